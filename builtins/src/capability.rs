@@ -1,0 +1,118 @@
+//! The one table of what a device can do. Device queries, feature macros and the set of builtins
+//! all come from it, so they cannot disagree.
+
+use serde::{Deserialize, Serialize};
+
+/// An OpenCL or OpenCL C version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Version {
+    V1_0 = 100,
+    V1_1 = 110,
+    V1_2 = 120,
+    V2_0 = 200,
+    V3_0 = 300,
+}
+
+macro_rules! capabilities {
+    ($($variant:ident = $name:literal,)*) => {
+        /// An extension, or an optional feature of OpenCL C.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Capability {
+            $($variant,)*
+        }
+
+        impl Capability {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// The name in device queries, which is also the name of its macro.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+capabilities! {
+    Icd = "cl_khr_icd",
+    ByteAddressableStore = "cl_khr_byte_addressable_store",
+    GlobalInt32BaseAtomics = "cl_khr_global_int32_base_atomics",
+    GlobalInt32ExtendedAtomics = "cl_khr_global_int32_extended_atomics",
+    LocalInt32BaseAtomics = "cl_khr_local_int32_base_atomics",
+    LocalInt32ExtendedAtomics = "cl_khr_local_int32_extended_atomics",
+    Int64BaseAtomics = "cl_khr_int64_base_atomics",
+    Int64ExtendedAtomics = "cl_khr_int64_extended_atomics",
+    Fp16 = "cl_khr_fp16",
+    Fp64 = "cl_khr_fp64",
+    Image3dWrites = "cl_khr_3d_image_writes",
+    DepthImages = "cl_khr_depth_images",
+    Image2dFromBuffer = "cl_khr_image2d_from_buffer",
+    ExtendedBitOps = "cl_khr_extended_bit_ops",
+    IntegerDotProduct = "cl_khr_integer_dot_product",
+    Subgroups = "cl_khr_subgroups",
+    SubgroupExtendedTypes = "cl_khr_subgroup_extended_types",
+    SubgroupNonUniformVote = "cl_khr_subgroup_non_uniform_vote",
+    SubgroupBallot = "cl_khr_subgroup_ballot",
+    SubgroupNonUniformArithmetic = "cl_khr_subgroup_non_uniform_arithmetic",
+    SubgroupShuffle = "cl_khr_subgroup_shuffle",
+    SubgroupShuffleRelative = "cl_khr_subgroup_shuffle_relative",
+    SubgroupClusteredReduce = "cl_khr_subgroup_clustered_reduce",
+    SubgroupRotate = "cl_khr_subgroup_rotate",
+    BFloat16Conversions = "cl_intel_bfloat16_conversions",
+    SmallFloatConversions = "cl_refcl_small_float_conversions",
+
+    FeatureImage3dWrites = "__opencl_c_3d_image_writes",
+    FeatureAtomicOrderAcqRel = "__opencl_c_atomic_order_acq_rel",
+    FeatureAtomicOrderSeqCst = "__opencl_c_atomic_order_seq_cst",
+    FeatureAtomicScopeDevice = "__opencl_c_atomic_scope_device",
+    FeatureAtomicScopeAllDevices = "__opencl_c_atomic_scope_all_devices",
+    FeatureFp64 = "__opencl_c_fp64",
+    FeatureGenericAddressSpace = "__opencl_c_generic_address_space",
+    FeatureImages = "__opencl_c_images",
+    FeatureInt64 = "__opencl_c_int64",
+    FeatureProgramScopeGlobals = "__opencl_c_program_scope_global_variables",
+    FeatureReadWriteImages = "__opencl_c_read_write_images",
+    FeatureSubgroups = "__opencl_c_subgroups",
+    FeatureWorkGroupCollectives = "__opencl_c_work_group_collective_functions",
+    FeatureDotProduct4x8 = "__opencl_c_integer_dot_product_input_4x8bit",
+    FeatureDotProduct4x8Packed = "__opencl_c_integer_dot_product_input_4x8bit_packed",
+}
+
+impl Capability {
+    pub fn is_extension(self) -> bool {
+        self.name().starts_with("cl_")
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|capability| capability.name() == name)
+    }
+}
+
+/// A set of capabilities.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Capabilities(u64);
+
+impl Capabilities {
+    pub const ALL: Self = Self((1 << Capability::ALL.len()) - 1);
+
+    pub const fn has(self, capability: Capability) -> bool {
+        self.0 >> capability as u32 & 1 != 0
+    }
+
+    #[must_use]
+    pub const fn without(self, capability: Capability) -> Self {
+        Self(self.0 & !(1 << capability as u32))
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Capability> {
+        Capability::ALL.iter().copied().filter(move |&capability| self.has(capability))
+    }
+}
+
+/// The language that one program is compiled as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Dialect {
+    pub version: Version,
+    pub capabilities: Capabilities,
+}

@@ -1,0 +1,5 @@
+//! Images: their formats and layout, and what reading and writing a pixel means.
+
+mod describe;
+
+pub use describe::*;

@@ -1,0 +1,14 @@
+//! What each OpenCL operation and builtin means on one value, the number formats, and the tables
+//! of capabilities and builtin signatures. This crate knows nothing of syntax, lanes or the API.
+
+#![forbid(unsafe_code)]
+
+pub mod atomic;
+pub mod capability;
+pub mod collective;
+pub mod eval;
+pub mod image;
+pub mod op;
+pub mod printf;
+pub mod signature;
+pub mod types;

@@ -1,0 +1,1 @@
+//! Finds faults in running kernels and reports them.

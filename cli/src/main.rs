@@ -1,0 +1,3 @@
+//! The `refcl` command.
+
+fn main() {}

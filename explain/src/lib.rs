@@ -1,0 +1,1 @@
+//! Shows people what a kernel does: counts, a page and a debugger.

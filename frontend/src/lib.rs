@@ -1,0 +1,64 @@
+//! The OpenCL C compiler: preprocessor, lexer, grammar, type checking and lowering to SSA.
+//! It never knows how code runs.
+
+#![forbid(unsafe_code)]
+
+mod options;
+
+use refcl_builtins::capability::{Capabilities, Version};
+use refcl_builtins::types::FloatMode;
+use refcl_ir::Module;
+
+pub use options::{Options, OptionsError};
+
+/// A source file as the user saved it. Bytes that are not UTF-8 are read lossily.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    pub name: &'a str,
+    pub bytes: &'a [u8],
+}
+
+/// The device that a program is compiled for.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    /// The OpenCL version, which bounds `-cl-std`.
+    pub version: Version,
+    pub capabilities: Capabilities,
+    pub embedded_profile: bool,
+    pub float_mode: FloatMode,
+    /// Whether `a * b + c` in one expression becomes `fma` where `FP_CONTRACT` is on.
+    pub contract: bool,
+    /// Whether signed arithmetic gets an assertion that it does not overflow.
+    pub assert_no_signed_overflow: bool,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self {
+            version: Version::V3_0,
+            capabilities: Capabilities::ALL,
+            embedded_profile: false,
+            float_mode: FloatMode::default(),
+            contract: false,
+            assert_no_signed_overflow: false,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Compilation {
+    /// None if there was an error.
+    pub module: Option<Module>,
+    /// Errors and warnings, as `FILE:LINE:COLUMN: error: message` and the marked source line.
+    pub log: String,
+}
+
+/// Compiles one translation unit. `headers` are found by `#include` before any file is.
+pub fn compile(
+    _source: Source,
+    _headers: &[Source],
+    _options: &Options,
+    _target: &Target,
+) -> Compilation {
+    todo!()
+}

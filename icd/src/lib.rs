@@ -1,0 +1,1 @@
+//! The OpenCL entry points of refcl, as an installable client driver.

@@ -1,0 +1,1 @@
+//! The lane engine of refcl: runs SSA on batches of work-items.

@@ -1,0 +1,31 @@
+//! The typed SSA form between the compiler and the lane engine. It knows neither C syntax nor
+//! lanes. The comments on [`Op`] are its specification.
+//!
+//! Every value is a scalar or a pointer: the compiler splits a vector into its components, and
+//! keeps a struct or an array in memory. Blocks have parameters, and control flow is unstructured.
+
+#![forbid(unsafe_code)]
+
+mod builder;
+mod function;
+mod module;
+mod op;
+mod source;
+
+pub use builder::*;
+pub use function::*;
+pub use module::*;
+pub use op::*;
+pub use source::*;
+
+/// Declares typed 32-bit indices.
+macro_rules! entities {
+    ($($(#[$doc:meta])* $name:ident = $prefix:literal;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub struct $name(u32);
+        cranelift_entity::entity_impl!($name, $prefix);
+    )*};
+}
+pub(crate) use entities;

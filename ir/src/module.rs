@@ -1,0 +1,91 @@
+//! A compiled program: its functions, its variables and its kernels' interfaces.
+
+use cranelift_entity::PrimaryMap;
+use refcl_builtins::image::ImageKind;
+use refcl_builtins::types::{AddressSpace, FloatMode, Permission, ScalarType};
+use serde::{Deserialize, Serialize};
+
+use crate::{Function, SourceInfo, SourceTypeId, Variable};
+
+crate::entities! {
+    FuncId = "fn";
+    GlobalId = "global";
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Module {
+    pub functions: PrimaryMap<FuncId, Function>,
+    pub globals: PrimaryMap<GlobalId, Global>,
+    pub source: SourceInfo,
+    pub float_mode: FloatMode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Linkage {
+    /// Seen by this module alone.
+    Internal,
+    Exported,
+    /// Exported, but gives way to another definition, as a plain `inline` function does.
+    Weak,
+    /// Defined by another module. It has no body and no contents.
+    Imported,
+}
+
+/// A variable outside private memory, or a string literal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Global {
+    pub variable: Variable,
+    pub linkage: Linkage,
+    /// `Global` lives as long as the program, and `Local` as long as a work-group.
+    pub space: AddressSpace,
+    pub size: u64,
+    pub align: u32,
+    /// The first bytes; the rest are zero. Local variables have none, and start undefined.
+    pub contents: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+}
+
+/// A pointer in a global's contents.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Relocation {
+    pub offset: u64,
+    pub target: GlobalId,
+    pub addend: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelInfo {
+    pub parameters: Vec<KernelParameter>,
+    pub required_group_size: Option<[u32; 3]>,
+    /// As `CL_KERNEL_ATTRIBUTES` gives them.
+    pub attributes: String,
+    /// Whether the group size must divide the global size.
+    pub uniform_groups: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KernelParameter {
+    pub name: String,
+    /// As `CL_KERNEL_ARG_TYPE_NAME` gives it.
+    pub type_name: String,
+    pub ty: SourceTypeId,
+    pub kind: ParameterKind,
+    pub is_const: bool,
+    pub is_restrict: bool,
+    pub is_volatile: bool,
+}
+
+/// What the host passes, and which of the function's parameters receive it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ParameterKind {
+    /// `count` parameters of one type. The host passes four components when `count` is 3.
+    Numbers { element: ScalarType, count: u8 },
+    /// One pointer to read-only bytes, which the function copies.
+    Aggregate { size: u64, align: u32 },
+    /// One pointer.
+    Pointer(AddressSpace),
+    /// One `I32` that only image instructions interpret.
+    Image { kind: ImageKind, depth: bool, permission: Permission },
+    /// One `I32`: the sampler's bits.
+    Sampler,
+}

@@ -1,0 +1,110 @@
+//! What ties instructions and memory back to the source, for reports and the debugger.
+
+use std::sync::Arc;
+
+use cranelift_entity::PrimaryMap;
+use refcl_builtins::types::{AddressSpace, Arithmetic};
+use serde::{Deserialize, Serialize};
+
+use crate::FuncId;
+
+crate::entities! {
+    FileId = "file";
+    SpanId = "span";
+    SourceTypeId = "type";
+    /// A call that was inlined into a function.
+    CallSiteId = "call";
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SourceInfo {
+    pub files: PrimaryMap<FileId, SourceFile>,
+    pub spans: PrimaryMap<SpanId, Span>,
+    pub types: PrimaryMap<SourceTypeId, SourceType>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceFile {
+    pub name: String,
+    pub text: Arc<str>,
+    /// What `#line` adds to a line's number in `text` to give the number that users see. Each
+    /// `#line` makes a new file that shares the text.
+    pub line_shift: i64,
+}
+
+/// A stretch of one line. Code from a macro is placed where the outermost macro was used.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Span {
+    pub file: FileId,
+    /// In the file's text, from 1.
+    pub line: u32,
+    /// In characters, from 1.
+    pub column: u32,
+    pub length: u32,
+    pub origin: Option<MacroOrigin>,
+}
+
+/// Where in a macro's definition the code was written.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct MacroOrigin {
+    pub name: Arc<str>,
+    pub definition: SpanId,
+}
+
+/// The place of an instruction: its span, and the calls that were inlined on the way to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Site {
+    pub span: SpanId,
+    pub inlined_at: Option<CallSiteId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallSite {
+    pub callee: FuncId,
+    pub site: Site,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: Arc<str>,
+    pub ty: SourceTypeId,
+    pub declared: Site,
+    /// The last line of the block that declares it.
+    pub scope_end_line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceType {
+    /// As C would write it.
+    pub name: String,
+    pub size: u64,
+    pub shape: TypeShape,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum TypeShape {
+    /// A scalar when `count` is 1, else a vector.
+    Numbers {
+        element: Arithmetic,
+        count: u8,
+    },
+    Pointer {
+        space: AddressSpace,
+        pointee: SourceTypeId,
+    },
+    Array {
+        element: SourceTypeId,
+        length: u64,
+    },
+    /// A struct or a union.
+    Record(Vec<Member>),
+    /// `void`, an image, a sampler or an event.
+    Opaque,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    pub name: String,
+    pub offset: u64,
+    pub ty: SourceTypeId,
+}

@@ -1,0 +1,1 @@
+//! An OpenCL device made purely of software.

@@ -1,0 +1,1 @@
+//! Loops over lanes, compiled once for each instruction set.

@@ -1,0 +1,1 @@
+//! End-to-end tests of refcl through the system's OpenCL loader.
