@@ -14,3 +14,20 @@ pub enum PrintfType {
     },
     Pointer,
 }
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PrintfError {
+    #[error("too few arguments")]
+    MissingArgument,
+}
+
+/// Appends the output of one call. `components` holds the bits of every argument's components.
+pub fn format(
+    _format: &[u8],
+    _types: &[PrintfType],
+    _components: &[u64],
+    _read_string: &mut dyn FnMut(u64) -> Option<Vec<u8>>,
+    _out: &mut Vec<u8>,
+) -> Result<(), PrintfError> {
+    todo!()
+}

@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+mod library;
 mod options;
 
 use refcl_builtins::capability::{Capabilities, Version};
