@@ -209,4 +209,24 @@ impl Terminator {
             Self::Return(_) | Self::Halt => &mut [],
         }
     }
+
+    /// Every value that it reads, its edges' arguments included.
+    pub fn operands(&self) -> impl Iterator<Item = &Value> {
+        let own: &[Value] = match self {
+            Self::Branch { condition, .. } => std::slice::from_ref(condition),
+            Self::Return(values) => values,
+            Self::Jump(_) | Self::Halt => &[],
+        };
+        own.iter().chain(self.edges().iter().flat_map(|edge| &edge.args))
+    }
+
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let (own, edges): (&mut [Value], &mut [Edge]) = match self {
+            Self::Jump(edge) => (&mut [], std::slice::from_mut(edge)),
+            Self::Branch { condition, edges } => (std::slice::from_mut(condition), edges),
+            Self::Return(values) => (values, &mut []),
+            Self::Halt => (&mut [], &mut []),
+        };
+        own.iter_mut().chain(edges.iter_mut().flat_map(|edge| &mut edge.args))
+    }
 }

@@ -6,17 +6,26 @@
 
 #![forbid(unsafe_code)]
 
+pub mod analysis;
+mod binary;
 mod builder;
 mod function;
+mod link;
 mod module;
 mod op;
+pub mod passes;
 mod source;
+mod text;
+mod verify;
 
+pub use binary::BinaryError;
 pub use builder::*;
 pub use function::*;
+pub use link::{LinkError, link};
 pub use module::*;
 pub use op::*;
 pub use source::*;
+pub use verify::{VerifyError, verify, verify_function};
 
 /// Declares typed 32-bit indices.
 macro_rules! entities {

@@ -23,6 +23,31 @@ pub struct SourceInfo {
     pub types: PrimaryMap<SourceTypeId, SourceType>,
 }
 
+impl SourceInfo {
+    pub fn file_name(&self, span: SpanId) -> &str {
+        &self.files[self.spans[span].file].name
+    }
+
+    /// The line's number as users see it, after any `#line`.
+    pub fn line(&self, span: SpanId) -> u32 {
+        let span = &self.spans[span];
+        let line = self.files[span.file].line_shift.saturating_add(span.line.into());
+        line.clamp(0, u32::MAX.into()) as u32
+    }
+
+    /// The span's whole line without its ending, or nothing if the file has no such line.
+    pub fn line_text(&self, span: SpanId) -> &str {
+        let span = &self.spans[span];
+        let index = span.line.saturating_sub(1) as usize;
+        self.files[span.file].text.lines().nth(index).unwrap_or_default()
+    }
+
+    /// `FILE:LINE:COLUMN`
+    pub fn location(&self, span: SpanId) -> String {
+        format!("{}:{}:{}", self.file_name(span), self.line(span), self.spans[span].column)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceFile {
     pub name: String,
