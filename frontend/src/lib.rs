@@ -3,14 +3,19 @@
 
 #![forbid(unsafe_code)]
 
+mod diagnostics;
 mod library;
+mod names;
 mod options;
+mod predeclared;
+mod source;
+mod syntax;
 
 use refcl_builtins::capability::{Capabilities, Version};
 use refcl_builtins::types::FloatMode;
 use refcl_ir::Module;
 
-pub use options::{Options, OptionsError};
+pub use options::{MacroOption, Options, OptionsError, Warnings};
 
 /// A source file as the user saved it. Bytes that are not UTF-8 are read lossily.
 #[derive(Clone, Copy, Debug)]

@@ -1,20 +1,203 @@
 //! The options of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
-#[derive(Clone, Debug, Default)]
+use std::path::PathBuf;
+
+use refcl_builtins::capability::{Capability, Dialect, Version};
+
+use crate::Target;
+
+/// Features that OpenCL C 1.x has no words for, whatever the device can do.
+const FEATURES_FROM_2_0: [Capability; 8] = [
+    Capability::FeatureGenericAddressSpace,
+    Capability::FeatureProgramScopeGlobals,
+    Capability::FeatureReadWriteImages,
+    Capability::FeatureAtomicOrderAcqRel,
+    Capability::FeatureAtomicOrderSeqCst,
+    Capability::FeatureAtomicScopeDevice,
+    Capability::FeatureAtomicScopeAllDevices,
+    Capability::FeatureWorkGroupCollectives,
+];
+
+/// Options that allow a compiler to be less exact, or tune another vendor's. They change nothing.
+const IGNORED: &[&str] = &[
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-no-signed-zeroes",
+    "-cl-unsafe-math-optimizations",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-strict-aliasing",
+    "-cl-no-subgroup-ifp",
+    "-ffast-math",
+    "-ffp-contract=off",
+    "-fno-builtin",
+    "-fno-strict-aliasing",
+    "-fno-unroll-loops",
+    "-funroll-loops",
+    "-O",
+    "-O0",
+    "-O1",
+    "-O2",
+    "-O3",
+    "-O4",
+    "-O5",
+    "-Os",
+];
+const IGNORED_PREFIXES: &[&str] = &["-W", "-cl-nv-", "-cl-intel-", "-cl-arm-", "-fno-bin-"];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     /// `-create-library`
     pub create_library: bool,
+    /// `-enable-link-options`
+    pub enable_link_options: bool,
     /// `-cl-opt-disable`
     pub disable_optimisation: bool,
     /// `-cl-kernel-arg-info`
     pub kernel_arg_info: bool,
+    /// `-cl-uniform-work-group-size`
+    pub uniform_work_group_size: bool,
+    /// `-cl-denorms-are-zero`
+    pub denorms_are_zero: bool,
+    /// `-cl-single-precision-constant`
+    pub single_precision_constant: bool,
+    /// `-cl-fast-relaxed-math`
+    pub fast_relaxed_math: bool,
+    /// `-cl-finite-math-only`, which `-cl-fast-relaxed-math` implies.
+    pub finite_math_only: bool,
+    /// `-g`
+    pub debug: bool,
+    /// `-cl-std=`
+    pub standard: Option<Version>,
+    pub warnings: Warnings,
+    /// `-D` and `-U`, in order.
+    pub macros: Vec<MacroOption>,
+    /// `-I`, in order.
+    pub include_folders: Vec<PathBuf>,
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum OptionsError {}
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Warnings {
+    #[default]
+    Show,
+    /// `-w`
+    Hide,
+    /// `-Werror`
+    AsErrors,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MacroOption {
+    /// `head` is the name, with the parameters if there are any.
+    Define {
+        head: String,
+        body: String,
+    },
+    Undefine {
+        name: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum OptionsError {
+    #[error("unknown option '{0}'")]
+    Unknown(String),
+    #[error("option '{0}' needs a value")]
+    MissingValue(String),
+    #[error("'{0}' is not the name of a macro")]
+    MacroName(String),
+    #[error("the options end inside quotes")]
+    UnclosedQuote,
+    #[error("unknown language version '{0}'; use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0")]
+    UnknownStandard(String),
+    #[error("-cl-std asks for a later OpenCL C than the device has")]
+    UnsupportedStandard,
+    #[error("option '-enable-link-options' needs '-create-library'")]
+    LinkOptionsWithoutLibrary,
+}
 
 impl Options {
-    pub fn parse(_text: &str) -> Result<Self, OptionsError> {
-        todo!()
+    pub fn parse(text: &str) -> Result<Self, OptionsError> {
+        let mut options = Self::default();
+        let mut words = split_words(text)?.into_iter();
+        while let Some(word) = words.next() {
+            let Some((flag @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) else {
+                options.set_flag(&word)?;
+                continue;
+            };
+            let value = match attached {
+                "" => words.next().ok_or_else(|| OptionsError::MissingValue(flag.into()))?,
+                _ => attached.to_owned(),
+            };
+            if flag == "-I" {
+                options.include_folders.push(value.into());
+            } else if !value.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$') {
+                return Err(OptionsError::MacroName(value));
+            } else if flag == "-U" {
+                options.macros.push(MacroOption::Undefine { name: value });
+            } else {
+                let (head, body) = value.split_once('=').unwrap_or((&value, "1"));
+                options.macros.push(MacroOption::Define { head: head.into(), body: body.into() });
+            }
+        }
+        if options.enable_link_options && !options.create_library {
+            return Err(OptionsError::LinkOptionsWithoutLibrary);
+        }
+        Ok(options)
     }
+
+    fn set_flag(&mut self, flag: &str) -> Result<(), OptionsError> {
+        match flag {
+            "-create-library" => self.create_library = true,
+            "-enable-link-options" => self.enable_link_options = true,
+            "-cl-opt-disable" => self.disable_optimisation = true,
+            "-cl-kernel-arg-info" => self.kernel_arg_info = true,
+            "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
+            "-cl-denorms-are-zero" => self.denorms_are_zero = true,
+            "-cl-single-precision-constant" => self.single_precision_constant = true,
+            "-cl-fast-relaxed-math" => {
+                (self.fast_relaxed_math, self.finite_math_only) = (true, true)
+            }
+            "-cl-finite-math-only" => self.finite_math_only = true,
+            "-g" => self.debug = true,
+            "-w" => self.warnings = Warnings::Hide,
+            "-Werror" if self.warnings == Warnings::Show => self.warnings = Warnings::AsErrors,
+            _ if IGNORED.contains(&flag) => {}
+            _ if IGNORED_PREFIXES.iter().any(|prefix| flag.starts_with(prefix)) => {}
+            _ => match flag.strip_prefix("-cl-std=") {
+                Some(name) => self.standard = Some(standard_named(name)?),
+                None => return Err(OptionsError::Unknown(flag.into())),
+            },
+        }
+        Ok(())
+    }
+
+    /// The language that these options select on `target`.
+    pub fn dialect(&self, target: &Target) -> Result<Dialect, OptionsError> {
+        let version = self.standard.unwrap_or(target.version.min(Version::V1_2));
+        if version > target.version {
+            return Err(OptionsError::UnsupportedStandard);
+        }
+        let mut capabilities = target.capabilities;
+        if version < Version::V2_0 {
+            capabilities =
+                FEATURES_FROM_2_0.into_iter().fold(capabilities, |set, it| set.without(it));
+        }
+        Ok(Dialect { version, capabilities })
+    }
+}
+
+fn standard_named(name: &str) -> Result<Version, OptionsError> {
+    match name.to_ascii_uppercase().as_str() {
+        "CL" | "CL1.0" => Ok(Version::V1_0),
+        "CL1.1" => Ok(Version::V1_1),
+        "CL1.2" => Ok(Version::V1_2),
+        "CL2.0" => Ok(Version::V2_0),
+        "CL3.0" => Ok(Version::V3_0),
+        _ => Err(OptionsError::UnknownStandard(name.into())),
+    }
+}
+
+/// Splits as a shell does, except that `#` starts no comment: `-D CAT(a,b)=a##b` needs it.
+fn split_words(text: &str) -> Result<Vec<String>, OptionsError> {
+    shlex::split(text).ok_or(OptionsError::UnclosedQuote)
 }

@@ -1,0 +1,137 @@
+//! Collects errors and warnings, and writes them as the build log, in the order of the source.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashSet;
+
+use crate::options::Warnings;
+use crate::source::{Location, Position, SourceMap};
+
+/// The log holds at most this many errors, and as many warnings.
+pub const MAX_DIAGNOSTICS: usize = 100;
+/// Of a longer source line, the log shows this many characters around the marker.
+const MAX_SHOWN_CHARACTERS: usize = 160;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Debug)]
+struct Diagnostic {
+    severity: Severity,
+    location: Location,
+    message: String,
+    notes: Vec<(Location, String)>,
+}
+
+#[derive(Debug, Default)]
+pub struct Diagnostics {
+    warnings: Warnings,
+    list: Vec<Diagnostic>,
+    seen: FxHashSet<(u32, String)>,
+    error_count: usize,
+    warning_count: usize,
+    /// Whether the last report was kept, so that its notes are too.
+    takes_notes: bool,
+}
+
+impl Diagnostics {
+    pub fn new(warnings: Warnings) -> Self {
+        Self { warnings, ..Self::default() }
+    }
+
+    pub fn error(&mut self, location: Location, message: impl Into<String>) {
+        self.report(Severity::Error, location, message.into());
+    }
+
+    pub fn warning(&mut self, location: Location, message: impl Into<String>) {
+        match self.warnings {
+            Warnings::Hide => self.takes_notes = false,
+            Warnings::Show => self.report(Severity::Warning, location, message.into()),
+            Warnings::AsErrors => self.error(location, message),
+        }
+    }
+
+    /// Adds a second place to the last error or warning.
+    pub fn note(&mut self, location: Location, message: impl Into<String>) {
+        if let Some(last) = self.list.last_mut().filter(|_| self.takes_notes) {
+            last.notes.push((location, message.into()));
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.error_count > 0
+    }
+
+    /// Whether further errors would be left out of the log.
+    pub fn is_full(&self) -> bool {
+        self.error_count > MAX_DIAGNOSTICS
+    }
+
+    fn report(&mut self, severity: Severity, location: Location, message: String) {
+        self.takes_notes = false;
+        let count = match severity {
+            Severity::Error => &mut self.error_count,
+            Severity::Warning => &mut self.warning_count,
+        };
+        if *count > MAX_DIAGNOSTICS || !self.seen.insert((location.start, message.clone())) {
+            return;
+        }
+        *count += 1;
+        if *count <= MAX_DIAGNOSTICS {
+            self.takes_notes = true;
+            self.list.push(Diagnostic { severity, location, message, notes: Vec::new() });
+        }
+    }
+
+    pub fn render(&self, sources: &SourceMap) -> String {
+        let mut sorted: Vec<_> = self.list.iter().collect();
+        sorted.sort_by_cached_key(|diagnostic| sources.reading_order(diagnostic.location));
+        let mut log = String::new();
+        for Diagnostic { severity, location, message, notes } in sorted {
+            let label = if *severity == Severity::Error { "error" } else { "warning" };
+            write_entry(&mut log, &sources.position(*location), label, message);
+            if let Some(origin) = sources.origin(*location) {
+                let message = format!("in expansion of macro '{}'", origin.macro_name);
+                write_entry(&mut log, &sources.position(origin.written), "note", &message);
+            }
+            for (location, message) in notes {
+                write_entry(&mut log, &sources.position(*location), "note", message);
+            }
+        }
+        for (count, kind) in [(self.error_count, "errors"), (self.warning_count, "warnings")] {
+            if count > MAX_DIAGNOSTICS {
+                let _ = writeln!(log, "note: only the first {MAX_DIAGNOSTICS} {kind} are shown");
+            }
+        }
+        log
+    }
+}
+
+fn write_entry(log: &mut String, position: &Position, label: &str, message: &str) {
+    let Position { file_name, column, length, line_text, .. } = *position;
+    let message: String = message.chars().map(printable).collect();
+    let _ = writeln!(log, "{file_name}:{}:{column}: {label}: {message}", position.shown_line());
+
+    let before = column as usize - 1;
+    let fits = line_text.chars().nth(MAX_SHOWN_CHARACTERS).is_none();
+    let hidden = if fits { 0 } else { before.saturating_sub(MAX_SHOWN_CHARACTERS / 2) };
+    let mut characters = line_text.chars().skip(hidden).map(printable);
+    let shown: String = characters.by_ref().take(MAX_SHOWN_CHARACTERS).collect();
+    let opening = if hidden > 0 { "..." } else { "" };
+    let closing = if characters.next().is_some() { "..." } else { "" };
+    let _ = writeln!(log, "{opening}{shown}{closing}");
+
+    // Tabs are kept, so that the marker lines up at any tab width.
+    let indent = opening.chars().chain(shown.chars().take(before - hidden));
+    log.extend(indent.map(|character| if character == '\t' { '\t' } else { ' ' }));
+    let marked = (length as usize).min(MAX_SHOWN_CHARACTERS - (before - hidden));
+    let _ = writeln!(log, "^{}", "~".repeat(marked.saturating_sub(1)));
+}
+
+/// The log is a C string that is printed on terminals, so it holds no control characters.
+fn printable(character: char) -> char {
+    if character.is_control() && character != '\t' { ' ' } else { character }
+}

@@ -1,0 +1,66 @@
+//! The type names that every program starts with, as if by `typedef`.
+
+use refcl_builtins::capability::{Capability, Dialect, Version};
+use refcl_builtins::image::ImageKind;
+use refcl_builtins::signature::{CType, ImageType};
+use refcl_builtins::types::{Arithmetic, Permission};
+
+/// The type that `name` stands for, unless the program declares the name itself. Images are
+/// `read_only`. Types that the device lacks, such as `double4`, are found too, so that type
+/// checking can say what is missing.
+pub fn predeclared_type(name: &str, dialect: Dialect) -> Option<CType> {
+    let scalar = |element| Some(CType::Numbers { element, count: 1 });
+    let image = |kind, depth| {
+        Some(CType::Image(ImageType { kind, depth, permission: Permission::ReadOnly }))
+    };
+    let has_atomics = dialect.version >= Version::V2_0;
+    let has_scopes = has_atomics || dialect.capabilities.has(Capability::Subgroups);
+    match name {
+        "uchar" => scalar(Arithmetic::UChar),
+        "ushort" => scalar(Arithmetic::UShort),
+        "uint" | "cl_mem_fence_flags" => scalar(Arithmetic::UInt),
+        "ulong" | "size_t" | "uintptr_t" => scalar(Arithmetic::ULong),
+        "ptrdiff_t" | "intptr_t" => scalar(Arithmetic::Long),
+        "memory_order" if has_atomics => scalar(Arithmetic::UInt),
+        "memory_scope" if has_scopes => scalar(Arithmetic::UInt),
+        "image1d_t" => image(ImageKind::D1, false),
+        "image1d_buffer_t" => image(ImageKind::D1Buffer, false),
+        "image1d_array_t" => image(ImageKind::D1Array, false),
+        "image2d_t" => image(ImageKind::D2, false),
+        "image2d_depth_t" => image(ImageKind::D2, true),
+        "image2d_array_t" => image(ImageKind::D2Array, false),
+        "image2d_array_depth_t" => image(ImageKind::D2Array, true),
+        "image3d_t" => image(ImageKind::D3, false),
+        "sampler_t" => Some(CType::Sampler),
+        "event_t" => Some(CType::Event),
+        _ => match name.strip_prefix("atomic_") {
+            Some(value) if has_atomics => atomic_type(value),
+            _ => vector_type(name),
+        },
+    }
+}
+
+fn atomic_type(value: &str) -> Option<CType> {
+    Some(CType::Atomic(match value {
+        "flag" => return Some(CType::AtomicFlag),
+        "int" => Arithmetic::Int,
+        "uint" => Arithmetic::UInt,
+        "long" | "intptr_t" | "ptrdiff_t" => Arithmetic::Long,
+        "ulong" | "uintptr_t" | "size_t" => Arithmetic::ULong,
+        "float" => Arithmetic::Float,
+        "double" => Arithmetic::Double,
+        _ => return None,
+    }))
+}
+
+fn vector_type(name: &str) -> Option<CType> {
+    use Arithmetic::{Char, Double, Float, Half, Int, Long, Short, UChar, UInt, ULong, UShort};
+    let (element, count) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+    let count = match count {
+        "2" | "3" | "4" | "8" | "16" => count.parse().ok()?,
+        _ => return None,
+    };
+    let elements = [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double];
+    let element = elements.into_iter().find(|candidate| candidate.name() == element)?;
+    Some(CType::Numbers { element, count })
+}
