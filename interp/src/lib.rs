@@ -1,1 +1,18 @@
-//! The lane engine of refcl: runs SSA on batches of work-items.
+//! The lane engine. It turns a kernel's SSA into bytecode in which one instruction works on a
+//! whole batch of work-items, and runs the batches on all cores. It knows nothing of C, of the
+//! API, or of what observers do.
+
+mod fault;
+mod launch;
+mod memory;
+mod observe;
+mod program;
+mod range;
+
+pub use fault::*;
+pub use launch::*;
+pub use memory::*;
+pub use observe::*;
+pub use program::*;
+pub use range::*;
+pub use refcl_simd::{DefaultFloatEnvironment, MAX_LANES, Mask};

@@ -1,0 +1,171 @@
+//! Global memory: storage that outlives a launch, and views of it.
+
+#![allow(unsafe_code)]
+
+use std::alloc::Layout;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use refcl_simd::Region;
+
+/// Enough for the widest vector.
+pub const STORAGE_ALIGNMENT: usize = 128;
+
+/// Device addresses start above every host address, and leave gaps wide enough that a stray
+/// pointer stays nearest to the storage that it came from.
+const FIRST_DEVICE_ADDRESS: u64 = 1 << 60;
+const DEVICE_ADDRESS_GAP: u64 = 1 << 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the host cannot provide {0} bytes of memory")]
+pub struct OutOfMemory(pub usize);
+
+#[derive(Debug)]
+struct Storage {
+    region: Region<'static>,
+    /// What a kernel sees when it turns a pointer to the first byte into an integer.
+    address: u64,
+    /// The block to free, if the memory is ours.
+    owned: Option<(Region<'static>, Layout)>,
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        if let Some((block, layout)) = self.owned {
+            // SAFETY: the block was allocated with this layout, and every region that was lent
+            // out borrowed a view, which kept this storage alive.
+            unsafe { std::alloc::dealloc(block.as_ptr(), layout) }
+        }
+    }
+}
+
+/// A range of some storage, which it keeps alive. Accesses are checked against the view.
+///
+/// The methods that take an offset panic if the range is not inside the view.
+#[derive(Clone, Debug)]
+pub struct View {
+    storage: Arc<Storage>,
+    offset: usize,
+    len: usize,
+}
+
+impl View {
+    /// Zeroed memory whose address in kernels does not depend on where the host put it.
+    pub fn allocate(len: usize) -> Result<Self, OutOfMemory> {
+        static ADDRESSES_USED: AtomicU64 = AtomicU64::new(0);
+        let mut storage = Storage::zeroed(len, STORAGE_ALIGNMENT)?;
+        let span = (len as u64).next_multiple_of(DEVICE_ADDRESS_GAP) + DEVICE_ADDRESS_GAP;
+        let used = ADDRESSES_USED.fetch_add(span, Ordering::Relaxed);
+        storage.address = FIRST_DEVICE_ADDRESS + used % FIRST_DEVICE_ADDRESS;
+        Ok(storage.into())
+    }
+
+    /// Zeroed memory that has the same address in kernels as on the host.
+    pub fn allocate_shared(len: usize, alignment: usize) -> Result<Self, OutOfMemory> {
+        Storage::zeroed(len, alignment.max(STORAGE_ALIGNMENT)).map(Self::from)
+    }
+
+    pub fn with_contents(bytes: &[u8]) -> Result<Self, OutOfMemory> {
+        Self::allocate(bytes.len()).inspect(|view| view.write(0, bytes))
+    }
+
+    /// Memory of the host program's, at its host address.
+    ///
+    /// # Safety
+    /// The bytes must be allocated whenever this view or one made from it is accessed, have no
+    /// Rust reference to them then, and be writable if the access writes.
+    pub unsafe fn of_host(start: NonNull<u8>, len: usize) -> Self {
+        // SAFETY: the caller promises what a region needs.
+        let region = unsafe { Region::from_raw(start, len) };
+        Storage { region, address: start.addr().get() as u64, owned: None }.into()
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// None if the part is not inside the view.
+    pub fn part(&self, offset: usize, len: usize) -> Option<Self> {
+        let storage = self.storage.clone();
+        (offset.checked_add(len)? <= self.len).then(|| Self {
+            storage,
+            offset: self.offset + offset,
+            len,
+        })
+    }
+
+    /// Where the view lies on the host, for mapping it. Two views alias if and only if these
+    /// ranges overlap.
+    pub fn host_pointer(&self) -> *mut u8 {
+        self.region().as_ptr()
+    }
+
+    /// Where the view lies for kernels.
+    pub fn address(&self) -> u64 {
+        self.storage.address + self.offset as u64
+    }
+
+    pub fn read(&self, offset: usize, into: &mut [u8]) {
+        self.region().read(offset, into);
+    }
+
+    pub fn to_vec(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.len];
+        self.read(0, &mut bytes);
+        bytes
+    }
+
+    pub fn write(&self, offset: usize, bytes: &[u8]) {
+        self.region().write(offset, bytes);
+    }
+
+    /// The two ranges may overlap.
+    pub fn copy_from(&self, offset: usize, source: &Self, source_offset: usize, len: usize) {
+        self.region().part(offset, len).copy_from(source.region().part(source_offset, len));
+    }
+
+    /// Repeats `pattern` over a range that is a whole number of patterns long.
+    pub fn fill(&self, offset: usize, len: usize, pattern: &[u8]) {
+        const BLOCK_BYTES: usize = 4096;
+        let block = pattern.repeat(len.min(BLOCK_BYTES).div_ceil(pattern.len()).max(1));
+        for start in (0..len).step_by(block.len()) {
+            self.write(offset + start, &block[..block.len().min(len - start)]);
+        }
+    }
+
+    pub(crate) fn region(&self) -> Region<'_> {
+        self.storage.region.part(self.offset, self.len)
+    }
+
+    /// Whether the host program may be using the memory while a kernel runs.
+    pub(crate) fn is_shared_with_host(&self) -> bool {
+        self.storage.address < FIRST_DEVICE_ADDRESS
+    }
+}
+
+impl Storage {
+    fn zeroed(len: usize, alignment: usize) -> Result<Self, OutOfMemory> {
+        // Asking for no alignment lets the allocator hand out untouched zero pages.
+        let padded = len.checked_add(alignment).ok_or(OutOfMemory(len))?;
+        let layout = Layout::array::<u8>(padded).map_err(|_| OutOfMemory(len))?;
+        // SAFETY: the layout is not empty, as the alignment is not zero.
+        let start = unsafe { std::alloc::alloc_zeroed(layout) };
+        let start = NonNull::new(start).ok_or(OutOfMemory(len))?;
+        // SAFETY: the block stays allocated until the storage drops, and `View::region` shortens
+        // the lifetime to that of a view.
+        let block = unsafe { Region::from_raw(start, padded) };
+        let region = block.part(start.addr().get().wrapping_neg() % alignment, len);
+        Ok(Self { region, address: region.as_ptr().addr() as u64, owned: Some((block, layout)) })
+    }
+}
+
+impl From<Storage> for View {
+    fn from(storage: Storage) -> Self {
+        Self { len: storage.region.len(), offset: 0, storage: Arc::new(storage) }
+    }
+}

@@ -1,0 +1,145 @@
+//! How checks and explanations watch a launch. They are told of memory accesses and of
+//! synchronisation, and for anything else they put an [`Op::Probe`](refcl_ir::Op) in the kernel.
+
+use std::ops::ControlFlow;
+
+use refcl_builtins::atomic::{AtomicOp, FenceFlags};
+use refcl_builtins::collective::Team;
+use refcl_ir::{Inst, ProbeId, Site};
+
+use crate::{AllocationId, BatchShape, Direction, Mask};
+
+pub trait Observer: Sync {
+    /// Called as each batch starts. Batches run on several threads at once, but their atomics on
+    /// global memory take turns, in an order that does not depend on the threads.
+    fn batch(&self, shape: BatchShape) -> Box<dyn BatchObserver + '_>;
+}
+
+/// Dropped when its batch ends. `mask` is always the lanes that take part.
+pub trait BatchObserver: Send {
+    /// Called before the access, for the lanes that are in bounds. An instruction whose lanes
+    /// point into several allocations makes a call for each; a copy reads, then writes.
+    fn access(&mut self, _access: &MemoryAccess, _memory: &dyn Memory) {}
+
+    /// Called after the operation. The lanes took their turns in ascending order.
+    fn atomic(&mut self, _atomic: &AtomicAccess) {}
+
+    fn fence(&mut self, _fence: &Fence) {}
+
+    /// Called when the lanes go on from a barrier; they may be of several teams.
+    fn barrier(&mut self, _barrier: &Barrier) {}
+
+    /// Every observer sees every probe. `Break` ends the launch.
+    fn probe(&mut self, _probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
+/// The bits of one value in each lane.
+#[derive(Clone, Copy, Debug)]
+pub enum Column<'a> {
+    Same(u64),
+    Bits8(&'a [u8]),
+    Bits16(&'a [u16]),
+    Bits32(&'a [u32]),
+    Bits64(&'a [u64]),
+}
+
+impl Column<'_> {
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> u64 {
+        match self {
+            Self::Same(bits) => *bits,
+            Self::Bits8(lanes) => lanes[lane].into(),
+            Self::Bits16(lanes) => lanes[lane].into(),
+            Self::Bits32(lanes) => lanes[lane].into(),
+            Self::Bits64(lanes) => lanes[lane],
+        }
+    }
+}
+
+/// Where in an allocation each lane's access starts. A private or a local allocation stands for
+/// the lane's own copy, or its group's.
+#[derive(Clone, Copy, Debug)]
+pub enum Offsets<'a> {
+    Same(u64),
+    /// Lane `n` is at `start + n * bytes`, wrapping, where `bytes` is the size of the access.
+    Consecutive {
+        start: u64,
+    },
+    PerLane(&'a [u64]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MemoryAccess<'a> {
+    pub inst: Inst,
+    pub site: Site,
+    pub mask: &'a Mask,
+    pub direction: Direction,
+    pub allocation: AllocationId,
+    pub offsets: Offsets<'a>,
+    pub bytes: u64,
+    /// The components that a store is about to write; empty for other instructions.
+    pub stored: &'a [Column<'a>],
+}
+
+impl MemoryAccess<'_> {
+    #[inline(always)]
+    pub fn offset(&self, lane: usize) -> u64 {
+        match self.offsets {
+            Offsets::Same(offset) => offset,
+            Offsets::Consecutive { start } => start.wrapping_add(lane as u64 * self.bytes),
+            Offsets::PerLane(offsets) => offsets[lane],
+        }
+    }
+}
+
+/// `order` and `scope` hold discriminants of `MemoryOrder` and `MemoryScope`, if the kernel is right.
+#[derive(Clone, Copy, Debug)]
+pub struct AtomicAccess<'a> {
+    pub access: MemoryAccess<'a>,
+    pub op: AtomicOp,
+    /// The lanes that wrote: none for a load, and not those whose comparison failed.
+    pub wrote: &'a Mask,
+    pub order: Column<'a>,
+    pub scope: Column<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Fence<'a> {
+    pub site: Site,
+    pub mask: &'a Mask,
+    pub flags: Column<'a>,
+    pub order: Column<'a>,
+    pub scope: Column<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Barrier<'a> {
+    pub site: Site,
+    pub mask: &'a Mask,
+    pub team: Team,
+    /// As the first lane gave them.
+    pub flags: FenceFlags,
+    pub scope: u32,
+}
+
+#[derive(Debug)]
+pub struct Probe<'a> {
+    pub id: ProbeId,
+    pub site: Site,
+    pub mask: &'a Mask,
+    /// A pointer takes two columns: its [`AllocationId`]'s index, then its offset.
+    pub operands: &'a [Column<'a>],
+    /// One row for each result, with a place for each lane. They start as zeros.
+    pub results: &'a mut [Vec<u64>],
+}
+
+/// The memory that a batch can reach.
+pub trait Memory {
+    /// Reads as `lane` would. False, with nothing read, if the range is outside the allocation.
+    fn read(&self, allocation: AllocationId, lane: usize, offset: u64, into: &mut [u8]) -> bool;
+
+    /// The allocation that an address belongs to, and the offset in it.
+    fn locate(&self, address: u64) -> (AllocationId, u64);
+}

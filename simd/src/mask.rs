@@ -1,0 +1,110 @@
+//! A set of lanes.
+
+use std::ops::Range;
+
+/// Lanes are computed, or skipped, this many at a time.
+pub const CHUNK: usize = 32;
+const MAX_CHUNKS: usize = 32;
+pub const MAX_LANES: usize = CHUNK * MAX_CHUNKS;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Mask {
+    words: [u32; MAX_CHUNKS],
+    /// Has a bit for each word that is not zero.
+    live: u32,
+}
+
+/// The positions of the set bits, in ascending order.
+#[inline(always)]
+pub(crate) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(position)
+    })
+}
+
+impl Mask {
+    pub const EMPTY: Self = Self { words: [0; MAX_CHUNKS], live: 0 };
+
+    pub fn from_range(lanes: Range<usize>) -> Self {
+        let mut mask = Self::EMPTY;
+        for chunk in lanes.start / CHUNK..lanes.end.div_ceil(CHUNK) {
+            let below = |lane: usize| (1u64 << lane.saturating_sub(chunk * CHUNK).min(CHUNK)) - 1;
+            mask.set_word(chunk, (below(lanes.end) & !below(lanes.start)) as u32);
+        }
+        mask
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.live == 0
+    }
+
+    pub fn count(&self) -> usize {
+        self.chunks().map(|(_, word)| word.count_ones() as usize).sum()
+    }
+
+    pub fn first(&self) -> Option<usize> {
+        self.lanes().next()
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, lane: usize) -> bool {
+        self.words[lane / CHUNK] >> (lane % CHUNK) & 1 != 0
+    }
+
+    /// The chunks that have a lane in the set, each with a bit for its lanes that are.
+    #[inline(always)]
+    pub fn chunks(&self) -> impl Iterator<Item = (usize, u32)> {
+        set_bits(self.live).map(|chunk| (chunk, self.words[chunk]))
+    }
+
+    #[inline(always)]
+    pub fn lanes(&self) -> impl Iterator<Item = usize> {
+        self.chunks().flat_map(|(chunk, word)| set_bits(word).map(move |bit| chunk * CHUNK + bit))
+    }
+
+    #[inline(always)]
+    pub fn set_word(&mut self, chunk: usize, word: u32) {
+        self.words[chunk] = word;
+        self.live = self.live & !(1 << chunk) | u32::from(word != 0) << chunk;
+    }
+
+    #[inline(always)]
+    pub fn insert(&mut self, lane: usize) {
+        self.set_word(lane / CHUNK, self.words[lane / CHUNK] | 1 << (lane % CHUNK));
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, other: &Self) {
+        other.chunks().for_each(|(chunk, word)| self.words[chunk] |= word);
+        self.live |= other.live;
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, other: &Self) {
+        other.chunks().for_each(|(chunk, word)| self.set_word(chunk, self.words[chunk] & !word));
+    }
+
+    #[must_use]
+    pub fn intersection(&self, other: &Self) -> Self {
+        let mut both = Self::EMPTY;
+        other.chunks().for_each(|(chunk, word)| both.set_word(chunk, self.words[chunk] & word));
+        both
+    }
+
+    /// One more than the highest chunk that has a lane in the set.
+    #[inline(always)]
+    pub(crate) fn chunk_limit(&self) -> usize {
+        MAX_CHUNKS - self.live.leading_zeros() as usize
+    }
+}
+
+impl FromIterator<usize> for Mask {
+    fn from_iter<Lanes: IntoIterator<Item = usize>>(lanes: Lanes) -> Self {
+        let mut mask = Self::EMPTY;
+        lanes.into_iter().for_each(|lane| mask.insert(lane));
+        mask
+    }
+}

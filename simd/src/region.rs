@@ -1,0 +1,153 @@
+//! Bytes that other threads may be reading and writing at the same time.
+//!
+//! Kernels can race, so no reference to these bytes is ever formed: they are only copied through
+//! raw pointers, to and from memory that the calling thread has to itself. Rust's memory model
+//! gives a racing copy no meaning, and per-element atomics would cost more than half the speed of
+//! a streaming kernel. The copies are nonetheless sound on the machine: every bit pattern is a
+//! valid value; a value is used only from the private copy, by a later instruction of the
+//! interpreter that the compiler cannot see through; and an index that came from memory is
+//! bounds-checked in that copy. A race thus yields some mixture of the racing values, as it does
+//! on a GPU, and cannot steer an access outside a region.
+
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
+
+use refcl_builtins::types::ScalarType;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Region<'memory> {
+    start: NonNull<u8>,
+    len: usize,
+    memory: PhantomData<&'memory [std::cell::Cell<u8>]>,
+}
+
+// SAFETY: a region is only ever copied from and to, as the module's comment explains.
+unsafe impl Send for Region<'_> {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Region<'_> {}
+
+impl<'memory> From<&'memory mut [u8]> for Region<'memory> {
+    fn from(bytes: &'memory mut [u8]) -> Self {
+        Self { len: bytes.len(), start: NonNull::from(bytes).cast(), memory: PhantomData }
+    }
+}
+
+impl Region<'_> {
+    pub const EMPTY: Self = Self { start: NonNull::dangling(), len: 0, memory: PhantomData };
+
+    /// # Safety
+    /// The bytes must stay allocated for the region's lifetime, with no Rust reference to them,
+    /// and be writable if the region is ever written.
+    pub unsafe fn from_raw(start: NonNull<u8>, len: usize) -> Self {
+        Self { start, len, memory: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// # Panics
+    /// If the part is not inside the region; so do all other methods that take an offset.
+    #[inline(always)]
+    pub fn part(self, offset: usize, len: usize) -> Self {
+        assert!(offset <= self.len && len <= self.len - offset, "an access outside its region");
+        // SAFETY: the offset was just checked to be inside the region.
+        Self { start: unsafe { self.start.add(offset) }, len, memory: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn as_ptr(self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
+    #[inline(always)]
+    pub fn read(self, offset: usize, into: &mut [u8]) {
+        Region::from(&mut *into).copy_from(self.part(offset, into.len()));
+    }
+
+    #[inline(always)]
+    pub fn write(self, offset: usize, bytes: &[u8]) {
+        let part = self.part(offset, bytes.len());
+        // SAFETY: the part is as long as `bytes`, and no reference can overlap a region.
+        unsafe { part.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) }
+    }
+
+    /// Overwrites the start of this region with all of `source`. The two may overlap.
+    #[inline(always)]
+    pub fn copy_from(self, source: Region) {
+        let part = self.part(0, source.len);
+        // SAFETY: both regions have `source.len` bytes.
+        unsafe { part.as_ptr().copy_from(source.as_ptr(), source.len) }
+    }
+
+    /// Reads a value's bits, at any alignment.
+    #[inline(always)]
+    pub fn load(self, offset: usize, ty: ScalarType) -> u64 {
+        match ty.bytes() {
+            1 => self.load_bytes::<1>(offset),
+            2 => self.load_bytes::<2>(offset),
+            4 => self.load_bytes::<4>(offset),
+            _ => self.load_bytes::<8>(offset),
+        }
+    }
+
+    #[inline(always)]
+    fn load_bytes<const N: usize>(self, offset: usize) -> u64 {
+        let mut bytes = [0; 8];
+        self.read(offset, &mut bytes[..N]);
+        u64::from_le_bytes(bytes)
+    }
+
+    #[inline(always)]
+    pub fn store(self, offset: usize, ty: ScalarType, bits: u64) {
+        let bytes = bits.to_le_bytes();
+        match ty.bytes() {
+            1 => self.write(offset, &bytes[..1]),
+            2 => self.write(offset, &bytes[..2]),
+            4 => self.write(offset, &bytes[..4]),
+            _ => self.write(offset, &bytes),
+        }
+    }
+
+    /// Replaces a value by what `change` makes of it, if anything, and gives the old one. This
+    /// is atomic for a 32- or 64-bit value that is aligned to its size.
+    #[inline(always)]
+    pub fn update(self, offset: usize, ty: ScalarType, change: impl Fn(u64) -> Option<u64>) -> u64 {
+        let pointer = self.part(offset, ty.bytes()).as_ptr();
+        match (ty.bytes(), pointer.addr().is_multiple_of(ty.bytes())) {
+            (4, true) => {
+                // SAFETY: the four bytes are inside the region and aligned.
+                let word = unsafe { AtomicU32::from_ptr(pointer.cast()) };
+                let narrow = |old: u32| change(old.into()).map(|new| new as u32);
+                word.fetch_update(SeqCst, SeqCst, narrow).unwrap_or_else(|old| old).into()
+            }
+            (8, true) => {
+                // SAFETY: the eight bytes are inside the region and aligned.
+                let word = unsafe { AtomicU64::from_ptr(pointer.cast()) };
+                word.fetch_update(SeqCst, SeqCst, change).unwrap_or_else(|old| old)
+            }
+            _ => self.update_unshared(offset, ty, change),
+        }
+    }
+
+    /// As [`Self::update`], for memory that no other thread uses.
+    #[inline(always)]
+    pub fn update_unshared(
+        self,
+        offset: usize,
+        ty: ScalarType,
+        change: impl Fn(u64) -> Option<u64>,
+    ) -> u64 {
+        let old = self.load(offset, ty);
+        if let Some(new) = change(old) {
+            self.store(offset, ty, new);
+        }
+        old
+    }
+}
