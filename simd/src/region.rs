@@ -68,7 +68,8 @@ impl Region<'_> {
 
     #[inline(always)]
     pub fn read(self, offset: usize, into: &mut [u8]) {
-        Region::from(&mut *into).copy_from(self.part(offset, into.len()));
+        let part = self.part(offset, into.len());
+        Region::from(into).copy_from(part);
     }
 
     #[inline(always)]
