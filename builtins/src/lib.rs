@@ -8,6 +8,8 @@ pub mod capability;
 pub mod collective;
 pub mod eval;
 pub mod image;
+pub mod math;
+pub mod number;
 pub mod op;
 pub mod printf;
 pub mod signature;

@@ -1,7 +1,73 @@
 //! Evaluates a [`ScalarOp`] on bits. Constant folding and execution both come here.
+//!
+//! Each submodule maps its kind of operation to a function that is specialised for it.
 
-use crate::op::ScalarOp;
-use crate::types::FloatMode;
+/// Evaluates `$body` with `$name` standing for the Rust type of the float type `$ty`.
+macro_rules! with_float {
+    ($ty:expr, $name:ident => $body:expr) => {
+        with_float!($ty, [half::f16, f32, f64], $name => $body)
+    };
+    ($ty:expr, [$half:ty, $single:ty, $double:ty], $name:ident => $body:expr) => {
+        match $ty {
+            ScalarType::F16 => {
+                type $name = $half;
+                $body
+            }
+            ScalarType::F32 => {
+                type $name = $single;
+                $body
+            }
+            ScalarType::F64 => {
+                type $name = $double;
+                $body
+            }
+            other => panic!("{other:?} is not a floating-point type"),
+        }
+    };
+}
+
+/// Evaluates `$body` with `$name` standing for the Rust integer of type `$ty` and sign `$sign`.
+macro_rules! with_integer {
+    ($ty:expr, $sign:expr, $name:ident => $body:expr) => {
+        with_integer!(
+            ($ty, $sign), $name => $body;
+            Bool | I8: i8, u8; I16: i16, u16; I32: i32, u32; I64: i64, u64
+        )
+    };
+    ($key:expr, $name:ident => $body:expr; $($($case:ident)|+: $signed:ty, $unsigned:ty);+) => {
+        match $key {
+            $(
+                ($(ScalarType::$case)|+, Sign::Signed) => {
+                    type $name = $signed;
+                    $body
+                }
+                ($(ScalarType::$case)|+, Sign::Unsigned) => {
+                    type $name = $unsigned;
+                    $body
+                }
+            )+
+            (other, _) => panic!("{other:?} is not an integer type"),
+        }
+    };
+}
+
+mod convert;
+mod float;
+mod integer;
+mod math;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod soft;
+
+#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
+mod soft {
+    pub(super) fn function(_: crate::op::ScalarOp) -> Option<super::Function> {
+        None
+    }
+}
+
+use crate::number::Format;
+use crate::op::{FloatOp, ScalarOp};
+use crate::types::{FloatMode, Rounding, ScalarType};
 
 /// What computes basic arithmetic and conversions. Both give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -12,18 +78,101 @@ pub enum Backend {
     SoftFloat,
 }
 
+/// Whether SoftFloat builds for this target. Where it does not, the processor stands in for it and
+/// arithmetic always rounds to nearest, so a device must refuse any other [`FloatMode::rounding`].
+pub const HAS_SOFT_FLOAT: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+
+/// Takes three operands, and the evaluator for the settings that it is not specialised for.
+type Function = fn(u64, u64, u64, &Evaluator) -> u64;
+
 /// One operation, looked up once and then called for many values.
+///
+/// The calling thread must be in the default floating-point environment.
 #[derive(Clone, Copy, Debug)]
-pub struct Evaluator {}
+pub struct Evaluator {
+    function: Function,
+    /// What [`flushing`] wraps.
+    unflushed: Function,
+    flush_operands: [bool; 3],
+    flush_result: bool,
+    rounding: Rounding,
+}
 
 impl Evaluator {
-    pub fn new(_op: ScalarOp, _mode: FloatMode, _backend: Backend) -> Self {
-        todo!()
+    /// # Panics
+    ///
+    /// If `op` names an integer type where it needs a float, or the reverse.
+    pub fn new(op: ScalarOp, mode: FloatMode, backend: Backend) -> Self {
+        let needs_soft = backend == Backend::SoftFloat
+            || (matches!(op, ScalarOp::Float(..)) && mode.rounding != Rounding::NearestEven);
+        let soft = if needs_soft { soft::function(op) } else { None };
+        let function = soft.unwrap_or_else(|| host_function(op));
+        let mut evaluator = Self {
+            function,
+            unflushed: function,
+            flush_operands: [false; 3],
+            flush_result: false,
+            rounding: match op {
+                ScalarOp::IntToFloat { rounding, .. }
+                | ScalarOp::FloatToInt { rounding, .. }
+                | ScalarOp::FloatToFloat { rounding, .. } => rounding,
+                _ => mode.rounding,
+            },
+        };
+        if mode.flush_subnormals && obeys_flushing(op) {
+            for (flush, ty) in evaluator.flush_operands.iter_mut().zip(op.operand_types()) {
+                *flush = ty == ScalarType::F32;
+            }
+            evaluator.flush_result = op.result_type() == ScalarType::F32;
+            evaluator.function = flushing;
+        }
+        evaluator
     }
 
     /// Operands that the operation lacks are ignored.
-    #[inline]
-    pub fn call(&self, _operands: [u64; 3]) -> u64 {
-        todo!()
+    #[inline(always)]
+    pub fn call(&self, [a, b, c]: [u64; 3]) -> u64 {
+        (self.function)(a, b, c, self)
     }
+}
+
+fn host_function(op: ScalarOp) -> Function {
+    match op {
+        ScalarOp::Int(op, ty) => integer::function(op, ty),
+        ScalarOp::Float(op, ty) => float::function(op, ty),
+        ScalarOp::Math(function, ty) => with_float!(ty, F => math::function::<F>(function)),
+        ScalarOp::IntToInt { from, sign, to } => convert::int_to_int(from, sign, to),
+        ScalarOp::IntToFloat { from, sign, to, rounding } => {
+            convert::int_to_float(from, sign, to, rounding)
+        }
+        ScalarOp::FloatToInt { from, to, sign, rounding } => {
+            convert::float_to_int(from, to, sign, rounding)
+        }
+        ScalarOp::FloatToFloat { from, to, rounding } => {
+            convert::float_to_float(from, to, rounding)
+        }
+        ScalarOp::Bitcast { .. } => |a, _, _, _| a,
+        ScalarOp::Narrow { format, saturate } => convert::narrow(format, saturate),
+        ScalarOp::Widen(format) => convert::widen(format),
+    }
+}
+
+/// Moving bits, setting signs and the reference conversions of small formats never flush.
+fn obeys_flushing(op: ScalarOp) -> bool {
+    match op {
+        ScalarOp::Float(FloatOp::Neg | FloatOp::Abs | FloatOp::CopySign, _) => false,
+        ScalarOp::Float(_, ty) | ScalarOp::Math(_, ty) | ScalarOp::FloatToInt { from: ty, .. } => {
+            ty == ScalarType::F32
+        }
+        ScalarOp::FloatToFloat { from, to, .. } => [from, to].contains(&ScalarType::F32),
+        _ => false,
+    }
+}
+
+fn flushing(a: u64, b: u64, c: u64, evaluator: &Evaluator) -> u64 {
+    let flush = |bits, wanted| if wanted { Format::SINGLE.flush(bits) } else { bits };
+    let [flush_a, flush_b, flush_c] = evaluator.flush_operands;
+    let result =
+        (evaluator.unflushed)(flush(a, flush_a), flush(b, flush_b), flush(c, flush_c), evaluator);
+    flush(result, evaluator.flush_result)
 }
