@@ -1,1 +1,44 @@
-//! An OpenCL device made purely of software.
+//! An OpenCL device made purely of software, for use from Rust with no loader.
+//!
+//! ```
+//! use refcl::{Argument, Buffer, Device, Program, Range, Settings};
+//!
+//! let source = "kernel void scale(global int *data, int by) { data[get_global_id(0)] *= by; }";
+//! let device = Device::new(Settings::default());
+//! let kernel = Program::build(&device, "scale.cl", source, "")?.kernel("scale")?;
+//! let data = Buffer::from_slice(&[1, 2, 3])?;
+//! kernel.launch(Range::new(&[3]), &[Argument::from(&data), Argument::value(10)])?;
+//! assert_eq!(data.to_vec::<i32>(), [10, 20, 30]);
+//! # Ok::<(), refcl::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod argument;
+mod buffer;
+mod device;
+mod error;
+mod execute;
+mod image;
+mod kernel;
+mod profile;
+mod program;
+mod range;
+mod settings;
+mod stack;
+
+pub use argument::Argument;
+pub use buffer::Buffer;
+pub use device::Device;
+pub use error::{Error, Result, Status};
+pub use execute::Outcome;
+pub use image::Image;
+pub use kernel::Kernel;
+pub use profile::{DeviceType, ImageLimits, Profile};
+pub use program::Program;
+pub use range::Range;
+pub use refcl_builtins::image::{
+    Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind, Sampler,
+};
+pub use refcl_builtins::types::Permission;
+pub use settings::{Arithmetic, Settings, SettingsError, Simd};

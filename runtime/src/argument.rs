@@ -1,0 +1,104 @@
+//! The values that a kernel is launched with, and which parameters they fit.
+
+use bytemuck::Pod;
+use refcl_builtins::types::AddressSpace;
+use refcl_interp::Argument as Value;
+use refcl_ir::{KernelParameter, ParameterKind};
+
+use crate::{Buffer, Image, Permission, Result, Sampler, bail, ensure};
+
+/// Buffers, images and samplers become arguments through [`From`].
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub(crate) value: Value,
+    /// What kernels may do with the memory, if there is any.
+    permission: Permission,
+}
+
+impl Argument {
+    /// A scalar, a vector or a struct. A vector of three is as large as one of four.
+    pub fn value<T: Pod>(value: T) -> Self {
+        Self::bytes(bytemuck::bytes_of(&value))
+    }
+
+    /// As [`Self::value`], from the value's bytes.
+    pub fn bytes(bytes: &[u8]) -> Self {
+        Self::new(Value::Bytes(bytes.to_vec()))
+    }
+
+    /// Memory for a `local` pointer.
+    pub fn local(bytes: usize) -> Self {
+        Self::new(Value::Local { bytes })
+    }
+
+    /// A null `global` or `constant` pointer.
+    pub fn null() -> Self {
+        Self::new(Value::Address(0))
+    }
+
+    pub(crate) fn new(value: Value) -> Self {
+        Self { value, permission: Permission::ReadWrite }
+    }
+
+    pub(crate) fn check_fits(&self, parameter: &KernelParameter) -> Result<()> {
+        use AddressSpace::{Constant, Global, Local};
+        let KernelParameter { name, type_name, .. } = parameter;
+        match (&self.value, parameter.kind) {
+            (
+                Value::Bytes(bytes),
+                ParameterKind::Numbers { .. } | ParameterKind::Aggregate { .. },
+            ) => {
+                let (given, size) = (bytes.len(), parameter_bytes(parameter.kind));
+                ensure!(given == size, InvalidArgSize, "'{name}' has {size} bytes, not {given}");
+            }
+            (Value::Local { bytes }, ParameterKind::Pointer(Local)) => {
+                ensure!(*bytes != 0, InvalidArgSize, "'{name}' needs some local memory");
+            }
+            (Value::Image { layout, .. }, ParameterKind::Image { kind, permission, .. }) => {
+                ensure!(layout.kind == kind, InvalidArgValue, "'{name}' needs an {type_name}");
+                ensure!(
+                    self.permission == permission || self.permission == Permission::ReadWrite,
+                    InvalidArgValue,
+                    "the image's flags forbid the access that '{name}' is declared with"
+                );
+            }
+            (
+                Value::Buffer { .. } | Value::Address(_),
+                ParameterKind::Pointer(Global | Constant),
+            )
+            | (Value::Sampler(_), ParameterKind::Sampler) => {}
+            _ => bail!(InvalidArgValue, "the argument does not fit '{type_name} {name}'"),
+        }
+        Ok(())
+    }
+}
+
+/// The size of what the host passes for a parameter.
+pub(crate) fn parameter_bytes(kind: ParameterKind) -> usize {
+    match kind {
+        ParameterKind::Numbers { element, count } => {
+            element.bytes() * usize::from(count).next_power_of_two()
+        }
+        ParameterKind::Aggregate { size, .. } => size as usize,
+        _ => size_of::<usize>(),
+    }
+}
+
+impl From<&Buffer> for Argument {
+    fn from(&Buffer { ref view, permission }: &Buffer) -> Self {
+        Self { value: Value::Buffer { view: view.clone(), offset: 0, permission }, permission }
+    }
+}
+
+impl From<&Image> for Argument {
+    fn from(image: &Image) -> Self {
+        let value = Value::Image { view: image.pixels.view.clone(), layout: image.layout };
+        Self { value, permission: image.pixels.permission }
+    }
+}
+
+impl From<Sampler> for Argument {
+    fn from(sampler: Sampler) -> Self {
+        Self::new(Value::Sampler(sampler))
+    }
+}

@@ -1,0 +1,64 @@
+//! The one place where a launch is handed to the engine.
+
+use refcl_builtins::eval::Backend;
+use refcl_interp::{Argument, Launch, LaunchError, NdRange, View};
+
+use crate::{Arithmetic, Error, Kernel, Result, Simd, Status};
+
+/// What a launch left besides the contents of memory.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// What `printf` wrote.
+    pub printed: Vec<u8>,
+    /// Whether a fault ended the launch early.
+    pub aborted: bool,
+}
+
+/// A launch that has passed its checks.
+pub(crate) struct Invocation {
+    pub kernel: Kernel,
+    pub range: NdRange,
+    pub arguments: Vec<Argument>,
+    /// Shared memory that pointers stored in memory may lead to.
+    pub indirect: Vec<View>,
+    pub threads: usize,
+}
+
+impl Invocation {
+    /// The calling thread must be one of ours: it needs a large stack and the default
+    /// floating-point modes.
+    pub fn execute(&self) -> Result<Outcome> {
+        if self.range.group_count() == 0 {
+            return Ok(Outcome::default());
+        }
+        let kernel = self.kernel.prepared()?;
+        let settings = self.engine_settings();
+        let launch = Launch::new(kernel, self.range, &self.arguments, &self.indirect, settings)?;
+        let outcome = launch.run(&[])?;
+        Ok(Outcome { printed: outcome.printed, aborted: outcome.aborted })
+    }
+
+    fn engine_settings(&self) -> refcl_interp::Settings {
+        let settings = self.kernel.device().settings();
+        refcl_interp::Settings {
+            threads: self.threads,
+            sub_group_size: settings.profile.sub_group_size,
+            backend: match settings.arithmetic {
+                Arithmetic::Simd => Backend::Host,
+                Arithmetic::SoftFloat => Backend::SoftFloat,
+            },
+            portable: settings.simd == Simd::Portable,
+            batch_lanes: settings.batch_lanes,
+            seed: settings.seed,
+            step_limit: settings.step_limit,
+            printf_limit: settings.profile.printf_buffer_bytes,
+        }
+    }
+}
+
+impl From<LaunchError> for Error {
+    fn from(cause: LaunchError) -> Self {
+        Status::OutOfResources.because(cause)
+    }
+}

@@ -1,0 +1,68 @@
+//! A buffer seen as pixels.
+
+use refcl_builtins::image::ImageLayout;
+
+use crate::{Buffer, ImageFormat, ImageKind, ImageLimits, Result, Status, ensure};
+
+#[derive(Clone, Debug)]
+pub struct Image {
+    pub(crate) pixels: Buffer,
+    pub(crate) layout: ImageLayout,
+}
+
+impl Image {
+    /// Rows and slices lie in `pixels` with no gaps. `extent` is 1 along the coordinates that the
+    /// kind lacks, and an array's layers lie along its last coordinate.
+    pub fn new(
+        kind: ImageKind,
+        format: ImageFormat,
+        extent: [usize; 3],
+        pixels: &Buffer,
+    ) -> Result<Self> {
+        let layout = packed_layout(kind, format, extent)?;
+        let (needed, size) = (layout_bytes(&layout), pixels.size_in_bytes());
+        ensure!(needed <= size, InvalidImageSize, "the image needs {needed} bytes, not {size}");
+        Ok(Self { pixels: pixels.clone(), layout })
+    }
+
+    pub fn pixels(&self) -> &Buffer {
+        &self.pixels
+    }
+}
+
+pub(crate) fn packed_layout(
+    kind: ImageKind,
+    format: ImageFormat,
+    extent: [usize; 3],
+) -> Result<ImageLayout> {
+    let pixel = format.pixel_bytes().ok_or_else(|| {
+        Status::InvalidImageFormatDescriptor
+            .because("the channel order and type do not go together")
+    })?;
+    let (used, unused) = extent.split_at(kind.coordinates());
+    let fits = !used.contains(&0) && unused.iter().all(|&size| size == 1);
+    ensure!(fits, InvalidImageSize, "an image of this kind cannot have the extent {extent:?}");
+    let row = pixel.saturating_mul(extent[0]);
+    Ok(ImageLayout { kind, format, extent, pitch: [pixel, row, row.saturating_mul(extent[1])] })
+}
+
+/// The size of an image's memory, with the gap after its last row or slice.
+pub(crate) fn layout_bytes(layout: &ImageLayout) -> usize {
+    let last = layout.kind.coordinates().max(2) - 1;
+    layout.pitch[last].saturating_mul(layout.extent[last])
+}
+
+impl ImageLimits {
+    pub(crate) fn check(&self, layout: &ImageLayout) -> Result<()> {
+        let most = match layout.kind {
+            ImageKind::D1Buffer => [self.buffer_width, 1, 1],
+            ImageKind::D1 | ImageKind::D1Array => [self.side_2d, self.layers, 1],
+            ImageKind::D2 | ImageKind::D2Array => [self.side_2d, self.side_2d, self.layers],
+            ImageKind::D3 => [self.side_3d; 3],
+        };
+        let extent = layout.extent;
+        let fits = (0..3).all(|axis| extent[axis] <= most[axis]);
+        ensure!(fits, InvalidImageSize, "the extent {extent:?} is over the device's {most:?}");
+        Ok(())
+    }
+}

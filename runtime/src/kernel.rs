@@ -1,0 +1,121 @@
+//! A kernel of a built program, and the checks that come before it runs.
+
+use refcl_builtins::types::AddressSpace;
+use refcl_interp::Argument as Value;
+use refcl_ir::passes::{self, Level};
+use refcl_ir::{Function, KernelInfo, ParameterKind};
+
+use crate::execute::Invocation;
+use crate::stack::on_large_stack;
+use crate::{Argument, Device, Outcome, Permission, Program, Range, Result, Status, ensure};
+
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    pub(crate) program: Program,
+    pub(crate) index: usize,
+}
+
+impl Kernel {
+    pub fn name(&self) -> &str {
+        &self.function().name
+    }
+
+    /// Runs the kernel to its end.
+    pub fn launch(&self, range: Range, arguments: &[Argument]) -> Result<Outcome> {
+        let invocation = self.invocation(range, arguments.to_vec())?;
+        on_large_stack(|| invocation.execute())
+    }
+
+    /// Its parameters and attributes.
+    #[doc(hidden)]
+    pub fn info(&self) -> &KernelInfo {
+        self.function().kernel.as_ref().expect("a program lists only its kernels")
+    }
+
+    /// The kernel as the engine runs it, with its calls inlined.
+    #[doc(hidden)]
+    pub fn prepared(&self) -> Result<&refcl_interp::Kernel> {
+        let loaded = &self.program.0;
+        let entry = &loaded.kernels[self.index];
+        let prepare = || {
+            let level =
+                if self.device().settings().optimize { Level::Full } else { Level::Checked };
+            let function = passes::prepare(self.program.module(), entry.function, level)
+                .map_err(|cause| Status::OutOfResources.because(cause))?;
+            Ok(refcl_interp::Kernel::new(loaded.memory.clone(), function))
+        };
+        entry.prepared.get_or_init(|| on_large_stack(prepare)).as_ref().map_err(Clone::clone)
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        &self.program.0.device
+    }
+
+    fn function(&self) -> &Function {
+        &self.program.module().functions[self.program.0.kernels[self.index].function]
+    }
+
+    /// Checks a launch against the kernel's parameters and the device's limits.
+    pub(crate) fn invocation(&self, range: Range, arguments: Vec<Argument>) -> Result<Invocation> {
+        let (name, parameters) = (self.name(), &self.info().parameters);
+        let (given, needed) = (arguments.len(), parameters.len());
+        ensure!(
+            given == needed,
+            InvalidKernelArgs,
+            "'{name}' takes {needed} arguments, not {given}"
+        );
+        for (argument, parameter) in arguments.iter().zip(parameters) {
+            argument.check_fits(parameter)?;
+        }
+        let range = range.resolve(self.info(), self.device().profile())?;
+        let arguments: Vec<_> = arguments.into_iter().map(|argument| argument.value).collect();
+        self.check_resources(&arguments)?;
+        let threads = self.device().settings().threads;
+        Ok(Invocation { kernel: self.clone(), range, arguments, indirect: Vec::new(), threads })
+    }
+
+    /// The local memory of one work-group, with that of the arguments.
+    pub(crate) fn local_bytes<'a>(
+        &self,
+        arguments: impl Iterator<Item = &'a Value>,
+    ) -> Result<u64> {
+        let sizes = arguments.map(|argument| match argument {
+            Value::Local { bytes } => *bytes as u64,
+            _ => 0,
+        });
+        Ok(sizes.fold(self.prepared()?.local_bytes(), u64::saturating_add))
+    }
+
+    fn check_resources(&self, arguments: &[Value]) -> Result<()> {
+        let (profile, parameters) = (self.device().profile(), &self.info().parameters);
+        let within = |used: u64, most: u64, what: &str| {
+            let name = self.name();
+            ensure!(
+                used <= most,
+                OutOfResources,
+                "'{name}' needs {used} {what}; the limit is {most}"
+            );
+            Ok(())
+        };
+        let local_bytes = self.local_bytes(arguments.iter())?;
+        within(local_bytes, profile.local_memory_bytes, "bytes of local memory")?;
+
+        let (mut constants, mut read_images, mut written_images, mut samplers) = (0, 0, 0, 0);
+        for (parameter, argument) in parameters.iter().zip(arguments) {
+            match parameter.kind {
+                ParameterKind::Pointer(AddressSpace::Constant) => constants += 1,
+                ParameterKind::Image { permission: Permission::ReadOnly, .. } => read_images += 1,
+                ParameterKind::Image { .. } => written_images += 1,
+                ParameterKind::Sampler => samplers += 1,
+                _ => {}
+            }
+            if let Value::Image { layout, .. } = argument {
+                profile.images.check(layout)?;
+            }
+        }
+        within(constants, profile.max_constant_arguments.into(), "constant arguments")?;
+        within(read_images, profile.images.read_arguments.into(), "images to read")?;
+        within(written_images, profile.images.write_arguments.into(), "images to write")?;
+        within(samplers, profile.images.samplers.into(), "samplers")
+    }
+}

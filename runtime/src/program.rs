@@ -1,0 +1,122 @@
+//! A program that is ready to run, and the steps that lead from source to one.
+
+use std::sync::{Arc, OnceLock};
+
+use refcl_frontend::{Options, Source};
+use refcl_ir::{FuncId, Linkage, Module};
+
+use crate::stack::on_large_stack;
+use crate::{Device, Error, Kernel, Result, Status};
+
+/// Clones share their program-scope variables.
+#[derive(Clone, Debug)]
+pub struct Program(pub(crate) Arc<Loaded>);
+
+#[derive(Debug)]
+pub(crate) struct Loaded {
+    pub device: Device,
+    pub memory: Arc<refcl_interp::Program>,
+    pub kernels: Vec<KernelEntry>,
+    pub options: String,
+    log: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct KernelEntry {
+    pub function: FuncId,
+    /// Made when first needed, as most programs launch few of their kernels.
+    pub prepared: OnceLock<Result<refcl_interp::Kernel>>,
+}
+
+/// A module, and what the compiler or the linker had to say.
+#[derive(Clone, Debug)]
+pub(crate) struct Translation {
+    pub module: Arc<Module>,
+    pub log: String,
+}
+
+impl Program {
+    /// Compiles and links `source` with the options of `clBuildProgram`. Messages call it
+    /// `file_name`. If it has errors, the error's message is the build log.
+    pub fn build(
+        device: &Device,
+        file_name: &str,
+        source: impl AsRef<[u8]>,
+        options: &str,
+    ) -> Result<Self> {
+        let source = Source { name: file_name, bytes: source.as_ref() };
+        let parsed = parse_options(device, options, Status::InvalidBuildOptions)?;
+        let failure = Status::BuildProgramFailure;
+        Self::load(device, compile(device, source, &[], &parsed, failure)?, options, failure)
+    }
+
+    /// The warnings of the build.
+    pub fn log(&self) -> &str {
+        &self.0.log
+    }
+
+    pub fn kernels(&self) -> impl ExactSizeIterator<Item = Kernel> {
+        (0..self.0.kernels.len()).map(|index| Kernel { program: self.clone(), index })
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        self.kernels().find(|kernel| kernel.name() == name).ok_or_else(|| {
+            let names = self.kernel_names().join(", ");
+            let cause = format!("the program has no kernel '{name}'; its kernels are: {names}");
+            Status::InvalidKernelName.because(cause)
+        })
+    }
+
+    pub fn kernel_names(&self) -> Vec<&str> {
+        let functions = &self.module().functions;
+        self.0.kernels.iter().map(|entry| functions[entry.function].name.as_str()).collect()
+    }
+
+    #[doc(hidden)]
+    pub fn module(&self) -> &Arc<Module> {
+        self.0.memory.module()
+    }
+
+    /// Fails with `failure` if something that the module uses has no definition.
+    pub(crate) fn load(
+        device: &Device,
+        Translation { module, log }: Translation,
+        options: &str,
+        failure: Status,
+    ) -> Result<Self> {
+        let failed = |cause: &dyn std::error::Error| failure.because(format!("{log}{cause}\n"));
+        module.check_complete().map_err(|cause| failed(&cause))?;
+        let kernels = (module.functions.iter())
+            .filter(|(_, function)| function.kernel.is_some())
+            .filter(|(_, function)| function.linkage != Linkage::Imported)
+            .map(|(function, _)| KernelEntry { function, prepared: OnceLock::new() })
+            .collect();
+        let memory = refcl_interp::Program::load(module).map_err(|cause| failed(&cause))?;
+        let (device, options) = (device.clone(), options.to_owned());
+        Ok(Self(Arc::new(Loaded { device, memory, kernels, options, log })))
+    }
+}
+
+pub(crate) fn parse_options(device: &Device, text: &str, failure: Status) -> Result<Options> {
+    let options = Options::parse(text).and_then(|options| {
+        options.dialect(&device.profile().target())?;
+        Ok(options)
+    });
+    options.map_err(|cause| failure.because(format!("error: {cause}\n")))
+}
+
+pub(crate) fn compile(
+    device: &Device,
+    source: Source,
+    headers: &[Source],
+    options: &Options,
+    failure: Status,
+) -> Result<Translation> {
+    let target = device.profile().target();
+    let refcl_frontend::Compilation { module, log } =
+        on_large_stack(|| Ok(refcl_frontend::compile(source, headers, options, &target)))?;
+    match module {
+        Some(module) => Ok(Translation { module: Arc::new(module), log }),
+        None => Err(Error { status: failure, message: log }),
+    }
+}

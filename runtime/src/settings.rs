@@ -1,0 +1,159 @@
+//! How refcl runs, and the `REFCL_*` variables that choose it.
+
+use std::num::NonZero;
+use std::ops::RangeInclusive;
+
+use refcl_interp::MAX_LANES;
+
+use crate::Profile;
+
+const MAX_THREADS: usize = 1024;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// The most threads that one launch uses.
+    pub threads: usize,
+    pub arithmetic: Arithmetic,
+    pub simd: Simd,
+    /// The number of lanes to aim for in a batch, if not the engine's choice.
+    pub batch_lanes: Option<usize>,
+    /// Whether passes may add, drop and move memory accesses.
+    pub optimize: bool,
+    /// Picks another legal order of work-groups, sub-groups and lanes.
+    pub seed: Option<u64>,
+    /// The most loop iterations that one batch may run.
+    pub step_limit: Option<u64>,
+    pub profile: Profile,
+}
+
+/// What computes basic floating-point operations. Both give the same bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    Simd,
+    SoftFloat,
+}
+
+/// Which of the processor's instructions the engine uses. Both give the same bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Simd {
+    Auto,
+    Portable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{variable}={value}: {problem}")]
+pub struct SettingsError {
+    pub variable: &'static str,
+    pub value: String,
+    pub problem: String,
+}
+
+/// Stores a variable's value, or says what is wrong with it.
+type Setter = fn(&mut Settings, &str) -> Result<(), String>;
+
+const VARIABLES: &[(&str, Setter)] = &[
+    ("REFCL_THREADS", |settings, text| {
+        number(text, 1..=MAX_THREADS).map(|threads| settings.threads = threads)
+    }),
+    ("REFCL_ARITHMETIC", |settings, text| {
+        choice(text, [("simd", Arithmetic::Simd), ("soft", Arithmetic::SoftFloat)])
+            .map(|arithmetic| settings.arithmetic = arithmetic)
+    }),
+    ("REFCL_SIMD", |settings, text| {
+        choice(text, [("auto", Simd::Auto), ("portable", Simd::Portable)])
+            .map(|simd| settings.simd = simd)
+    }),
+    ("REFCL_BATCH", |settings, text| {
+        number(text, 1..=MAX_LANES).map(|lanes| settings.batch_lanes = Some(lanes))
+    }),
+    ("REFCL_OPTIMIZE", |settings, text| switch(text).map(|on| settings.optimize = on)),
+    ("REFCL_SEED", |settings, text| {
+        number(text, 0..=u64::MAX).map(|seed| settings.seed = Some(seed))
+    }),
+    ("REFCL_STEP_LIMIT", |settings, text| {
+        number(text, 1..=u64::MAX).map(|limit| settings.step_limit = Some(limit))
+    }),
+    ("REFCL_DEVICE", |settings, text| {
+        Profile::named(text).map(|profile| settings.profile = profile)
+    }),
+];
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            threads: std::thread::available_parallelism().map_or(1, NonZero::get),
+            arithmetic: Arithmetic::Simd,
+            simd: Simd::Auto,
+            batch_lanes: None,
+            optimize: true,
+            seed: None,
+            step_limit: None,
+            profile: Profile::default(),
+        }
+    }
+}
+
+impl Settings {
+    /// The defaults, changed by the process's `REFCL_*` variables.
+    pub fn from_environment() -> Result<Self, SettingsError> {
+        Self::from_variables(|name| Some(std::env::var_os(name)?.to_string_lossy().into_owned()))
+    }
+
+    /// As [`Self::from_environment`], with `look_up` in its place. An empty variable is unset.
+    pub fn from_variables(look_up: impl Fn(&str) -> Option<String>) -> Result<Self, SettingsError> {
+        let mut settings = Self::default();
+        for &(variable, set) in VARIABLES {
+            if let Some(value) = look_up(variable).filter(|value| !value.is_empty()) {
+                set(&mut settings, &value).map_err(|problem| SettingsError {
+                    variable,
+                    value,
+                    problem,
+                })?;
+            }
+        }
+        Ok(settings)
+    }
+}
+
+fn number<T>(text: &str, range: RangeInclusive<T>) -> Result<T, String>
+where
+    T: std::str::FromStr + PartialOrd + std::fmt::Display,
+{
+    let number = text.parse().ok().filter(|number| range.contains(number));
+    number.ok_or_else(|| format!("expected a number from {} to {}", range.start(), range.end()))
+}
+
+fn choice<T: Copy, const N: usize>(text: &str, choices: [(&str, T); N]) -> Result<T, String> {
+    let chosen = choices.iter().find(|(name, _)| *name == text).map(|&(_, value)| value);
+    chosen.ok_or_else(|| format!("expected {}", choices.map(|(name, _)| name).join(" or ")))
+}
+
+fn switch(text: &str) -> Result<bool, String> {
+    choice(text, [("0", false), ("1", true)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(variable: &str, value: &str) -> Result<Settings, SettingsError> {
+        Settings::from_variables(|name| (name == variable).then(|| value.to_owned()))
+    }
+
+    #[test]
+    fn a_variable_changes_its_setting_alone() {
+        let expected = Settings { seed: Some(7), ..Settings::default() };
+        assert_eq!(with("REFCL_SEED", "7"), Ok(expected));
+        assert_eq!(with("REFCL_SEED", ""), Ok(Settings::default()));
+    }
+
+    #[test]
+    fn a_bad_value_names_the_variable_and_what_fits() {
+        let message = |variable, value| with(variable, value).unwrap_err().to_string();
+        assert_eq!(message("REFCL_SIMD", "avx"), "REFCL_SIMD=avx: expected auto or portable");
+        assert_eq!(
+            message("REFCL_THREADS", "0"),
+            "REFCL_THREADS=0: expected a number from 1 to 1024"
+        );
+    }
+}
