@@ -3,4 +3,5 @@
 pub(crate) mod angle;
 mod compare_power;
 pub(crate) mod exact;
+pub mod fast;
 pub(crate) mod power;
