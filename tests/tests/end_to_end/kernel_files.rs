@@ -1,0 +1,69 @@
+//! Runs each file under `tests/kernels` in several ways, all of which must give what it expects.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use refcl_tests::kernel_file::{Expected, KernelFile};
+use serde_json::Value;
+
+include!(concat!(env!("OUT_DIR"), "/kernel_files.rs"));
+
+/// Build options and variables that must not change what a kernel does.
+const VARIANTS: [(&str, &[(&str, &str)]); 5] = [
+    ("", &[]),
+    ("-cl-opt-disable", &[]),
+    ("", &[("REFCL_SIMD", "portable")]),
+    ("", &[("REFCL_BATCH", "32"), ("REFCL_THREADS", "3")]),
+    ("", &[("REFCL_CHECK", "1")]),
+];
+
+fn check(path: &str) {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let file = KernelFile::read(&root.join(path));
+    let variants = if file.expected.error_lines.is_empty() { &VARIANTS } else { &VARIANTS[..1] };
+    for &(options, variables) in variants {
+        let results = tempfile::tempdir().unwrap();
+        let result = |name| results.path().join(name);
+        let mut host = Command::new(env!("CARGO_BIN_EXE_kernel-file-host"));
+        host.current_dir(root).arg(path).arg(results.path()).arg(options);
+        host.env("REFCL_REPORT", result("report")).envs(variables.iter().copied());
+        let host = refcl_tests::run_on_driver(host.envs(file.variables.clone()));
+
+        let text = |name| fs::read_to_string(result(name)).unwrap_or_default();
+        let context = format!("{path} {options} {variables:?}\n{}{}", text("log"), host.stderr);
+        assert!(host.status.success(), "{}: {context}", host.status);
+        assert_eq!(error_lines(&text("log")), file.expected.error_lines, "errors of {context}");
+        assert_eq!(host.stdout, file.expected.printed, "output of {context}");
+        let out = fs::read(result("out")).unwrap_or_default();
+        let words = out.as_chunks().0.iter().map(|&word| i32::from_le_bytes(word));
+        let expected: Vec<_> = file.expected.words.iter().map(|word| word.cast_signed()).collect();
+        assert_eq!(words.take(expected.len()).collect::<Vec<_>>(), expected, "values of {context}");
+        check_findings(&text("report"), &file.expected, &context);
+    }
+}
+
+/// The line of each error in a build log, in order. One without a place is on line 0.
+fn error_lines(log: &str) -> Vec<u64> {
+    let places = log.lines().filter_map(|line| Some(line.split_once(": error: ")?.0));
+    let line = |place: &str| place.rsplit(':').nth(1)?.parse().ok();
+    let mut lines: Vec<_> = places.map(|place| line(place).unwrap_or(0)).collect();
+    lines.sort_unstable();
+    lines
+}
+
+/// Every expected finding must be reported, and every reported one expected.
+fn check_findings(report: &str, expected: &Expected, context: &str) {
+    let findings: Vec<Value> = report.lines().map(|it| serde_json::from_str(it).unwrap()).collect();
+    let matches = |finding: &Value, (kind, line): &(String, u64)| {
+        let mut places = finding["related"].as_array().into_iter().flatten().chain([finding]);
+        finding["kind"] == *kind && places.any(|place| place["line"] == *line)
+    };
+    for wanted in &expected.findings {
+        assert!(findings.iter().any(|it| matches(it, wanted)), "no {wanted:?} in {context}");
+    }
+    for finding in &findings {
+        let is_expected = expected.findings.iter().any(|it| matches(finding, it));
+        assert!(is_expected, "unexpected {finding} in {context}");
+    }
+}

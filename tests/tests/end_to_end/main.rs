@@ -1,0 +1,4 @@
+//! Tests that reach refcl as a user's program does, through the system's loader.
+
+mod kernel_files;
+mod platform;
