@@ -50,6 +50,9 @@ impl AtomicOp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MemoryOrder {
     Relaxed = 0,
+    /// The order of OpenCL 1.x atomics, which no source can name. They are older than the memory
+    /// model, so the race check has rules of its own for them.
+    Legacy = 1,
     Acquire = 2,
     Release = 3,
     AcquireRelease = 4,

@@ -1,1 +1,19 @@
-//! Finds faults in running kernels and reports them.
+//! Finds faults in running kernels, and reports them. It never knows the API.
+//!
+//! [`Instrumentation`] runs a launch under the [`Checks`] that were asked for and gives
+//! [`Finding`]s. A [`Reporter`] publishes them, and a [`Report`] reads them back.
+
+#![forbid(unsafe_code)]
+
+mod describe;
+mod faults;
+mod finding;
+mod instrumentation;
+mod kind;
+mod layout;
+mod report;
+
+pub use finding::{Finding, Place};
+pub use instrumentation::{Checks, Instrumentation};
+pub use kind::{Kind, Severity, UnknownKind};
+pub use report::{KernelFilter, Report, ReportError, Reporter, SuppressionError, Suppressions};

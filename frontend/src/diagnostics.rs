@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use refcl_ir::{marked_line, printable};
 use rustc_hash::FxHashSet;
 
 use crate::options::Warnings;
@@ -9,8 +10,6 @@ use crate::source::{Location, Position, SourceMap};
 
 /// The log holds at most this many errors, and as many warnings.
 pub const MAX_DIAGNOSTICS: usize = 100;
-/// Of a longer source line, the log shows this many characters around the marker.
-const MAX_SHOWN_CHARACTERS: usize = 160;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Severity {
@@ -112,26 +111,7 @@ impl Diagnostics {
 
 fn write_entry(log: &mut String, position: &Position, label: &str, message: &str) {
     let Position { file_name, column, length, line_text, .. } = *position;
-    let message: String = message.chars().map(printable).collect();
+    let message = printable(message);
     let _ = writeln!(log, "{file_name}:{}:{column}: {label}: {message}", position.shown_line());
-
-    let before = column as usize - 1;
-    let fits = line_text.chars().nth(MAX_SHOWN_CHARACTERS).is_none();
-    let hidden = if fits { 0 } else { before.saturating_sub(MAX_SHOWN_CHARACTERS / 2) };
-    let mut characters = line_text.chars().skip(hidden).map(printable);
-    let shown: String = characters.by_ref().take(MAX_SHOWN_CHARACTERS).collect();
-    let opening = if hidden > 0 { "..." } else { "" };
-    let closing = if characters.next().is_some() { "..." } else { "" };
-    let _ = writeln!(log, "{opening}{shown}{closing}");
-
-    // Tabs are kept, so that the marker lines up at any tab width.
-    let indent = opening.chars().chain(shown.chars().take(before - hidden));
-    log.extend(indent.map(|character| if character == '\t' { '\t' } else { ' ' }));
-    let marked = (length as usize).min(MAX_SHOWN_CHARACTERS - (before - hidden));
-    let _ = writeln!(log, "^{}", "~".repeat(marked.saturating_sub(1)));
-}
-
-/// The log is a C string that is printed on terminals, so it holds no control characters.
-fn printable(character: char) -> char {
-    if character.is_control() && character != '\t' { ' ' } else { character }
+    let _ = writeln!(log, "{}", marked_line(line_text, column, length));
 }

@@ -11,8 +11,9 @@ use crate::{AllocationId, BatchShape, Direction, Mask};
 
 pub trait Observer: Sync {
     /// Called as each batch starts. Batches run on several threads at once, but their atomics on
-    /// global memory take turns, in an order that does not depend on the threads.
-    fn batch(&self, shape: BatchShape) -> Box<dyn BatchObserver + '_>;
+    /// global memory take turns, in an order that does not depend on the threads. `turn` is the
+    /// batch's place in that order, from 0.
+    fn batch(&self, shape: BatchShape, turn: u64) -> Box<dyn BatchObserver + '_>;
 }
 
 /// Dropped when its batch ends. `mask` is always the lanes that take part.
@@ -28,6 +29,15 @@ pub trait BatchObserver: Send {
 
     /// Called when the lanes go on from a barrier; they may be of several teams.
     fn barrier(&mut self, _barrier: &Barrier) {}
+
+    /// Whether the batch should wait for its turn before it goes much further.
+    fn needs_turn(&self) -> bool {
+        false
+    }
+
+    /// Called when the batch first gets its turn: every earlier batch is parked, or has ended and
+    /// dropped its observers.
+    fn begin_turn(&mut self) {}
 
     /// Every observer sees every probe. `Break` ends the launch.
     fn probe(&mut self, _probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {

@@ -9,6 +9,7 @@
 pub mod analysis;
 mod binary;
 mod builder;
+mod excerpt;
 mod function;
 mod link;
 mod module;
@@ -20,6 +21,7 @@ mod verify;
 
 pub use binary::BinaryError;
 pub use builder::*;
+pub use excerpt::{marked_line, printable};
 pub use function::*;
 pub use link::{LinkError, link};
 pub use module::*;

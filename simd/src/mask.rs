@@ -65,6 +65,26 @@ impl Mask {
         self.chunks().flat_map(|(chunk, word)| set_bits(word).map(move |bit| chunk * CHUNK + bit))
     }
 
+    /// The longest stretches of neighbouring lanes, in ascending order.
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        let mut pieces = self
+            .chunks()
+            .flat_map(|(chunk, word)| {
+                let starts = set_bits(word & !(word << 1));
+                let lasts = set_bits(word & !(word >> 1));
+                let base = chunk * CHUNK;
+                starts.zip(lasts).map(move |(start, last)| base + start..base + last + 1)
+            })
+            .peekable();
+        std::iter::from_fn(move || {
+            let mut run = pieces.next()?;
+            while let Some(piece) = pieces.next_if(|piece| piece.start == run.end) {
+                run.end = piece.end;
+            }
+            Some(run)
+        })
+    }
+
     #[inline(always)]
     pub fn set_word(&mut self, chunk: usize, word: u32) {
         self.words[chunk] = word;

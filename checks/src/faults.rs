@@ -1,0 +1,182 @@
+//! Words for the faults that the engine notices in every run.
+
+use refcl_builtins::collective::Team;
+use refcl_builtins::types::AddressSpace;
+use refcl_interp::{AllocationId, Argument, Direction, Fault, FaultKind};
+use refcl_ir::Assertion;
+
+use crate::describe::{Describer, coordinates, verb};
+use crate::finding::counted;
+use crate::{Finding, Kind};
+
+/// A lower address is taken to be a null pointer with an index or a member's offset added.
+const NULL_REGION_BYTES: u64 = 1 << 32;
+
+/// The kind of a fault, what the work-item does, and the usual fix.
+type Wording = (Kind, String, &'static str);
+
+pub fn describe(describer: &Describer, fault: &Fault) -> Finding {
+    let (kind, action, help) = wording(describer, &fault.kind);
+    let message = format!("{} {action}", describer.work_item(fault.work_item));
+    let mut finding = describer.finding(kind, fault.site, message, help);
+    finding.count = fault.count;
+    if let FaultKind::OutOfBounds { allocation, .. } = fault.kind {
+        let origin = describer.launch.allocations[allocation].origin;
+        finding.related.extend(describer.declaration(origin, ""));
+    }
+    finding
+}
+
+fn wording(describer: &Describer, fault: &FaultKind) -> Wording {
+    match *fault {
+        FaultKind::OutOfBounds { allocation, offset, bytes, direction } => {
+            out_of_bounds(describer, allocation, offset, bytes, direction)
+        }
+        FaultKind::InvalidPointer { address, direction } => invalid_pointer(address, direction),
+        FaultKind::OutsideImage { allocation, coordinates, direction } => {
+            outside_image(describer, allocation, coordinates, direction)
+        }
+        FaultKind::Misaligned { allocation, offset, align } => (
+            Kind::Misaligned,
+            format!(
+                "accesses {} at byte {offset}, through a type that needs {align}-byte alignment",
+                describer.memory(describer.launch.allocations[allocation].origin)
+            ),
+            "use vloadn and vstoren, which need only the alignment of one element, not a pointer cast",
+        ),
+        FaultKind::Forbidden { allocation, direction } => {
+            forbidden(describer, allocation, direction)
+        }
+        FaultKind::Assertion { ref assertion, detail } => failed_assertion(assertion, detail),
+        FaultKind::Divergence { team, arrived, expected, absent } => (
+            Kind::BarrierDivergence,
+            format!(
+                "waits here with {arrived} of the {expected} work-items of its {}, but {} does not \
+                 come, or comes in another iteration",
+                if team == Team::WorkGroup { "work-group" } else { "sub-group" },
+                describer.work_item(absent),
+            ),
+            "move the call out of the conditions and loops that differ between work-items, and do \
+             not return before it",
+        ),
+        FaultKind::Printf { ref problem } => (
+            Kind::Printf,
+            format!("cannot print: {problem}"),
+            "give each conversion an argument of its type, and print from few work-items",
+        ),
+        FaultKind::EndlessWait => (
+            Kind::EndlessWait,
+            "waits in this loop for a change that nothing is left to make".into(),
+            "check that some work-item makes the change, and does not wait for this one first",
+        ),
+        FaultKind::StepLimit => (
+            Kind::StepLimit,
+            "is still in this loop at the step limit".into(),
+            "check the loop's condition, or raise the limit",
+        ),
+    }
+}
+
+fn out_of_bounds(
+    describer: &Describer,
+    id: AllocationId,
+    offset: i64,
+    bytes: u64,
+    direction: Direction,
+) -> Wording {
+    let allocation = &describer.launch.allocations[id];
+    let action = format!(
+        "{} {} at {}, but {} has {}",
+        verb(direction),
+        counted(bytes, "byte"),
+        describer.element(id, offset, bytes),
+        describer.memory(allocation.origin),
+        describer.extent(id),
+    );
+    let help = match describer.argument(allocation.origin) {
+        _ if offset < 0 => "the index is negative: clamp it, or skip the access at the edge",
+        Some(Argument::Local { .. }) => {
+            "check the index, and the size in bytes that clSetKernelArg gives this local argument"
+        }
+        Some(Argument::Buffer { .. }) => {
+            "guard the access with a test of the index, or give the buffer more bytes"
+        }
+        _ => "keep the index below the array's length, or make the array longer",
+    };
+    (Kind::OutOfBounds, action, help)
+}
+
+fn invalid_pointer(address: u64, direction: Direction) -> Wording {
+    let (pointer, help) = if (address as i64).unsigned_abs() < NULL_REGION_BYTES {
+        let help = "test the pointer first, and check that the host passes a buffer for it";
+        ("a null pointer".into(), help)
+    } else {
+        let help = "a pointer is good only while its memory lives and is given to this launch";
+        (format!("the pointer {address:#x}, which leads to no memory of this launch"), help)
+    };
+    (Kind::InvalidPointer, format!("{} through {pointer}", verb(direction)), help)
+}
+
+fn outside_image(
+    describer: &Describer,
+    allocation: AllocationId,
+    point: [f64; 3],
+    direction: Direction,
+) -> Wording {
+    let origin = describer.launch.allocations[allocation].origin;
+    let mut action = format!("{} outside the image {}", verb(direction), describer.memory(origin));
+    if let Some(Argument::Image { layout, .. }) = describer.argument(origin) {
+        let axes = layout.kind.coordinates();
+        let (point, extent) = (coordinates(&point[..axes]), coordinates(&layout.extent[..axes]));
+        action += &format!(", at {point}; its size is {extent}");
+    }
+    let help = "test the coordinates against the image's size, or read with a sampler that clamps";
+    (Kind::OutOfBounds, action, help)
+}
+
+fn forbidden(describer: &Describer, allocation: AllocationId, direction: Direction) -> Wording {
+    const FLAGS_HELP: &str = "create it with CL_MEM_READ_WRITE";
+    let allocation = &describer.launch.allocations[allocation];
+    let from_host = matches!(
+        describer.argument(allocation.origin),
+        Some(Argument::Buffer { .. } | Argument::Image { .. })
+    );
+    let (reason, help) = match direction {
+        Direction::Read => ("was created with CL_MEM_WRITE_ONLY", FLAGS_HELP),
+        Direction::Write if from_host && allocation.space != AddressSpace::Constant => {
+            ("was created with CL_MEM_READ_ONLY", FLAGS_HELP)
+        }
+        Direction::Write => ("is constant", "copy it to a variable, and change the copy"),
+    };
+    let name = describer.memory(allocation.origin);
+    (Kind::ForbiddenAccess, format!("{} {name}, which {reason}", verb(direction)), help)
+}
+
+fn failed_assertion(assertion: &Assertion, detail: u64) -> Wording {
+    match assertion {
+        Assertion::Divisor => (
+            Kind::DivisionByZero,
+            "divides an integer by zero".into(),
+            "test the divisor first: devices differ in what this gives",
+        ),
+        Assertion::MemberIndex { member, length } => (
+            Kind::OutOfBounds,
+            format!(
+                "accesses {member}[{}], but the member '{member}' has {}",
+                detail as i64,
+                counted(*length, "element")
+            ),
+            "keep the index below the member's length: what lies past it is another member",
+        ),
+        Assertion::NoSignedOverflow => (
+            Kind::SignedOverflow,
+            "overflows a signed integer".into(),
+            "use a wider type, or an unsigned one if the result is meant to wrap around",
+        ),
+        Assertion::Unreached => (
+            Kind::Unreachable,
+            "reaches a trap, or code that is marked unreachable".into(),
+            "check the conditions that lead here",
+        ),
+    }
+}
