@@ -23,6 +23,11 @@ impl ImageKind {
             Self::D2Array | Self::D3 => 3,
         }
     }
+
+    /// How many of the coordinates come before an array's layer.
+    pub const fn dimensions(self) -> usize {
+        self.coordinates() - matches!(self, Self::D1Array | Self::D2Array) as usize
+    }
 }
 
 /// The discriminants are those of `cl_channel_order`.

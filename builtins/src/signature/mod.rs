@@ -1,14 +1,22 @@
 //! The one table of builtin signatures, and overload resolution against it.
+//!
+//! To add a builtin, add its row to a file in `table/`. If no [`Builtin`] means what it does,
+//! add one, with its arm in the front end's `library/`.
 
+mod builtin;
+mod describe;
+mod resolve;
+mod shape;
+mod table;
+#[cfg(test)]
+mod tests;
 mod types;
 
+pub use builtin::*;
+pub use resolve::resolve;
 pub use types::*;
 
 use crate::capability::Dialect;
-
-/// Which builtin a call means, apart from its name in C.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Builtin {}
 
 /// The overload that a call resolved to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +27,8 @@ pub struct Overload {
     pub result: CType,
 }
 
-/// Why no overload fits. `expected` is a phrase such as "float, double or half, or a vector of them".
+/// Why no overload fits. `expected` is a phrase such as "2 or 3" for a count, and "float, double
+/// or half, or a vector of them" for an argument, whose `index` is from 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mismatch {
     ArgumentCount { expected: String },
@@ -28,11 +37,14 @@ pub enum Mismatch {
 }
 
 /// Whether `name` is a builtin function of the dialect.
-pub fn is_builtin(_name: &str, _dialect: Dialect) -> bool {
-    todo!()
+pub fn is_builtin(name: &str, dialect: Dialect) -> bool {
+    table::rows(name, dialect).next().is_some()
 }
 
-/// Picks the overload of the builtin `name` that C's conversions make the best fit.
-pub fn resolve(_name: &str, _arguments: &[CType], _dialect: Dialect) -> Result<Overload, Mismatch> {
-    todo!()
+/// Every overload of every builtin of the dialect, with its name, in no particular order. A
+/// parameter that takes many types has one of them.
+pub fn all_overloads(dialect: Dialect) -> impl Iterator<Item = (&'static str, Overload)> {
+    table::names().flat_map(move |name| {
+        table::instances(name, dialect).map(move |instance| (name, instance.example()))
+    })
 }

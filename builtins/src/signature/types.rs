@@ -34,3 +34,9 @@ pub struct ImageType {
     pub depth: bool,
     pub permission: Permission,
 }
+
+impl CType {
+    pub const fn scalar(element: Arithmetic) -> Self {
+        Self::Numbers { element, count: 1 }
+    }
+}

@@ -2,7 +2,38 @@
 
 use refcl_builtins::op::{FloatOp, IntOp, ScalarOp};
 use refcl_builtins::types::{Arithmetic, Rounding, ScalarType, Sign};
-use refcl_ir::{Builder, Value, Values};
+use refcl_ir::{Builder, Op, Type, Value, Values};
+
+use super::call::Call;
+use super::emit::{Emit, integer_range};
+
+/// `convert_type`. A conversion from floating point to an integer always saturates.
+pub(super) fn lower(
+    builder: &mut Builder,
+    call: Call,
+    saturate: bool,
+    rounding: Option<Rounding>,
+) -> Values {
+    let (from, to) = (call.parameter(0).element, call.result().element);
+    builder.each(&call.arguments[0], |builder, mut value| {
+        if saturate && !from.is_float() {
+            value = clamp_to_range(builder, value, from, to);
+        }
+        convert_rounded(builder, value, from, to, rounding)
+    })
+}
+
+fn clamp_to_range(builder: &mut Builder, mut value: Value, from: Arithmetic, to: Arithmetic) -> Value {
+    let [(from_least, from_greatest), (least, greatest)] =
+        [from, to].map(|ty| integer_range(ty.scalar_type(), ty.sign()));
+    if least as i64 > from_least as i64 {
+        value = builder.int_with(IntOp::Max(Sign::Signed), value, least);
+    }
+    if greatest < from_greatest {
+        value = builder.int_with(IntOp::Min(from.sign()), value, greatest);
+    }
+    value
+}
 
 /// C's implicit conversion of one scalar.
 pub(crate) fn convert(
@@ -15,7 +46,7 @@ pub(crate) fn convert(
 }
 
 /// With no `rounding`, an integer result is truncated and a floating one is the nearest.
-fn convert_rounded(
+pub(super) fn convert_rounded(
     builder: &mut Builder,
     value: Value,
     from: Arithmetic,
@@ -58,6 +89,10 @@ pub(crate) fn reinterpret(
     to: Arithmetic,
     count: u8,
 ) -> Values {
+    if builder.function.type_of(components[0]) == Type::Pointer {
+        let address = builder.emit_one(Op::PointerToInt, components, Type::I64);
+        return reinterpret(builder, &[address], to, count);
+    }
     let to = to.scalar_type();
     let from = builder.scalar_type(components[0]);
     let count = usize::from(count);
@@ -82,28 +117,22 @@ pub(crate) fn reinterpret(
 }
 
 fn extract_bits(builder: &mut Builder, value: Value, offset: usize, to: ScalarType) -> Value {
-    let integer = builder.scalar_type(value).as_integer();
-    let mut bits = builder.bitcast(value, integer);
+    let mut bits = builder.bits_of(value);
     if offset > 0 {
-        let offset = builder.constant(integer, offset as u64);
-        bits = builder.int(IntOp::Shr(Sign::Unsigned), &[bits, offset]);
+        bits = builder.int_with(IntOp::Shr(Sign::Unsigned), bits, offset as u64);
     }
     builder.resize(bits, Sign::Unsigned, to)
 }
 
 /// Joins the bits of `parts`, the first of them lowest.
-fn concatenate(builder: &mut Builder, parts: &[Value], to: ScalarType) -> Value {
-    let part_type = builder.scalar_type(parts[0]).as_integer();
-    let widen = |builder: &mut Builder, part| {
-        let bits = builder.bitcast(part, part_type);
+pub(super) fn concatenate(builder: &mut Builder, parts: &[Value], to: ScalarType) -> Value {
+    let part_bits = u64::from(builder.scalar_type(parts[0]).bits());
+    let mut parts = builder.each(parts, |builder, part| {
+        let bits = builder.bits_of(part);
         builder.resize(bits, Sign::Unsigned, to)
-    };
-    let mut joined = widen(builder, parts[0]);
-    for (&part, index) in parts[1..].iter().zip(1..) {
-        let part = widen(builder, part);
-        let offset = builder.constant(to, index * u64::from(part_type.bits()));
-        let shifted = builder.int(IntOp::Shl, &[part, offset]);
-        joined = builder.int(IntOp::Or, &[joined, shifted]);
+    });
+    for (part, index) in parts.iter_mut().zip(0..).skip(1) {
+        *part = builder.int_with(IntOp::Shl, *part, index * part_bits);
     }
-    joined
+    builder.fold(IntOp::Or, &parts)
 }
