@@ -28,6 +28,11 @@ struct Candidate {
 
 impl Candidate {
     fn beats(&self, other: &Self) -> bool {
+        let [is_dubious, other_is_dubious] =
+            [self, other].map(|candidate| candidate.ranks.contains(&Rank::IncompatiblePointer));
+        if is_dubious != other_is_dubious {
+            return other_is_dubious;
+        }
         self.ranks != other.ranks && self.ranks.iter().zip(&other.ranks).all(|(a, b)| a <= b)
     }
 }

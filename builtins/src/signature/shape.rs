@@ -8,8 +8,16 @@ use crate::types::{AddressSpace, Arithmetic, Permission};
 pub(super) enum Shape {
     Void,
     Numbers(Element, Width),
-    Pointer { pointee: Pointee, spaces: &'static [AddressSpace], is_const: bool },
-    Image { kind: ImageKind, depth: bool, permissions: &'static [Permission] },
+    Pointer {
+        pointee: Pointee,
+        spaces: &'static [AddressSpace],
+        is_const: bool,
+    },
+    Image {
+        kind: ImageKind,
+        depth: bool,
+        permissions: &'static [Permission],
+    },
     Sampler,
     Event,
     /// An integer that keeps its own type.

@@ -21,8 +21,9 @@ fn parse(text: &str) -> CType {
     let numbers = elements
         .into_iter()
         .flat_map(|element| [1, 2, 3, 4, 8, 16].map(|count| CType::Numbers { element, count }));
-    let images = [Permission::ReadOnly, Permission::WriteOnly]
-        .map(|permission| CType::Image(ImageType { kind: ImageKind::D2, depth: false, permission }));
+    let images = [Permission::ReadOnly, Permission::WriteOnly].map(|permission| {
+        CType::Image(ImageType { kind: ImageKind::D2, depth: false, permission })
+    });
     let others = [CType::Void, CType::Aggregate, CType::Sampler, CType::Atomic(Int)];
     numbers.chain(images).chain(others).find(|ty| ty.to_string() == text).unwrap()
 }

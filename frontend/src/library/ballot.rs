@@ -40,7 +40,8 @@ pub(super) fn lower(builder: &mut Builder, call: Call, function: BallotFn) -> Va
         }
         BallotFn::Count(members) => {
             let words = among(builder, members);
-            let counts = builder.each(&words, |builder, word| builder.int(IntOp::Popcount, &[word]));
+            let counts =
+                builder.each(&words, |builder, word| builder.int(IntOp::Popcount, &[word]));
             smallvec![builder.fold(IntOp::Add, &counts)]
         }
         BallotFn::Lowest => {
@@ -61,13 +62,15 @@ fn zero_run(builder: &mut Builder, count: IntOp, words: &[Value]) -> Value {
     let none = builder.word(0);
     words.iter().rev().fold(none, |in_later_words, &word| {
         let is_empty = builder.int_with(IntOp::Eq, word, 0);
-        let (here, later) = (builder.int(count, &[word]), builder.select(is_empty, in_later_words, none));
+        let (here, later) =
+            (builder.int(count, &[word]), builder.select(is_empty, in_later_words, none));
         builder.int(IntOp::Add, &[here, later])
     })
 }
 
 fn mask(builder: &mut Builder, members: Members) -> Values {
-    let (zero, id, size) = (builder.word(0), sub_group_local_id(builder), max_sub_group_size(builder));
+    let (zero, id, size) =
+        (builder.word(0), sub_group_local_id(builder), max_sub_group_size(builder));
     let next = builder.int_with(IntOp::Add, id, 1);
     let range = match members {
         Members::All => [zero, size],

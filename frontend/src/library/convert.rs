@@ -2,7 +2,7 @@
 
 use refcl_builtins::op::{FloatOp, IntOp, ScalarOp};
 use refcl_builtins::types::{Arithmetic, Rounding, ScalarType, Sign};
-use refcl_ir::{Builder, Op, Type, Value, Values};
+use refcl_ir::{Builder, Op, Type, Value, ValueDef, Values};
 
 use super::call::Call;
 use super::emit::{Emit, integer_range};
@@ -23,7 +23,12 @@ pub(super) fn lower(
     })
 }
 
-fn clamp_to_range(builder: &mut Builder, mut value: Value, from: Arithmetic, to: Arithmetic) -> Value {
+fn clamp_to_range(
+    builder: &mut Builder,
+    mut value: Value,
+    from: Arithmetic,
+    to: Arithmetic,
+) -> Value {
     let [(from_least, from_greatest), (least, greatest)] =
         [from, to].map(|ty| integer_range(ty.scalar_type(), ty.sign()));
     if least as i64 > from_least as i64 {
@@ -82,7 +87,7 @@ pub(super) fn convert_rounded(
 }
 
 /// `as_type`: the same little-endian bytes as `count` components of type `to`. The padding of a
-/// 3-component vector reads as zero.
+/// 3-component vector is undefined.
 pub(crate) fn reinterpret(
     builder: &mut Builder,
     components: &[Value],
@@ -100,7 +105,7 @@ pub(crate) fn reinterpret(
         .map(|index| {
             let first = index * to.bytes() / from.bytes();
             let Some(&component) = components.get(first) else {
-                return builder.constant(to, 0);
+                return builder.function.add_value(to.into(), ValueDef::Undefined(None));
             };
             let bits = if from.bytes() == to.bytes() {
                 component

@@ -90,12 +90,17 @@ impl Emit for Builder {
         for level in 0..choices.len().ilog2() {
             let bit = self.int_with(IntOp::And, index, 1 << level);
             let odd = self.int_with(IntOp::Ne, bit, 0);
-            remaining = remaining.chunks(2).map(|pair| self.select(odd, pair[1], pair[0])).collect();
+            remaining =
+                remaining.chunks(2).map(|pair| self.select(odd, pair[1], pair[0])).collect();
         }
         remaining[0]
     }
 
-    fn each(&mut self, values: &[Value], mut make: impl FnMut(&mut Self, Value) -> Value) -> Values {
+    fn each(
+        &mut self,
+        values: &[Value],
+        mut make: impl FnMut(&mut Self, Value) -> Value,
+    ) -> Values {
         values.iter().map(|&value| make(self, value)).collect()
     }
 

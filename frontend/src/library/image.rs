@@ -31,8 +31,8 @@ pub(super) fn lower(builder: &mut Builder, call: Call, function: ImageFn) -> Val
         }
         ImageFn::Write(pixel) => {
             let (from, to) = (call.parameter(2).element, pixel.channel());
-            let channels =
-                builder.each(&call.arguments[2], |builder, value| convert(builder, value, from, to));
+            let channels = builder
+                .each(&call.arguments[2], |builder, value| convert(builder, value, from, to));
             let mut operands = call.flattened(..1);
             operands.extend(coordinates(builder, &call.arguments[1], image.kind));
             operands.extend(padded(builder, &channels, 4));

@@ -55,7 +55,13 @@ fn insert_field(builder: &mut Builder, operands: &[Value]) -> Value {
 }
 
 /// Shifts the field to the top, and then down again.
-fn extract_field(builder: &mut Builder, base: Value, offset: Value, count: Value, sign: Sign) -> Value {
+fn extract_field(
+    builder: &mut Builder,
+    base: Value,
+    offset: Value,
+    count: Value,
+    sign: Sign,
+) -> Value {
     let ty = builder.scalar_type(base);
     let [offset, count] = [offset, count].map(|value| builder.resize(value, Sign::Unsigned, ty));
     // Shift counts are taken modulo the width, so this is the width less `count`.
@@ -126,8 +132,9 @@ impl Wide {
 }
 
 fn checked(builder: &mut Builder, call: Call, op: CheckedOp) -> Value {
-    let [left, right] = [0, 1]
-        .map(|index| Wide::extend(builder, call.scalar(index), call.parameter(index).element.sign()));
+    let [left, right] = [0, 1].map(|index| {
+        Wide::extend(builder, call.scalar(index), call.parameter(index).element.sign())
+    });
     let exact = left.combine(builder, op, right);
     let target = call.parameter(2);
     let wrapped = builder.resize(exact.low, Sign::Unsigned, target.element.scalar_type());

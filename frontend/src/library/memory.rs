@@ -63,7 +63,13 @@ pub(super) fn lower(builder: &mut Builder, call: Call, function: MemoryFn) -> Va
 }
 
 /// Finds `count` components from the argument `offset` and the pointer that follows it.
-fn locate(builder: &mut Builder, call: Call, offset: usize, count: u8, aligned: bool) -> (Access, Value) {
+fn locate(
+    builder: &mut Builder,
+    call: Call,
+    offset: usize,
+    count: u8,
+    aligned: bool,
+) -> (Access, Value) {
     let component = call.parameter(offset + 1);
     let vector = Numbers { count, ..component };
     let (align, stride) = match aligned {

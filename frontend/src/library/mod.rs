@@ -27,7 +27,11 @@ use call::Call;
 pub(crate) use convert::{convert, reinterpret};
 
 /// Emits a call. Each argument has its parameter's type, and is split into its components.
-pub(crate) fn lower_call(builder: &mut Builder, overload: &Overload, arguments: &[Values]) -> Values {
+pub(crate) fn lower_call(
+    builder: &mut Builder,
+    overload: &Overload,
+    arguments: &[Values],
+) -> Values {
     let call = Call { overload, arguments };
     match overload.builtin {
         Builtin::Int(op) => call.map(builder, |builder, operands| {
@@ -43,7 +47,9 @@ pub(crate) fn lower_call(builder: &mut Builder, overload: &Overload, arguments: 
             call.apply(builder, ScalarOp::Narrow { format, saturate })
         }
         Builtin::Widen(format) => call.apply(builder, ScalarOp::Widen(format)),
-        Builtin::Convert { saturate, rounding } => convert::lower(builder, call, saturate, rounding),
+        Builtin::Convert { saturate, rounding } => {
+            convert::lower(builder, call, saturate, rounding)
+        }
         Builtin::Reinterpret => {
             reinterpret(builder, &arguments[0], call.result().element, call.result().count)
         }

@@ -62,7 +62,11 @@ fn nan(builder: &mut Builder, code: Value, ty: ScalarType) -> Value {
     builder.bitcast(bits, ty)
 }
 
-pub(super) fn lower_two_results(builder: &mut Builder, call: Call, function: TwoResultFn) -> Values {
+pub(super) fn lower_two_results(
+    builder: &mut Builder,
+    call: Call,
+    function: TwoResultFn,
+) -> Values {
     let ty = call.result().element.scalar_type();
     let math = |function| ScalarOp::Math(function, ty);
     let (returned, stored) = match function {

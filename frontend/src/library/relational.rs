@@ -91,7 +91,12 @@ pub(super) fn lower_choice(builder: &mut Builder, call: Call, function: ChoiceFn
 }
 
 /// Written with AND and OR, so that the bits that are not chosen need not be initialised.
-pub(super) fn bit_select(builder: &mut Builder, if_clear: Value, if_set: Value, mask: Value) -> Value {
+pub(super) fn bit_select(
+    builder: &mut Builder,
+    if_clear: Value,
+    if_set: Value,
+    mask: Value,
+) -> Value {
     let inverse = builder.int(IntOp::Not, &[mask]);
     let parts = [[if_clear, inverse], [if_set, mask]].map(|pair| builder.int(IntOp::And, &pair));
     builder.int(IntOp::Or, &parts)

@@ -27,7 +27,8 @@ pub(super) fn lower(builder: &mut Builder, call: Call, function: WorkItemFn) -> 
         WorkItemFn::GroupCount => along(builder, GroupCount, 1),
         WorkItemFn::GlobalLinearId => {
             let (ids, offsets) = (ask_all(builder, GlobalId), ask_all(builder, GlobalOffset));
-            let ids = builder.each_pair(&ids, &offsets, |builder, pair| builder.int(IntOp::Sub, pair));
+            let ids =
+                builder.each_pair(&ids, &offsets, |builder, pair| builder.int(IntOp::Sub, pair));
             linear_id(builder, &ids, GlobalSize)
         }
         WorkItemFn::LocalLinearId => local_linear_id(builder),

@@ -45,7 +45,12 @@ fn combining(sign: Sign) -> [(&'static str, AtomicOp); 7] {
 
 fn legacy(family: &mut Family, prefix: &str, sign: Sign) {
     let mut add = |name: &str, op, parameters: &[Shape]| {
-        family.add(format!("{prefix}_{name}"), Builtin::Atomic(AtomicFn::Legacy(op)), T, parameters);
+        family.add(
+            format!("{prefix}_{name}"),
+            Builtin::Atomic(AtomicFn::Legacy(op)),
+            T,
+            parameters,
+        );
     };
     for (name, op) in combining(sign) {
         add(name, op, &[SHARED, T]);

@@ -36,7 +36,8 @@ fn floating(table: &mut Table) {
 fn bits(table: &mut Table) {
     for (suffix, signed) in [("", &[Int]), ("l", &[Long]), ("ll", &[Long])] {
         let mut scalars = table.family(signed, SCALAR);
-        for (name, op) in [("clz", IntOp::Clz), ("ctz", IntOp::Ctz), ("popcount", IntOp::Popcount)] {
+        for (name, op) in [("clz", IntOp::Clz), ("ctz", IntOp::Ctz), ("popcount", IntOp::Popcount)]
+        {
             scalars.add(format!("__builtin_{name}{suffix}"), Builtin::Int(op), INT, &[UNSIGNED_T]);
         }
         scalars.add(format!("__builtin_{suffix}abs"), Builtin::Int(IntOp::Abs), T, &[T]);
@@ -61,7 +62,12 @@ fn checked(table: &mut Table) {
     for (name, op) in [("add", CheckedOp::Add), ("sub", CheckedOp::Sub), ("mul", CheckedOp::Mul)] {
         let checked = Builtin::Integer(IntegerFn::Checked(op));
         let mixed = [Shape::AnyInteger, Shape::AnyInteger, out];
-        table.family(INTEGERS, SCALAR).add(format!("__builtin_{name}_overflow"), checked, BOOL, &mixed);
+        table.family(INTEGERS, SCALAR).add(
+            format!("__builtin_{name}_overflow"),
+            checked,
+            BOOL,
+            &mixed,
+        );
         for (sign, word, long) in [("s", &[Int], &[Long]), ("u", &[UInt], &[ULong])] {
             for (suffix, element) in [("", word), ("l", long), ("ll", long)] {
                 let name = format!("__builtin_{sign}{name}{suffix}_overflow");

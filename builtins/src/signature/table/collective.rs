@@ -88,7 +88,8 @@ fn active_arithmetic(table: &mut Table) {
     for (elements, combiners) in
         [(NUMBERS, BASIC), (NUMBERS, product), (INTEGERS, BITWISE), (&[Int], LOGICAL)]
     {
-        let mut family = table.family(elements, SCALAR).needs(Capability::SubgroupNonUniformArithmetic);
+        let mut family =
+            table.family(elements, SCALAR).needs(Capability::SubgroupNonUniformArithmetic);
         reductions(&mut family, "sub_group_non_uniform", combiners, Participants::Active);
         let mut family = family.needs(Capability::SubgroupClusteredReduce);
         for &(name, combiner) in combiners {

@@ -26,9 +26,12 @@ pub(super) fn declare(table: &mut Table) {
         }
         small_formats(table, count, n);
     }
-    for (name, element) in
-        [("as_size_t", ULong), ("as_ptrdiff_t", Long), ("as_intptr_t", Long), ("as_uintptr_t", ULong)]
-    {
+    for (name, element) in [
+        ("as_size_t", ULong),
+        ("as_ptrdiff_t", Long),
+        ("as_intptr_t", Long),
+        ("as_uintptr_t", ULong),
+    ] {
         table.plain().add(name, Builtin::Reinterpret, vector(element, 1), &[Shape::AnyOfSize(8)]);
     }
 }

@@ -13,7 +13,8 @@ pub(super) fn declare(table: &mut Table) {
     copies(table);
     synchronization(table);
     address_spaces(table);
-    let format = const_pointer(&[Constant], Pointee::Numbers(Element::Fixed(Char), Width::Fixed(1)));
+    let format =
+        const_pointer(&[Constant], Pointee::Numbers(Element::Fixed(Char), Width::Fixed(1)));
     table.plain().add("printf", Builtin::Printf, INT, &[format, Shape::Rest]);
 }
 
@@ -54,7 +55,8 @@ fn copies(table: &mut Table) {
         let strided = [to, from, SIZE_T, SIZE_T, event];
         numbers.add("async_work_group_strided_copy", copy, event, &strided);
     }
-    let (events, anything) = (pointer(WRITABLE, Pointee::Event), const_pointer(&[Global], Pointee::Any));
+    let (events, anything) =
+        (pointer(WRITABLE, Pointee::Event), const_pointer(&[Global], Pointee::Any));
     table.plain().add("wait_group_events", Builtin::Memory(WaitForCopies), VOID, &[INT, events]);
     table.plain().add("prefetch", Builtin::Memory(Prefetch), VOID, &[anything, SIZE_T]);
 }
@@ -82,7 +84,9 @@ fn address_spaces(table: &mut Table) {
     let anything = pointer(WRITABLE, Pointee::Any);
     let mut generic =
         table.plain().since(Version::V2_0).needs(Capability::FeatureGenericAddressSpace);
-    for (name, space) in [("to_global", &[Global]), ("to_local", &[Local]), ("to_private", &[Private])] {
+    for (name, space) in
+        [("to_global", &[Global]), ("to_local", &[Local]), ("to_private", &[Private])]
+    {
         let cast = Builtin::Memory(CastTo(space[0]));
         generic.add(name, cast, pointer(space, Pointee::Any), &[anything]);
     }

@@ -107,7 +107,8 @@ fn math(table: &mut Table) {
 
     let mut singles = table.family(&[Float], ALL_WIDTHS);
     for prefix in ["half", "native"] {
-        for (name, builtin) in UNARY_MATH.iter().filter(|(name, _)| WITH_FAST_FORMS.contains(name)) {
+        for (name, builtin) in UNARY_MATH.iter().filter(|(name, _)| WITH_FAST_FORMS.contains(name))
+        {
             singles.add(format!("{prefix}_{name}"), *builtin, T, &[T]);
         }
         singles.add(format!("{prefix}_recip"), Builtin::Real(RealFn::Reciprocal), T, &[T]);
@@ -133,7 +134,8 @@ fn common(table: &mut Table) {
 fn integer(table: &mut Table) {
     for (sign, elements) in BY_SIGN {
         let mut integers = table.family(elements, ALL_WIDTHS);
-        let abs = if sign == Sign::Signed { Builtin::Int(IntOp::Abs) } else { Builtin::Reinterpret };
+        let abs =
+            if sign == Sign::Signed { Builtin::Int(IntOp::Abs) } else { Builtin::Reinterpret };
         integers.add("abs", abs, UNSIGNED_T, &[T]);
         integers.add("abs_diff", Builtin::Int(IntOp::AbsDiff(sign)), UNSIGNED_T, &[T, T]);
         integers.add("add_sat", Builtin::Int(IntOp::AddSat(sign)), T, &[T, T]);
@@ -165,7 +167,12 @@ fn integer(table: &mut Table) {
 fn integer_extensions(table: &mut Table) {
     let mut bits = table.family(INTEGERS, ALL_WIDTHS).needs(Capability::ExtendedBitOps);
     let extract = Builtin::Integer(IntegerFn::BitfieldExtract);
-    bits.add("bitfield_insert", Builtin::Integer(IntegerFn::BitfieldInsert), T, &[T, T, UINT, UINT]);
+    bits.add(
+        "bitfield_insert",
+        Builtin::Integer(IntegerFn::BitfieldInsert),
+        T,
+        &[T, T, UINT, UINT],
+    );
     bits.add("bitfield_extract_signed", extract, SIGNED_T, &[T, UINT, UINT]);
     bits.add("bitfield_extract_unsigned", extract, UNSIGNED_T, &[T, UINT, UINT]);
     bits.add("bit_reverse", Builtin::Int(IntOp::BitReverse), T, &[T]);
@@ -219,7 +226,12 @@ pub(super) const PREDICATES: &[(&str, Predicate, &[Shape])] = &[
 fn relational(table: &mut Table) {
     for &(name, predicate, parameters) in PREDICATES {
         table.family(FLOATS, SCALAR).add(name, Builtin::Predicate(predicate), INT, parameters);
-        table.family(FLOATS, VECTORS).add(name, Builtin::Predicate(predicate), SIGNED_T, parameters);
+        table.family(FLOATS, VECTORS).add(
+            name,
+            Builtin::Predicate(predicate),
+            SIGNED_T,
+            parameters,
+        );
     }
 }
 
