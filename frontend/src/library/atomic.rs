@@ -16,8 +16,8 @@ pub(super) fn lower(builder: &mut Builder, call: Call, function: AtomicFn) -> Va
             if operands.is_empty() {
                 operands.push(builder.constant(call.result().element.scalar_type(), 1));
             }
-            let relaxed = builder.word(MemoryOrder::Relaxed as u32);
-            emit(builder, call, op, &operands, [Some(relaxed), None])
+            let legacy = builder.word(MemoryOrder::Legacy as u32);
+            emit(builder, call, op, &operands, [Some(legacy), None])
         }
         AtomicFn::Ordered(op) => {
             let order = 1 + op.value_operands();
