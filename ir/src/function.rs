@@ -17,7 +17,7 @@ crate::entities! {
 
 pub type Values = SmallVec<[Value; 4]>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Type {
     Scalar(ScalarType),
     /// An address in any space, with the allocation that it came from. Eight bytes in memory.
@@ -102,6 +102,30 @@ impl Function {
             ValueDef::Constant(bits) => Some(bits),
             _ => None,
         }
+    }
+
+    /// The instruction that computes a value, if one does.
+    pub fn definition(&self, value: Value) -> Option<&InstData> {
+        match self.values[value].def {
+            ValueDef::Result(inst) => Some(&self.insts[inst]),
+            _ => None,
+        }
+    }
+
+    pub fn insts_of(&self, block: Block) -> impl DoubleEndedIterator<Item = &InstData> {
+        self.blocks[block].insts.iter().map(|&inst| &self.insts[inst])
+    }
+
+    /// A block's parameters and its instructions' results.
+    pub fn values_defined_in(&self, block: Block) -> impl Iterator<Item = Value> {
+        let results = self.insts_of(block).flat_map(|inst| &inst.results);
+        self.blocks[block].params.iter().chain(results).copied()
+    }
+
+    /// Every operand of a block's instructions and terminator.
+    pub fn values_used_in(&self, block: Block) -> impl Iterator<Item = Value> {
+        let args = self.insts_of(block).flat_map(|inst| &inst.args);
+        args.chain(self.blocks[block].terminator.operands()).copied()
     }
 
     /// Makes an instruction and its results, and leaves it to the caller to put it in a block.

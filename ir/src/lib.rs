@@ -9,8 +9,12 @@
 pub mod analysis;
 mod binary;
 mod builder;
+mod calls;
+mod edit;
 mod excerpt;
 mod function;
+mod graph;
+mod inline;
 mod link;
 mod module;
 mod op;

@@ -99,6 +99,8 @@ pub struct Access {
 }
 
 impl Access {
+    pub const MAX_COUNT: u8 = 16;
+
     pub const fn bytes(self) -> usize {
         self.element.bytes() * self.count as usize
     }

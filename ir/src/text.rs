@@ -89,6 +89,7 @@ impl Display for Op {
             Self::Clear { size, align } => write!(f, "clear.{size}.align{align}"),
             Self::Declare(slot) => write!(f, "declare {slot}"),
             Self::Call(callee) => write!(f, "call {callee}"),
+            Self::Probe(probe) => write!(f, "{probe}"),
             Self::WorkItem(query) => f.write_str(&word(query)),
             other => f.write_str(&word(other)),
         }
@@ -110,12 +111,8 @@ impl<'a> Body<'a> {
         let mut slots_in_use = SecondaryMap::new();
         let mut counter = 0..;
         for &block in loops.layout() {
-            let data = &function.blocks[block];
-            let insts = || data.insts.iter().map(|&inst| &function.insts[inst]);
-            for &value in data.params.iter().chain(insts().flat_map(|inst| &inst.results)) {
-                numbers[value] = counter.next();
-            }
-            for &value in insts().flat_map(|inst| &inst.args).chain(data.terminator.operands()) {
+            function.values_defined_in(block).for_each(|value| numbers[value] = counter.next());
+            for value in function.values_used_in(block) {
                 if let ValueDef::SlotAddress(slot) = function.values[value].def {
                     slots_in_use[slot] = true;
                 }
