@@ -93,6 +93,18 @@ pub struct ImageLayout {
     pub pitch: [usize; 3],
 }
 
+impl ImageLayout {
+    /// Where a pixel begins, or None outside the image.
+    #[inline]
+    pub fn offset_of(&self, coordinates: [i32; 3]) -> Option<usize> {
+        let along = |axis: usize| {
+            let index = usize::try_from(coordinates[axis]).ok()?;
+            (index < self.extent[axis]).then(|| index * self.pitch[axis])
+        };
+        Some(along(0)? + along(1)? + along(2)?)
+    }
+}
+
 /// The discriminants are those of the `CLK_ADDRESS_` constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Addressing {
