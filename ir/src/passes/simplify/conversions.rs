@@ -5,7 +5,7 @@ use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::{ScalarType, Sign};
 
 use super::Simplifier;
-use crate::Value;
+use crate::{Op, Type, Value};
 
 #[derive(Clone, Copy)]
 struct Extension {
@@ -78,6 +78,21 @@ impl Simplifier<'_> {
             let combined = self.int(op, &[a.narrow, b.narrow]);
             self.resize(combined, a.sign, ty)
         })
+    }
+
+    /// A select between `Bool`s that were extended, as they are to be stored.
+    pub(super) fn select_before_extending(
+        &mut self,
+        condition: Value,
+        ty: ScalarType,
+        a: Value,
+        b: Value,
+    ) -> Option<Value> {
+        let extension = self.as_extension(a).or_else(|| self.as_extension(b));
+        let extension = extension.filter(|extension| extension.from == ScalarType::Bool)?;
+        let args = [condition, self.unextend(a, extension)?, self.unextend(b, extension)?];
+        let narrow = self.build(Op::Select, &args, Type::BOOL);
+        Some(self.resize(narrow, extension.sign, ty))
     }
 
     pub(super) fn compare_before_extending(

@@ -88,14 +88,23 @@ impl Simplifier<'_> {
             (Type::BOOL, _, Some(0)) => Some(self.int(IntOp::And, &[condition, a])),
             (Type::BOOL, Some(_), _) => Some(self.with_opposite(IntOp::And, condition, b)),
             (Type::BOOL, _, Some(_)) => Some(self.with_opposite(IntOp::Or, condition, a)),
-            (Type::Scalar(to), Some(bits), Some(0)) if !to.is_float() => match to.sign_extend(bits)
-            {
-                1 => Some(self.resize(condition, Sign::Unsigned, to)),
-                -1 => Some(self.resize(condition, Sign::Signed, to)),
-                _ => None,
-            },
-            (Type::Scalar(ty), None, None) => self.rewrite_as_extreme(condition, ty, a, b),
+            (Type::Scalar(ty), ..) if !ty.is_float() => self.select_integer(condition, ty, a, b),
             _ => None,
+        }
+    }
+
+    fn select_integer(
+        &mut self,
+        condition: Value,
+        ty: ScalarType,
+        a: Value,
+        b: Value,
+    ) -> Option<Value> {
+        match [a, b].map(|value| self.bits(value).map(|bits| ty.sign_extend(bits))) {
+            [Some(1), Some(0)] => Some(self.resize(condition, Sign::Unsigned, ty)),
+            [Some(-1), Some(0)] => Some(self.resize(condition, Sign::Signed, ty)),
+            _ => (self.rewrite_as_extreme(condition, ty, a, b))
+                .or_else(|| self.select_before_extending(condition, ty, a, b)),
         }
     }
 
