@@ -1,7 +1,6 @@
 //! Which channels a format stores, in what order and size, and which formats a device offers.
 
 use super::{ChannelOrder, ChannelType, ImageFormat, ImageKind};
-use crate::types::Permission;
 
 /// What one stored channel holds. The first four are the indices in a kernel's colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -155,7 +154,7 @@ impl ImageFormat {
 }
 
 /// The formats of one kind of image. Each can be read, written, or both in one kernel.
-pub fn supported_formats(kind: ImageKind, _permission: Permission) -> Vec<ImageFormat> {
+pub fn supported_formats(kind: ImageKind) -> Vec<ImageFormat> {
     use ChannelOrder::*;
     let is_offered = |&ImageFormat { order, channel_type }: &ImageFormat| match order {
         Depth => kind.dimensions() == 2,

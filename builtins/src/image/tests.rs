@@ -1,5 +1,4 @@
 use super::*;
-use crate::types::Permission;
 use {ChannelOrder::*, ChannelType::*};
 
 fn format(order: ChannelOrder, channel_type: ChannelType) -> ImageFormat {
@@ -76,7 +75,7 @@ fn reads_fill_in_the_missing_channels() {
 
 #[test]
 fn every_format_writes_back_what_was_read() {
-    for format in supported_formats(ImageKind::D2, Permission::ReadWrite) {
+    for format in supported_formats(ImageKind::D2) {
         let pixel = match format.channel_type {
             SignedInt8 | SignedInt16 | SignedInt32 => PixelType::Int,
             UnsignedInt8 | UnsignedInt16 | UnsignedInt32 => PixelType::UInt,
@@ -98,8 +97,7 @@ fn formats_have_legal_pairs_only() {
     {
         assert_eq!(illegal.pixel_bytes(), None);
     }
-    let has_depth =
-        |kind| supported_formats(kind, Permission::ReadOnly).contains(&format(Depth, Float));
+    let has_depth = |kind| supported_formats(kind).contains(&format(Depth, Float));
     assert!(has_depth(ImageKind::D2Array) && !has_depth(ImageKind::D3));
 }
 

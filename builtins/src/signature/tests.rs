@@ -128,6 +128,7 @@ fn a_mismatch_says_what_would_fit() {
 fn the_dialect_decides_what_exists() {
     let older = Dialect { version: Version::V1_2, ..EVERYTHING };
     assert!(is_builtin("atomic_load", EVERYTHING) && !is_builtin("atomic_load", older));
+    assert!(is_builtin("ctz", older));
     assert!(!is_builtin("convert_float_sat", EVERYTHING));
     let capabilities = Capabilities::ALL.without(Capability::Fp64);
     let no_double = Dialect { capabilities, ..EVERYTHING };

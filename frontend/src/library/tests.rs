@@ -4,8 +4,11 @@ use refcl_builtins::capability::{Capabilities, Dialect, Version};
 use refcl_builtins::eval::{Backend, Evaluator};
 use refcl_builtins::signature::{all_overloads, resolve};
 use refcl_builtins::types::Arithmetic::{self, *};
-use refcl_builtins::types::{FloatMode, ScalarType};
-use refcl_ir::{Function, SpanId, ValueDef, WorkItemQuery};
+use refcl_builtins::types::{AddressSpace, FloatMode, ScalarType};
+use refcl_ir::{
+    FileId, Function, Linkage, Module, Span, SpanId, Terminator, ValueDef, WorkItemQuery,
+    verify_function,
+};
 use rustc_hash::FxHashMap;
 
 use super::emit::float_bits;
@@ -14,7 +17,8 @@ use super::*;
 const DIALECT: Dialect = Dialect { version: Version::V3_0, capabilities: Capabilities::ALL };
 
 fn builder() -> Builder {
-    Builder::new(Function::new("test".into(), SpanId::from_u32(0), Vec::new(), Vec::new()))
+    let function = Function::new("test".into(), SpanId::from_u32(0), Vec::new(), Vec::new());
+    Builder::new(Function { linkage: Linkage::Internal, ..function })
 }
 
 fn component_types(ty: &CType) -> Vec<Type> {
@@ -29,6 +33,9 @@ fn component_types(ty: &CType) -> Vec<Type> {
 
 #[test]
 fn every_overload_lowers_to_well_typed_code() {
+    let mut module = Module::default();
+    let file = FileId::from_u32(0);
+    module.source.spans.push(Span { file, line: 1, column: 1, length: 1, origin: None });
     for (name, overload) in all_overloads(DIALECT) {
         let mut builder = builder();
         let mut unknown = |ty| builder.function.add_value(ty, ValueDef::Undefined(None));
@@ -36,21 +43,9 @@ fn every_overload_lowers_to_well_typed_code() {
             .map(|parameter| component_types(parameter).into_iter().map(&mut unknown).collect())
             .collect();
         let results = lower_call(&mut builder, &overload, &arguments);
-        let function = &builder.function;
-        let types =
-            |values: &Values| values.iter().map(|&v| function.type_of(v)).collect::<Vec<_>>();
-        assert_eq!(types(&results), component_types(&overload.result), "{name}: {overload:?}");
-        for inst in function.insts.values() {
-            let expected: Vec<Type> = match inst.op {
-                Op::Scalar(op) => op.operand_types().into_iter().map(Type::from).collect(),
-                Op::Select => [vec![Type::BOOL], types(&inst.results).repeat(2)].concat(),
-                Op::Store(access) => {
-                    [vec![Type::Pointer], vec![access.element; access.count.into()]].concat()
-                }
-                _ => continue,
-            };
-            assert_eq!(types(&inst.args), expected, "{name}: {overload:?}");
-        }
+        builder.function.results = component_types(&overload.result);
+        builder.terminate(Terminator::Return(results));
+        assert_eq!(verify_function(&module, &builder.function), Ok(()), "{name}: {overload:?}");
     }
 }
 
@@ -86,8 +81,7 @@ fn run(name: &str, arguments: &[Constant], pointee: Option<Arithmetic>) -> Const
             .push(bits.iter().map(|&bits| builder.constant(element.scalar_type(), bits)).collect());
     }
     if let Some(pointee) = pointee {
-        let (space, pointee) =
-            (refcl_builtins::types::AddressSpace::Private, CType::scalar(pointee));
+        let (space, pointee) = (AddressSpace::Private, CType::scalar(pointee));
         types.push(CType::Pointer { space, is_const: false, pointee: pointee.into() });
         values.push([builder.constant(ScalarType::I64, 0)].into_iter().collect());
     }

@@ -37,11 +37,9 @@ fn work_items(table: &mut Table) {
     all.add("get_local_size", Builtin::WorkItem(LocalSize), SIZE_T, &[UINT]);
     all.add("get_group_id", Builtin::WorkItem(GroupId), SIZE_T, &[UINT]);
     all.add("get_num_groups", Builtin::WorkItem(GroupCount), SIZE_T, &[UINT]);
-
-    let mut newer = table.plain().since(Version::V2_0);
-    newer.add("get_enqueued_local_size", Builtin::WorkItem(EnqueuedLocalSize), SIZE_T, &[UINT]);
-    newer.add("get_global_linear_id", Builtin::WorkItem(GlobalLinearId), SIZE_T, &[]);
-    newer.add("get_local_linear_id", Builtin::WorkItem(LocalLinearId), SIZE_T, &[]);
+    all.add("get_enqueued_local_size", Builtin::WorkItem(EnqueuedLocalSize), SIZE_T, &[UINT]);
+    all.add("get_global_linear_id", Builtin::WorkItem(GlobalLinearId), SIZE_T, &[]);
+    all.add("get_local_linear_id", Builtin::WorkItem(LocalLinearId), SIZE_T, &[]);
 
     let mut sub_groups = table.plain().needs(Capability::Subgroups);
     for (name, function) in [
@@ -59,8 +57,8 @@ fn work_items(table: &mut Table) {
 fn work_groups(table: &mut Table) {
     let who = Participants::Whole(Team::WorkGroup);
     let needs = Capability::FeatureWorkGroupCollectives;
-    votes(&mut table.plain().since(Version::V2_0).needs(needs), "work_group", who);
-    let numbers = &mut table.family(WIDE, SCALAR).since(Version::V2_0).needs(needs);
+    votes(&mut table.plain().needs(needs), "work_group", who);
+    let numbers = &mut table.family(WIDE, SCALAR).needs(needs);
     reductions(numbers, "work_group", BASIC, who);
     for dimensions in 1..=3 {
         let parameters = &[T, SIZE_T, SIZE_T, SIZE_T][..=dimensions];

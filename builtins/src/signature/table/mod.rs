@@ -157,6 +157,8 @@ struct Family<'a> {
 }
 
 impl Family<'_> {
+    /// For what needs a newer version's types or constants. Other newer functions, such as `ctz`,
+    /// exist in every version, as kernels for some drivers use them without `-cl-std`.
     fn since(mut self, version: Version) -> Self {
         self.scope.since = version;
         self

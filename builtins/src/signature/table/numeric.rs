@@ -157,7 +157,7 @@ fn integer(table: &mut Table) {
     integers.add("mad_hi", Builtin::Integer(IntegerFn::MulHiAdd), T, &[T, T, T]);
     integers.add("popcount", Builtin::Int(IntOp::Popcount), T, &[T]);
     integers.add("rotate", Builtin::Int(IntOp::RotateLeft), T, &[T, T]);
-    integers.since(Version::V2_0).add("ctz", Builtin::Int(IntOp::Ctz), T, &[T]);
+    integers.add("ctz", Builtin::Int(IntOp::Ctz), T, &[T]);
 
     let mut words = table.family(&[Int, UInt], ALL_WIDTHS);
     words.add("mul24", Builtin::Int(IntOp::Mul), T, &[T, T]);
