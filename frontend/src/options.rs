@@ -118,7 +118,7 @@ pub enum OptionsError {
 impl Options {
     pub fn parse(text: &str) -> Result<Self, OptionsError> {
         let mut options = Self::default();
-        let mut words = split_words(text)?.into_iter();
+        let mut words = shlex::split(text).ok_or(OptionsError::UnclosedQuote)?.into_iter();
         while let Some(word) = words.next() {
             let Some((flag @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) else {
                 options.set_flag(&word)?;
@@ -195,9 +195,4 @@ fn standard_named(name: &str) -> Result<Version, OptionsError> {
         "CL3.0" => Ok(Version::V3_0),
         _ => Err(OptionsError::UnknownStandard(name.into())),
     }
-}
-
-/// Splits as a shell does, except that `#` starts no comment: `-D CAT(a,b)=a##b` needs it.
-fn split_words(text: &str) -> Result<Vec<String>, OptionsError> {
-    shlex::split(text).ok_or(OptionsError::UnclosedQuote)
 }

@@ -99,6 +99,8 @@ impl Position<'_> {
 pub struct SourceMap {
     inclusions: Vec<Inclusion>,
     origins: PrimaryMap<OriginId, Origin>,
+    /// The name that each `#include` wrote, and the inclusion that it made.
+    includes: Vec<(String, usize)>,
 }
 
 impl SourceMap {
@@ -124,6 +126,16 @@ impl SourceMap {
             text,
         });
         base
+    }
+
+    /// Records how an `#include` named the file that was added last.
+    pub fn note_include(&mut self, written: String) {
+        self.includes.push((written, self.inclusions.len() - 1));
+    }
+
+    /// Each header that was read: its name as the `#include` wrote it, and its text.
+    pub fn included(&self) -> impl Iterator<Item = (&str, &Arc<str>)> {
+        self.includes.iter().map(|(written, index)| (&**written, &self.inclusions[*index].text))
     }
 
     /// Gives the line after the one that `directive_end` lies in a new number and file name.

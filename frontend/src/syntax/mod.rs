@@ -1,12 +1,21 @@
-//! From source text to a syntax tree.
+//! From source text to a syntax tree: `lexer`, then `preprocess`, then `terminal`, then `parser`.
 
 pub mod ast;
+mod keyword;
+mod lexer;
+mod literal;
+mod parser;
+mod preprocess;
+mod terminal;
+#[cfg(test)]
+mod tests;
 
 use refcl_builtins::capability::Dialect;
 
+use self::preprocess::Environment;
 use crate::diagnostics::Diagnostics;
 use crate::names::Names;
-use crate::source::SourceMap;
+use crate::source::{Location, SourceMap};
 use crate::{Options, Source, Target};
 
 /// A syntax tree, with the tables that its names and locations refer to.
@@ -18,13 +27,40 @@ pub struct Parsed {
     pub diagnostics: Diagnostics,
 }
 
+/// What every stage adds to.
+#[derive(Default)]
+struct Tables {
+    names: Names,
+    sources: SourceMap,
+    diagnostics: Diagnostics,
+}
+
+/// An error, already in the log, past which nothing can be trusted.
+#[derive(Debug)]
+struct Fatal;
+
+impl Tables {
+    fn fatal(&mut self, location: Location, message: impl Into<String>) -> Fatal {
+        self.diagnostics.error(location, message);
+        Fatal
+    }
+}
+
 /// Preprocesses and parses. After an error, the tree holds whatever can still be checked.
 pub fn parse(
-    _source: Source,
-    _headers: &[Source],
-    _options: &Options,
-    _target: &Target,
-    _dialect: Dialect,
+    source: Source,
+    headers: &[Source],
+    options: &Options,
+    target: &Target,
+    dialect: Dialect,
 ) -> Parsed {
-    todo!()
+    let environment = Environment { headers, options, target, dialect };
+    let mut tables =
+        Tables { diagnostics: Diagnostics::new(options.warnings), ..Tables::default() };
+    let unit = preprocess::preprocess(source, environment, &mut tables)
+        .and_then(|tokens| terminal::convert(tokens, options, dialect, &mut tables))
+        .and_then(|input| parser::parse(input, dialect, &mut tables))
+        .unwrap_or_default();
+    let Tables { names, sources, diagnostics } = tables;
+    Parsed { unit, names, sources, diagnostics }
 }

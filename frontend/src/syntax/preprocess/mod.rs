@@ -1,0 +1,165 @@
+//! The C99 preprocessor. Tokens are pulled from a stack of macro expansions, and from a stack of
+//! open files when those run out; directives are obeyed as the files are read.
+
+mod condition;
+mod define;
+mod directive;
+mod expand;
+mod include;
+mod pragma;
+mod predefined;
+mod substitute;
+
+use std::path::PathBuf;
+
+use cranelift_entity::SecondaryMap;
+use refcl_builtins::capability::Dialect;
+use rustc_hash::FxHashSet;
+
+use self::define::Binding;
+use self::expand::Expansion;
+use self::include::OpenFile;
+use super::lexer::{Token, TokenKind};
+use super::{Fatal, Tables};
+use crate::names::Symbol;
+use crate::options::MacroOption;
+use crate::source::Location;
+use crate::{Options, Source, Target};
+
+/// The bytes of a program and its headers, each counted as often as it is included.
+pub const MAX_SOURCE_BYTES: usize = 64 << 20;
+/// The tokens of a program once its macros are expanded, or of one directive.
+pub const MAX_TOKENS: usize = 8 << 20;
+/// The tokens that macros may copy, and the bytes that they may paste, in one program.
+pub const MAX_EXPANSION_WORK: usize = 24 << 20;
+pub const MAX_INCLUDE_DEPTH: usize = 200;
+/// How deep macro calls may nest in each other's arguments, and operators in an `#if`.
+pub const MAX_NESTING: usize = 1024;
+
+/// What a program is compiled with.
+#[derive(Clone, Copy)]
+pub struct Environment<'a> {
+    pub headers: &'a [Source<'a>],
+    pub options: &'a Options,
+    pub target: &'a Target,
+    pub dialect: Dialect,
+}
+
+struct Preprocessor<'a> {
+    environment: Environment<'a>,
+    tables: &'a mut Tables,
+    files: Vec<OpenFile>,
+    included_once: FxHashSet<PathBuf>,
+    macros: SecondaryMap<Symbol, Binding>,
+    expansions: Vec<Expansion>,
+    nesting: usize,
+    work: usize,
+    counter: u32,
+    output: Vec<Token>,
+}
+
+pub fn preprocess(
+    source: Source,
+    environment: Environment,
+    tables: &mut Tables,
+) -> Result<Vec<Token>, Fatal> {
+    let mut preprocessor = Preprocessor {
+        environment,
+        tables,
+        files: Vec::new(),
+        included_once: FxHashSet::default(),
+        macros: SecondaryMap::new(),
+        expansions: Vec::new(),
+        nesting: 0,
+        work: 0,
+        counter: 0,
+        output: Vec::new(),
+    };
+    preprocessor.open(source, None)?;
+    let directives = option_directives(environment.options);
+    preprocessor.open(Source { name: "<options>", bytes: directives.as_bytes() }, None)?;
+    preprocessor.run()?;
+    Ok(preprocessor.output)
+}
+
+fn option_directives(options: &Options) -> String {
+    let lines = options.macros.iter().map(|option| match option {
+        MacroOption::Define { head, body } => format!("#define {head} {body}"),
+        MacroOption::Undefine { name } => format!("#undef {name}"),
+    });
+    // The empty line keeps a final backslash from joining two directives.
+    lines.map(|line| line.replace(['\n', '\r'], " ") + "\n\n").collect()
+}
+
+impl Preprocessor<'_> {
+    fn run(&mut self) -> Result<(), Fatal> {
+        let pragma_operator = self.tables.names.intern("_Pragma");
+        let mut bytes = 0;
+        while let Some(token) = self.next_expanded()? {
+            bytes += self.spelling(token).len();
+            if bytes > MAX_SOURCE_BYTES {
+                return Err(self.too_large(token.location));
+            }
+            self.limit_tokens(self.output.len(), token.location)?;
+            if token.spelling == pragma_operator {
+                self.pragma_operator(token)?;
+            } else {
+                self.output.push(token);
+            }
+        }
+        Ok(())
+    }
+
+    fn spelling(&self, token: Token) -> &str {
+        &self.tables.names[token.spelling]
+    }
+
+    /// The tokens as text, with one space wherever they had any.
+    fn spell(&mut self, tokens: &[Token]) -> Result<String, Fatal> {
+        let mut text = String::new();
+        for &token in tokens {
+            self.charge(self.spelling(token).len(), token.location)?;
+            if token.follows_space && !text.is_empty() {
+                text.push(' ');
+            }
+            text.push_str(self.spelling(token));
+        }
+        Ok(text)
+    }
+
+    /// A new token in the place of `model`.
+    fn respell(&mut self, model: Token, kind: TokenKind, text: &str) -> Token {
+        Token { kind, spelling: self.tables.names.intern(text), is_painted: false, ..model }
+    }
+
+    fn error(&mut self, location: Location, message: impl Into<String>) {
+        self.tables.diagnostics.error(location, message);
+    }
+
+    fn warning(&mut self, location: Location, message: impl Into<String>) {
+        self.tables.diagnostics.warning(location, message);
+    }
+
+    fn charge(&mut self, work: usize, location: Location) -> Result<(), Fatal> {
+        self.work += work;
+        if self.work > MAX_EXPANSION_WORK {
+            let message =
+                format!("macro expansion exceeds the limit of {MAX_EXPANSION_WORK} tokens");
+            return Err(self.tables.fatal(location, message));
+        }
+        Ok(())
+    }
+
+    fn limit_tokens(&mut self, count: usize, location: Location) -> Result<(), Fatal> {
+        if count > MAX_TOKENS {
+            let message = format!("the program exceeds the limit of {MAX_TOKENS} tokens");
+            return Err(self.tables.fatal(location, message));
+        }
+        Ok(())
+    }
+
+    fn too_large(&mut self, location: Location) -> Fatal {
+        let message = format!("the source exceeds the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
+        self.tables.fatal(location, message)
+    }
+}

@@ -1,0 +1,57 @@
+//! `#pragma` and `_Pragma`. Those that are unknown, or only hints, are ignored.
+
+use refcl_builtins::capability::Capability;
+
+use super::Preprocessor;
+use crate::syntax::Fatal;
+use crate::syntax::lexer::{Lexer, Token, TokenKind};
+
+impl Preprocessor<'_> {
+    pub(super) fn pragma_operator(&mut self, operator: Token) -> Result<(), Fatal> {
+        let mut text = String::new();
+        for expected in [TokenKind::OpenParen, TokenKind::String, TokenKind::CloseParen] {
+            let Some(token) = self.next_expanded()?.filter(|token| token.kind == expected) else {
+                self.error(operator.location, "'_Pragma' takes one string in parentheses");
+                self.output.push(Token { kind: TokenKind::Invalid, ..operator });
+                return Ok(());
+            };
+            if expected == TokenKind::String {
+                let quoted = self.spelling(token);
+                text = quoted[1..quoted.len() - 1].replace("\\\"", "\"").replace("\\\\", "\\");
+            }
+        }
+        self.charge(text.len(), operator.location)?;
+        let tokens = Lexer::tokens_at(&text, operator.location, &mut self.tables.names);
+        self.pragma(&tokens);
+        Ok(())
+    }
+
+    pub(super) fn pragma(&mut self, line: &[Token]) {
+        let words: Vec<_> = line.iter().take(5).map(|&token| self.spelling(token)).collect();
+        match words[..] {
+            ["once"] => self.include_this_file_once(),
+            ["OPENCL" | "STDC", "FP_CONTRACT", switch @ ("ON" | "OFF" | "DEFAULT"), ..] => {
+                let kind =
+                    if switch == "OFF" { TokenKind::ContractOff } else { TokenKind::ContractOn };
+                self.output.push(Token { kind, ..line[1] });
+            }
+            ["OPENCL", "FP_CONTRACT", ..] => {
+                self.warning(line[1].location, "expected 'ON', 'OFF' or 'DEFAULT' in this pragma");
+            }
+            // Whatever the device has is always enabled.
+            ["OPENCL", "EXTENSION", name, ":", behaviour @ ("enable" | "disable")] => {
+                let capabilities = self.environment.dialect.capabilities;
+                let is_supported = Capability::named(name).is_some_and(|it| capabilities.has(it));
+                if behaviour == "enable" && name != "all" && !is_supported {
+                    let message = format!("the device does not have the extension '{name}'");
+                    self.warning(line[2].location, message);
+                }
+            }
+            ["OPENCL", "EXTENSION", ..] => {
+                let message = "expected 'NAME : enable' or 'NAME : disable' in this pragma";
+                self.warning(line[1].location, message);
+            }
+            _ => {}
+        }
+    }
+}
