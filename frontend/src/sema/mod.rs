@@ -1,0 +1,144 @@
+//! Type checking: turns the syntax tree into the typed [`tree`] in one pass.
+//!
+//! A check that fails reports its error and gives [`Reported`], which its callers pass up in
+//! silence after checking their other operands. A declaration that fails still declares its name,
+//! with the error type. So each fault is reported once, and none hides another.
+
+mod access;
+mod assignment;
+mod attribute;
+mod call;
+mod constant;
+mod conversion;
+mod declaration;
+mod declarator;
+mod expression;
+mod function;
+mod initializer;
+mod intrinsic;
+mod kernel;
+mod operator;
+mod overload;
+mod recursion;
+mod scope;
+mod specifier;
+mod statement;
+pub(crate) mod tree;
+pub(crate) mod types;
+
+use refcl_builtins::capability::{Capability, Dialect};
+use refcl_ir::GlobalId;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::diagnostics::Diagnostics;
+use crate::names::{Names, Symbol};
+use crate::source::Location;
+use crate::syntax::ast;
+use crate::{Options, Target};
+use function::FunctionState;
+use recursion::CallGraph;
+use scope::Scopes;
+use tree::{FunctionId, Program};
+use types::{Type, Types};
+
+/// An error that is already in the log.
+#[derive(Clone, Copy, Debug)]
+struct Reported;
+
+type Checked<T> = Result<T, Reported>;
+
+/// The program means nothing if `diagnostics` has errors afterwards.
+pub(crate) fn check(
+    unit: &ast::TranslationUnit,
+    names: &Names,
+    diagnostics: &mut Diagnostics,
+    options: &Options,
+    target: &Target,
+    dialect: Dialect,
+) -> Program {
+    let defined_functions = unit.items.iter().filter_map(|item| match item {
+        ast::Item::Function(definition) => definition.declarator.name.map(|name| name.symbol),
+        _ => None,
+    });
+    let mut checker = Checker {
+        names,
+        diagnostics,
+        options,
+        target,
+        dialect,
+        program: Program::default(),
+        scopes: Scopes::default(),
+        function: FunctionState::default(),
+        functions_named: FxHashMap::default(),
+        globals_named: FxHashMap::default(),
+        strings: FxHashMap::default(),
+        defined_functions: defined_functions.collect(),
+        skipped_names: FxHashSet::default(),
+        disputed_functions: FxHashSet::default(),
+        calls: CallGraph::default(),
+        may_contract: true,
+        is_unevaluated: false,
+    };
+    checker.items(&unit.items, &mut Vec::new());
+    checker.finish_globals();
+    checker.calls.report_cycles(&checker.program, checker.diagnostics);
+    checker.program
+}
+
+struct Checker<'a> {
+    names: &'a Names,
+    diagnostics: &'a mut Diagnostics,
+    options: &'a Options,
+    target: &'a Target,
+    dialect: Dialect,
+    program: Program,
+    scopes: Scopes,
+    function: FunctionState,
+    /// Every function of each name, whichever scope declared it.
+    functions_named: FxHashMap<Symbol, Vec<FunctionId>>,
+    /// The variables that are at program scope or `extern`.
+    globals_named: FxHashMap<Symbol, GlobalId>,
+    strings: FxHashMap<Vec<u8>, GlobalId>,
+    /// The names that get a body somewhere in this file.
+    defined_functions: FxHashSet<Symbol>,
+    /// The names in code that the parser skipped, which may have declared them.
+    skipped_names: FxHashSet<Symbol>,
+    /// Functions with conflicting declarations, so that no call can be judged.
+    disputed_functions: FxHashSet<Symbol>,
+    calls: CallGraph,
+    /// The state of `FP_CONTRACT`.
+    may_contract: bool,
+    /// Whether this is inside an operand such as that of `sizeof`.
+    is_unevaluated: bool,
+}
+
+impl Checker<'_> {
+    fn fail<T>(&mut self, at: Location, message: impl Into<String>) -> Checked<T> {
+        self.diagnostics.error(at, message);
+        Err(Reported)
+    }
+
+    fn has(&self, capability: Capability) -> bool {
+        self.dialect.capabilities.has(capability)
+    }
+
+    fn types(&self) -> &Types {
+        &self.program.types
+    }
+
+    /// A type in quotes, for a message.
+    fn quote(&self, ty: Type) -> String {
+        format!("'{}'", self.types().spell(ty))
+    }
+}
+
+/// Passes on an error that a type stands for.
+fn valid(ty: Type) -> Checked<Type> {
+    if ty.is_error() { Err(Reported) } else { Ok(ty) }
+}
+
+/// Runs every check before it passes on the failure of any.
+fn check_all<T>(checks: impl Iterator<Item = Checked<T>>) -> Checked<Vec<T>> {
+    let results: Vec<_> = checks.collect();
+    results.into_iter().collect()
+}
