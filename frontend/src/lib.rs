@@ -5,9 +5,11 @@
 
 mod diagnostics;
 mod library;
+mod lower;
 mod names;
 mod options;
 mod predeclared;
+mod sema;
 mod source;
 mod syntax;
 
@@ -16,6 +18,9 @@ use refcl_builtins::types::FloatMode;
 use refcl_ir::Module;
 
 pub use options::{MacroOption, Options, OptionsError, Warnings};
+
+/// Room to walk the deepest tree that the parser allows. Only the pages in use take memory.
+const STACK_BYTES: usize = 256 << 20;
 
 /// A source file as the user saved it. Bytes that are not UTF-8 are read lossily.
 #[derive(Clone, Copy, Debug)]
@@ -61,10 +66,36 @@ pub struct Compilation {
 
 /// Compiles one translation unit. `headers` are found by `#include` before any file is.
 pub fn compile(
-    _source: Source,
-    _headers: &[Source],
-    _options: &Options,
-    _target: &Target,
+    source: Source,
+    headers: &[Source],
+    options: &Options,
+    target: &Target,
 ) -> Compilation {
-    todo!()
+    let compiled = std::thread::scope(|scope| {
+        let thread =
+            std::thread::Builder::new().name("refcl-compile".into()).stack_size(STACK_BYTES);
+        let job = thread.spawn_scoped(scope, || compile_here(source, headers, options, target));
+        let job = job.map_err(|error| format!("the compiler's thread cannot start: {error}"))?;
+        let compiled = job.join().map_err(|_| "the compiler failed, which is a bug in refcl")?;
+        compiled.map_err(|error| error.to_string())
+    });
+    compiled.unwrap_or_else(|error| Compilation {
+        module: None,
+        log: format!("{}:1:1: error: {error}\n", source.name),
+    })
+}
+
+fn compile_here(
+    source: Source,
+    headers: &[Source],
+    options: &Options,
+    target: &Target,
+) -> Result<Compilation, OptionsError> {
+    let dialect = options.dialect(target)?;
+    let syntax::Parsed { unit, names, sources, mut diagnostics } =
+        syntax::parse(source, headers, options, target, dialect);
+    let program = sema::check(&unit, &names, &mut diagnostics, options, target, dialect);
+    let module =
+        (!diagnostics.has_errors()).then(|| lower::lower(&program, &sources, target.float_mode));
+    Ok(Compilation { module, log: diagnostics.render(&sources) })
 }

@@ -41,7 +41,7 @@ fn clamp_to_range(
 }
 
 /// C's implicit conversion of one scalar.
-pub(crate) fn convert(
+pub(super) fn convert(
     builder: &mut Builder,
     value: Value,
     from: Arithmetic,
@@ -50,7 +50,6 @@ pub(crate) fn convert(
     convert_rounded(builder, value, from, to, None)
 }
 
-/// With no `rounding`, an integer result is truncated and a floating one is the nearest.
 pub(super) fn convert_rounded(
     builder: &mut Builder,
     value: Value,
@@ -73,17 +72,28 @@ pub(super) fn convert_rounded(
         let widened = builder.resize(value, Sign::Unsigned, ScalarType::I32);
         return convert(builder, widened, Arithmetic::Int, to);
     }
+    conversion(from, to, rounding).map_or(value, |op| builder.scalar(op, &[value]))
+}
+
+/// The operation that converts one scalar, unless its bits stay as they are. With no `rounding`, an
+/// integer result is truncated and a floating one is the nearest. A `bool` may only be the source
+/// of an integer.
+pub(crate) fn conversion(
+    from: Arithmetic,
+    to: Arithmetic,
+    rounding: Option<Rounding>,
+) -> Option<ScalarOp> {
     let default = if to.is_float() { Rounding::NearestEven } else { Rounding::TowardZero };
     let rounding = rounding.unwrap_or(default);
     let (from_sign, to_sign) = (from.sign(), to.sign());
     let (from, to) = (from.scalar_type(), to.scalar_type());
-    let op = match (from.is_float(), to.is_float()) {
-        (false, false) => return builder.resize(value, from_sign, to),
+    Some(match (from.is_float(), to.is_float()) {
+        _ if from == to => return None,
+        (false, false) => ScalarOp::IntToInt { from, sign: from_sign, to },
         (false, true) => ScalarOp::IntToFloat { from, sign: from_sign, to, rounding },
         (true, false) => ScalarOp::FloatToInt { from, to, sign: to_sign, rounding },
         (true, true) => ScalarOp::FloatToFloat { from, to, rounding },
-    };
-    builder.scalar(op, &[value])
+    })
 }
 
 /// `as_type`: the same little-endian bytes as `count` components of type `to`. The padding of a

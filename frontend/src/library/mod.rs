@@ -24,7 +24,7 @@ use refcl_builtins::types::Sign;
 use refcl_ir::{Builder, Op, Type, Values};
 
 use call::Call;
-pub(crate) use convert::{convert, reinterpret};
+pub(crate) use convert::{conversion, reinterpret};
 
 /// Emits a call. Each argument has its parameter's type, and is split into its components.
 pub(crate) fn lower_call(

@@ -86,7 +86,11 @@ impl<'a> Describer<'a> {
             let offset = base + field.offset;
             match &field.name {
                 Some(name) => {
-                    members.push(Member { name: name.to_string(), offset, ty: self.source_type(field.ty) });
+                    members.push(Member {
+                        name: name.to_string(),
+                        offset,
+                        ty: self.source_type(field.ty),
+                    });
                 }
                 None => self.add_members(field.ty, offset, members),
             }

@@ -48,16 +48,21 @@ impl Lowering<'_, '_> {
                 let Some((to, count)) = expr.ty.as_numbers() else { return values };
                 library::reinterpret(&mut self.builder, &values, to, count)
             }
-            ExprKind::Concatenate(parts) => parts.iter().flat_map(|part| self.values(part)).collect(),
+            ExprKind::Concatenate(parts) => {
+                parts.iter().flat_map(|part| self.values(part)).collect()
+            }
             ExprKind::Shuffle(vector, components) => {
                 let values = self.values(vector);
                 let chosen = components.iter().map(|&index| values.get(usize::from(index)));
-                chosen.map(|value| value.copied().unwrap_or_else(|| self.undefined(element))).collect()
+                chosen
+                    .map(|value| value.copied().unwrap_or_else(|| self.undefined(element)))
+                    .collect()
             }
             ExprKind::Conditional(operands) => self.conditional(operands, expr),
             ExprKind::Select(operands) => {
                 let operands = self.operands(&**operands, expr);
-                let select = |i| self.builder.select(operands[0][i], operands[1][i], operands[2][i]);
+                let select =
+                    |i| self.builder.select(operands[0][i], operands[1][i], operands[2][i]);
                 (0..count.into()).map(select).collect()
             }
             ExprKind::Comma(operands) => self.operands(operands, expr).pop().unwrap_or_default(),
@@ -82,7 +87,8 @@ impl Lowering<'_, '_> {
                 last.as_ref().map(|last| self.values(last)).unwrap_or_default()
             }
             ExprKind::CopyBytes(operands, size) => {
-                let pointers: Values = self.operands(&**operands, expr).into_iter().flatten().collect();
+                let pointers: Values =
+                    self.operands(&**operands, expr).into_iter().flatten().collect();
                 if *size > 0 {
                     self.builder.emit(Op::Copy { size: *size, align: 1 }, &pointers, &[]);
                 }
@@ -117,7 +123,8 @@ impl Lowering<'_, '_> {
         let mut operands = self.operands(early, expr);
         operands.extend(late);
         let component = |index| {
-            let operands: SmallVec<[Value; 3]> = operands.iter().map(|values| values[index]).collect();
+            let operands: SmallVec<[Value; 3]> =
+                operands.iter().map(|values| values[index]).collect();
             self.assert_divisor(*op, &operands);
             let result = self.builder.scalar(*op, &operands);
             if *asserts_fit {
@@ -142,7 +149,8 @@ impl Lowering<'_, '_> {
                     None => self.builder.new_block(),
                 });
                 self.branch(first, targets[0], targets[1]);
-                for (arm, block) in arms.iter().zip(targets).filter(|(arm, _)| arm.bits().is_none()) {
+                for (arm, block) in arms.iter().zip(targets).filter(|(arm, _)| arm.bits().is_none())
+                {
                     self.builder.block = block;
                     self.branch(arm, if_true, if_false);
                 }
@@ -176,7 +184,9 @@ impl Lowering<'_, '_> {
         self.builder.block = join;
         match copy {
             Some(copy) => smallvec![copy.pointer],
-            None => value_types(expr.ty).map(|ty| self.builder.function.add_block_param(join, ty)).collect(),
+            None => value_types(expr.ty)
+                .map(|ty| self.builder.function.add_block_param(join, ty))
+                .collect(),
         }
     }
 

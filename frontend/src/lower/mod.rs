@@ -15,7 +15,7 @@ use refcl_ir::{self as ir, Builder, FuncId, Terminator, Value, ValueDef, Values}
 
 use crate::sema::tree::{Body, Function, FunctionId, Global, Kernel, LabelId, LocalId, Program};
 use crate::sema::types::{Kind, Type, Types};
-use crate::source::{SourceMap, Location};
+use crate::source::{Location, SourceMap};
 use describe::Describer;
 use place::Memory;
 

@@ -36,6 +36,7 @@ impl Memory {
             None => smallvec![(Some(0), representation(self.ty).1)],
             Some((components, count)) => components
                 .chunk_by(|&a, &b| a + 1 == b && b < *count)
+                .flat_map(|run| run.chunks(if matches!(run.len(), 8 | 16) { run.len() } else { 4 }))
                 .map(|run| ((run[0] < *count).then_some(run[0]), run.len() as u8))
                 .collect(),
         }
@@ -72,7 +73,8 @@ impl Lowering<'_, '_> {
                 None => at(self.value(pointer)),
             },
             Place::Member(record, index) => {
-                let offset = self.types.body(record.ty).map_or(0, |body| body.fields[*index].offset);
+                let offset =
+                    self.types.body(record.ty).map_or(0, |body| body.fields[*index].offset);
                 let Memory { pointer, align, bounds, .. } = self.locate(record);
                 self.at(expr.location);
                 let align = align_at(align, offset).min(natural);
@@ -163,7 +165,7 @@ impl Lowering<'_, '_> {
         values
     }
 
-    pub(super) fn store(&mut self, memory: &Memory, mut values: &[Value]) {
+    pub(super) fn store(&mut self, memory: &Memory, values: &[Value]) {
         self.at(memory.location);
         if memory.ty.is_aggregate() {
             let copy = Op::Copy { size: self.size(memory.ty), align: memory.align };
@@ -172,11 +174,9 @@ impl Lowering<'_, '_> {
             }
             return;
         }
-        let byte;
-        if memory.ty.kind == Type::BOOL.kind {
-            byte = [self.builder.resize(values[0], Sign::Unsigned, ScalarType::I8)];
-            values = &byte;
-        }
+        let byte = (memory.ty.kind == Type::BOOL.kind)
+            .then(|| [self.builder.resize(values[0], Sign::Unsigned, ScalarType::I8)]);
+        let mut values = byte.as_ref().map_or(values, |byte| byte);
         for (first, count) in memory.runs() {
             let (run, rest) = values.split_at(count.into());
             if let Some(first) = first {

@@ -17,8 +17,12 @@ impl Lowering<'_, '_> {
         for statement in statements {
             match statement {
                 Statement::Expression(expr) => drop(self.values(expr)),
-                Statement::Declare(local, initializer) => self.declare(*local, initializer.as_ref()),
-                Statement::If { condition, then, otherwise } => self.if_else(condition, then, otherwise),
+                Statement::Declare(local, initializer) => {
+                    self.declare(*local, initializer.as_ref())
+                }
+                Statement::If { condition, then, otherwise } => {
+                    self.if_else(condition, then, otherwise)
+                }
                 Statement::Loop(repeat) => self.repeat(repeat),
                 Statement::Switch(switch) => self.switch(switch),
                 Statement::Label(label, location) => {

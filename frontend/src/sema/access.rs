@@ -37,7 +37,9 @@ impl Checker<'_> {
     pub(super) fn require_complete(&mut self, ty: Type, at: Location) -> Checked<u64> {
         match self.types().size(ty) {
             Some(size) => Ok(size),
-            None => self.fail(at, format!("the type {} is incomplete", self.quote(ty.unqualified()))),
+            None => {
+                self.fail(at, format!("the type {} is incomplete", self.quote(ty.unqualified())))
+            }
         }
     }
 
@@ -49,10 +51,11 @@ impl Checker<'_> {
         let ty = place.ty;
         match (&place.kind, ty.kind) {
             _ if !is_object(&place) => self.fail(at, "this is a value, which has no address"),
-            (ExprKind::Place(Place::Components(..)), _) => self.fail(at, "a component of a vector has no address"),
-            (_, Kind::Image(_) | Kind::Sampler) => {
-                self.fail(at, format!("there can be no pointer to {}", self.quote(ty.unqualified())))
+            (ExprKind::Place(Place::Components(..)), _) => {
+                self.fail(at, "a component of a vector has no address")
             }
+            (_, Kind::Image(_) | Kind::Sampler) => self
+                .fail(at, format!("there can be no pointer to {}", self.quote(ty.unqualified()))),
             _ => Ok(self.address(place, ty, at)),
         }
     }
@@ -71,7 +74,13 @@ impl Checker<'_> {
             None => (self.load(base)?, index),
         };
         if !base.ty.is_pointer() && base.ty.as_vector().is_none() {
-            return self.fail(at, format!("only an array, a pointer or a vector has elements, not {}", self.quote(base.ty)));
+            return self.fail(
+                at,
+                format!(
+                    "only an array, a pointer or a vector has elements, not {}",
+                    self.quote(base.ty)
+                ),
+            );
         }
         let index = self.require_integer(index, "an index")?;
         let pointer = match base.ty.as_vector() {
@@ -100,7 +109,13 @@ impl Checker<'_> {
         Expr::place(Place::Temporary(self.new_temporary(ty, at), initializer), ty, at)
     }
 
-    pub(super) fn member(&mut self, base: Expr, name: Name, through_pointer: bool, at: Location) -> Checked<Expr> {
+    pub(super) fn member(
+        &mut self,
+        base: Expr,
+        name: Name,
+        through_pointer: bool,
+        at: Location,
+    ) -> Checked<Expr> {
         let mut base = match through_pointer {
             true => {
                 let pointer = self.load(base)?;
@@ -120,7 +135,11 @@ impl Checker<'_> {
     }
 
     /// The index, offset and type of each field on the way to a member, through anonymous ones.
-    pub(super) fn path_to_member(&mut self, record: Type, name: Name) -> Checked<Vec<(usize, u64, Type)>> {
+    pub(super) fn path_to_member(
+        &mut self,
+        record: Type,
+        name: Name,
+    ) -> Checked<Vec<(usize, u64, Type)>> {
         let (text, at) = (&self.names[name.symbol], name.location);
         let mut path = Vec::new();
         let mut holder = valid(record)?;
@@ -142,7 +161,10 @@ impl Checker<'_> {
             holder = field.ty;
         }
         let advice = if record.is_pointer() { "; a pointer needs '->'" } else { "" };
-        self.fail(at, format!("{} has no member named '{text}'{advice}", self.quote(record.unqualified())))
+        self.fail(
+            at,
+            format!("{} has no member named '{text}'{advice}", self.quote(record.unqualified())),
+        )
     }
 
     fn components_named(&mut self, name: Name, vector: Type, count: u8) -> Checked<Components> {
@@ -158,20 +180,35 @@ impl Checker<'_> {
             "even" => return Ok((0..padded).step_by(2).collect()),
             "odd" => return Ok((1..padded).step_by(2).collect()),
             _ => match text.strip_prefix(['s', 'S']) {
-                Some(digits) => digits.chars().map(|digit| digit.to_digit(16).map(|index| index as u8)).collect(),
+                Some(digits) => digits
+                    .chars()
+                    .map(|digit| digit.to_digit(16).map(|index| index as u8))
+                    .collect(),
                 None => lettered("xyzw").or_else(|| lettered("rgba")),
             },
         };
         match components.filter(|components| components.iter().all(|&index| index < count)) {
             Some(components) if matches!(components.len(), 1..=4 | 8 | 16) => Ok(components),
-            Some(components) => {
-                self.fail(name.location, format!("'{text}' names {} components, and no vector has that many", components.len()))
-            }
-            None => self.fail(name.location, format!("{} has no component '{text}'", self.quote(vector.unqualified()))),
+            Some(components) => self.fail(
+                name.location,
+                format!(
+                    "'{text}' names {} components, and no vector has that many",
+                    components.len()
+                ),
+            ),
+            None => self.fail(
+                name.location,
+                format!("{} has no component '{text}'", self.quote(vector.unqualified())),
+            ),
         }
     }
 
-    pub(super) fn offset_of(&mut self, ty: &ast::TypeName, path: &[Designator], at: Location) -> Checked<Expr> {
+    pub(super) fn offset_of(
+        &mut self,
+        ty: &ast::TypeName,
+        path: &[Designator],
+        at: Location,
+    ) -> Checked<Expr> {
         let (mut ty, mut offset) = (self.type_name(ty)?, 0_u64);
         for designator in path {
             match (designator, self.types().element(ty)) {

@@ -26,7 +26,13 @@ impl Checker<'_> {
     }
 
     /// `++` when `op` adds, and `--` when it subtracts.
-    pub(super) fn step(&mut self, op: BinaryOp, assignment: Assignment, target: &ast::Expr, at: Location) -> Checked<Expr> {
+    pub(super) fn step(
+        &mut self,
+        op: BinaryOp,
+        assignment: Assignment,
+        target: &ast::Expr,
+        at: Location,
+    ) -> Checked<Expr> {
         let target = self.writable(target)?;
         let steps = match target.ty.kind {
             Kind::Numbers(element, count) => count == 1 || !element.is_float(),
@@ -40,13 +46,25 @@ impl Checker<'_> {
         self.update(target, Operator { op, symbol: at, whole: at }, one, assignment)
     }
 
-    fn update(&mut self, target: Expr, operator: Operator, operand: Expr, assignment: Assignment) -> Checked<Expr> {
+    fn update(
+        &mut self,
+        target: Expr,
+        operator: Operator,
+        operand: Expr,
+        assignment: Assignment,
+    ) -> Checked<Expr> {
         let previous = Expr::new(ExprKind::Previous, target.ty.unqualified(), target.location);
         let value = self.binary(operator, previous, operand)?;
         self.store(target, value, assignment, operator.whole)
     }
 
-    fn store(&mut self, target: Expr, value: Expr, assignment: Assignment, at: Location) -> Checked<Expr> {
+    fn store(
+        &mut self,
+        target: Expr,
+        value: Expr,
+        assignment: Assignment,
+        at: Location,
+    ) -> Checked<Expr> {
         let value = self.convert(value, target.ty)?;
         let ty = value.ty;
         Ok(Expr::new(ExprKind::Assign(Box::new([target, value]), assignment), ty, at))
@@ -56,17 +74,27 @@ impl Checker<'_> {
         let target = self.expression(target)?;
         let (ty, at) = (target.ty, target.location);
         let problem = match (&target.kind, ty.kind) {
-            _ if !is_object(&target) => "this is a value, not a place that can be assigned to".to_owned(),
+            _ if !is_object(&target) => {
+                "this is a value, not a place that can be assigned to".to_owned()
+            }
             (_, Kind::Atomic(_) | Kind::AtomicFlag) => {
-                format!("{} can only be changed by the atomic functions", self.quote(ty.unqualified()))
+                format!(
+                    "{} can only be changed by the atomic functions",
+                    self.quote(ty.unqualified())
+                )
             }
             (_, Kind::Array(..) | Kind::Image(_) | Kind::Sampler | Kind::Void) => {
                 format!("an object of type {} cannot be assigned to", self.quote(ty.unqualified()))
             }
-            _ if ty.space() == AddressSpace::Constant => "'constant' memory cannot be written".to_owned(),
-            _ if ty.qualifiers.is_const => format!("this has type {}, so it cannot be written", self.quote(ty)),
+            _ if ty.space() == AddressSpace::Constant => {
+                "'constant' memory cannot be written".to_owned()
+            }
+            _ if ty.qualifiers.is_const => {
+                format!("this has type {}, so it cannot be written", self.quote(ty))
+            }
             (ExprKind::Place(Place::Components(_, components)), _)
-                if (1..components.len()).any(|end| components[..end].contains(&components[end])) =>
+                if (1..components.len())
+                    .any(|end| components[..end].contains(&components[end])) =>
             {
                 "this names a component twice, so it cannot be assigned to".to_owned()
             }

@@ -34,7 +34,11 @@ enum VectorLength {
 
 impl Checker<'_> {
     /// Adds `list` to the attributes `known` so far.
-    pub(super) fn attributes(&mut self, mut known: Attributes, list: &[ast::Attribute]) -> Attributes {
+    pub(super) fn attributes(
+        &mut self,
+        mut known: Attributes,
+        list: &[ast::Attribute],
+    ) -> Attributes {
         for attribute in list {
             // One that is wrong is left out.
             self.attribute(attribute, &mut known).ok();
@@ -57,7 +61,10 @@ impl Checker<'_> {
                     _ => self.positive_arguments::<1>(attribute)?[0],
                 };
                 if !align.is_power_of_two() || align > MAX_ALIGNMENT {
-                    return self.fail(at, format!("an alignment must be a power of two up to {MAX_ALIGNMENT}"));
+                    return self.fail(
+                        at,
+                        format!("an alignment must be a power of two up to {MAX_ALIGNMENT}"),
+                    );
                 }
                 known.placement.aligned = known.placement.aligned.max(Some(align));
             }
@@ -79,7 +86,10 @@ impl Checker<'_> {
             ("vec_type_hint", [Operand::Type(ty)]) => {
                 let ty = self.type_name(ty)?.unqualified();
                 if ty.as_numbers().is_none() || ty == Type::BOOL {
-                    return self.fail(at, format!("'{name}' needs a scalar or vector type, not {}", self.quote(ty)));
+                    return self.fail(
+                        at,
+                        format!("'{name}' needs a scalar or vector type, not {}", self.quote(ty)),
+                    );
                 }
                 known.of_kernel.push((format!("{name}({})", self.types().spell(ty)), at));
             }
@@ -90,15 +100,20 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn positive_arguments<const N: usize>(&mut self, attribute: &ast::Attribute) -> Checked<[u32; N]> {
+    fn positive_arguments<const N: usize>(
+        &mut self,
+        attribute: &ast::Attribute,
+    ) -> Checked<[u32; N]> {
         let (name, at) = (&self.names[attribute.name.symbol], attribute.name.location);
         let plural = if N == 1 { "" } else { "s" };
         let usage = format!("'{name}' takes {N} positive integer{plural}");
         let values = check_all(attribute.arguments.iter().map(|argument| match argument {
-            Operand::Expr(expr) => match u32::try_from(self.integer_constant(expr, "the argument")?) {
-                Ok(value @ 1..) => Ok(value),
-                _ => self.fail(expr.location, &usage),
-            },
+            Operand::Expr(expr) => {
+                match u32::try_from(self.integer_constant(expr, "the argument")?) {
+                    Ok(value @ 1..) => Ok(value),
+                    _ => self.fail(expr.location, &usage),
+                }
+            }
             Operand::Type(ty) => self.fail(ty.location, &usage),
         }))?;
         values.try_into().or_else(|_| self.fail(at, usage))
@@ -107,13 +122,16 @@ impl Checker<'_> {
     /// Makes `base` a vector if an attribute asks for that.
     pub(super) fn vectorized(&mut self, base: Type, attributes: &Attributes) -> Checked<Type> {
         let Some((length, at)) = attributes.vector else { return Ok(base) };
-        let Some(element) = valid(base)?.as_scalar().filter(|_| base.kind != Type::BOOL.kind) else {
+        let Some(element) = valid(base)?.as_scalar().filter(|_| base.kind != Type::BOOL.kind)
+        else {
             return self.fail(at, format!("there is no vector of {}", self.quote(base)));
         };
         let element_bytes = element.scalar_type().bytes() as u32;
         let count = match length {
             VectorLength::Components(count) => count,
-            VectorLength::Bytes(bytes) if bytes.is_multiple_of(element_bytes) => bytes / element_bytes,
+            VectorLength::Bytes(bytes) if bytes.is_multiple_of(element_bytes) => {
+                bytes / element_bytes
+            }
             VectorLength::Bytes(_) => 0,
         };
         if !matches!(count, 1..=4 | 8 | 16) {

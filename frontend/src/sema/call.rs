@@ -12,7 +12,12 @@ use crate::source::Location;
 use crate::syntax::ast::{self, Name};
 
 impl Checker<'_> {
-    pub(super) fn call(&mut self, callee: &ast::Expr, arguments: &[ast::Expr], at: Location) -> Checked<Expr> {
+    pub(super) fn call(
+        &mut self,
+        callee: &ast::Expr,
+        arguments: &[ast::Expr],
+        at: Location,
+    ) -> Checked<Expr> {
         let callee = without_parentheses(callee);
         if let ast::ExprKind::Identifier(symbol) = *callee.kind {
             let (name, text) = (Name { symbol, location: callee.location }, &self.names[symbol]);
@@ -24,13 +29,17 @@ impl Checker<'_> {
                 None if signature::is_builtin(text, self.dialect) => {
                     let arguments = self.values(arguments)?;
                     let overload = self.resolve_builtin(text, &arguments);
-                    let overload = overload.or_else(|mismatch| self.report_mismatch(text, mismatch, &arguments, at))?;
+                    let overload = overload
+                        .or_else(|mismatch| self.report_mismatch(text, mismatch, &arguments, at))?;
                     return self.call_builtin(overload, arguments, at);
                 }
                 None => {
                     return self.intrinsic(text, arguments, at).unwrap_or_else(|| {
                         self.values(arguments).ok();
-                        self.undeclared(name, format!("there is no function '{text}' declared before this call"))
+                        self.undeclared(
+                            name,
+                            format!("there is no function '{text}' declared before this call"),
+                        )
                     });
                 }
                 Some(_) => {}
@@ -38,7 +47,10 @@ impl Checker<'_> {
         }
         let (callee, _) = (self.value(callee), self.values(arguments));
         let callee = callee?;
-        self.fail(callee.location, format!("only a function can be called, not {}", self.quote(callee.ty)))
+        self.fail(
+            callee.location,
+            format!("only a function can be called, not {}", self.quote(callee.ty)),
+        )
     }
 
     /// A builtin of the same name competes with the program's functions.
@@ -52,7 +64,8 @@ impl Checker<'_> {
         if signature::is_builtin(text, self.dialect)
             && let Ok(overload) = self.resolve_builtin(text, &arguments)
         {
-            let parameters: Vec<_> = overload.parameters.iter().map(|ty| self.type_from_table(ty)).collect();
+            let parameters: Vec<_> =
+                overload.parameters.iter().map(|ty| self.type_from_table(ty)).collect();
             // With no body in sight, the declaration only repeats the builtin's prototype.
             let is_repeated = !self.defined_functions.contains(&name.symbol);
             if self.prefers_builtin(&parameters, &best, &arguments, is_repeated) {
@@ -60,7 +73,9 @@ impl Checker<'_> {
             }
         }
         let problem = match (&candidates[..], &best[..]) {
-            (&[function], _) | (_, &[function]) => return self.call_function(function, arguments, at),
+            (&[function], _) | (_, &[function]) => {
+                return self.call_function(function, arguments, at);
+            }
             (_, []) => "no overload of",
             _ => "more than one overload of",
         };
@@ -74,7 +89,12 @@ impl Checker<'_> {
         Err(Reported)
     }
 
-    fn call_function(&mut self, id: FunctionId, mut arguments: Vec<Expr>, at: Location) -> Checked<Expr> {
+    fn call_function(
+        &mut self,
+        id: FunctionId,
+        mut arguments: Vec<Expr>,
+        at: Location,
+    ) -> Checked<Expr> {
         let function = &self.program.functions[id];
         let (signature, declared) = (function.signature.clone(), function.location);
         let expected = signature.parameters.len();
@@ -82,7 +102,8 @@ impl Checker<'_> {
             arguments.truncate(expected);
         }
         if arguments.len() != expected {
-            self.diagnostics.error(at, wrong_count(&function.name, &expected.to_string(), arguments.len()));
+            self.diagnostics
+                .error(at, wrong_count(&function.name, &expected.to_string(), arguments.len()));
             self.diagnostics.note(declared, "it is declared here");
             return Err(Reported);
         }
@@ -90,7 +111,8 @@ impl Checker<'_> {
             self.calls.add(caller, id, at);
         }
         let arguments = arguments.into_iter().zip(signature.parameters);
-        let arguments = check_all(arguments.map(|(argument, parameter)| self.convert(argument, parameter)))?;
+        let arguments =
+            check_all(arguments.map(|(argument, parameter)| self.convert(argument, parameter)))?;
         if !valid(signature.result)?.is_void() {
             self.storable(signature.result, at)?;
         }
@@ -105,12 +127,25 @@ impl Checker<'_> {
         signature::resolve(name, &types.collect::<Vec<_>>(), self.dialect)
     }
 
-    fn report_mismatch<T>(&mut self, name: &str, mismatch: Mismatch, arguments: &[Expr], at: Location) -> Checked<T> {
+    fn report_mismatch<T>(
+        &mut self,
+        name: &str,
+        mismatch: Mismatch,
+        arguments: &[Expr],
+        at: Location,
+    ) -> Checked<T> {
         match mismatch {
-            Mismatch::ArgumentCount { expected } => self.fail(at, wrong_count(name, &expected, arguments.len())),
+            Mismatch::ArgumentCount { expected } => {
+                self.fail(at, wrong_count(name, &expected, arguments.len()))
+            }
             Mismatch::Argument { index, expected } => {
                 let (position, found) = (index + 1, self.quote(arguments[index].ty));
-                self.fail(arguments[index].location, format!("argument {position} of '{name}' has type {found}, but must be {expected}"))
+                self.fail(
+                    arguments[index].location,
+                    format!(
+                        "argument {position} of '{name}' has type {found}, but must be {expected}"
+                    ),
+                )
             }
             Mismatch::Ambiguous { candidates } => {
                 let found = self.types().spell_list(arguments.iter().map(|argument| argument.ty));
@@ -120,7 +155,12 @@ impl Checker<'_> {
         }
     }
 
-    fn call_builtin(&mut self, overload: Overload, arguments: Vec<Expr>, at: Location) -> Checked<Expr> {
+    fn call_builtin(
+        &mut self,
+        overload: Overload,
+        arguments: Vec<Expr>,
+        at: Location,
+    ) -> Checked<Expr> {
         let mut result = self.type_from_table(&overload.result);
         // The table does not know what `to_global` and its kin point to.
         if let Some(returned) = self.types().pointee(result)
@@ -129,7 +169,9 @@ impl Checker<'_> {
             result = self.program.types.pointer_to(given.in_space(returned.space()));
         }
         let arguments = arguments.into_iter().zip(&overload.parameters);
-        let arguments = check_all(arguments.map(|(argument, parameter)| self.builtin_argument(argument, parameter)))?;
+        let arguments = check_all(
+            arguments.map(|(argument, parameter)| self.builtin_argument(argument, parameter)),
+        )?;
         Ok(Expr::new(ExprKind::Builtin(Box::new(overload), arguments), result, at))
     }
 
@@ -152,7 +194,11 @@ impl Checker<'_> {
     fn type_for_table(&self, ty: Type) -> CType {
         if let Some(pointee) = self.types().pointee(ty) {
             let (space, is_const) = (pointee.space(), pointee.qualifiers.is_const);
-            return CType::Pointer { space, is_const, pointee: Box::new(self.type_for_table(pointee)) };
+            return CType::Pointer {
+                space,
+                is_const,
+                pointee: Box::new(self.type_for_table(pointee)),
+            };
         }
         match ty.kind {
             Kind::Void => CType::Void,

@@ -63,7 +63,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn constant_integer(&self, value: &Expr) -> Evaluated<i128> {
-        let element = value.ty.as_scalar().filter(|element| !element.is_float()).ok_or(value.location)?;
+        let element =
+            value.ty.as_scalar().filter(|element| !element.is_float()).ok_or(value.location)?;
         Ok(integer_value(self.numbers(value)?[0], element))
     }
 
@@ -76,7 +77,10 @@ impl Checker<'_> {
         let mut data = Data::default();
         for (offset, value) in &initializer.items {
             if let Err(at) = self.write_value(&mut data, *offset, value) {
-                self.diagnostics.error(at, "the initialiser of a variable that is not private must be constant");
+                self.diagnostics.error(
+                    at,
+                    "the initialiser of a variable that is not private must be constant",
+                );
             }
         }
         data
@@ -87,14 +91,17 @@ impl Checker<'_> {
             let ExprKind::Load(place) = &value.kind else { return Err(value.location) };
             if let ExprKind::Place(Place::Temporary(_, initializer)) = &place.kind {
                 let mut items = initializer.items.iter();
-                return items.try_for_each(|(inner, value)| self.write_value(data, offset + inner, value));
+                return items
+                    .try_for_each(|(inner, value)| self.write_value(data, offset + inner, value));
             }
             let (source, start) = self.constant_memory(place)?;
             let size = self.types().size(value.ty).unwrap_or(0);
             let bytes = source.bytes.get(start as usize..).unwrap_or_default();
             data.write(offset, &bytes[..bytes.len().min(size as usize)]);
-            let inside = source.relocations.iter().filter(|it| (start..start + size).contains(&it.offset));
-            data.relocations.extend(inside.map(|it| Relocation { offset: it.offset - start + offset, ..*it }));
+            let inside =
+                source.relocations.iter().filter(|it| (start..start + size).contains(&it.offset));
+            data.relocations
+                .extend(inside.map(|it| Relocation { offset: it.offset - start + offset, ..*it }));
             return Ok(());
         }
         let size = self.component_size(value.ty);
@@ -133,7 +140,9 @@ impl Checker<'_> {
                 let operands = operation.operands.iter().map(|operand| self.numbers(operand));
                 let operands = operands.collect::<Evaluated<Vec<_>>>()?;
                 let component = |index: usize| {
-                    let bits = std::array::from_fn(|n| operands.get(n).map_or(0, |operand| operand[index]));
+                    let bits = std::array::from_fn(|n| {
+                        operands.get(n).map_or(0, |operand| operand[index])
+                    });
                     self.fold(operation.op, bits).map(Word::from).ok_or(expr.location)
                 };
                 (0..count).map(component).collect::<Evaluated<_>>()?
@@ -142,7 +151,9 @@ impl Checker<'_> {
                 let pointer = self.evaluate(&operands[0])?[0];
                 smallvec![pointer.plus(self.numbers(&operands[1])?[0].wrapping_mul(*scale))]
             }
-            ExprKind::PointerToInt(operand) | ExprKind::IntToPointer(operand) => self.evaluate(operand)?,
+            ExprKind::PointerToInt(operand) | ExprKind::IntToPointer(operand) => {
+                self.evaluate(operand)?
+            }
             ExprKind::Reinterpret(operand) => {
                 let mut data = Data::default();
                 self.write_value(&mut data, 0, operand)?;
@@ -171,9 +182,7 @@ impl Checker<'_> {
 
     fn constant_address(&self, place: &Expr) -> Evaluated<Word> {
         match &place.kind {
-            ExprKind::Place(Place::Global(global))
-                if place.ty.space() != AddressSpace::Local =>
-            {
+            ExprKind::Place(Place::Global(global)) if place.ty.space() != AddressSpace::Local => {
                 Ok(Word { bits: 0, base: Some(*global) })
             }
             ExprKind::Place(Place::Dereference(pointer)) => Ok(self.evaluate(pointer)?[0]),
@@ -199,12 +208,16 @@ impl Checker<'_> {
 
     fn read(&self, place: &Expr) -> Evaluated<Words> {
         match &place.kind {
-            ExprKind::Place(Place::Components(vector, components)) => Ok(pick(&self.read(vector)?, components)),
+            ExprKind::Place(Place::Components(vector, components)) => {
+                Ok(pick(&self.read(vector)?, components))
+            }
             ExprKind::Place(Place::Temporary(_, Initializer { items, .. })) => match &items[..] {
                 [(_, value)] => self.evaluate(value),
                 _ => Err(place.location),
             },
-            _ => self.constant_memory(place).map(|(data, offset)| self.read_words(data, offset, place.ty)),
+            _ => self
+                .constant_memory(place)
+                .map(|(data, offset)| self.read_words(data, offset, place.ty)),
         }
     }
 
@@ -212,7 +225,9 @@ impl Checker<'_> {
         let size = self.component_size(ty);
         let word = |offset: u64| {
             // Relocations are made in the order of their offsets.
-            if let (8, Ok(index)) = (size, data.relocations.binary_search_by_key(&offset, |it| it.offset)) {
+            if let (8, Ok(index)) =
+                (size, data.relocations.binary_search_by_key(&offset, |it| it.offset))
+            {
                 let Relocation { target, addend, .. } = data.relocations[index];
                 return Word { bits: addend as u64, base: Some(target) };
             }
@@ -226,7 +241,10 @@ impl Checker<'_> {
 }
 
 fn pick(words: &[Word], components: &[u8]) -> Words {
-    components.iter().map(|&index| words.get(usize::from(index)).copied().unwrap_or_default()).collect()
+    components
+        .iter()
+        .map(|&index| words.get(usize::from(index)).copied().unwrap_or_default())
+        .collect()
 }
 
 impl Data {

@@ -37,12 +37,19 @@ pub(super) fn splat(value: Expr, count: u8) -> Expr {
 
 impl Checker<'_> {
     /// Makes an operation, or its result if that is known.
-    pub(super) fn operate(&self, op: ScalarOp, operands: Vec<Expr>, ty: Type, at: Location) -> Expr {
+    pub(super) fn operate(
+        &self,
+        op: ScalarOp,
+        operands: Vec<Expr>,
+        ty: Type,
+        at: Location,
+    ) -> Expr {
         self.finish(Operation { op, operands, last_first: false, asserts_fit: false }, ty, at)
     }
 
     pub(super) fn finish(&self, operation: Operation, ty: Type, at: Location) -> Expr {
-        let bits = std::array::from_fn(|index| operation.operands.get(index).map_or(Some(0), Expr::bits));
+        let bits =
+            std::array::from_fn(|index| operation.operands.get(index).map_or(Some(0), Expr::bits));
         if let [Some(a), Some(b), Some(c)] = bits
             && let Some(result) = self.fold(operation.op, [a, b, c])
         {
@@ -77,7 +84,8 @@ impl Checker<'_> {
 
     fn all_bits_if(&self, condition: Expr, to: Arithmetic) -> Expr {
         let count = condition.ty.as_numbers().map_or(1, |(_, count)| count);
-        let op = ScalarOp::IntToInt { from: ScalarType::Bool, sign: Sign::Signed, to: to.scalar_type() };
+        let op =
+            ScalarOp::IntToInt { from: ScalarType::Bool, sign: Sign::Signed, to: to.scalar_type() };
         let at = condition.location;
         self.operate(op, vec![condition], Type::numbers(to, count), at)
     }
@@ -106,9 +114,15 @@ impl Checker<'_> {
             Kind::Pointer(_) => Ok(self.with_element(address_bits(value), Arithmetic::Bool)),
             Kind::Numbers(..) => {
                 let found = self.quote(value.ty);
-                self.fail(value.location, format!("a condition cannot be the vector {found}; use 'any' or 'all'"))
+                self.fail(
+                    value.location,
+                    format!("a condition cannot be the vector {found}; use 'any' or 'all'"),
+                )
             }
-            _ => self.fail(value.location, format!("a condition must be a number or a pointer, not {}", self.quote(value.ty))),
+            _ => self.fail(
+                value.location,
+                format!("a condition must be a number or a pointer, not {}", self.quote(value.ty)),
+            ),
         }
     }
 
@@ -134,10 +148,16 @@ impl Checker<'_> {
             (_, Kind::Pointer(_)) if self.is_null(&value) => return Ok(value.retyped(to)),
             (Kind::Pointer(_), Kind::Pointer(_)) => self.check_pointer_conversion(from, to, at)?,
             (Kind::Pointer(_), _) if to.is_integer() && to != Type::BOOL => {
-                self.diagnostics.warning(at, format!("a pointer becomes an integer without a cast: {}", types(self)));
+                self.diagnostics.warning(
+                    at,
+                    format!("a pointer becomes an integer without a cast: {}", types(self)),
+                );
             }
             (_, Kind::Pointer(_)) if from.is_integer() => {
-                self.diagnostics.warning(at, format!("an integer becomes a pointer without a cast: {}", types(self)));
+                self.diagnostics.warning(
+                    at,
+                    format!("an integer becomes a pointer without a cast: {}", types(self)),
+                );
             }
             (Kind::Numbers(..), Kind::Atomic(element)) => {
                 return Ok(self.convert(value, Type::scalar(element))?.retyped(to));
@@ -151,18 +171,23 @@ impl Checker<'_> {
     }
 
     fn check_pointer_conversion(&mut self, from: Type, to: Type, at: Location) -> Checked<()> {
-        let Some((source, target)) = self.types().pointee(from).zip(self.types().pointee(to)) else {
+        let Some((source, target)) = self.types().pointee(from).zip(self.types().pointee(to))
+        else {
             return Ok(());
         };
         let types = format!("{} to {}", self.quote(from), self.quote(to));
         let inner_spaces = self.types().pointee(source).zip(self.types().pointee(target));
-        if !space_includes(target.space(), source.space()) || inner_spaces.is_some_and(|(a, b)| a.space() != b.space()) {
+        if !space_includes(target.space(), source.space())
+            || inner_spaces.is_some_and(|(a, b)| a.space() != b.space())
+        {
             return self.changes_space(from, to, at);
         }
         let (had, has) = (source.qualifiers, target.qualifiers);
         if !source.is_void() && !target.is_void() && !self.types().compatible(source, target) {
-            self.diagnostics.warning(at, format!("conversion between incompatible pointers, from {types}"));
-        } else if (had.is_const && !target.is_read_only()) || (had.is_volatile && !has.is_volatile) {
+            self.diagnostics
+                .warning(at, format!("conversion between incompatible pointers, from {types}"));
+        } else if (had.is_const && !target.is_read_only()) || (had.is_volatile && !has.is_volatile)
+        {
             self.diagnostics.warning(at, format!("conversion from {types} drops a qualifier"));
         }
         Ok(())
@@ -174,7 +199,10 @@ impl Checker<'_> {
             (from, to) if from == to => "the inner pointers' address spaces differ".to_owned(),
             (from, to) => format!("a pointer to {from} memory cannot become one to {to} memory"),
         };
-        self.fail(at, format!("cannot convert {} to {}: {reason}", self.quote(from), self.quote(to)))
+        self.fail(
+            at,
+            format!("cannot convert {} to {}: {reason}", self.quote(from), self.quote(to)),
+        )
     }
 
     pub(super) fn cast(&mut self, value: Expr, to: Type, at: Location) -> Checked<Expr> {
@@ -194,7 +222,9 @@ impl Checker<'_> {
             }
             (_, Kind::Pointer(_)) if from.is_integer() => {
                 let address = self.with_element(value, Arithmetic::ULong);
-                let kind = address.bits().map_or_else(|| ExprKind::IntToPointer(Box::new(address)), ExprKind::Constant);
+                let kind = address
+                    .bits()
+                    .map_or_else(|| ExprKind::IntToPointer(Box::new(address)), ExprKind::Constant);
                 return Ok(Expr::new(kind, to, at));
             }
             (Kind::Pointer(_), Kind::Pointer(_)) => {
@@ -216,13 +246,18 @@ impl Checker<'_> {
     /// The address space of one pointer that includes that of the other.
     pub(super) fn shared_space(&self, a: Type, b: Type) -> Option<AddressSpace> {
         let (a, b) = (self.types().pointee(a)?.space(), self.types().pointee(b)?.space());
-        [(a, b), (b, a)].into_iter().find(|&(outer, inner)| space_includes(outer, inner)).map(|(outer, _)| outer)
+        [(a, b), (b, a)]
+            .into_iter()
+            .find(|&(outer, inner)| space_includes(outer, inner))
+            .map(|(outer, _)| outer)
     }
 }
 
 /// A pointer as a `ulong`.
 pub(super) fn address_bits(pointer: Expr) -> Expr {
     let at = pointer.location;
-    let kind = pointer.bits().map_or_else(|| ExprKind::PointerToInt(Box::new(pointer)), ExprKind::Constant);
+    let kind = pointer
+        .bits()
+        .map_or_else(|| ExprKind::PointerToInt(Box::new(pointer)), ExprKind::Constant);
     Expr::new(kind, Type::SIZE, at)
 }

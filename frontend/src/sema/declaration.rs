@@ -39,7 +39,8 @@ impl Checker<'_> {
             let declared = self.declarator(&base, declarator);
             let Some(name) = declarator.name else { continue };
             if specifiers.storage == Some(Storage::Typedef) {
-                let is_address_sized = base.alias.is_address_sized && declarator.derivations.is_empty();
+                let is_address_sized =
+                    base.alias.is_address_sized && declarator.derivations.is_empty();
                 self.typedef(name, &declared, is_address_sized);
             } else if let Kind::Function(signature) = declared.ty.kind {
                 self.declare_function(name, specifiers, &declared, signature);
@@ -69,7 +70,8 @@ impl Checker<'_> {
         if let Ok(0) = self.integer_constant(&assertion.condition, "a static assertion") {
             let reason = String::from_utf8_lossy(&assertion.message);
             let colon = if reason.is_empty() { "" } else { ": " };
-            self.diagnostics.error(assertion.location, format!("static assertion failed{colon}{reason}"));
+            self.diagnostics
+                .error(assertion.location, format!("static assertion failed{colon}{reason}"));
         }
     }
 
@@ -92,10 +94,14 @@ impl Checker<'_> {
     ) {
         let at = name.location;
         if specifiers.is_kernel || specifiers.is_inline {
-            self.diagnostics.error(specifiers.location, "only a function can be 'kernel' or 'inline'");
+            self.diagnostics
+                .error(specifiers.location, "only a function can be 'kernel' or 'inline'");
         }
-        let storage = specifiers.storage.filter(|it| matches!(it, Storage::Static | Storage::Extern));
-        let mut ty = self.place_variable(declared.ty, storage, initializer.is_some(), at).unwrap_or(Type::ERROR);
+        let storage =
+            specifiers.storage.filter(|it| matches!(it, Storage::Static | Storage::Extern));
+        let mut ty = self
+            .place_variable(declared.ty, storage, initializer.is_some(), at)
+            .unwrap_or(Type::ERROR);
         if let Some(aligned) = declared.attributes.placement.aligned {
             ty.align = Some(aligned.max(self.types().align(ty)));
         }
@@ -122,7 +128,12 @@ impl Checker<'_> {
         self.initialize_global(global, ty, initializer.as_ref());
     }
 
-    pub(super) fn initialize_global(&mut self, global: GlobalId, ty: Type, initializer: Option<&Initializer>) {
+    pub(super) fn initialize_global(
+        &mut self,
+        global: GlobalId,
+        ty: Type,
+        initializer: Option<&Initializer>,
+    ) {
         let data = initializer.map(|initializer| self.static_data(initializer));
         let global = &mut self.program.globals[global];
         (global.variable.ty, global.variable.known) = (ty, known_value(ty, initializer));
@@ -130,7 +141,13 @@ impl Checker<'_> {
     }
 
     /// Gives a variable its address space, if it may be declared here.
-    fn place_variable(&mut self, ty: Type, storage: Option<Storage>, has_initializer: bool, at: Location) -> Checked<Type> {
+    fn place_variable(
+        &mut self,
+        ty: Type,
+        storage: Option<Storage>,
+        has_initializer: bool,
+        at: Location,
+    ) -> Checked<Type> {
         use AddressSpace::{Constant, Generic, Global, Local, Private};
         self.require_half_values(valid(ty)?, at)?;
         let is_lasting = self.scopes.depth() == 0 || storage.is_some();
@@ -148,20 +165,30 @@ impl Checker<'_> {
         let problem = match (kind, space) {
             (Kind::Image(_), _) => "an image can only be a parameter",
             (Kind::Sampler, Global | Local) => "a sampler cannot be 'global' or 'local'",
-            (Kind::Sampler, Constant) if !ty.is_read_only() => "a sampler at program scope must be 'const' or 'constant'",
+            (Kind::Sampler, Constant) if !ty.is_read_only() => {
+                "a sampler at program scope must be 'const' or 'constant'"
+            }
             (Kind::Event, Global | Constant | Local) => "an event must be a private variable",
             (_, Generic) => "a variable cannot be 'generic'; only what a pointer points to can",
             (_, Private | Local | Global) if is_lasting && !has_globals => {
                 "a variable that is static or at program scope must be 'constant' in this version of OpenCL C"
             }
-            (_, Private | Local) if is_lasting => "a variable that is static or at program scope must be 'global' or 'constant'",
-            (_, Global) if !is_lasting => "a variable in a function cannot be 'global' unless it is static",
-            (_, Local) if !is_atop_kernel => "a 'local' variable must be declared in the outermost block of a kernel",
+            (_, Private | Local) if is_lasting => {
+                "a variable that is static or at program scope must be 'global' or 'constant'"
+            }
+            (_, Global) if !is_lasting => {
+                "a variable in a function cannot be 'global' unless it is static"
+            }
+            (_, Local) if !is_atop_kernel => {
+                "a 'local' variable must be declared in the outermost block of a kernel"
+            }
             (_, Constant) if !is_lasting && !is_atop_kernel => {
                 "a 'constant' variable must be at program scope or in the outermost block of a kernel"
             }
             (_, Local) if has_initializer => "a 'local' variable cannot have an initialiser",
-            (_, Constant) if !has_initializer && !is_extern => "a 'constant' variable needs an initialiser",
+            (_, Constant) if !has_initializer && !is_extern => {
+                "a 'constant' variable needs an initialiser"
+            }
             _ if is_extern && has_initializer && self.scopes.depth() > 0 => {
                 "an 'extern' variable in a function cannot have an initialiser"
             }
@@ -175,14 +202,20 @@ impl Checker<'_> {
     }
 
     /// Checks the initialiser, which may give an array its length, and then the variable's size.
-    fn complete_variable(&mut self, ty: Type, initializer: Option<&ast::Initializer>, at: Location) -> (Type, Option<Initializer>) {
-        let (ty, initializer) = match initializer.map(|initializer| self.initializer(ty, initializer)) {
-            Some((ty, Ok(initializer))) => (ty, Some(initializer)),
-            // Uses of a constant whose value is lost would be reported as not constant.
-            Some((ty, Err(_))) if ty.is_read_only() => (Type::ERROR, None),
-            Some((ty, Err(_))) => (ty, None),
-            None => (ty, None),
-        };
+    fn complete_variable(
+        &mut self,
+        ty: Type,
+        initializer: Option<&ast::Initializer>,
+        at: Location,
+    ) -> (Type, Option<Initializer>) {
+        let (ty, initializer) =
+            match initializer.map(|initializer| self.initializer(ty, initializer)) {
+                Some((ty, Ok(initializer))) => (ty, Some(initializer)),
+                // Uses of a constant whose value is lost would be reported as not constant.
+                Some((ty, Err(_))) if ty.is_read_only() => (Type::ERROR, None),
+                Some((ty, Err(_))) => (ty, None),
+                None => (ty, None),
+            };
         match self.storable(ty, at) {
             Ok(ty) => (ty, initializer),
             Err(_) => (Type::ERROR, None),
@@ -192,16 +225,26 @@ impl Checker<'_> {
     /// Checks that there can be an object of this type.
     pub(super) fn storable(&mut self, ty: Type, at: Location) -> Checked<Type> {
         match self.types().size(ty) {
-            None => self.fail(at, format!("a variable cannot have the incomplete type {}", self.quote(ty))),
-            Some(size) if size > MAX_VARIABLE_SIZE => {
-                self.fail(at, format!("this takes {size} bytes, and the most for a variable is {MAX_VARIABLE_SIZE}"))
-            }
+            None => self
+                .fail(at, format!("a variable cannot have the incomplete type {}", self.quote(ty))),
+            Some(size) if size > MAX_VARIABLE_SIZE => self.fail(
+                at,
+                format!(
+                    "this takes {size} bytes, and the most for a variable is {MAX_VARIABLE_SIZE}"
+                ),
+            ),
             Some(_) => Ok(ty),
         }
     }
 
     /// Makes a global, or joins the declaration to an earlier one of the same variable.
-    fn declare_global(&mut self, name: Name, variable: Variable, storage: Option<Storage>, has_initializer: bool) -> GlobalId {
+    fn declare_global(
+        &mut self,
+        name: Name,
+        variable: Variable,
+        storage: Option<Storage>,
+        has_initializer: bool,
+    ) -> GlobalId {
         let is_extern = storage == Some(Storage::Extern);
         if self.scopes.depth() > 0 && !is_extern {
             return self.internal_global(variable, None);
@@ -241,7 +284,8 @@ impl Checker<'_> {
     /// Checks the variables at program scope that never got an initialiser.
     pub(super) fn finish_globals(&mut self) {
         for id in self.program.globals.keys() {
-            let Global { variable: Variable { ty, location, .. }, linkage, .. } = self.program.globals[id];
+            let Global { variable: Variable { ty, location, .. }, linkage, .. } =
+                self.program.globals[id];
             if linkage != Linkage::Imported {
                 self.storable(ty, location).ok();
             }

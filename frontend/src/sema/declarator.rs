@@ -50,14 +50,22 @@ impl Checker<'_> {
                 Derivation::Array { length, .. } => self.declare_array(ty, length.as_ref(), at),
                 Derivation::Function { parameters: written, is_variadic } => {
                     // `printf` is the one exception, and programs do repeat its prototype.
-                    let is_printf = declarator.name.is_some_and(|name| &self.names[name.symbol] == "printf");
+                    let is_printf =
+                        declarator.name.is_some_and(|name| &self.names[name.symbol] == "printf");
                     if *is_variadic && !is_printf {
-                        self.diagnostics.error(at, "an OpenCL C function cannot take a variable number of arguments");
+                        self.diagnostics.error(
+                            at,
+                            "an OpenCL C function cannot take a variable number of arguments",
+                        );
                     }
                     parameters = self.parameters(written, at);
                     let result = self.result_type(ty, at).unwrap_or(Type::ERROR);
                     let types = parameters.iter().map(|parameter| parameter.ty.unqualified());
-                    let signature = Signature { result, parameters: types.collect(), is_variadic: *is_variadic };
+                    let signature = Signature {
+                        result,
+                        parameters: types.collect(),
+                        is_variadic: *is_variadic,
+                    };
                     Ok(Type::new(Kind::Function(self.program.types.signatures.push(signature))))
                 }
             };
@@ -84,27 +92,39 @@ impl Checker<'_> {
             }
             _ => {
                 let has_generic = self.has(Capability::FeatureGenericAddressSpace);
-                let default = if has_generic { AddressSpace::Generic } else { AddressSpace::Private };
+                let default =
+                    if has_generic { AddressSpace::Generic } else { AddressSpace::Private };
                 let space = pointee.qualifiers.space.unwrap_or(default);
                 Ok(self.program.types.pointer_to(pointee.in_space(space)))
             }
         }
     }
 
-    fn declare_array(&mut self, element: Type, length: Option<&ast::Expr>, at: Location) -> Checked<Type> {
+    fn declare_array(
+        &mut self,
+        element: Type,
+        length: Option<&ast::Expr>,
+        at: Location,
+    ) -> Checked<Type> {
         let length = length.map(|length| self.array_length(length)).transpose()?;
         if matches!(element.kind, Kind::Image(_) | Kind::Sampler | Kind::Function(_)) {
             return self.fail(at, format!("there can be no array of {}", self.quote(element)));
         }
         if self.types().size(element).is_none() {
-            return self.fail(at, format!("there can be no array of the incomplete type {}", self.quote(element)));
+            return self.fail(
+                at,
+                format!("there can be no array of the incomplete type {}", self.quote(element)),
+            );
         }
         Ok(self.program.types.array_of(element, length))
     }
 
     fn array_length(&mut self, length: &ast::Expr) -> Checked<u64> {
-        let value = self.integer_constant(length, "OpenCL C has no variable-length arrays, so the length")?;
-        u64::try_from(value).or_else(|_| self.fail(length.location, format!("an array cannot have {value} elements")))
+        let value =
+            self.integer_constant(length, "OpenCL C has no variable-length arrays, so the length")?;
+        u64::try_from(value).or_else(|_| {
+            self.fail(length.location, format!("an array cannot have {value} elements"))
+        })
     }
 
     fn result_type(&mut self, ty: Type, at: Location) -> Checked<Type> {
@@ -142,7 +162,9 @@ impl Checker<'_> {
 
     fn parameter(&mut self, written: &ast::TypeName) -> Parameter {
         let ast::TypeName { specifiers, declarator, location } = written;
-        if specifiers.storage.is_some_and(|storage| storage != Storage::Register) || specifiers.is_kernel {
+        if specifiers.storage.is_some_and(|storage| storage != Storage::Register)
+            || specifiers.is_kernel
+        {
             self.diagnostics.error(specifiers.location, "a parameter cannot have a storage class");
         } else {
             self.check_storage(specifiers);
@@ -155,7 +177,9 @@ impl Checker<'_> {
         let base_name = match &specifiers.ty {
             _ if matches!(ty.kind, Kind::Image(_)) => None,
             TypeSpecifier::Named(name) => Some(self.names[name.symbol].to_owned()),
-            TypeSpecifier::Enum(it) => it.tag.map(|tag| format!("enum {}", &self.names[tag.symbol])),
+            TypeSpecifier::Enum(it) => {
+                it.tag.map(|tag| format!("enum {}", &self.names[tag.symbol]))
+            }
             _ => None,
         };
         Parameter {
@@ -167,11 +191,18 @@ impl Checker<'_> {
         }
     }
 
-    fn parameter_type(&mut self, ty: Type, declarator: &ast::Declarator, at: Location) -> Checked<Type> {
+    fn parameter_type(
+        &mut self,
+        ty: Type,
+        declarator: &ast::Declarator,
+        at: Location,
+    ) -> Checked<Type> {
         if let Some(element) = self.types().element(ty) {
             let pointer = self.declare_pointer(element, at)?;
             return match declarator.derivations.first() {
-                Some(Derivation::Array { qualifiers, .. }) => self.qualify(pointer, *qualifiers, at),
+                Some(Derivation::Array { qualifiers, .. }) => {
+                    self.qualify(pointer, *qualifiers, at)
+                }
                 _ => Ok(pointer),
             };
         }
@@ -181,7 +212,10 @@ impl Checker<'_> {
             (_, AddressSpace::Private) => self.require_half_values(ty, at).map(|()| ty),
             (_, space) => self.fail(
                 at,
-                format!("a parameter is private, so it cannot be '{}'; only what it points to can", space.name()),
+                format!(
+                    "a parameter is private, so it cannot be '{}'; only what it points to can",
+                    space.name()
+                ),
             ),
         }
     }

@@ -38,7 +38,10 @@ impl Checker<'_> {
         if value.ty.is_integer() {
             return Ok(value);
         }
-        self.fail(value.location, format!("{what} must be an integer, not {}", self.quote(value.ty)))
+        self.fail(
+            value.location,
+            format!("{what} must be an integer, not {}", self.quote(value.ty)),
+        )
     }
 
     /// Checks an expression that may be a place.
@@ -54,10 +57,15 @@ impl Checker<'_> {
                 let (left, right) = (self.value(left), self.value(right));
                 self.binary(Operator { op: *op, symbol: *operator, whole: at }, left?, right?)
             }
-            Syntax::Assign { op, target, value, operator } => {
-                self.assign(op.map(|op| Operator { op, symbol: *operator, whole: at }), target, value, at)
+            Syntax::Assign { op, target, value, operator } => self.assign(
+                op.map(|op| Operator { op, symbol: *operator, whole: at }),
+                target,
+                value,
+                at,
+            ),
+            Syntax::Conditional { condition, then, otherwise } => {
+                self.ternary(condition, then.as_ref(), otherwise, at)
             }
-            Syntax::Conditional { condition, then, otherwise } => self.ternary(condition, then.as_ref(), otherwise, at),
             Syntax::Comma(operands) => Ok(comma(self.values(operands)?, at)),
             Syntax::Cast { ty, operand } => self.written_cast(ty, operand, at),
             Syntax::CompoundLiteral { ty, list } => self.compound_literal(ty, list, at),
@@ -65,7 +73,9 @@ impl Checker<'_> {
             Syntax::Index { .. } | Syntax::Member { .. } => self.postfix(expr, None),
             Syntax::Query { query, operand } => self.query(*query, operand, at),
             Syntax::Statements(block) => self.statement_expression(block, at),
-            Syntax::Generic { controlling, associations } => self.generic(controlling, associations, at),
+            Syntax::Generic { controlling, associations } => {
+                self.generic(controlling, associations, at)
+            }
             Syntax::OffsetOf { ty, path } => self.offset_of(ty, path, at),
             Syntax::AsType { operand, ty } => self.as_type(operand, ty, at),
             Syntax::ConvertVector { operand, ty } => self.convert_vector(operand, ty, at),
@@ -81,21 +91,30 @@ impl Checker<'_> {
         let text = &self.names[symbol];
         let variable = |place, ty| valid(ty).map(|ty| Expr::place(place, ty, at));
         match self.scopes.names.visible(symbol).map(|entry| entry.meaning) {
-            Some(Binding::Local(local)) => variable(Place::Local(local), self.function.locals[local].ty),
-            Some(Binding::Global(global)) => variable(Place::Global(global), self.program.globals[global].variable.ty),
+            Some(Binding::Local(local)) => {
+                variable(Place::Local(local), self.function.locals[local].ty)
+            }
+            Some(Binding::Global(global)) => {
+                variable(Place::Global(global), self.program.globals[global].variable.ty)
+            }
             Some(Binding::Enumerator(bits, ty)) => Ok(Expr::constant(bits, valid(ty)?, at)),
             Some(Binding::Typedef(_)) => self.fail(at, format!("'{text}' is a type, not a value")),
-            Some(Binding::Function) => self.fail(at, format!("'{text}' is a function, which can only be called")),
+            Some(Binding::Function) => {
+                self.fail(at, format!("'{text}' is a function, which can only be called"))
+            }
             None => match self.predeclared_value(text, at) {
                 Some(value) => Ok(value),
-                None => self.undeclared(Name { symbol, location: at }, format!("'{text}' is not declared")),
+                None => self
+                    .undeclared(Name { symbol, location: at }, format!("'{text}' is not declared")),
             },
         }
     }
 
     /// Reports a name once in a function, and never if skipped code may have declared it.
     pub(super) fn undeclared<T>(&mut self, name: Name, message: String) -> Checked<T> {
-        if self.skipped_names.contains(&name.symbol) || !self.function.undeclared.insert(name.symbol) {
+        if self.skipped_names.contains(&name.symbol)
+            || !self.function.undeclared.insert(name.symbol)
+        {
             return Err(Reported);
         }
         self.fail(name.location, message)
@@ -103,7 +122,9 @@ impl Checker<'_> {
 
     fn predeclared_value(&mut self, name: &str, at: Location) -> Option<Expr> {
         let (enumeration, value) = match name {
-            "true" | "false" => return Some(Expr::constant((name == "true").into(), Type::BOOL, at)),
+            "true" | "false" => {
+                return Some(Expr::constant((name == "true").into(), Type::BOOL, at));
+            }
             "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__" => {
                 let function = self.program.functions[self.function.id?].name.clone();
                 return Some(self.string(function.as_bytes(), at));
@@ -117,7 +138,9 @@ impl Checker<'_> {
             "memory_scope_sub_group" => ("memory_scope", MemoryScope::SubGroup as u64),
             "memory_scope_work_group" => ("memory_scope", MemoryScope::WorkGroup as u64),
             "memory_scope_device" => ("memory_scope", MemoryScope::Device as u64),
-            "memory_scope_all_devices" | "memory_scope_all_svm_devices" => ("memory_scope", MemoryScope::AllDevices as u64),
+            "memory_scope_all_devices" | "memory_scope_all_svm_devices" => {
+                ("memory_scope", MemoryScope::AllDevices as u64)
+            }
             _ => return None,
         };
         predeclared_type(enumeration, self.dialect).map(|_| Expr::constant(value, Type::INT, at))
@@ -141,14 +164,26 @@ impl Checker<'_> {
             UnaryOp::PreIncrement => self.step(BinaryOp::Add, Assignment::Update, operand, at),
             UnaryOp::PreDecrement => self.step(BinaryOp::Subtract, Assignment::Update, operand, at),
             UnaryOp::PostIncrement => self.step(BinaryOp::Add, Assignment::Postfix, operand, at),
-            UnaryOp::PostDecrement => self.step(BinaryOp::Subtract, Assignment::Postfix, operand, at),
-            UnaryOp::AddressOf => self.expression(operand).and_then(|place| self.address_of(place, at)),
-            UnaryOp::Dereference => self.value(operand).and_then(|pointer| self.dereference(pointer, at)),
+            UnaryOp::PostDecrement => {
+                self.step(BinaryOp::Subtract, Assignment::Postfix, operand, at)
+            }
+            UnaryOp::AddressOf => {
+                self.expression(operand).and_then(|place| self.address_of(place, at))
+            }
+            UnaryOp::Dereference => {
+                self.value(operand).and_then(|pointer| self.dereference(pointer, at))
+            }
             _ => self.value(operand).and_then(|operand| self.unary(op, operand, at)),
         }
     }
 
-    fn ternary(&mut self, condition: &ast::Expr, then: Option<&ast::Expr>, otherwise: &ast::Expr, at: Location) -> Checked<Expr> {
+    fn ternary(
+        &mut self,
+        condition: &ast::Expr,
+        then: Option<&ast::Expr>,
+        otherwise: &ast::Expr,
+        at: Location,
+    ) -> Checked<Expr> {
         let condition = self.value(condition);
         let then = then.map(|then| self.value(then));
         let otherwise = self.value(otherwise);
@@ -159,7 +194,9 @@ impl Checker<'_> {
             None if self.is_constant(&condition) => (condition.clone(), condition),
             None => {
                 let kept = self.in_memory(condition);
-                let ExprKind::Place(Place::Temporary(local, _)) = kept.kind else { return Err(Reported) };
+                let ExprKind::Place(Place::Temporary(local, _)) = kept.kind else {
+                    return Err(Reported);
+                };
                 let again = Expr::place(Place::Local(local), kept.ty, kept.location);
                 (self.load(kept)?, self.load(again)?)
             }
@@ -167,7 +204,12 @@ impl Checker<'_> {
         self.conditional(condition, [then, otherwise?], at)
     }
 
-    fn written_cast(&mut self, ty: &ast::TypeName, operand: &ast::Expr, at: Location) -> Checked<Expr> {
+    fn written_cast(
+        &mut self,
+        ty: &ast::TypeName,
+        operand: &ast::Expr,
+        at: Location,
+    ) -> Checked<Expr> {
         let ty = self.type_name(ty);
         if let Ok(ty) = ty
             && ty.as_vector().is_some()
@@ -194,7 +236,9 @@ impl Checker<'_> {
                 self.member(base, *member, *through_pointer, at)
             }
             (Syntax::Parenthesized(inner), Some((ty, _))) => match &*inner.kind {
-                Syntax::Comma(parts) => self.values(parts).and_then(|parts| self.vector_of(parts, ty, at)),
+                Syntax::Comma(parts) => {
+                    self.values(parts).and_then(|parts| self.vector_of(parts, ty, at))
+                }
                 _ => self.value(inner).and_then(|only| self.cast(only, ty, at)),
             },
             _ => self.expression(expr),
@@ -206,12 +250,22 @@ impl Checker<'_> {
         let (element, count) = ty.as_numbers().ok_or(Reported)?;
         let parts = check_all(parts.into_iter().map(|part| match part.ty.as_vector() {
             Some((found, _)) if found == element => Ok(part),
-            Some(_) => self.fail(part.location, format!("{} cannot be a part of {}", self.quote(part.ty), self.quote(ty))),
+            Some(_) => self.fail(
+                part.location,
+                format!("{} cannot be a part of {}", self.quote(part.ty), self.quote(ty)),
+            ),
             None => self.convert(part, Type::scalar(element)),
         }))?;
-        let found: usize = parts.iter().filter_map(|part| part.ty.as_numbers()).map(|(_, count)| usize::from(count)).sum();
+        let found: usize = parts
+            .iter()
+            .filter_map(|part| part.ty.as_numbers())
+            .map(|(_, count)| usize::from(count))
+            .sum();
         if found != count.into() {
-            return self.fail(at, format!("{} has {count} components, but this gives {found}", self.quote(ty)));
+            return self.fail(
+                at,
+                format!("{} has {count} components, but this gives {found}", self.quote(ty)),
+            );
         }
         Ok(Expr::new(ExprKind::Concatenate(parts), ty, at))
     }
@@ -236,31 +290,55 @@ impl Checker<'_> {
         let size = if ty.is_void() { 1 } else { self.require_complete(ty, at)? };
         Ok(match (query, ty.kind) {
             (TypeQuery::Size, _) => Expr::constant(size, Type::SIZE, at),
-            (TypeQuery::Alignment, _) => Expr::constant(self.types().align(ty).into(), Type::SIZE, at),
+            (TypeQuery::Alignment, _) => {
+                Expr::constant(self.types().align(ty).into(), Type::SIZE, at)
+            }
             (TypeQuery::VecStep, Kind::Numbers(_, count)) => {
                 Expr::constant(count.next_power_of_two().into(), Type::INT, at)
             }
             (TypeQuery::VecStep, Kind::Void) => Expr::constant(1, Type::INT, at),
             (TypeQuery::VecStep, _) => {
-                return self.fail(at, format!("'vec_step' needs a scalar or vector type, not {}", self.quote(ty)));
+                return self.fail(
+                    at,
+                    format!("'vec_step' needs a scalar or vector type, not {}", self.quote(ty)),
+                );
             }
         })
     }
 
-    fn generic(&mut self, controlling: &ast::Expr, associations: &[(Option<ast::TypeName>, ast::Expr)], at: Location) -> Checked<Expr> {
+    fn generic(
+        &mut self,
+        controlling: &ast::Expr,
+        associations: &[(Option<ast::TypeName>, ast::Expr)],
+        at: Location,
+    ) -> Checked<Expr> {
         let found = self.unevaluated(controlling).and_then(|controlling| self.load(controlling));
-        let types = check_all(associations.iter().map(|(ty, _)| ty.as_ref().map(|ty| self.type_name(ty)).transpose()));
+        let types = check_all(
+            associations.iter().map(|(ty, _)| ty.as_ref().map(|ty| self.type_name(ty)).transpose()),
+        );
         let (found, types) = (found?.ty, types?);
-        let fits = |ty: Type| !ty.qualifiers.is_const && !ty.qualifiers.is_volatile && self.types().compatible(ty, found);
-        let chosen = types.iter().position(|ty| ty.is_some_and(fits)).or(types.iter().position(Option::is_none));
+        let fits = |ty: Type| {
+            !ty.qualifiers.is_const
+                && !ty.qualifiers.is_volatile
+                && self.types().compatible(ty, found)
+        };
+        let chosen = types
+            .iter()
+            .position(|ty| ty.is_some_and(fits))
+            .or(types.iter().position(Option::is_none));
         let Some(chosen) = chosen else {
-            return self.fail(at, format!("this '_Generic' has no choice for {}", self.quote(found)));
+            return self
+                .fail(at, format!("this '_Generic' has no choice for {}", self.quote(found)));
         };
         self.choose_one(associations.iter().map(|(_, expr)| expr), chosen)
     }
 
     /// Checks every expression, and keeps one.
-    pub(super) fn choose_one<'e>(&mut self, exprs: impl Iterator<Item = &'e ast::Expr>, chosen: usize) -> Checked<Expr> {
+    pub(super) fn choose_one<'e>(
+        &mut self,
+        exprs: impl Iterator<Item = &'e ast::Expr>,
+        chosen: usize,
+    ) -> Checked<Expr> {
         let checked = exprs.enumerate().map(|(index, expr)| match index == chosen {
             true => self.expression(expr),
             false => self.unevaluated(expr),

@@ -50,10 +50,15 @@ impl Checker<'_> {
 
         let namesakes = self.functions_named.entry(name.symbol).or_default();
         let (types, functions) = (&self.program.types, &mut self.program.functions);
-        let same = namesakes.iter().find(|&&id| types.same_parameters(&functions[id].signature, &signature));
-        let plain = namesakes.iter().find(|&&id| !is_overloadable && !functions[id].is_overloadable);
+        let same = namesakes
+            .iter()
+            .find(|&&id| types.same_parameters(&functions[id].signature, &signature));
+        let plain =
+            namesakes.iter().find(|&&id| !is_overloadable && !functions[id].is_overloadable);
         let earlier = same.or(plain).copied();
-        let agrees = |id: &FunctionId| same.is_some() && types.compatible(functions[*id].signature.result, signature.result);
+        let agrees = |id: &FunctionId| {
+            same.is_some() && types.compatible(functions[*id].signature.result, signature.result)
+        };
         let id = if let Some(id) = earlier.filter(agrees) {
             if functions[id].linkage == Linkage::Exported {
                 functions[id].linkage = linkage;
@@ -89,10 +94,13 @@ impl Checker<'_> {
         let base = self.specifiers(specifiers);
         let declared = self.declarator(&base, declarator);
         let Some(name) = declarator.name else { return };
-        let (Kind::Function(signature), Some(Derivation::Function { .. }), false) =
-            (declared.ty.kind, declarator.derivations.first(), specifiers.storage == Some(Storage::Typedef))
-        else {
-            self.diagnostics.error(name.location, "only a function with a parameter list can have a body");
+        let (Kind::Function(signature), Some(Derivation::Function { .. }), false) = (
+            declared.ty.kind,
+            declarator.derivations.first(),
+            specifiers.storage == Some(Storage::Typedef),
+        ) else {
+            self.diagnostics
+                .error(name.location, "only a function with a parameter list can have a body");
             self.skipped_names.insert(name.symbol);
             return;
         };
@@ -120,8 +128,14 @@ impl Checker<'_> {
         });
         self.check_gotos();
         let FunctionState { locals, is_damaged, .. } = std::mem::replace(&mut self.function, outer);
-        if !result.is_void() && !result.is_error() && !is_kernel && !is_damaged && surely_ends(&statements) {
-            let message = format!("'{}' can end without returning a value", &self.names[name.symbol]);
+        if !result.is_void()
+            && !result.is_error()
+            && !is_kernel
+            && !is_damaged
+            && surely_ends(&statements)
+        {
+            let message =
+                format!("'{}' can end without returning a value", &self.names[name.symbol]);
             self.diagnostics.warning(body.closing_brace, message);
         }
         let function = &mut self.program.functions[id];
@@ -143,14 +157,17 @@ impl Checker<'_> {
 fn surely_ends(statements: &[Statement]) -> bool {
     statements.iter().all(|statement| match statement {
         Statement::Return(..) | Statement::Goto(..) | Statement::Switch(_) => false,
-        Statement::Expression(expr) => !matches!(expr.kind, ExprKind::Unreachable | ExprKind::Statements(..)),
+        Statement::Expression(expr) => {
+            !matches!(expr.kind, ExprKind::Unreachable | ExprKind::Statements(..))
+        }
         Statement::If { condition, then, otherwise } => match condition.bits() {
             Some(0) => surely_ends(otherwise),
             Some(_) => surely_ends(then),
             None => surely_ends(otherwise) || surely_ends(then),
         },
         Statement::Loop(repeat) => {
-            repeat.tests_first && repeat.condition.as_ref().is_some_and(|test| test.bits().is_none())
+            repeat.tests_first
+                && repeat.condition.as_ref().is_some_and(|test| test.bits().is_none())
         }
         Statement::Declare(..) | Statement::Label(..) => true,
     })

@@ -39,7 +39,11 @@ struct Level {
 
 impl Checker<'_> {
     /// Gives the object's type too, as an array may take its length from here.
-    pub(super) fn initializer(&mut self, ty: Type, written: &ast::Initializer) -> (Type, Checked<Initializer>) {
+    pub(super) fn initializer(
+        &mut self,
+        ty: Type,
+        written: &ast::Initializer,
+    ) -> (Type, Checked<Initializer>) {
         self.initialize(ty, |checker, whole, items| match written {
             ast::Initializer::List(list) => checker.braces(whole, list, items),
             ast::Initializer::Expr(expr) => match checker.string_for(ty, expr) {
@@ -67,7 +71,9 @@ impl Checker<'_> {
         let whole = Part { ty: if is_incomplete { Type::ERROR } else { ty }, offset: 0 };
         let length = fill(self, whole, &mut items);
         let ty = match (ty.kind, length) {
-            (Kind::Array(element, None), Ok(length)) => Type { kind: Kind::Array(element, Some(length)), ..ty },
+            (Kind::Array(element, None), Ok(length)) => {
+                Type { kind: Kind::Array(element, Some(length)), ..ty }
+            }
             (Kind::Array(_, None), Err(Reported)) => Type::ERROR,
             _ => ty,
         };
@@ -81,9 +87,15 @@ impl Checker<'_> {
         (ty, length.map(|_| Initializer { items: items.into_iter().collect(), has_gaps }))
     }
 
-    pub(super) fn compound_literal(&mut self, ty: &ast::TypeName, list: &InitializerList, at: Location) -> Checked<Expr> {
+    pub(super) fn compound_literal(
+        &mut self,
+        ty: &ast::TypeName,
+        list: &InitializerList,
+        at: Location,
+    ) -> Checked<Expr> {
         let ty = self.type_name(ty).unwrap_or(Type::ERROR);
-        let (ty, initializer) = self.initialize(ty, |checker, whole, items| checker.braces(whole, list, items));
+        let (ty, initializer) =
+            self.initialize(ty, |checker, whole, items| checker.braces(whole, list, items));
         let (ty, initializer) = (self.storable(valid(ty)?, at)?, initializer?);
         let has_globals = self.has(Capability::FeatureProgramScopeGlobals);
         let lasting = if has_globals { AddressSpace::Global } else { AddressSpace::Constant };
@@ -94,11 +106,14 @@ impl Checker<'_> {
             }
             (None | Some(AddressSpace::Global | AddressSpace::Constant), None) => {
                 let ty = ty.in_space(ty.qualifiers.space.unwrap_or(lasting));
-                let global = self.internal_global(self.new_variable(COMPOUND_LITERAL.into(), ty, at), None);
+                let global =
+                    self.internal_global(self.new_variable(COMPOUND_LITERAL.into(), ty, at), None);
                 self.initialize_global(global, ty, Some(&initializer));
                 Ok(Expr::place(Place::Global(global), ty, at))
             }
-            _ => self.fail(at, format!("a compound literal here cannot be '{}'", ty.space().name())),
+            _ => {
+                self.fail(at, format!("a compound literal here cannot be '{}'", ty.space().name()))
+            }
         }
     }
 
@@ -108,7 +123,9 @@ impl Checker<'_> {
 
     /// Forgets what earlier entries gave to a part.
     fn clear(&self, part: Part, items: &mut Items) {
-        items.extract_if(part.offset..part.offset + self.size_of(part.ty), |_, _| true).for_each(drop);
+        items
+            .extract_if(part.offset..part.offset + self.size_of(part.ty), |_, _| true)
+            .for_each(drop);
     }
 
     fn put(&mut self, part: Part, value: Expr, items: &mut Items) -> Checked<()> {
@@ -122,7 +139,11 @@ impl Checker<'_> {
     fn string_for<'e>(&self, ty: Type, expr: &'e ast::Expr) -> Option<&'e [u8]> {
         let element = self.types().element(ty)?.as_scalar()?;
         match &*without_parentheses(expr).kind {
-            ast::ExprKind::String(bytes) if matches!(element, Arithmetic::Char | Arithmetic::UChar) => Some(bytes),
+            ast::ExprKind::String(bytes)
+                if matches!(element, Arithmetic::Char | Arithmetic::UChar) =>
+            {
+                Some(bytes)
+            }
             _ => None,
         }
     }
@@ -131,18 +152,24 @@ impl Checker<'_> {
         let needed = bytes.len() as u64;
         let length = self.types().size(array.ty).unwrap_or(needed + 1);
         if needed > length {
-            self.diagnostics.warning(at, format!("this string is cut to the array's {length} characters"));
+            self.diagnostics
+                .warning(at, format!("this string is cut to the array's {length} characters"));
         }
         self.clear(array, items);
         let offsets = array.offset..array.offset + length;
-        items.extend(offsets.zip(bytes).map(|(offset, &byte)| (offset, Expr::constant(byte.into(), Type::CHAR, at))));
+        items.extend(
+            offsets
+                .zip(bytes)
+                .map(|(offset, &byte)| (offset, Expr::constant(byte.into(), Type::CHAR, at))),
+        );
         length
     }
 
     /// Gives the number of elements that the list reaches.
     fn braces(&mut self, whole: Part, list: &InitializerList, items: &mut Items) -> Checked<u64> {
         self.clear(whole, items);
-        if let [InitializerEntry { designators, value: ast::Initializer::Expr(expr) }] = &list.entries[..]
+        if let [InitializerEntry { designators, value: ast::Initializer::Expr(expr) }] =
+            &list.entries[..]
             && let Some(bytes) = self.string_for(whole.ty, expr).filter(|_| designators.is_empty())
         {
             return Ok(self.characters(whole, bytes, expr.location, items));
@@ -171,23 +198,32 @@ impl Checker<'_> {
     fn discard(&mut self, initializer: &ast::Initializer) -> Checked<()> {
         match initializer {
             ast::Initializer::Expr(expr) => self.value(expr).map(drop),
-            ast::Initializer::List(list) => check_all(list.entries.iter().map(|entry| self.discard(&entry.value))).map(drop),
+            ast::Initializer::List(list) => {
+                check_all(list.entries.iter().map(|entry| self.discard(&entry.value))).map(drop)
+            }
         }
     }
 
     /// Braces around a scalar, or around the components of a vector.
-    fn braced_value(&mut self, whole: Part, list: &InitializerList, items: &mut Items) -> Checked<()> {
+    fn braced_value(
+        &mut self,
+        whole: Part,
+        list: &InitializerList,
+        items: &mut Items,
+    ) -> Checked<()> {
         if whole.ty.is_error() {
             check_all(list.entries.iter().map(|entry| self.discard(&entry.value)))?;
             return Err(Reported);
         }
         let mut values = check_all(list.entries.iter().map(|entry| match &entry.value {
-            _ if !entry.designators.is_empty() => {
-                self.fail(list.location, format!("{} has no parts to designate", self.quote(whole.ty.unqualified())))
-            }
+            _ if !entry.designators.is_empty() => self.fail(
+                list.location,
+                format!("{} has no parts to designate", self.quote(whole.ty.unqualified())),
+            ),
             ast::Initializer::Expr(expr) => self.value(expr),
             ast::Initializer::List(inner) => {
-                let ty = whole.ty.as_numbers().map_or(whole.ty, |(element, _)| Type::scalar(element));
+                let ty =
+                    whole.ty.as_numbers().map_or(whole.ty, |(element, _)| Type::scalar(element));
                 let mut items = Items::new();
                 self.braced_value(Part { ty, offset: 0 }, inner, &mut items)?;
                 items.into_values().next().ok_or(Reported)
@@ -195,7 +231,9 @@ impl Checker<'_> {
         }))?;
         let value = match &values[..] {
             [] => Expr::constant(0, whole.ty.unqualified(), list.location),
-            _ if whole.ty.as_vector().is_some() => self.vector_of(values, whole.ty.unqualified(), list.location)?,
+            _ if whole.ty.as_vector().is_some() => {
+                self.vector_of(values, whole.ty.unqualified(), list.location)?
+            }
             [_, excess @ ..] => {
                 if let Some(excess) = excess.first() {
                     self.diagnostics.warning(excess.location, EXCESS);
@@ -230,7 +268,11 @@ impl Checker<'_> {
     /// Steps past the current part, leaving each aggregate that is then full.
     fn advance(&self, cursor: &mut Vec<Level>) {
         while let Some(level) = cursor.last_mut() {
-            level.next = if self.types().is_union(level.whole.ty) { u32::MAX.into() } else { level.next + 1 };
+            level.next = if self.types().is_union(level.whole.ty) {
+                u32::MAX.into()
+            } else {
+                level.next + 1
+            };
             if cursor.len() == 1 || self.next_part(cursor).is_some() {
                 return;
             }
@@ -238,12 +280,18 @@ impl Checker<'_> {
         }
     }
 
-    fn entry(&mut self, cursor: &mut Vec<Level>, entry: &InitializerEntry, items: &mut Items) -> Checked<()> {
+    fn entry(
+        &mut self,
+        cursor: &mut Vec<Level>,
+        entry: &InitializerEntry,
+        items: &mut Items,
+    ) -> Checked<()> {
         let ranges = self.designate(cursor, &entry.designators, items);
         let (Ok(ranges), Some(part)) = (&ranges, self.next_part(cursor)) else {
             self.discard(&entry.value)?;
             ranges?;
-            let is_damaged = self.types().body(cursor[0].whole.ty).is_some_and(|body| body.is_damaged);
+            let is_damaged =
+                self.types().body(cursor[0].whole.ty).is_some_and(|body| body.is_damaged);
             if !is_damaged {
                 self.diagnostics.warning(location_of(&entry.value), EXCESS);
             }
@@ -266,10 +314,19 @@ impl Checker<'_> {
             if !copies.iter().all(|(_, value)| self.is_constant(value)) {
                 return self.fail(at, "the value for a range of elements must be constant");
             }
-            if others.saturating_mul(copies.len().max(1) as u64).saturating_add(items.len() as u64) > MAX_REPEATED_VALUES {
-                return self.fail(at, format!("a range cannot give an initialiser more than {MAX_REPEATED_VALUES} values"));
+            if others.saturating_mul(copies.len().max(1) as u64).saturating_add(items.len() as u64)
+                > MAX_REPEATED_VALUES
+            {
+                return self.fail(
+                    at,
+                    format!(
+                        "a range cannot give an initialiser more than {MAX_REPEATED_VALUES} values"
+                    ),
+                );
             }
-            let shifted = |back: u64| copies.iter().map(move |(offset, value)| (offset - back * stride, value.clone()));
+            let shifted = |back: u64| {
+                copies.iter().map(move |(offset, value)| (offset - back * stride, value.clone()))
+            };
             copies = (0..=others).flat_map(shifted).collect();
         }
         items.extend(copies);
@@ -278,18 +335,26 @@ impl Checker<'_> {
     }
 
     /// Enters aggregates until it finds the part that `expr` initialises.
-    fn put_below(&mut self, cursor: &mut Vec<Level>, expr: &ast::Expr, items: &mut Items) -> Checked<Part> {
+    fn put_below(
+        &mut self,
+        cursor: &mut Vec<Level>,
+        expr: &ast::Expr,
+        items: &mut Items,
+    ) -> Checked<Part> {
         let is_string = matches!(*without_parentheses(expr).kind, ast::ExprKind::String(_));
         let value = if is_string { None } else { Some(self.value(expr)?) };
         loop {
             let Some(part) = self.next_part(cursor) else {
-                return self.fail(expr.location, "an aggregate with no elements needs braces of its own");
+                return self
+                    .fail(expr.location, "an aggregate with no elements needs braces of its own");
             };
             if let Some(bytes) = self.string_for(part.ty, expr) {
                 self.characters(part, bytes, expr.location, items);
                 return Ok(part);
             }
-            if !part.ty.is_aggregate() || value.as_ref().is_some_and(|value| value.ty.kind == part.ty.kind) {
+            if !part.ty.is_aggregate()
+                || value.as_ref().is_some_and(|value| value.ty.kind == part.ty.kind)
+            {
                 let value = value.map_or_else(|| self.value(expr), Ok)?;
                 return self.put(part, value, items).map(|()| part);
             }
@@ -299,7 +364,12 @@ impl Checker<'_> {
 
     /// Moves the cursor. A range moves it to its last element, and is given back as the number of
     /// elements before that one and their size.
-    fn designate(&mut self, cursor: &mut Vec<Level>, designators: &[Designator], items: &mut Items) -> Checked<Vec<(u64, u64)>> {
+    fn designate(
+        &mut self,
+        cursor: &mut Vec<Level>,
+        designators: &[Designator],
+        items: &mut Items,
+    ) -> Checked<Vec<(u64, u64)>> {
         let mut ranges = Vec::new();
         if designators.is_empty() {
             return Ok(ranges);
@@ -327,7 +397,10 @@ impl Checker<'_> {
             path.push(Level { whole: part, next: end as u64 });
             let is_valid = part.ty.is_array() && (0..=end).contains(&start);
             let Some(element) = self.next_part(&path).filter(|_| is_valid) else {
-                return self.fail(first.location, format!("{} has no such element", self.quote(part.ty.unqualified())));
+                return self.fail(
+                    first.location,
+                    format!("{} has no such element", self.quote(part.ty.unqualified())),
+                );
             };
             ranges.extend((start < end).then(|| ((end - start) as u64, self.size_of(element.ty))));
             part = element;

@@ -18,15 +18,28 @@ const QUIET_NAN: u64 = 0x7FF8 << 48;
 
 impl Checker<'_> {
     /// None if there is no intrinsic of this name.
-    pub(super) fn intrinsic(&mut self, name: &str, arguments: &[ast::Expr], at: Location) -> Option<Checked<Expr>> {
+    pub(super) fn intrinsic(
+        &mut self,
+        name: &str,
+        arguments: &[ast::Expr],
+        at: Location,
+    ) -> Option<Checked<Expr>> {
         let intrinsic = name.strip_prefix("__builtin_")?;
         let expected = match intrinsic {
-            "shufflevector" if arguments.len() > 2 => return Some(self.shuffle_vector(arguments, at)),
+            "shufflevector" if arguments.len() > 2 => {
+                return Some(self.shuffle_vector(arguments, at));
+            }
             "assume_aligned" if arguments.len() == 3 => 3,
-            "unreachable" | "trap" | "inf" | "inff" | "inff16" | "huge_val" | "huge_valf" | "huge_valf16" => 0,
+            "unreachable" | "trap" | "inf" | "inff" | "inff16" | "huge_val" | "huge_valf"
+            | "huge_valf16" => 0,
             "constant_p" | "assume" | "unpredictable" | "nan" | "nanf" | "nanf16" => 1,
             "expect" | "assume_aligned" => 2,
-            "choose_expr" | "memcpy" | "memcpy_inline" | "memset" | "expect_with_probability" | "shufflevector" => 3,
+            "choose_expr"
+            | "memcpy"
+            | "memcpy_inline"
+            | "memset"
+            | "expect_with_probability"
+            | "shufflevector" => 3,
             _ => return None,
         };
         if arguments.len() != expected {
@@ -35,7 +48,12 @@ impl Checker<'_> {
         Some(self.fixed_intrinsic(intrinsic, arguments, at))
     }
 
-    fn fixed_intrinsic(&mut self, intrinsic: &str, arguments: &[ast::Expr], at: Location) -> Checked<Expr> {
+    fn fixed_intrinsic(
+        &mut self,
+        intrinsic: &str,
+        arguments: &[ast::Expr],
+        at: Location,
+    ) -> Checked<Expr> {
         match intrinsic {
             "unreachable" | "trap" => Ok(Expr::new(ExprKind::Unreachable, Type::VOID, at)),
             "assume" => self.unevaluated(&arguments[0]).map(|_| comma(Vec::new(), at)),
@@ -52,7 +70,9 @@ impl Checker<'_> {
                 self.convert(value, Type::LONG)
             }
             "assume_aligned" => Ok(self.values(arguments)?.swap_remove(0)),
-            "memcpy" | "memcpy_inline" | "memset" => self.write_bytes(intrinsic == "memset", arguments, at),
+            "memcpy" | "memcpy_inline" | "memset" => {
+                self.write_bytes(intrinsic == "memset", arguments, at)
+            }
             _ => {
                 self.values(arguments)?;
                 let (bits, element) = match intrinsic {
@@ -63,22 +83,35 @@ impl Checker<'_> {
                     "nanf" => (QUIET_NAN, Arithmetic::Float),
                     _ => (QUIET_NAN, Arithmetic::Half),
                 };
-                Ok(self.with_element(Expr::constant(bits, Type::scalar(Arithmetic::Double), at), element))
+                Ok(self.with_element(
+                    Expr::constant(bits, Type::scalar(Arithmetic::Double), at),
+                    element,
+                ))
             }
         }
     }
 
-    fn write_bytes(&mut self, is_fill: bool, arguments: &[ast::Expr], at: Location) -> Checked<Expr> {
+    fn write_bytes(
+        &mut self,
+        is_fill: bool,
+        arguments: &[ast::Expr],
+        at: Location,
+    ) -> Checked<Expr> {
         let destination = self.pointer_argument(&arguments[0]);
         let source = match is_fill {
-            true => self.value(&arguments[1]).and_then(|byte| self.convert(byte, Type::scalar(Arithmetic::UChar))),
+            true => self
+                .value(&arguments[1])
+                .and_then(|byte| self.convert(byte, Type::scalar(Arithmetic::UChar))),
             false => self.pointer_argument(&arguments[1]),
         };
         let size = self.integer_constant(&arguments[2], "the size");
         let (destination, source, size) = (destination?, source?, size?);
         let ty = destination.ty;
         if self.types().pointee(ty).is_some_and(Type::is_read_only) {
-            return self.fail(destination.location, format!("nothing can be written through {}", self.quote(ty)));
+            return self.fail(
+                destination.location,
+                format!("nothing can be written through {}", self.quote(ty)),
+            );
         }
         let bytes = self.program.types.array_of(Type::CHAR, Some(size as u64));
         self.storable(bytes, arguments[2].location)?;
@@ -89,44 +122,87 @@ impl Checker<'_> {
     fn pointer_argument(&mut self, argument: &ast::Expr) -> Checked<Expr> {
         match self.value(argument)? {
             pointer if pointer.ty.is_pointer() => Ok(pointer),
-            other => self.fail(other.location, format!("this needs a pointer, not {}", self.quote(other.ty))),
+            other => self.fail(
+                other.location,
+                format!("this needs a pointer, not {}", self.quote(other.ty)),
+            ),
         }
     }
 
     /// Two vectors, then the index of each component to take from them, or -1 for any.
     fn shuffle_vector(&mut self, arguments: &[ast::Expr], at: Location) -> Checked<Expr> {
         let vectors = self.values(&arguments[..2]);
-        let indices = check_all(arguments[2..].iter().map(|index| self.integer_constant(index, "the index")));
+        let indices =
+            check_all(arguments[2..].iter().map(|index| self.integer_constant(index, "the index")));
         let (vectors, indices) = (vectors?, indices?);
-        let Some((element, count)) = vectors[0].ty.as_vector().filter(|_| vectors[0].ty == vectors[1].ty) else {
+        let Some((element, count)) =
+            vectors[0].ty.as_vector().filter(|_| vectors[0].ty == vectors[1].ty)
+        else {
             return self.fail(at, "the first two arguments must be vectors of one type");
         };
         let total = 2 * count;
-        if !matches!(indices.len(), 1..=4 | 8 | 16) || indices.iter().any(|index| !(-1..total.into()).contains(index)) {
-            return self.fail(at, format!("there must be 2, 3, 4, 8 or 16 indices, each below {total}"));
+        if !matches!(indices.len(), 1..=4 | 8 | 16)
+            || indices.iter().any(|index| !(-1..total.into()).contains(index))
+        {
+            return self
+                .fail(at, format!("there must be 2, 3, 4, 8 or 16 indices, each below {total}"));
         }
         let both = Expr::new(ExprKind::Concatenate(vectors), Type::numbers(element, total), at);
-        Ok(components_of(both, indices.iter().map(|&index| u8::try_from(index).unwrap_or(total)).collect(), at))
+        Ok(components_of(
+            both,
+            indices.iter().map(|&index| u8::try_from(index).unwrap_or(total)).collect(),
+            at,
+        ))
     }
 
-    pub(super) fn as_type(&mut self, operand: &ast::Expr, ty: &ast::TypeName, at: Location) -> Checked<Expr> {
+    pub(super) fn as_type(
+        &mut self,
+        operand: &ast::Expr,
+        ty: &ast::TypeName,
+        at: Location,
+    ) -> Checked<Expr> {
         let (value, ty) = (self.value(operand), self.type_name(ty));
         let (value, ty) = (value?, ty?.unqualified());
-        let has_bits = |ty: Type| ty.is_pointer() || (ty.as_numbers().is_some() && ty != Type::BOOL);
-        if !has_bits(value.ty) || !has_bits(ty) || self.types().size(value.ty) != self.types().size(ty) {
-            return self.fail(at, format!("{} cannot be reinterpreted as {}", self.quote(value.ty), self.quote(ty)));
+        let has_bits =
+            |ty: Type| ty.is_pointer() || (ty.as_numbers().is_some() && ty != Type::BOOL);
+        if !has_bits(value.ty)
+            || !has_bits(ty)
+            || self.types().size(value.ty) != self.types().size(ty)
+        {
+            return self.fail(
+                at,
+                format!("{} cannot be reinterpreted as {}", self.quote(value.ty), self.quote(ty)),
+            );
         }
         let value = if value.ty.is_pointer() { address_bits(value) } else { value };
-        let bits = Expr::new(ExprKind::Reinterpret(Box::new(value)), if ty.is_pointer() { Type::SIZE } else { ty }, at);
+        let bits = Expr::new(
+            ExprKind::Reinterpret(Box::new(value)),
+            if ty.is_pointer() { Type::SIZE } else { ty },
+            at,
+        );
         self.cast(bits, ty, at)
     }
 
-    pub(super) fn convert_vector(&mut self, operand: &ast::Expr, ty: &ast::TypeName, at: Location) -> Checked<Expr> {
+    pub(super) fn convert_vector(
+        &mut self,
+        operand: &ast::Expr,
+        ty: &ast::TypeName,
+        at: Location,
+    ) -> Checked<Expr> {
         let (value, ty) = (self.value(operand), self.type_name(ty));
         let (value, ty) = (value?, ty?);
         match value.ty.as_vector().zip(ty.as_vector()) {
-            Some(((_, from), (element, count))) if from == count => Ok(self.with_element(value, element)),
-            _ => self.fail(at, format!("{} and {} must be vectors of one length", self.quote(value.ty), self.quote(ty))),
+            Some(((_, from), (element, count))) if from == count => {
+                Ok(self.with_element(value, element))
+            }
+            _ => self.fail(
+                at,
+                format!(
+                    "{} and {} must be vectors of one length",
+                    self.quote(value.ty),
+                    self.quote(ty)
+                ),
+            ),
         }
     }
 }

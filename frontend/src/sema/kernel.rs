@@ -15,7 +15,13 @@ use crate::source::Location;
 
 impl Checker<'_> {
     /// Takes in what one declaration of a function says about its being a kernel.
-    pub(super) fn declare_kernel(&mut self, id: FunctionId, is_kernel: bool, attributes: &Attributes, at: Location) {
+    pub(super) fn declare_kernel(
+        &mut self,
+        id: FunctionId,
+        is_kernel: bool,
+        attributes: &Attributes,
+        at: Location,
+    ) {
         let function = &mut self.program.functions[id];
         if is_kernel && function.kernel.is_none() {
             let result = function.signature.result;
@@ -25,7 +31,8 @@ impl Checker<'_> {
             if function.linkage == Linkage::Internal {
                 self.diagnostics.error(at, "a kernel cannot be 'static'");
             }
-            let uniform_groups = self.dialect.version < Version::V2_0 || self.options.uniform_work_group_size;
+            let uniform_groups =
+                self.dialect.version < Version::V2_0 || self.options.uniform_work_group_size;
             function.kernel.get_or_insert_default().uniform_groups = uniform_groups;
         }
         for (text, at) in &attributes.of_kernel {
@@ -36,7 +43,8 @@ impl Checker<'_> {
             }
         }
         if let Some(kernel) = &mut function.kernel {
-            kernel.required_group_size = attributes.required_group_size.or(kernel.required_group_size);
+            kernel.required_group_size =
+                attributes.required_group_size.or(kernel.required_group_size);
         }
     }
 
@@ -70,12 +78,19 @@ impl Checker<'_> {
         }
         if let Some(part) = self.part_hosts_cannot_pass(ty, &mut FxHashSet::default()) {
             let verb = if ty.is_record() { "have a member of" } else { "have" };
-            return self.fail(at, format!("a kernel's parameter cannot {verb} type {}", self.quote(part)));
+            return self
+                .fail(at, format!("a kernel's parameter cannot {verb} type {}", self.quote(part)));
         }
         Ok(match ty.kind {
-            Kind::Numbers(element, count) => ParameterKind::Numbers { element: element.scalar_type(), count },
-            Kind::Atomic(element) => ParameterKind::Numbers { element: element.scalar_type(), count: 1 },
-            Kind::Image(ImageType { kind, depth, permission }) => ParameterKind::Image { kind, depth, permission },
+            Kind::Numbers(element, count) => {
+                ParameterKind::Numbers { element: element.scalar_type(), count }
+            }
+            Kind::Atomic(element) => {
+                ParameterKind::Numbers { element: element.scalar_type(), count: 1 }
+            }
+            Kind::Image(ImageType { kind, depth, permission }) => {
+                ParameterKind::Image { kind, depth, permission }
+            }
             Kind::Sampler => ParameterKind::Sampler,
             Kind::Record(_) => {
                 let size = self.types().size(ty).ok_or(Reported)?;

@@ -53,7 +53,9 @@ fn common_type(left: Type, right: Type) -> Result<(Arithmetic, u8), &'static str
     match left.as_numbers().zip(right.as_numbers()).ok_or("")? {
         ((left, 1), (right, 1)) => Ok((left.max(right).max(Arithmetic::Int), 1)),
         ((scalar, 1), vector) | (vector, (scalar, 1)) if scalar <= vector.0 => Ok(vector),
-        ((_, 1), _) | (_, (_, 1)) => Err(": the scalar ranks above the vector's elements, so it needs a cast"),
+        ((_, 1), _) | (_, (_, 1)) => {
+            Err(": the scalar ranks above the vector's elements, so it needs a cast")
+        }
         (left, right) if left == right => Ok(left),
         _ => Err(": two vectors must have the same type"),
     }
@@ -63,7 +65,9 @@ fn shifted_type(left: Type, right: Type) -> Result<(Arithmetic, u8), &'static st
     match left.as_numbers().zip(right.as_numbers()).ok_or("")? {
         (_, (distance, _)) if distance.is_float() => Err(""),
         ((element, 1), (_, 1)) => Ok((element.max(Arithmetic::Int), 1)),
-        ((element, count), (_, distances)) if distances == 1 || distances == count => Ok((element, count)),
+        ((element, count), (_, distances)) if distances == 1 || distances == count => {
+            Ok((element, count))
+        }
         _ => Err(": their numbers of components differ"),
     }
 }
@@ -72,7 +76,9 @@ fn shifted_type(left: Type, right: Type) -> Result<(Arithmetic, u8), &'static st
 fn is_previous(value: &Expr) -> bool {
     match &value.kind {
         ExprKind::Previous => true,
-        ExprKind::Operation(Operation { operands, .. }) => matches!(&operands[..], [only] if is_previous(only)),
+        ExprKind::Operation(Operation { operands, .. }) => {
+            matches!(&operands[..], [only] if is_previous(only))
+        }
         _ => false,
     }
 }
@@ -104,17 +110,31 @@ impl Checker<'_> {
             UnaryOp::Not => {
                 let holds = self.with_element(operand, Arithmetic::Bool);
                 let conditions = holds.ty;
-                let fails = self.operate(ScalarOp::Int(IntOp::Not, ScalarType::Bool), vec![holds], conditions, at);
+                let fails = self.operate(
+                    ScalarOp::Int(IntOp::Not, ScalarType::Bool),
+                    vec![holds],
+                    conditions,
+                    at,
+                );
                 self.condition_value(fails, element)
             }
             UnaryOp::Complement if element.is_float() => {
                 return self.fail(at, format!("'~' needs an integer, not {}", self.quote(ty)));
             }
-            UnaryOp::Complement => self.operate(ScalarOp::Int(IntOp::Not, scalar), vec![operand], ty, at),
-            UnaryOp::Negate if element.is_float() => self.operate(ScalarOp::Float(FloatOp::Neg, scalar), vec![operand], ty, at),
+            UnaryOp::Complement => {
+                self.operate(ScalarOp::Int(IntOp::Not, scalar), vec![operand], ty, at)
+            }
+            UnaryOp::Negate if element.is_float() => {
+                self.operate(ScalarOp::Float(FloatOp::Neg, scalar), vec![operand], ty, at)
+            }
             UnaryOp::Negate => {
-                let (op, asserts_fit) = (ScalarOp::Int(IntOp::Neg, scalar), self.asserts_fit(element));
-                self.finish(Operation { op, operands: vec![operand], last_first: false, asserts_fit }, ty, at)
+                let (op, asserts_fit) =
+                    (ScalarOp::Int(IntOp::Neg, scalar), self.asserts_fit(element));
+                self.finish(
+                    Operation { op, operands: vec![operand], last_first: false, asserts_fit },
+                    ty,
+                    at,
+                )
             }
             _ => operand,
         })
@@ -142,16 +162,22 @@ impl Checker<'_> {
         }
 
         let is_shift = matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight);
-        let common = if is_shift { shifted_type(left.ty, right.ty) } else { common_type(left.ty, right.ty) };
-        let (element, count) = common.or_else(|reason| self.bad_operands(operator, types, reason))?;
+        let common =
+            if is_shift { shifted_type(left.ty, right.ty) } else { common_type(left.ty, right.ty) };
+        let (element, count) =
+            common.or_else(|reason| self.bad_operands(operator, types, reason))?;
         let operated = if is_logical { Arithmetic::Bool } else { element };
         let Some(scalar_op) = meaning(op, operated) else {
             return self.bad_operands(operator, types, ": it needs integers");
         };
         let last_first = is_previous(&left);
-        let widen = |value| splat(self.with_element(self.with_element(value, element), operated), count);
+        let widen =
+            |value| splat(self.with_element(self.with_element(value, element), operated), count);
         let operands = Vec::from([left, right].map(widen));
-        if matches!(scalar_op, ScalarOp::Int(IntOp::Div(_) | IntOp::Rem(_), _)) && operands[1].bits() == Some(0) && !self.is_unevaluated {
+        if matches!(scalar_op, ScalarOp::Int(IntOp::Div(_) | IntOp::Rem(_), _))
+            && operands[1].bits() == Some(0)
+            && !self.is_unevaluated
+        {
             self.diagnostics.warning(operator.symbol, "this divides by zero");
         }
         let mut operation = Operation { op: scalar_op, operands, last_first, asserts_fit: false };
@@ -167,9 +193,17 @@ impl Checker<'_> {
         Ok(self.finish(self.contract(operation), Type::numbers(element, count), at))
     }
 
-    fn bad_operands<T>(&mut self, operator: Operator, types: [Type; 2], reason: &str) -> Checked<T> {
+    fn bad_operands<T>(
+        &mut self,
+        operator: Operator,
+        types: [Type; 2],
+        reason: &str,
+    ) -> Checked<T> {
         let [left, right] = types.map(|ty| self.quote(ty));
-        self.fail(operator.symbol, format!("'{}' cannot take {left} and {right}{reason}", operator.op.spelling()))
+        self.fail(
+            operator.symbol,
+            format!("'{}' cannot take {left} and {right}{reason}", operator.op.spelling()),
+        )
     }
 
     /// Fuses a sum or a difference with a product that is one of its operands, on a device that does.
@@ -178,22 +212,33 @@ impl Checker<'_> {
         if !self.target.contract || !self.may_contract {
             return sum;
         }
-        let product = sum.operands.iter_mut().enumerate().find_map(|(position, operand)| match &mut operand.kind {
-            ExprKind::Operation(product) if product.op == ScalarOp::Float(FloatOp::Mul, ty) => {
-                Some((position, std::mem::take(&mut product.operands)))
-            }
-            _ => None,
-        });
+        let product =
+            sum.operands.iter_mut().enumerate().find_map(|(position, operand)| match &mut operand
+                .kind
+            {
+                ExprKind::Operation(product) if product.op == ScalarOp::Float(FloatOp::Mul, ty) => {
+                    Some((position, std::mem::take(&mut product.operands)))
+                }
+                _ => None,
+            });
         let Some((position, mut operands)) = product else { return sum };
         operands.push(sum.operands.swap_remove(1 - position));
         if op == FloatOp::Sub {
             let index = if position == 0 { 2 } else { 0 };
             let subtracted = operands.remove(index);
             let (vector, at) = (subtracted.ty, subtracted.location);
-            operands.insert(index, self.operate(ScalarOp::Float(FloatOp::Neg, ty), vec![subtracted], vector, at));
+            operands.insert(
+                index,
+                self.operate(ScalarOp::Float(FloatOp::Neg, ty), vec![subtracted], vector, at),
+            );
         }
         let last_first = position == 1 && !sum.last_first;
-        Operation { op: ScalarOp::Float(FloatOp::Fma, ty), operands, last_first, asserts_fit: false }
+        Operation {
+            op: ScalarOp::Float(FloatOp::Fma, ty),
+            operands,
+            last_first,
+            asserts_fit: false,
+        }
     }
 
     fn pointer_binary(&mut self, operator: Operator, left: Expr, right: Expr) -> Checked<Expr> {
@@ -204,7 +249,8 @@ impl Checker<'_> {
             BinaryOp::Add if left.ty.is_integer() => return self.pointer_add(right, left, at),
             BinaryOp::Subtract if right.ty.is_integer() => {
                 let index = vec![self.with_element(right, Arithmetic::Long)];
-                let back = self.operate(ScalarOp::Int(IntOp::Neg, ScalarType::I64), index, Type::LONG, at);
+                let back =
+                    self.operate(ScalarOp::Int(IntOp::Neg, ScalarType::I64), index, Type::LONG, at);
                 return self.pointer_add(left, back, at);
             }
             _ => {}
@@ -212,20 +258,28 @@ impl Checker<'_> {
         let pointees = self.types().pointee(left.ty).zip(self.types().pointee(right.ty));
         let has_null = self.is_null(&left) || self.is_null(&right);
         if pointees.is_some() && !has_null && self.shared_space(left.ty, right.ty).is_none() {
-            return self.bad_operands(operator, types, ": they point into different address spaces");
+            return self.bad_operands(
+                operator,
+                types,
+                ": they point into different address spaces",
+            );
         }
         let are_compatible = pointees.is_some_and(|(a, b)| self.types().compatible(a, b));
         if op == BinaryOp::Subtract && are_compatible {
             let stride = Expr::constant(self.stride(left.ty, at)?.max(1), Type::LONG, at);
             let addresses = vec![address_bits(left), address_bits(right)];
-            let bytes = self.operate(ScalarOp::Int(IntOp::Sub, ScalarType::I64), addresses, Type::LONG, at);
+            let bytes =
+                self.operate(ScalarOp::Int(IntOp::Sub, ScalarType::I64), addresses, Type::LONG, at);
             let divide = ScalarOp::Int(IntOp::Div(Sign::Signed), ScalarType::I64);
             return Ok(self.operate(divide, vec![bytes, stride], Type::LONG, at));
         }
         if !is_comparison(op) || !types.iter().all(|ty| ty.is_pointer() || ty.is_integer()) {
             return self.bad_operands(operator, types, "");
         }
-        if !has_null && !are_compatible && !pointees.is_some_and(|(a, b)| a.is_void() || b.is_void()) {
+        if !has_null
+            && !are_compatible
+            && !pointees.is_some_and(|(a, b)| a.is_void() || b.is_void())
+        {
             let [left, right] = types.map(|ty| self.quote(ty));
             self.diagnostics.warning(operator.symbol, format!("this compares {left} with {right}"));
         }
@@ -233,7 +287,12 @@ impl Checker<'_> {
         self.binary(operator, left, right)
     }
 
-    pub(super) fn pointer_add(&mut self, pointer: Expr, index: Expr, at: Location) -> Checked<Expr> {
+    pub(super) fn pointer_add(
+        &mut self,
+        pointer: Expr,
+        index: Expr,
+        at: Location,
+    ) -> Checked<Expr> {
         let (ty, stride) = (pointer.ty, self.stride(pointer.ty, at)?);
         let index = self.with_element(index, Arithmetic::Long);
         Ok(Expr::new(ExprKind::PointerAdd(Box::new([pointer, index]), stride), ty, at))
@@ -244,11 +303,22 @@ impl Checker<'_> {
         let pointee = self.types().pointee(pointer).filter(|pointee| !pointee.is_void());
         match pointee.map_or(Some(1), |pointee| self.types().size(pointee)) {
             Some(size) => Ok(size),
-            None => self.fail(at, format!("{} points to an incomplete type, whose size is unknown", self.quote(pointer))),
+            None => self.fail(
+                at,
+                format!(
+                    "{} points to an incomplete type, whose size is unknown",
+                    self.quote(pointer)
+                ),
+            ),
         }
     }
 
-    pub(super) fn conditional(&mut self, condition: Expr, arms: [Expr; 2], at: Location) -> Checked<Expr> {
+    pub(super) fn conditional(
+        &mut self,
+        condition: Expr,
+        arms: [Expr; 2],
+        at: Location,
+    ) -> Checked<Expr> {
         if let Some(mask) = condition.ty.as_vector() {
             return self.select(condition, mask, arms, at);
         }
@@ -264,7 +334,11 @@ impl Checker<'_> {
     fn type_of_arms(&mut self, [then, otherwise]: &[Expr; 2], at: Location) -> Checked<Type> {
         let (a, b) = (then.ty, otherwise.ty);
         let mismatch = |checker: &Self, reason: &str| {
-            format!("the values of '?:' have types {} and {}{reason}", checker.quote(a), checker.quote(b))
+            format!(
+                "the values of '?:' have types {} and {}{reason}",
+                checker.quote(a),
+                checker.quote(b)
+            )
         };
         match (a.kind, b.kind) {
             (Kind::Numbers(..), Kind::Numbers(..)) => match common_type(a, b) {
@@ -295,23 +369,42 @@ impl Checker<'_> {
     }
 
     /// `?:` on a vector, which tests the top bit of each component.
-    fn select(&mut self, condition: Expr, (mask, count): (Arithmetic, u8), arms: [Expr; 2], at: Location) -> Checked<Expr> {
+    fn select(
+        &mut self,
+        condition: Expr,
+        (mask, count): (Arithmetic, u8),
+        arms: [Expr; 2],
+        at: Location,
+    ) -> Checked<Expr> {
         let ty = match arms[0].ty.as_scalar().zip(arms[1].ty.as_scalar()) {
             Some((a, b)) => Type::numbers(a.max(b).max(Arithmetic::Char), count),
             None => self.type_of_arms(&arms, at)?,
         };
         let bits = mask.scalar_type();
-        let fits = |&(element, length): &(Arithmetic, u8)| element.scalar_type().as_integer() == bits && length == count;
+        let fits = |&(element, length): &(Arithmetic, u8)| {
+            element.scalar_type().as_integer() == bits && length == count
+        };
         let Some((element, _)) = ty.as_numbers().filter(fits) else {
             let (condition, ty) = (self.quote(condition.ty), self.quote(ty));
             return self.fail(at, format!("{condition} cannot choose between values of type {ty}: it needs as many integers, of the same size"));
         };
         let zero = Expr::constant(0, condition.ty, at);
         let is_negative = ScalarOp::Int(IntOp::Lt(Sign::Signed), bits);
-        let is_mask = matches!(&condition.kind, ExprKind::Operation(Operation { op: ScalarOp::IntToInt { from: ScalarType::Bool, .. }, .. }));
+        let is_mask = matches!(
+            &condition.kind,
+            ExprKind::Operation(Operation {
+                op: ScalarOp::IntToInt { from: ScalarType::Bool, .. },
+                ..
+            })
+        );
         let holds = match is_mask {
             true => self.with_element(condition, Arithmetic::Bool),
-            false => self.operate(is_negative, vec![condition, zero], Type::numbers(Arithmetic::Bool, count), at),
+            false => self.operate(
+                is_negative,
+                vec![condition, zero],
+                Type::numbers(Arithmetic::Bool, count),
+                at,
+            ),
         };
         let [then, otherwise] = arms.map(|arm| splat(self.with_element(arm, element), count));
         Ok(Expr::new(ExprKind::Select(Box::new([holds, then, otherwise])), ty, at))

@@ -31,7 +31,11 @@ fn beats(winner: &[Rank], loser: &[Rank]) -> bool {
 
 impl Checker<'_> {
     /// The candidates that fit and that no other beats.
-    pub(super) fn best_overloads(&self, candidates: &[FunctionId], arguments: &[Expr]) -> Vec<FunctionId> {
+    pub(super) fn best_overloads(
+        &self,
+        candidates: &[FunctionId],
+        arguments: &[Expr],
+    ) -> Vec<FunctionId> {
         let mut best: Vec<(FunctionId, Vec<Rank>)> = Vec::new();
         for &candidate in candidates {
             let Some(ranks) = self.function_ranks(candidate, arguments) else { continue };
@@ -44,10 +48,19 @@ impl Checker<'_> {
     }
 
     /// Whether a builtin with these parameters is a better fit than each of `rivals`.
-    pub(super) fn prefers_builtin(&self, parameters: &[Type], rivals: &[FunctionId], arguments: &[Expr], wins_ties: bool) -> bool {
-        let builtin = self.ranks(parameters, arguments).unwrap_or_else(|| vec![Rank::Dubious; arguments.len()]);
+    pub(super) fn prefers_builtin(
+        &self,
+        parameters: &[Type],
+        rivals: &[FunctionId],
+        arguments: &[Expr],
+        wins_ties: bool,
+    ) -> bool {
+        let builtin = self
+            .ranks(parameters, arguments)
+            .unwrap_or_else(|| vec![Rank::Dubious; arguments.len()]);
         let mut rivals = rivals.iter().filter_map(|&rival| self.function_ranks(rival, arguments));
-        rivals.all(|rival| if wins_ties { !beats(&rival, &builtin) } else { beats(&builtin, &rival) })
+        rivals
+            .all(|rival| if wins_ties { !beats(&rival, &builtin) } else { beats(&builtin, &rival) })
     }
 
     fn function_ranks(&self, function: FunctionId, arguments: &[Expr]) -> Option<Vec<Rank>> {
@@ -59,16 +72,28 @@ impl Checker<'_> {
         if parameters.len() != arguments.len() {
             return None;
         }
-        arguments.iter().zip(parameters).map(|(argument, &parameter)| self.rank(argument, parameter)).collect()
+        arguments
+            .iter()
+            .zip(parameters)
+            .map(|(argument, &parameter)| self.rank(argument, parameter))
+            .collect()
     }
 
     fn rank(&self, argument: &Expr, to: Type) -> Option<Rank> {
         let from = argument.ty;
         Some(match (from.kind, to.kind) {
             _ if self.types().compatible(from, to) => Rank::Exact,
-            (Kind::Numbers(element, 1), Kind::Numbers(Arithmetic::Int, 1)) if element < Arithmetic::Int => Rank::Promotion,
-            (Kind::Numbers(Arithmetic::Float | Arithmetic::Half, 1), Kind::Numbers(Arithmetic::Double, 1)) => Rank::Promotion,
-            (Kind::Numbers(_, 1), Kind::Numbers(_, 1)) | (Kind::Pointer(_), Kind::Numbers(Arithmetic::Bool, _)) => Rank::Conversion,
+            (Kind::Numbers(element, 1), Kind::Numbers(Arithmetic::Int, 1))
+                if element < Arithmetic::Int =>
+            {
+                Rank::Promotion
+            }
+            (
+                Kind::Numbers(Arithmetic::Float | Arithmetic::Half, 1),
+                Kind::Numbers(Arithmetic::Double, 1),
+            ) => Rank::Promotion,
+            (Kind::Numbers(_, 1), Kind::Numbers(_, 1))
+            | (Kind::Pointer(_), Kind::Numbers(Arithmetic::Bool, _)) => Rank::Conversion,
             (Kind::Numbers(_, 1), Kind::Numbers(..)) => Rank::ScalarToVector,
             (_, Kind::Pointer(_) | Kind::Event) if self.is_null(argument) => Rank::Conversion,
             (_, Kind::Sampler) if from.is_integer() => Rank::Conversion,

@@ -51,10 +51,14 @@ impl CallGraph {
                     Visit::OnPath(start) => {
                         let name = |id: FunctionId| &*program.functions[id].name;
                         let cycle = &path[start..];
-                        let mut names: Vec<_> = cycle.iter().take(MAX_NAMED).map(|step| name(step.0)).collect();
+                        let mut names: Vec<_> =
+                            cycle.iter().take(MAX_NAMED).map(|step| name(step.0)).collect();
                         names.extend((cycle.len() > MAX_NAMED).then_some("..."));
                         names.push(name(callee));
-                        diagnostics.error(at, format!("OpenCL C allows no recursion: {}", names.join(" -> ")));
+                        diagnostics.error(
+                            at,
+                            format!("OpenCL C allows no recursion: {}", names.join(" -> ")),
+                        );
                     }
                     Visit::Done => {}
                 }

@@ -69,7 +69,9 @@ impl Checker<'_> {
     /// A `half` may be pointed to on any device, so it is checked where its value is used.
     fn require_supported(&mut self, ty: Type, at: Location) -> Checked<()> {
         let needed = match ty.kind {
-            Kind::Numbers(Arithmetic::Double, _) | Kind::Atomic(Arithmetic::Double) => Capability::Fp64,
+            Kind::Numbers(Arithmetic::Double, _) | Kind::Atomic(Arithmetic::Double) => {
+                Capability::Fp64
+            }
             Kind::Numbers(Arithmetic::Half, 2..) => Capability::Fp16,
             Kind::Numbers(Arithmetic::Long | Arithmetic::ULong, 2..) => Capability::FeatureInt64,
             Kind::Image(_) | Kind::Sampler => Capability::FeatureImages,
@@ -85,7 +87,12 @@ impl Checker<'_> {
         self.require(Capability::Fp16, |_| "a value of type 'half'".to_owned(), at)
     }
 
-    fn require(&mut self, needed: Capability, what: impl Fn(&Self) -> String, at: Location) -> Checked<()> {
+    fn require(
+        &mut self,
+        needed: Capability,
+        what: impl Fn(&Self) -> String,
+        at: Location,
+    ) -> Checked<()> {
         if self.has(needed) {
             return Ok(());
         }
@@ -93,7 +100,12 @@ impl Checker<'_> {
         self.fail(at, format!("{what} needs {needed}, which this device or OpenCL C version lacks"))
     }
 
-    pub(super) fn qualify(&mut self, mut ty: Type, written: ast::Qualifiers, at: Location) -> Checked<Type> {
+    pub(super) fn qualify(
+        &mut self,
+        mut ty: Type,
+        written: ast::Qualifiers,
+        at: Location,
+    ) -> Checked<Type> {
         valid(ty)?;
         if ty.qualifiers.space.zip(written.space).is_some_and(|(old, new)| old != new) {
             return self.fail(at, format!("{} already has an address space", self.quote(ty)));
@@ -102,14 +114,22 @@ impl Checker<'_> {
             self.require(Capability::FeatureGenericAddressSpace, |_| "'generic'".to_owned(), at)?;
         }
         if written.is_restrict && !self.types().innermost(ty).is_pointer() {
-            return self.fail(at, format!("only a pointer can be 'restrict', not {}", self.quote(ty)));
+            return self
+                .fail(at, format!("only a pointer can be 'restrict', not {}", self.quote(ty)));
         }
         if let Some(permission) = written.access {
             let Kind::Image(image) = ty.kind else {
-                return self.fail(at, format!("only an image can have an access qualifier, not {}", self.quote(ty)));
+                return self.fail(
+                    at,
+                    format!("only an image can have an access qualifier, not {}", self.quote(ty)),
+                );
             };
             if permission == Permission::ReadWrite {
-                self.require(Capability::FeatureReadWriteImages, |_| "'read_write'".to_owned(), at)?;
+                self.require(
+                    Capability::FeatureReadWriteImages,
+                    |_| "'read_write'".to_owned(),
+                    at,
+                )?;
             }
             ty.kind = Kind::Image(ImageType { permission, ..image });
         }
@@ -130,7 +150,9 @@ impl Checker<'_> {
                     return Err(Reported);
                 }
             },
-            (Some(tag), None) if specifier.members.is_none() && self.skipped_names.contains(&tag.symbol) => {
+            (Some(tag), None)
+                if specifier.members.is_none() && self.skipped_names.contains(&tag.symbol) =>
+            {
                 return Err(Reported);
             }
             _ => self.new_record(is_union, specifier.tag),
@@ -143,7 +165,12 @@ impl Checker<'_> {
         for (position, member) in members.iter().enumerate() {
             match member {
                 ast::Member::Fields { specifiers, declarators } => {
-                    self.fields(specifiers, declarators, position + 1 == members.len(), &mut builder);
+                    self.fields(
+                        specifiers,
+                        declarators,
+                        position + 1 == members.len(),
+                        &mut builder,
+                    );
                 }
                 ast::Member::StaticAssert(assertion) => self.static_assert(assertion),
                 ast::Member::Error => is_damaged = true,
@@ -169,7 +196,12 @@ impl Checker<'_> {
 
     pub(super) fn new_record(&mut self, is_union: bool, tag: Option<Name>) -> RecordId {
         let name = tag.map(|tag| self.names.shared(tag.symbol));
-        let id = self.program.types.records.push(Record { is_union, tag: name, alias: None, body: None });
+        let id = self.program.types.records.push(Record {
+            is_union,
+            tag: name,
+            alias: None,
+            body: None,
+        });
         if let Some(tag) = tag {
             self.scopes.tags.insert(tag, Tag::Record(id));
         }
@@ -185,14 +217,23 @@ impl Checker<'_> {
     ) {
         let base = self.specifiers(specifiers);
         if declarators.is_empty() {
-            let is_anonymous = matches!(&specifiers.ty, TypeSpecifier::Record(record) if record.tag.is_none());
+            let is_anonymous =
+                matches!(&specifiers.ty, TypeSpecifier::Record(record) if record.tag.is_none());
             if is_anonymous {
-                self.add_field(builder, None, base.alias.ty, base.attributes.placement, specifiers.location);
+                self.add_field(
+                    builder,
+                    None,
+                    base.alias.ty,
+                    base.attributes.placement,
+                    specifiers.location,
+                );
             } else if !base.alias.ty.is_error() {
                 self.diagnostics.warning(specifiers.location, "this declares no member");
             }
         }
-        for (position, ast::FieldDeclarator { declarator, bit_width }) in declarators.iter().enumerate() {
+        for (position, ast::FieldDeclarator { declarator, bit_width }) in
+            declarators.iter().enumerate()
+        {
             let declared = self.declarator(&base, declarator);
             if let Some(width) = bit_width {
                 self.diagnostics.error(width.location, "OpenCL C has no bit-fields");
@@ -204,7 +245,14 @@ impl Checker<'_> {
         }
     }
 
-    fn add_field(&mut self, builder: &mut RecordBuilder, name: Option<Name>, ty: Type, placement: Placement, at: Location) {
+    fn add_field(
+        &mut self,
+        builder: &mut RecordBuilder,
+        name: Option<Name>,
+        ty: Type,
+        placement: Placement,
+        at: Location,
+    ) {
         let name = name.map(|name| self.names.shared(name.symbol));
         if let Some(repeated) = builder.add(self.types(), name, ty, placement) {
             self.diagnostics.error(at, format!("there is already a member named '{repeated}'"));
@@ -248,8 +296,12 @@ impl Checker<'_> {
                 Ok(value) => {
                     (least, greatest) = (value.min(least), value.max(greatest));
                     let candidates = [Arithmetic::Int, Arithmetic::UInt, Arithmetic::Long];
-                    let element = first_to_hold(&candidates, value, value).unwrap_or(Arithmetic::ULong);
-                    Binding::Enumerator(element.scalar_type().truncate(value as u64), Type::scalar(element))
+                    let element =
+                        first_to_hold(&candidates, value, value).unwrap_or(Arithmetic::ULong);
+                    Binding::Enumerator(
+                        element.scalar_type().truncate(value as u64),
+                        Type::scalar(element),
+                    )
                 }
                 Err(Reported) => Binding::Enumerator(0, Type::ERROR),
             };
@@ -259,7 +311,9 @@ impl Checker<'_> {
         use Arithmetic::{Char, Int, Long, Short, UChar, UInt, ULong, UShort};
         let candidates = [UChar, Char, UShort, Short, UInt, Int, ULong, Long];
         let packed = self.attributes(Attributes::default(), &specifier.attributes).placement.packed;
-        let Some(element) = first_to_hold(&candidates[if packed { 0 } else { 4 }..], least, greatest) else {
+        let Some(element) =
+            first_to_hold(&candidates[if packed { 0 } else { 4 }..], least, greatest)
+        else {
             return self.fail(at, "no integer type holds all the values of this enumeration");
         };
         if let Some(tag) = specifier.tag {

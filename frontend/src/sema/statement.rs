@@ -84,7 +84,11 @@ impl Checker<'_> {
         statements
     }
 
-    fn try_statement(&mut self, statement: &ast::Statement, out: &mut Vec<Statement>) -> Checked<()> {
+    fn try_statement(
+        &mut self,
+        statement: &ast::Statement,
+        out: &mut Vec<Statement>,
+    ) -> Checked<()> {
         let at = statement.location;
         match &*statement.kind {
             StatementKind::Empty => {}
@@ -99,8 +103,12 @@ impl Checker<'_> {
                 out.push(Statement::If { condition: condition?, then, otherwise });
             }
             StatementKind::Switch { value, body } => out.push(self.switch(value, body)?),
-            StatementKind::While { condition, body } => out.push(self.repeat(Some(condition), true, body, None, at)?),
-            StatementKind::DoWhile { body, condition } => out.push(self.repeat(Some(condition), false, body, None, at)?),
+            StatementKind::While { condition, body } => {
+                out.push(self.repeat(Some(condition), true, body, None, at)?)
+            }
+            StatementKind::DoWhile { body, condition } => {
+                out.push(self.repeat(Some(condition), false, body, None, at)?)
+            }
             StatementKind::For { start, condition, step, body } => {
                 let end = match &*body.kind {
                     StatementKind::Block(block) => block.closing_brace,
@@ -117,7 +125,9 @@ impl Checker<'_> {
                 self.statement(body, out);
             }
             StatementKind::Case { value, last, body } => {
-                out.extend(self.case(value, last.as_ref(), at).map(|label| Statement::Label(label, at)));
+                out.extend(
+                    self.case(value, last.as_ref(), at).map(|label| Statement::Label(label, at)),
+                );
                 self.statement(body, out);
             }
             StatementKind::Default(body) => {
@@ -137,7 +147,9 @@ impl Checker<'_> {
                 Some(exit) => out.push(Statement::Goto(exit, at)),
                 None => return self.fail(at, "'break' is not inside a loop or a 'switch'"),
             },
-            StatementKind::Return(value) => out.push(Statement::Return(self.returned(value.as_ref(), at)?, at)),
+            StatementKind::Return(value) => {
+                out.push(Statement::Return(self.returned(value.as_ref(), at)?, at))
+            }
             StatementKind::Error(names) => self.skip(names),
         }
         Ok(())
@@ -159,38 +171,60 @@ impl Checker<'_> {
         let body = self.body(body);
         (self.function.jumps.latch, self.function.jumps.exit) = outer;
         let (condition, step) = (condition?, step?);
-        Ok(Statement::Loop(Box::new(Loop { condition, tests_first, body, step, latch, exit, location })))
+        Ok(Statement::Loop(Box::new(Loop {
+            condition,
+            tests_first,
+            body,
+            step,
+            latch,
+            exit,
+            location,
+        })))
     }
 
     fn switch(&mut self, value: &ast::Expr, body: &ast::Statement) -> Checked<Statement> {
         let value = self.integer(value, "the value of a 'switch'").map(|value| self.promote(value));
         let element = value.as_ref().ok().and_then(|value| value.ty.as_scalar());
-        let open = OpenSwitch { element: element.unwrap_or(Arithmetic::Long), cases: BTreeMap::new(), default: None };
+        let open = OpenSwitch {
+            element: element.unwrap_or(Arithmetic::Long),
+            cases: BTreeMap::new(),
+            default: None,
+        };
         let jumps = &mut self.function.jumps;
         let exit = jumps.new_label();
         let (outer_switch, outer_exit) = (jumps.switch.replace(open), jumps.exit.replace(exit));
         let body = self.body(body);
         self.function.jumps.exit = outer_exit;
-        let open = std::mem::replace(&mut self.function.jumps.switch, outer_switch).ok_or(Reported)?;
+        let open =
+            std::mem::replace(&mut self.function.jumps.switch, outer_switch).ok_or(Reported)?;
         let cases = open.cases.into_values().map(|(case, _)| case).collect();
         let default = open.default.map_or(exit, |(label, _)| label);
         Ok(Statement::Switch(Box::new(Switch { value: value?, cases, default, body, exit })))
     }
 
-    fn case(&mut self, first: &ast::Expr, last: Option<&ast::Expr>, at: Location) -> Checked<LabelId> {
+    fn case(
+        &mut self,
+        first: &ast::Expr,
+        last: Option<&ast::Expr>,
+        at: Location,
+    ) -> Checked<LabelId> {
         let first_value = self.integer_constant(first, "the value of a 'case'");
-        let last_value = last.map_or(first_value, |last| self.integer_constant(last, "the value of a 'case'"));
+        let last_value =
+            last.map_or(first_value, |last| self.integer_constant(last, "the value of a 'case'"));
         let label = self.function.jumps.new_label();
         let Some(switch) = &mut self.function.jumps.switch else {
             return self.fail(at, "'case' is not inside a 'switch'");
         };
-        let [first_value, last_value] = [first_value?, last_value?].map(|it| integer_value(it as u64, switch.element));
+        let [first_value, last_value] =
+            [first_value?, last_value?].map(|it| integer_value(it as u64, switch.element));
         let below = switch.cases.range(..=last_value).next_back().map(|(_, case)| *case);
         if first_value > last_value {
             self.diagnostics.warning(first.location, "this range of cases is empty");
-        } else if let Some((earlier, location)) = below.filter(|(case, _)| case.last >= first_value) {
+        } else if let Some((earlier, location)) = below.filter(|(case, _)| case.last >= first_value)
+        {
             let value = earlier.first.max(first_value);
-            self.diagnostics.error(first.location, format!("this 'switch' already has a case for {value}"));
+            self.diagnostics
+                .error(first.location, format!("this 'switch' already has a case for {value}"));
             self.diagnostics.note(location, "the earlier case is here");
         } else {
             let case = Case { first: first_value, last: last_value, label };
@@ -227,9 +261,15 @@ impl Checker<'_> {
         for (position, name) in jumps.gotos.iter().enumerate() {
             let text = &self.names[name.symbol];
             match jumps.labels[jumps.named[&name.symbol]] {
-                None => drop(self.undeclared::<()>(*name, format!("there is no label '{text}' in this function"))),
-                Some(Definition { region: Some(region), .. }) if !jumps.regions[region].contains(&position) => {
-                    self.diagnostics.error(name.location, "a 'goto' cannot jump into a statement expression");
+                None => drop(self.undeclared::<()>(
+                    *name,
+                    format!("there is no label '{text}' in this function"),
+                )),
+                Some(Definition { region: Some(region), .. })
+                    if !jumps.regions[region].contains(&position) =>
+                {
+                    self.diagnostics
+                        .error(name.location, "a 'goto' cannot jump into a statement expression");
                 }
                 Some(_) => {}
             }
@@ -242,16 +282,22 @@ impl Checker<'_> {
         let (name, result) = (&function.name, super::valid(function.signature.result)?);
         match value {
             None if result.is_void() => Ok(None),
-            None => self.fail(at, format!("'{name}' must return a value of type {}", self.quote(result))),
-            Some(value) if result.is_void() && !value.ty.is_void() => {
-                self.fail(value.location, format!("'{name}' returns 'void', so it cannot return a value"))
-            }
+            None => self
+                .fail(at, format!("'{name}' must return a value of type {}", self.quote(result))),
+            Some(value) if result.is_void() && !value.ty.is_void() => self.fail(
+                value.location,
+                format!("'{name}' returns 'void', so it cannot return a value"),
+            ),
             Some(value) => self.convert(value, result).map(Some),
         }
     }
 
     /// `({ ... })`, whose value is that of its last statement.
-    pub(super) fn statement_expression(&mut self, block: &ast::Block, at: Location) -> Checked<Expr> {
+    pub(super) fn statement_expression(
+        &mut self,
+        block: &ast::Block,
+        at: Location,
+    ) -> Checked<Expr> {
         if self.function.id.is_none() {
             return self.fail(at, "a statement expression must be inside a function");
         }

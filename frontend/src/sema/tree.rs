@@ -93,7 +93,11 @@ pub(crate) struct Body {
 pub(crate) enum Statement {
     Expression(Expr),
     Declare(LocalId, Option<Initializer>),
-    If { condition: Expr, then: Vec<Statement>, otherwise: Vec<Statement> },
+    If {
+        condition: Expr,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
     Loop(Box<Loop>),
     Switch(Box<Switch>),
     Label(LabelId, Location),

@@ -79,7 +79,10 @@ impl RecordBuilder {
         };
         let index = body.fields.len();
         body.fields.push(Field { name, ty, offset });
-        names.into_iter().filter(|name| body.field_named.insert(name.clone(), index).is_some()).min()
+        names
+            .into_iter()
+            .filter(|name| body.field_named.insert(name.clone(), index).is_some())
+            .min()
     }
 
     pub fn finish(mut self) -> RecordBody {
