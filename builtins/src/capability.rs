@@ -36,6 +36,9 @@ macro_rules! capabilities {
 
 capabilities! {
     Icd = "cl_khr_icd",
+    CreateCommandQueue = "cl_khr_create_command_queue",
+    ExtendedVersioning = "cl_khr_extended_versioning",
+    SuggestedLocalWorkSize = "cl_khr_suggested_local_work_size",
     ByteAddressableStore = "cl_khr_byte_addressable_store",
     GlobalInt32BaseAtomics = "cl_khr_global_int32_base_atomics",
     GlobalInt32ExtendedAtomics = "cl_khr_global_int32_extended_atomics",

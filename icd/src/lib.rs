@@ -1,1 +1,34 @@
-//! The OpenCL entry points of refcl, as an installable client driver.
+//! The OpenCL entry points, as an installable client driver. They check their arguments and call
+//! the object model in [`refcl::driver`]; they never know how anything is computed.
+//!
+//! To add one, write it in the file of its area and name it in `dispatch.rs`. Its parameters use
+//! the types of `handle.rs` and `pointer.rs`, which keep it free of `unsafe`.
+
+#![allow(unsafe_code)]
+#![allow(non_snake_case, reason = "entry points have the specification's names")]
+
+mod buffer;
+mod buffer_commands;
+mod context;
+mod device;
+mod device_info;
+mod dispatch;
+mod enqueue;
+mod entry;
+mod event;
+mod handle;
+mod image;
+mod image_commands;
+mod kernel;
+mod kernel_commands;
+mod kernel_info;
+mod platform;
+mod pointer;
+mod program;
+mod program_info;
+mod properties;
+mod query;
+mod queue;
+mod sampler;
+mod svm;
+mod unsupported;

@@ -48,8 +48,7 @@ impl Argument {
                 Value::Bytes(bytes),
                 ParameterKind::Numbers { .. } | ParameterKind::Aggregate { .. },
             ) => {
-                let (given, size) = (bytes.len(), parameter_bytes(parameter.kind));
-                ensure!(given == size, InvalidArgSize, "'{name}' has {size} bytes, not {given}");
+                check_size(parameter, bytes.len())?;
             }
             (Value::Local { bytes }, ParameterKind::Pointer(Local)) => {
                 ensure!(*bytes != 0, InvalidArgSize, "'{name}' needs some local memory");
@@ -73,15 +72,18 @@ impl Argument {
     }
 }
 
-/// The size of what the host passes for a parameter.
-pub(crate) fn parameter_bytes(kind: ParameterKind) -> usize {
-    match kind {
+/// Checks the size of what the host passes for a parameter that is not a `local` pointer.
+pub(crate) fn check_size(parameter: &KernelParameter, given: usize) -> Result<()> {
+    let KernelParameter { name, type_name, kind, .. } = parameter;
+    let size = match *kind {
         ParameterKind::Numbers { element, count } => {
             element.bytes() * usize::from(count).next_power_of_two()
         }
         ParameterKind::Aggregate { size, .. } => size as usize,
         _ => size_of::<usize>(),
-    }
+    };
+    ensure!(given == size, InvalidArgSize, "'{type_name} {name}' has {size} bytes, not {given}");
+    Ok(())
 }
 
 impl From<&Buffer> for Argument {

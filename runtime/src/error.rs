@@ -70,13 +70,21 @@ pub enum Status {
 }
 
 impl Status {
-    pub(crate) const fn code(self) -> i32 {
+    pub const fn code(self) -> i32 {
         self as i32
     }
 
     #[doc(hidden)]
     pub fn because(self, cause: impl ToString) -> Error {
         Error { status: self, message: cause.to_string() }
+    }
+}
+
+impl Error {
+    /// What a caught panic becomes. The panic has printed its own message.
+    #[doc(hidden)]
+    pub fn internal() -> Self {
+        Status::OutOfResources.because("an internal error in refcl")
     }
 }
 

@@ -17,6 +17,8 @@
 mod argument;
 mod buffer;
 mod device;
+#[doc(hidden)]
+pub mod driver;
 mod error;
 mod execute;
 mod image;

@@ -21,6 +21,8 @@ pub struct Profile {
     pub max_work_item_sizes: [usize; 3],
     pub global_memory_bytes: u64,
     pub max_allocation_bytes: u64,
+    /// The most bytes in one program-scope variable.
+    pub global_variable_bytes: usize,
     pub local_memory_bytes: u64,
     pub constant_buffer_bytes: u64,
     pub max_constant_arguments: u32,
@@ -69,6 +71,7 @@ impl Default for Profile {
             max_work_item_sizes: [1024; 3],
             global_memory_bytes: 4 << 30,
             max_allocation_bytes: 1 << 30,
+            global_variable_bytes: 16 << 20,
             local_memory_bytes: 64 << 10,
             constant_buffer_bytes: 4 << 20,
             max_constant_arguments: 64,

@@ -17,7 +17,6 @@ pub(crate) struct Loaded {
     pub device: Device,
     pub memory: Arc<refcl_interp::Program>,
     pub kernels: Vec<KernelEntry>,
-    pub options: String,
     log: String,
 }
 
@@ -47,7 +46,7 @@ impl Program {
         let source = Source { name: file_name, bytes: source.as_ref() };
         let parsed = parse_options(device, options, Status::InvalidBuildOptions)?;
         let failure = Status::BuildProgramFailure;
-        Self::load(device, compile(device, source, &[], &parsed, failure)?, options, failure)
+        Self::load(device, compile(device, source, &[], &parsed, failure)?, failure)
     }
 
     /// The warnings of the build.
@@ -81,7 +80,6 @@ impl Program {
     pub(crate) fn load(
         device: &Device,
         Translation { module, log }: Translation,
-        options: &str,
         failure: Status,
     ) -> Result<Self> {
         let failed = |cause: &dyn std::error::Error| failure.because(format!("{log}{cause}\n"));
@@ -92,8 +90,7 @@ impl Program {
             .map(|(function, _)| KernelEntry { function, prepared: OnceLock::new() })
             .collect();
         let memory = refcl_interp::Program::load(module).map_err(|cause| failed(&cause))?;
-        let (device, options) = (device.clone(), options.to_owned());
-        Ok(Self(Arc::new(Loaded { device, memory, kernels, options, log })))
+        Ok(Self(Arc::new(Loaded { device: device.clone(), memory, kernels, log })))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use refcl_interp::DefaultFloatEnvironment;
 
-use crate::{Result, Status};
+use crate::{Error, Result, Status};
 
 /// Only the pages that are touched cost memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -16,6 +16,6 @@ pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -
             work()
         });
         let thread = thread.map_err(|cause| Status::OutOfHostMemory.because(cause))?;
-        thread.join().map_err(|_| Status::OutOfResources.because("an internal error in refcl"))?
+        thread.join().map_err(|_| Error::internal())?
     })
 }

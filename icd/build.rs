@@ -1,0 +1,11 @@
+//! Links the library so that it is safe to load beside the OpenCL loader.
+
+fn main() {
+    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {
+        // The loader exports the same names as we do, and our calls must not end up there.
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-Bsymbolic");
+        // Our threads are never joined, so their code must outlive `dlclose`.
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    }
+    println!("cargo::rerun-if-changed=build.rs");
+}

@@ -1,0 +1,115 @@
+//! Making buffers, and what holds for all memory objects.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use refcl::driver::{Context, MemoryFlags, MemoryObject};
+use refcl::{Result, Status, ensure};
+
+use crate::entry::{create, status};
+use crate::handle::{Handle, properties_of, with_properties};
+use crate::image::object_type;
+use crate::pointer::{HostPointer, In, Out, required};
+use crate::properties::Properties;
+use crate::query::{NULL, Query};
+
+/// No property of memory objects is supported, so the list can only be empty.
+pub fn with_memory_properties(
+    properties: In<cl_mem_properties>,
+    make: impl FnOnce() -> Result<Arc<MemoryObject>>,
+) -> Result<Arc<MemoryObject>> {
+    let properties = Properties::read(properties, &[], Status::InvalidProperty)?;
+    Ok(with_properties(make()?, properties.into_list()))
+}
+
+pub extern "C" fn clCreateBuffer(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    bytes: usize,
+    host: HostPointer,
+    error_code: Out<cl_int>,
+) -> Handle<MemoryObject> {
+    clCreateBufferWithProperties(context, In::NULL, flags, bytes, host, error_code)
+}
+
+pub extern "C" fn clCreateBufferWithProperties(
+    context: Handle<Context>,
+    properties: In<cl_mem_properties>,
+    flags: cl_mem_flags,
+    bytes: usize,
+    host: HostPointer,
+    error_code: Out<cl_int>,
+) -> Handle<MemoryObject> {
+    create(error_code, || {
+        let context = context.get()?;
+        with_memory_properties(properties, || {
+            MemoryObject::new_buffer(context, MemoryFlags::parse(flags)?, bytes, host.viewer())
+        })
+    })
+}
+
+pub extern "C" fn clCreateSubBuffer(
+    buffer: Handle<MemoryObject>,
+    flags: cl_mem_flags,
+    create_type: cl_buffer_create_type,
+    region: In<[usize; 2]>,
+    error_code: Out<cl_int>,
+) -> Handle<MemoryObject> {
+    create(error_code, || {
+        let buffer = buffer.get()?;
+        let is_region = create_type == CL_BUFFER_CREATE_TYPE_REGION;
+        ensure!(is_region, InvalidValue, "the type must be CL_BUFFER_CREATE_TYPE_REGION");
+        let [offset, bytes] = region.read("buffer_create_info")?;
+        buffer.sub_buffer(MemoryFlags::parse(flags)?, offset, bytes)
+    })
+}
+
+pub extern "C" fn clRetainMemObject(memory: Handle<MemoryObject>) -> cl_int {
+    status(|| memory.retain())
+}
+
+pub extern "C" fn clReleaseMemObject(memory: Handle<MemoryObject>) -> cl_int {
+    status(|| memory.release())
+}
+
+pub extern "C" fn clSetMemObjectDestructorCallback(
+    handle: Handle<MemoryObject>,
+    callback: Option<extern "C" fn(Handle<MemoryObject>, HostPointer)>,
+    user_data: HostPointer,
+) -> cl_int {
+    status(|| {
+        let (memory, callback) = (handle.get()?, required(callback)?);
+        memory.destructors.add(move || callback(handle, user_data));
+        Ok(())
+    })
+}
+
+pub extern "C" fn clGetMemObjectInfo(
+    handle: Handle<MemoryObject>,
+    name: cl_mem_info,
+    capacity: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    status(|| {
+        let (memory, query) = (handle.get()?, Query::new(capacity, value, size));
+        let kind = memory.image.map(|shape| shape.layout.kind);
+        match name {
+            CL_MEM_TYPE => query.answer(kind.map_or(CL_MEM_OBJECT_BUFFER, object_type)),
+            CL_MEM_FLAGS => query.answer(memory.flags.bits()),
+            CL_MEM_SIZE => query.answer(memory.view().len()),
+            CL_MEM_HOST_PTR if memory.flags.contains(MemoryFlags::USE_HOST_PTR) => {
+                query.answer(HostPointer::to(memory.view()).address())
+            }
+            CL_MEM_HOST_PTR => query.answer(NULL),
+            CL_MEM_MAP_COUNT => query.answer(memory.map_count() as cl_uint),
+            CL_MEM_REFERENCE_COUNT => query.answer(handle.references()),
+            CL_MEM_CONTEXT => query.answer(&memory.context),
+            CL_MEM_ASSOCIATED_MEMOBJECT => query.answer(&memory.parent),
+            CL_MEM_OFFSET => query.answer(memory.offset),
+            CL_MEM_USES_SVM_POINTER => query.answer(memory.uses_shared_memory()),
+            CL_MEM_PROPERTIES => query.answer(properties_of(&memory)),
+            _ => query.unknown(name),
+        }
+    })
+}

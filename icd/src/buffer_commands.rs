@@ -1,0 +1,307 @@
+//! Commands on buffers, and those that suit any memory object.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use refcl::driver::{Block, Command, HostAccess, MemoryObject, Queue, Rectangle};
+use refcl::{Result, ensure};
+
+use crate::enqueue::{EventOut, Submission, WaitList};
+use crate::entry::{status, value};
+use crate::handle::Handle;
+use crate::pointer::{HostPointer, In, Out};
+
+/// An origin or a region.
+pub type Triple = In<[usize; 3]>;
+
+/// The size of the widest vector.
+const MAX_PATTERN_BYTES: usize = 128;
+
+/// Reads or writes a block of `memory`.
+pub fn host_transfer(
+    memory: &MemoryObject,
+    access: HostAccess,
+    block: Block,
+    host: Block,
+) -> Result<Command> {
+    memory.flags.check_host_may(access)?;
+    Ok(match access {
+        HostAccess::Read => Command::transfer(block, host),
+        HostAccess::Write => Command::transfer(host, block),
+    })
+}
+
+fn buffer_transfer(
+    buffer: &Arc<MemoryObject>,
+    access: HostAccess,
+    in_buffer: Rectangle,
+    host: HostPointer,
+    in_host: Rectangle,
+) -> Result<Command> {
+    host_transfer(buffer, access, buffer.buffer_block(in_buffer)?, host.block(in_host)?)
+}
+
+fn rectangle(origin: Triple, region: Triple, pitches: [usize; 2]) -> Result<Rectangle> {
+    Rectangle::new(origin.read("the origin")?, region.read("region")?, pitches)
+}
+
+/// Reads the pattern for a fill of `bytes` bytes at the offset or address `start`.
+pub fn fill_pattern(pattern: In<u8>, length: usize, start: usize, bytes: usize) -> Result<Vec<u8>> {
+    ensure!(
+        length.is_power_of_two() && length <= MAX_PATTERN_BYTES,
+        InvalidValue,
+        "a pattern's size must be a power of two up to {MAX_PATTERN_BYTES}, not {length}"
+    );
+    ensure!(
+        start.is_multiple_of(length) && bytes.is_multiple_of(length),
+        InvalidValue,
+        "a fill must start and end at multiples of the pattern's size"
+    );
+    Ok(pattern.bytes(length, "pattern")?.to_vec())
+}
+
+pub fn check_map_flags(flags: cl_map_flags) -> Result<()> {
+    let is_valid =
+        flags == CL_MAP_WRITE_INVALIDATE_REGION || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0;
+    ensure!(is_valid, InvalidValue, "{flags:#x} is not a valid set of map flags");
+    Ok(())
+}
+
+pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure!(flags & !known == 0, InvalidValue, "{flags:#x} is not a valid set of migration flags");
+    Ok(())
+}
+
+pub fn map(
+    submission: Submission,
+    command_type: cl_command_type,
+    memory: &MemoryObject,
+    block: &Block,
+    flags: cl_map_flags,
+) -> Result<HostPointer> {
+    check_map_flags(flags)?;
+    if flags & CL_MAP_READ != 0 {
+        memory.flags.check_host_may(HostAccess::Read)?;
+    }
+    if flags & !CL_MAP_READ != 0 {
+        memory.flags.check_host_may(HostAccess::Write)?;
+    }
+    submission.submit(command_type, Command::NOTHING)?;
+    Ok(HostPointer::to(&memory.map(block)))
+}
+
+pub extern "C" fn clEnqueueReadBuffer(
+    queue: Handle<Queue>,
+    buffer: Handle<MemoryObject>,
+    blocking: cl_bool,
+    offset: usize,
+    bytes: usize,
+    host: HostPointer,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let (buffer, part) = (submission.memory(buffer)?, Rectangle::linear(offset, bytes));
+        let command = buffer_transfer(&buffer, HostAccess::Read, part, host, part.packed_at(0))?;
+        submission.submit(CL_COMMAND_READ_BUFFER, command)
+    })
+}
+
+pub extern "C" fn clEnqueueWriteBuffer(
+    queue: Handle<Queue>,
+    buffer: Handle<MemoryObject>,
+    blocking: cl_bool,
+    offset: usize,
+    bytes: usize,
+    host: HostPointer,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let (buffer, part) = (submission.memory(buffer)?, Rectangle::linear(offset, bytes));
+        let command = buffer_transfer(&buffer, HostAccess::Write, part, host, part.packed_at(0))?;
+        submission.submit(CL_COMMAND_WRITE_BUFFER, command)
+    })
+}
+
+pub extern "C" fn clEnqueueReadBufferRect(
+    queue: Handle<Queue>,
+    buffer: Handle<MemoryObject>,
+    blocking: cl_bool,
+    buffer_origin: Triple,
+    host_origin: Triple,
+    region: Triple,
+    buffer_row_pitch: usize,
+    buffer_slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    host: HostPointer,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let buffer = submission.memory(buffer)?;
+        let in_buffer = rectangle(buffer_origin, region, [buffer_row_pitch, buffer_slice_pitch])?;
+        let in_host = rectangle(host_origin, region, [host_row_pitch, host_slice_pitch])?;
+        let command = buffer_transfer(&buffer, HostAccess::Read, in_buffer, host, in_host)?;
+        submission.submit(CL_COMMAND_READ_BUFFER_RECT, command)
+    })
+}
+
+pub extern "C" fn clEnqueueWriteBufferRect(
+    queue: Handle<Queue>,
+    buffer: Handle<MemoryObject>,
+    blocking: cl_bool,
+    buffer_origin: Triple,
+    host_origin: Triple,
+    region: Triple,
+    buffer_row_pitch: usize,
+    buffer_slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    host: HostPointer,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let buffer = submission.memory(buffer)?;
+        let in_buffer = rectangle(buffer_origin, region, [buffer_row_pitch, buffer_slice_pitch])?;
+        let in_host = rectangle(host_origin, region, [host_row_pitch, host_slice_pitch])?;
+        let command = buffer_transfer(&buffer, HostAccess::Write, in_buffer, host, in_host)?;
+        submission.submit(CL_COMMAND_WRITE_BUFFER_RECT, command)
+    })
+}
+
+pub extern "C" fn clEnqueueCopyBuffer(
+    queue: Handle<Queue>,
+    source: Handle<MemoryObject>,
+    target: Handle<MemoryObject>,
+    source_offset: usize,
+    target_offset: usize,
+    bytes: usize,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        let (source, target) = (submission.memory(source)?, submission.memory(target)?);
+        let from = source.buffer_block(Rectangle::linear(source_offset, bytes))?;
+        let to = target.buffer_block(Rectangle::linear(target_offset, bytes))?;
+        submission.submit(CL_COMMAND_COPY_BUFFER, Command::copy(from, to)?)
+    })
+}
+
+pub extern "C" fn clEnqueueCopyBufferRect(
+    queue: Handle<Queue>,
+    source: Handle<MemoryObject>,
+    target: Handle<MemoryObject>,
+    source_origin: Triple,
+    target_origin: Triple,
+    region: Triple,
+    source_row_pitch: usize,
+    source_slice_pitch: usize,
+    target_row_pitch: usize,
+    target_slice_pitch: usize,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        let (source, target) = (submission.memory(source)?, submission.memory(target)?);
+        let from = rectangle(source_origin, region, [source_row_pitch, source_slice_pitch])?;
+        let to = rectangle(target_origin, region, [target_row_pitch, target_slice_pitch])?;
+        ensure!(
+            !Arc::ptr_eq(&source, &target)
+                || (0..2).any(|it| from.pitches()[it] == to.pitches()[it]),
+            InvalidValue,
+            "a copy within one buffer cannot change both pitches"
+        );
+        let command = Command::copy(source.buffer_block(from)?, target.buffer_block(to)?)?;
+        submission.submit(CL_COMMAND_COPY_BUFFER_RECT, command)
+    })
+}
+
+pub extern "C" fn clEnqueueFillBuffer(
+    queue: Handle<Queue>,
+    buffer: Handle<MemoryObject>,
+    pattern: In<u8>,
+    pattern_bytes: usize,
+    offset: usize,
+    bytes: usize,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        let block = submission.memory(buffer)?.buffer_block(Rectangle::linear(offset, bytes))?;
+        let pattern = fill_pattern(pattern, pattern_bytes, offset, bytes)?;
+        submission.submit(CL_COMMAND_FILL_BUFFER, Command::fill(block, pattern))
+    })
+}
+
+pub extern "C" fn clEnqueueMapBuffer(
+    queue: Handle<Queue>,
+    buffer: Handle<MemoryObject>,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    offset: usize,
+    bytes: usize,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+    error_code: Out<cl_int>,
+) -> HostPointer {
+    value(error_code, || {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let buffer = submission.memory(buffer)?;
+        let block = buffer.buffer_block(Rectangle::linear(offset, bytes))?;
+        ensure!(bytes != 0, InvalidValue, "the region to map is empty");
+        map(submission, CL_COMMAND_MAP_BUFFER, &buffer, &block, flags)
+    })
+}
+
+pub extern "C" fn clEnqueueUnmapMemObject(
+    queue: Handle<Queue>,
+    memory: Handle<MemoryObject>,
+    mapped: HostPointer,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        submission.memory(memory)?.unmap(mapped.address())?;
+        submission.submit(CL_COMMAND_UNMAP_MEM_OBJECT, Command::NOTHING)
+    })
+}
+
+pub extern "C" fn clEnqueueMigrateMemObjects(
+    queue: Handle<Queue>,
+    count: cl_uint,
+    objects: In<Handle<MemoryObject>>,
+    flags: cl_mem_migration_flags,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        for memory in objects.list(count, "mem_objects")? {
+            submission.memory(memory)?;
+        }
+        check_migration_flags(flags)?;
+        submission.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::NOTHING)
+    })
+}

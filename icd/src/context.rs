@@ -1,0 +1,128 @@
+//! Contexts, and their way back to the host program.
+
+use std::ffi::{CString, c_char};
+use std::sync::Arc;
+
+use opencl_sys::*;
+use refcl::driver::{Context, DeviceObject, Host, Platform};
+use refcl::{Error, Result, Status, ensure};
+
+use crate::device::device_of_type;
+use crate::entry::{create, status};
+use crate::handle::{Handle, properties_of, with_properties};
+use crate::platform::{complain, platform};
+use crate::pointer::{HostPointer, In, Out, check_callback, objects, required};
+use crate::properties::Properties;
+use crate::query::Query;
+
+type Notify = extern "C" fn(*const c_char, HostPointer, usize, HostPointer);
+
+struct HostProgram {
+    notify: Option<Notify>,
+    user_data: HostPointer,
+}
+
+impl Host for HostProgram {
+    /// Goes through the C library's stream, to keep its place among the program's own output.
+    fn print(&self, text: &[u8]) {
+        unsafe extern "C" {
+            #[cfg_attr(target_vendor = "apple", link_name = "__stdoutp")]
+            static mut stdout: *mut libc::FILE;
+        }
+        // SAFETY: the stream is the C library's own, which locks it, and `text` has that length.
+        unsafe {
+            libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
+            libc::fflush(stdout);
+        }
+    }
+
+    fn notify(&self, error: &Error) {
+        complain(error);
+        if let (Some(notify), Ok(text)) = (self.notify, CString::new(error.message.as_str())) {
+            notify(text.as_ptr(), HostPointer::default(), 0, self.user_data);
+        }
+    }
+}
+
+fn new_context(
+    properties: In<u64>,
+    notify: Option<Notify>,
+    user_data: HostPointer,
+    devices: impl FnOnce() -> Result<Vec<Arc<DeviceObject>>>,
+) -> Result<Arc<Context>> {
+    let [platform, user_sync] = [CL_CONTEXT_PLATFORM as u32, CL_CONTEXT_INTEROP_USER_SYNC as u32];
+    let properties = Properties::read(properties, &[platform, user_sync], Status::InvalidProperty)?;
+    if let Some(address) = properties.get(platform) {
+        Handle::<Platform>::at(address as usize).get()?;
+    }
+    ensure!(
+        properties.get(user_sync).is_none_or(|value| value <= CL_TRUE.into()),
+        InvalidProperty,
+        "CL_CONTEXT_INTEROP_USER_SYNC must be CL_TRUE or CL_FALSE"
+    );
+    check_callback(&notify, user_data)?;
+    let context = Context::new(&devices()?, HostProgram { notify, user_data });
+    Ok(with_properties(context, properties.into_list()))
+}
+
+pub extern "C" fn clCreateContext(
+    properties: In<u64>,
+    device_count: cl_uint,
+    devices: In<Handle<DeviceObject>>,
+    notify: Option<Notify>,
+    user_data: HostPointer,
+    error_code: Out<cl_int>,
+) -> Handle<Context> {
+    let devices = || objects(devices.list(device_count, "devices")?);
+    create(error_code, || new_context(properties, notify, user_data, devices))
+}
+
+pub extern "C" fn clCreateContextFromType(
+    properties: In<u64>,
+    device_type: cl_device_type,
+    notify: Option<Notify>,
+    user_data: HostPointer,
+    error_code: Out<cl_int>,
+) -> Handle<Context> {
+    let devices = || Ok(vec![device_of_type(platform()?, device_type)?]);
+    create(error_code, || new_context(properties, notify, user_data, devices))
+}
+
+pub extern "C" fn clRetainContext(context: Handle<Context>) -> cl_int {
+    status(|| context.retain())
+}
+
+pub extern "C" fn clReleaseContext(context: Handle<Context>) -> cl_int {
+    status(|| context.release())
+}
+
+pub extern "C" fn clGetContextInfo(
+    handle: Handle<Context>,
+    name: cl_context_info,
+    capacity: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    status(|| {
+        let (context, query) = (handle.get()?, Query::new(capacity, value, size));
+        match name {
+            CL_CONTEXT_REFERENCE_COUNT => query.answer(handle.references()),
+            CL_CONTEXT_NUM_DEVICES => query.answer(context.devices.len() as cl_uint),
+            CL_CONTEXT_DEVICES => query.answer(&context.devices),
+            CL_CONTEXT_PROPERTIES => query.answer(properties_of(&context)),
+            _ => query.unknown(name),
+        }
+    })
+}
+
+pub extern "C" fn clSetContextDestructorCallback(
+    handle: Handle<Context>,
+    callback: Option<extern "C" fn(Handle<Context>, HostPointer)>,
+    user_data: HostPointer,
+) -> cl_int {
+    status(|| {
+        let (context, callback) = (handle.get()?, required(callback)?);
+        context.destructors.add(move || callback(handle, user_data));
+        Ok(())
+    })
+}

@@ -1,0 +1,275 @@
+//! The one list of entry points, which makes the loader's dispatch table and the look-up by name,
+//! and the few symbols that the library exports so that a loader can find the rest.
+
+use opencl_sys::{cl_int, cl_platform_info, cl_uint};
+use refcl::driver::Platform;
+
+use crate::buffer::*;
+use crate::buffer_commands::*;
+use crate::context::*;
+use crate::device::*;
+use crate::device_info::*;
+use crate::event::*;
+use crate::handle::Handle;
+use crate::image::*;
+use crate::image_commands::*;
+use crate::kernel::*;
+use crate::kernel_commands::*;
+use crate::kernel_info::*;
+use crate::platform::*;
+use crate::pointer::{In, Out};
+use crate::program::*;
+use crate::program_info::*;
+use crate::queue::*;
+use crate::sampler::*;
+use crate::svm::*;
+use crate::unsupported::*;
+
+/// The address of an entry point, or null.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct EntryPoint(*const ());
+
+// SAFETY: it points to code, which no thread changes.
+unsafe impl Sync for EntryPoint {}
+
+/// `name = function` fills a slot with a function of another name.
+macro_rules! dispatch_table {
+    (@function $name:ident) => { $name };
+    (@function $name:ident $function:ident) => { $function };
+    ($($name:ident $(= $function:ident)?,)*) => {
+        const NAMES: &[&str] = &[$(stringify!($name)),*];
+        const FUNCTIONS: &[&str] = &[$(stringify!($($function)?)),*];
+        pub static DISPATCH_TABLE: DispatchTable =
+            [$(EntryPoint(dispatch_table!(@function $name $($function)?) as *const ())),*];
+    };
+}
+
+pub type DispatchTable = [EntryPoint; NAMES.len()];
+
+// In the order of `cl_icd_dispatch`.
+dispatch_table! {
+    clGetPlatformIDs,
+    clGetPlatformInfo,
+    clGetDeviceIDs,
+    clGetDeviceInfo,
+    clCreateContext,
+    clCreateContextFromType,
+    clRetainContext,
+    clReleaseContext,
+    clGetContextInfo,
+    clCreateCommandQueue,
+    clRetainCommandQueue,
+    clReleaseCommandQueue,
+    clGetCommandQueueInfo,
+    clSetCommandQueueProperty,
+    clCreateBuffer,
+    clCreateImage2D,
+    clCreateImage3D,
+    clRetainMemObject,
+    clReleaseMemObject,
+    clGetSupportedImageFormats,
+    clGetMemObjectInfo,
+    clGetImageInfo,
+    clCreateSampler,
+    clRetainSampler,
+    clReleaseSampler,
+    clGetSamplerInfo,
+    clCreateProgramWithSource,
+    clCreateProgramWithBinary,
+    clRetainProgram,
+    clReleaseProgram,
+    clBuildProgram,
+    clUnloadCompiler,
+    clGetProgramInfo,
+    clGetProgramBuildInfo,
+    clCreateKernel,
+    clCreateKernelsInProgram,
+    clRetainKernel,
+    clReleaseKernel,
+    clSetKernelArg,
+    clGetKernelInfo,
+    clGetKernelWorkGroupInfo,
+    clWaitForEvents,
+    clGetEventInfo,
+    clRetainEvent,
+    clReleaseEvent,
+    clGetEventProfilingInfo,
+    clFlush,
+    clFinish,
+    clEnqueueReadBuffer,
+    clEnqueueWriteBuffer,
+    clEnqueueCopyBuffer,
+    clEnqueueReadImage,
+    clEnqueueWriteImage,
+    clEnqueueCopyImage,
+    clEnqueueCopyImageToBuffer,
+    clEnqueueCopyBufferToImage,
+    clEnqueueMapBuffer,
+    clEnqueueMapImage,
+    clEnqueueUnmapMemObject,
+    clEnqueueNDRangeKernel,
+    clEnqueueTask,
+    clEnqueueNativeKernel,
+    clEnqueueMarker,
+    clEnqueueWaitForEvents,
+    clEnqueueBarrier,
+    clGetExtensionFunctionAddress,
+    clCreateFromGLBuffer = refuse_after_three,
+    clCreateFromGLTexture2D = refuse_after_five,
+    clCreateFromGLTexture3D = refuse_after_five,
+    clCreateFromGLRenderbuffer = refuse_after_three,
+    clGetGLObjectInfo = refuse,
+    clGetGLTextureInfo = refuse,
+    clEnqueueAcquireGLObjects = refuse,
+    clEnqueueReleaseGLObjects = refuse,
+    clGetGLContextInfoKHR = refuse,
+    clGetDeviceIDsFromD3D10KHR = refuse,
+    clCreateFromD3D10BufferKHR = refuse_after_three,
+    clCreateFromD3D10Texture2DKHR = refuse_after_four,
+    clCreateFromD3D10Texture3DKHR = refuse_after_four,
+    clEnqueueAcquireD3D10ObjectsKHR = refuse,
+    clEnqueueReleaseD3D10ObjectsKHR = refuse,
+    clSetEventCallback,
+    clCreateSubBuffer,
+    clSetMemObjectDestructorCallback,
+    clCreateUserEvent,
+    clSetUserEventStatus,
+    clEnqueueReadBufferRect,
+    clEnqueueWriteBufferRect,
+    clEnqueueCopyBufferRect,
+    clCreateSubDevicesEXT = refuse,
+    clRetainDeviceEXT = refuse,
+    clReleaseDeviceEXT = refuse,
+    clCreateEventFromGLsyncKHR = refuse_after_two,
+    clCreateSubDevices,
+    clRetainDevice,
+    clReleaseDevice,
+    clCreateImage,
+    clCreateProgramWithBuiltInKernels,
+    clCompileProgram,
+    clLinkProgram,
+    clUnloadPlatformCompiler,
+    clGetKernelArgInfo,
+    clEnqueueFillBuffer,
+    clEnqueueFillImage,
+    clEnqueueMigrateMemObjects,
+    clEnqueueMarkerWithWaitList,
+    clEnqueueBarrierWithWaitList,
+    clGetExtensionFunctionAddressForPlatform,
+    clCreateFromGLTexture = refuse_after_five,
+    clGetDeviceIDsFromD3D11KHR = refuse,
+    clCreateFromD3D11BufferKHR = refuse_after_three,
+    clCreateFromD3D11Texture2DKHR = refuse_after_four,
+    clCreateFromD3D11Texture3DKHR = refuse_after_four,
+    clCreateFromDX9MediaSurfaceKHR = refuse_after_five,
+    clEnqueueAcquireD3D11ObjectsKHR = refuse,
+    clEnqueueReleaseD3D11ObjectsKHR = refuse,
+    clGetDeviceIDsFromDX9MediaAdapterKHR = refuse,
+    clEnqueueAcquireDX9MediaSurfacesKHR = refuse,
+    clEnqueueReleaseDX9MediaSurfacesKHR = refuse,
+    clCreateFromEGLImageKHR = refuse_after_five,
+    clEnqueueAcquireEGLObjectsKHR = refuse,
+    clEnqueueReleaseEGLObjectsKHR = refuse,
+    clCreateEventFromEGLSyncKHR = refuse_after_three,
+    clCreateCommandQueueWithProperties,
+    clCreatePipe,
+    clGetPipeInfo,
+    clSVMAlloc,
+    clSVMFree,
+    clEnqueueSVMFree,
+    clEnqueueSVMMemcpy,
+    clEnqueueSVMMemFill,
+    clEnqueueSVMMap,
+    clEnqueueSVMUnmap,
+    clCreateSamplerWithProperties,
+    clSetKernelArgSVMPointer,
+    clSetKernelExecInfo,
+    clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
+    clCloneKernel,
+    clCreateProgramWithIL,
+    clEnqueueSVMMigrateMem,
+    clGetDeviceAndHostTimer,
+    clGetHostTimer,
+    clGetKernelSubGroupInfo,
+    clSetDefaultDeviceCommandQueue,
+    clSetProgramReleaseCallback,
+    clSetProgramSpecializationConstant,
+    clCreateBufferWithProperties,
+    clCreateImageWithProperties,
+    clSetContextDestructorCallback,
+    clGetKernelSuggestedLocalWorkSize,
+}
+
+/// The functions of extensions that are core functions by another name.
+const ALIASES: &[(&str, &str)] = &[
+    ("clIcdGetPlatformIDsKHR", "clGetPlatformIDs"),
+    ("clCreateCommandQueueWithPropertiesKHR", "clCreateCommandQueueWithProperties"),
+    ("clGetKernelSuggestedLocalWorkSizeKHR", "clGetKernelSuggestedLocalWorkSize"),
+];
+
+/// Programs take a function's address as a sign that it works, so refusals are not found.
+fn find(name: &str) -> Option<EntryPoint> {
+    let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, core)| core);
+    let slot = NAMES.iter().position(|&known| known == name)?;
+    (!FUNCTIONS[slot].starts_with("refuse")).then_some(DISPATCH_TABLE[slot])
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn clGetExtensionFunctionAddress(name: In<u8>) -> EntryPoint {
+    let found = name.text("func_name").ok().and_then(|name| find(&name));
+    found.unwrap_or(EntryPoint(std::ptr::null()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn clGetExtensionFunctionAddressForPlatform(
+    platform: Handle<Platform>,
+    name: In<u8>,
+) -> EntryPoint {
+    clGetExtensionFunctionAddress(if platform.get().is_ok() { name } else { In::NULL })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn clIcdGetPlatformIDsKHR(
+    capacity: cl_uint,
+    platforms: Out<Handle<Platform>>,
+    count: Out<cl_uint>,
+) -> cl_int {
+    clGetPlatformIDs(capacity, platforms, count)
+}
+
+#[unsafe(export_name = "clGetPlatformInfo")]
+extern "C" fn exported_platform_info(
+    platform: Handle<Platform>,
+    name: cl_platform_info,
+    capacity: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    clGetPlatformInfo(platform, name, capacity, value, size)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::mem::offset_of;
+
+    use opencl_sys::cl_icd::cl_icd_dispatch;
+
+    use super::*;
+
+    #[test]
+    fn slots_are_where_the_loader_looks() {
+        let offset =
+            |name| NAMES.iter().position(|&it| it == name).unwrap() * size_of::<EntryPoint>();
+        assert_eq!(offset("clCreateSubDevices"), offset_of!(cl_icd_dispatch, clCreateSubDevices));
+        assert_eq!(offset("clCloneKernel"), offset_of!(cl_icd_dispatch, clCloneKernel));
+        assert_eq!(size_of::<DispatchTable>(), size_of::<cl_icd_dispatch>());
+    }
+
+    #[test]
+    fn only_working_functions_are_found_by_name() {
+        assert!(ALIASES.iter().all(|(alias, _)| find(alias).is_some()));
+        assert!(find("clGetKernelSubGroupInfoKHR").is_some());
+        assert!(find("clCreateFromGLBuffer").is_none());
+    }
+}

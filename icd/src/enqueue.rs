@@ -1,0 +1,60 @@
+//! What all the `clEnqueue*` functions share: a queue, a wait list, and a place for the event.
+
+use std::sync::Arc;
+
+use opencl_sys::{CL_FALSE, cl_bool, cl_command_type, cl_uint};
+use refcl::driver::{Command, Event, MemoryObject, Queue};
+use refcl::{Result, Status};
+
+use crate::handle::Handle;
+use crate::pointer::{In, Out, objects};
+
+pub type WaitList = In<Handle<Event>>;
+pub type EventOut = Out<Handle<Event>>;
+
+pub struct Submission {
+    pub queue: Arc<Queue>,
+    wait_list: Vec<Arc<Event>>,
+    event: EventOut,
+    blocking: bool,
+}
+
+impl Submission {
+    pub fn new(
+        queue: Handle<Queue>,
+        count: cl_uint,
+        list: WaitList,
+        event: EventOut,
+    ) -> Result<Self> {
+        let queue = queue.get()?;
+        let wait_list = list.list_or_null(count, "event_wait_list").and_then(objects);
+        Self::after(queue, wait_list.map_err(|it| Status::InvalidEventWaitList.because(it))?, event)
+    }
+
+    pub fn after(queue: Arc<Queue>, wait_list: Vec<Arc<Event>>, event: EventOut) -> Result<Self> {
+        wait_list.iter().try_for_each(|it| queue.context.check_same(&it.context, "event"))?;
+        Ok(Self { queue, wait_list, event, blocking: false })
+    }
+
+    pub fn blocking(self, blocking: cl_bool) -> Self {
+        Self { blocking: blocking != CL_FALSE, ..self }
+    }
+
+    /// A memory object that the command may use.
+    pub fn memory(&self, handle: Handle<MemoryObject>) -> Result<Arc<MemoryObject>> {
+        let memory = handle.get()?;
+        self.queue.context.check_same(&memory.context, "memory object")?;
+        Ok(memory)
+    }
+
+    pub fn submit(self, command_type: cl_command_type, command: Command) -> Result<()> {
+        let event = self.queue.enqueue(command_type, command, &self.wait_list, self.blocking);
+        if self.blocking {
+            event.wait()?;
+        }
+        if !self.event.is_null() {
+            self.event.write(Handle::retained(&event));
+        }
+        Ok(())
+    }
+}

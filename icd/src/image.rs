@@ -1,0 +1,219 @@
+//! Making images, and asking about them and their formats.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use refcl::driver::{Context, ImageDescription, MemoryFlags, MemoryObject};
+use refcl::{ChannelOrder, ChannelType, Error, ImageFormat, ImageKind, Permission};
+use refcl::{Result, Status, bail, ensure};
+
+use crate::buffer::with_memory_properties;
+use crate::entry::{create, status};
+use crate::handle::Handle;
+use crate::pointer::{HostPointer, In, Out};
+use crate::query::Query;
+use crate::sampler::{decode, encode};
+
+const KINDS: [(cl_mem_object_type, ImageKind); 6] = [
+    (CL_MEM_OBJECT_IMAGE1D, ImageKind::D1),
+    (CL_MEM_OBJECT_IMAGE1D_BUFFER, ImageKind::D1Buffer),
+    (CL_MEM_OBJECT_IMAGE1D_ARRAY, ImageKind::D1Array),
+    (CL_MEM_OBJECT_IMAGE2D, ImageKind::D2),
+    (CL_MEM_OBJECT_IMAGE2D_ARRAY, ImageKind::D2Array),
+    (CL_MEM_OBJECT_IMAGE3D, ImageKind::D3),
+];
+
+pub fn object_type(kind: ImageKind) -> cl_mem_object_type {
+    encode(&KINDS, kind)
+}
+
+fn read_format(format: In<cl_image_format>) -> Result<ImageFormat> {
+    let format = format.at(0).and_then(|format| {
+        let order = ChannelOrder::from_code(format.image_channel_order)?;
+        Some(ImageFormat {
+            order,
+            channel_type: ChannelType::from_code(format.image_channel_data_type)?,
+        })
+    });
+    format.ok_or_else(|| {
+        Status::InvalidImageFormatDescriptor.because("the format is null or unknown")
+    })
+}
+
+fn c_format(format: ImageFormat) -> cl_image_format {
+    cl_image_format {
+        image_channel_order: format.order as cl_channel_order,
+        image_channel_data_type: format.channel_type as cl_channel_type,
+    }
+}
+
+fn read_description(
+    format: ImageFormat,
+    description: In<cl_image_desc>,
+) -> Result<ImageDescription> {
+    let Some(given) = description.at(0) else {
+        bail!(InvalidImageDescriptor, "image_desc is null")
+    };
+    let Some(kind) = decode(&KINDS, given.image_type.into()) else {
+        bail!(InvalidImageDescriptor, "{:#x} is not a type of image", given.image_type);
+    };
+    let is_plain = given.num_mip_levels == 0 && given.num_samples == 0;
+    ensure!(is_plain, InvalidImageDescriptor, "the device has no mipmaps and no multisampling");
+    let (width, height, layers) = (given.image_width, given.image_height, given.image_array_size);
+    let (row, slice) = (given.image_row_pitch, given.image_slice_pitch);
+    let (extent, pitches) = match kind {
+        ImageKind::D1 | ImageKind::D1Buffer => ([width, 1, 1], [row, 0]),
+        ImageKind::D1Array => ([width, layers, 1], [row, slice]),
+        ImageKind::D2 => ([width, height, 1], [row, 0]),
+        ImageKind::D2Array => ([width, height, layers], [row, slice]),
+        ImageKind::D3 => ([width, height, given.image_depth], [row, slice]),
+    };
+    let parent = Handle::at(given.buffer.addr()).optional();
+    let parent = parent.map_err(|error| Status::InvalidImageDescriptor.because(error))?;
+    Ok(ImageDescription { kind, format, extent, pitches, parent })
+}
+
+pub extern "C" fn clCreateImage(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    description: In<cl_image_desc>,
+    host: HostPointer,
+    error_code: Out<cl_int>,
+) -> Handle<MemoryObject> {
+    clCreateImageWithProperties(context, In::NULL, flags, format, description, host, error_code)
+}
+
+pub extern "C" fn clCreateImageWithProperties(
+    context: Handle<Context>,
+    properties: In<cl_mem_properties>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    description: In<cl_image_desc>,
+    host: HostPointer,
+    error_code: Out<cl_int>,
+) -> Handle<MemoryObject> {
+    create(error_code, || {
+        let (context, flags) = (context.get()?, parse_flags(flags)?);
+        let description = read_description(read_format(format)?, description)?;
+        with_memory_properties(properties, || {
+            MemoryObject::new_image(context, flags, description, host.viewer())
+        })
+    })
+}
+
+/// `CL_MEM_KERNEL_READ_AND_WRITE` asks for nothing that `CL_MEM_READ_WRITE` does not give.
+fn parse_flags(flags: cl_mem_flags) -> Result<MemoryFlags> {
+    MemoryFlags::parse(flags & !CL_MEM_KERNEL_READ_AND_WRITE)
+}
+
+/// The functions of OpenCL 1.1 have no descriptor, and so blame the size for a bad pitch.
+fn old_style_image(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    (kind, extent, pitches): (ImageKind, [usize; 3], [usize; 2]),
+    host: HostPointer,
+) -> Result<Arc<MemoryObject>> {
+    let (context, flags, format) = (context.get()?, parse_flags(flags)?, read_format(format)?);
+    let description = ImageDescription { kind, format, extent, pitches, parent: None };
+    MemoryObject::new_image(context, flags, description, host.viewer()).map_err(|error| match error
+        .status
+    {
+        Status::InvalidImageDescriptor => Error { status: Status::InvalidImageSize, ..error },
+        _ => error,
+    })
+}
+
+pub extern "C" fn clCreateImage2D(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    width: usize,
+    height: usize,
+    row_pitch: usize,
+    host: HostPointer,
+    error_code: Out<cl_int>,
+) -> Handle<MemoryObject> {
+    let shape = (ImageKind::D2, [width, height, 1], [row_pitch, 0]);
+    create(error_code, || old_style_image(context, flags, format, shape, host))
+}
+
+pub extern "C" fn clCreateImage3D(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    width: usize,
+    height: usize,
+    depth: usize,
+    row_pitch: usize,
+    slice_pitch: usize,
+    host: HostPointer,
+    error_code: Out<cl_int>,
+) -> Handle<MemoryObject> {
+    let shape = (ImageKind::D3, [width, height, depth], [row_pitch, slice_pitch]);
+    create(error_code, || {
+        ensure!(depth > 1, InvalidImageSize, "clCreateImage3D needs a depth of at least 2");
+        old_style_image(context, flags, format, shape, host)
+    })
+}
+
+pub extern "C" fn clGetSupportedImageFormats(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    image_type: cl_mem_object_type,
+    capacity: cl_uint,
+    formats: Out<cl_image_format>,
+    count: Out<cl_uint>,
+) -> cl_int {
+    status(|| {
+        let context = context.get()?;
+        let permission = match flags & CL_MEM_KERNEL_READ_AND_WRITE {
+            0 => parse_flags(flags)?.permission(),
+            _ => parse_flags(flags).and(Ok(Permission::ReadWrite))?,
+        };
+        let Some(kind) = decode(&KINDS, image_type.into()) else {
+            bail!(InvalidValue, "{image_type:#x} is not a type of image");
+        };
+        ensure!(formats.is_null() || capacity != 0, InvalidValue, "num_entries is zero");
+        let all: Vec<_> =
+            context.image_formats(kind, permission).into_iter().map(c_format).collect();
+        formats.write_all(&all[..all.len().min(capacity as usize)]);
+        count.write(all.len() as cl_uint);
+        Ok(())
+    })
+}
+
+pub extern "C" fn clGetImageInfo(
+    image: Handle<MemoryObject>,
+    name: cl_image_info,
+    capacity: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    status(|| {
+        let (image, query) = (image.get()?, Query::new(capacity, value, size));
+        let shape = image.shape()?;
+        let [width, second, third] = shape.layout.extent;
+        let (height, depth, layers) = match shape.layout.kind {
+            ImageKind::D1 | ImageKind::D1Buffer => (0, 0, 0),
+            ImageKind::D1Array => (0, 0, second),
+            ImageKind::D2 => (second, 0, 0),
+            ImageKind::D2Array => (second, 0, third),
+            ImageKind::D3 => (second, third, 0),
+        };
+        match name {
+            CL_IMAGE_FORMAT => query.answer(c_format(shape.layout.format)),
+            CL_IMAGE_ELEMENT_SIZE => query.answer(shape.layout.pitch[0]),
+            CL_IMAGE_ROW_PITCH => query.answer(shape.pitches[0]),
+            CL_IMAGE_SLICE_PITCH => query.answer(shape.pitches[1]),
+            CL_IMAGE_WIDTH => query.answer(width),
+            CL_IMAGE_HEIGHT => query.answer(height),
+            CL_IMAGE_DEPTH => query.answer(depth),
+            CL_IMAGE_ARRAY_SIZE => query.answer(layers),
+            CL_IMAGE_BUFFER => query.answer(&image.parent),
+            CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => query.answer::<cl_uint>(0),
+            _ => query.unknown(name),
+        }
+    })
+}

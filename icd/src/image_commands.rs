@@ -1,0 +1,194 @@
+//! Commands on images.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use refcl::driver::{Block, Command, HostAccess, MemoryObject, Queue};
+use refcl::{ChannelOrder, Result, ensure};
+
+use crate::buffer_commands::{Triple, host_transfer, map};
+use crate::enqueue::{EventOut, Submission, WaitList};
+use crate::entry::{status, value};
+use crate::handle::Handle;
+use crate::pointer::{HostPointer, In, Out};
+
+fn block(image: &Arc<MemoryObject>, origin: Triple, region: Triple) -> Result<Block> {
+    image.image_block(origin.read("the origin")?, region.read("region")?)
+}
+
+fn image_transfer(
+    image: &Arc<MemoryObject>,
+    access: HostAccess,
+    [origin, region]: [Triple; 2],
+    host: HostPointer,
+    pitches: [usize; 2],
+) -> Result<Command> {
+    let block = block(image, origin, region)?;
+    let in_host = image.shape()?.host_rectangle(region.read("region")?, pitches)?;
+    host_transfer(image, access, block, host.block(in_host)?)
+}
+
+/// A region of `image`, and the bytes at `offset` in `buffer` that hold the same pixels.
+fn image_and_buffer_blocks(
+    image: &Arc<MemoryObject>,
+    [origin, region]: [Triple; 2],
+    buffer: &Arc<MemoryObject>,
+    offset: usize,
+) -> Result<(Block, Block)> {
+    let is_parent = image.parent.as_ref().is_some_and(|parent| Arc::ptr_eq(parent, buffer));
+    ensure!(!is_parent, InvalidMemObject, "the image was made from that very buffer");
+    let pixels = block(image, origin, region)?;
+    let bytes = buffer.buffer_block(pixels.rectangle.packed_at(offset))?;
+    Ok((pixels, bytes))
+}
+
+pub extern "C" fn clEnqueueReadImage(
+    queue: Handle<Queue>,
+    image: Handle<MemoryObject>,
+    blocking: cl_bool,
+    origin: Triple,
+    region: Triple,
+    row_pitch: usize,
+    slice_pitch: usize,
+    host: HostPointer,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let (image, pitches) = (submission.memory(image)?, [row_pitch, slice_pitch]);
+        let command = image_transfer(&image, HostAccess::Read, [origin, region], host, pitches)?;
+        submission.submit(CL_COMMAND_READ_IMAGE, command)
+    })
+}
+
+pub extern "C" fn clEnqueueWriteImage(
+    queue: Handle<Queue>,
+    image: Handle<MemoryObject>,
+    blocking: cl_bool,
+    origin: Triple,
+    region: Triple,
+    row_pitch: usize,
+    slice_pitch: usize,
+    host: HostPointer,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let (image, pitches) = (submission.memory(image)?, [row_pitch, slice_pitch]);
+        let command = image_transfer(&image, HostAccess::Write, [origin, region], host, pitches)?;
+        submission.submit(CL_COMMAND_WRITE_IMAGE, command)
+    })
+}
+
+pub extern "C" fn clEnqueueCopyImage(
+    queue: Handle<Queue>,
+    source: Handle<MemoryObject>,
+    target: Handle<MemoryObject>,
+    source_origin: Triple,
+    target_origin: Triple,
+    region: Triple,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        let (source, target) = (submission.memory(source)?, submission.memory(target)?);
+        let is_same = source.shape()?.layout.format == target.shape()?.layout.format;
+        ensure!(is_same, ImageFormatMismatch, "the images have different formats");
+        let from = block(&source, source_origin, region)?;
+        let to = block(&target, target_origin, region)?;
+        submission.submit(CL_COMMAND_COPY_IMAGE, Command::copy(from, to)?)
+    })
+}
+
+pub extern "C" fn clEnqueueCopyImageToBuffer(
+    queue: Handle<Queue>,
+    image: Handle<MemoryObject>,
+    buffer: Handle<MemoryObject>,
+    origin: Triple,
+    region: Triple,
+    offset: usize,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        let (image, buffer) = (submission.memory(image)?, submission.memory(buffer)?);
+        let (from, to) = image_and_buffer_blocks(&image, [origin, region], &buffer, offset)?;
+        submission.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, Command::transfer(from, to))
+    })
+}
+
+pub extern "C" fn clEnqueueCopyBufferToImage(
+    queue: Handle<Queue>,
+    buffer: Handle<MemoryObject>,
+    image: Handle<MemoryObject>,
+    offset: usize,
+    origin: Triple,
+    region: Triple,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        let (image, buffer) = (submission.memory(image)?, submission.memory(buffer)?);
+        let (to, from) = image_and_buffer_blocks(&image, [origin, region], &buffer, offset)?;
+        submission.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, Command::transfer(from, to))
+    })
+}
+
+pub extern "C" fn clEnqueueFillImage(
+    queue: Handle<Queue>,
+    image: Handle<MemoryObject>,
+    colour: In<u32>,
+    origin: Triple,
+    region: Triple,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        let image = submission.memory(image)?;
+        let (shape, block) = (image.shape()?, block(&image, origin, region)?);
+        let channels = match shape.layout.format.order {
+            ChannelOrder::Depth => [colour.read("fill_color")?; 4],
+            _ => colour.cast().read("fill_color")?,
+        };
+        submission.submit(CL_COMMAND_FILL_IMAGE, Command::fill(block, shape.encode(channels)))
+    })
+}
+
+pub extern "C" fn clEnqueueMapImage(
+    queue: Handle<Queue>,
+    image: Handle<MemoryObject>,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    origin: Triple,
+    region: Triple,
+    row_pitch: Out<usize>,
+    slice_pitch: Out<usize>,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+    error_code: Out<cl_int>,
+) -> HostPointer {
+    value(error_code, || {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let image = submission.memory(image)?;
+        let ([row, slice], block) = (image.shape()?.pitches, block(&image, origin, region)?);
+        row_pitch.required("image_row_pitch")?.write(row);
+        if slice != 0 {
+            slice_pitch.required("image_slice_pitch")?;
+        }
+        slice_pitch.write(slice);
+        map(submission, CL_COMMAND_MAP_IMAGE, &image, &block, flags)
+    })
+}

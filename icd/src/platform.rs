@@ -1,0 +1,104 @@
+//! The one platform, which is made from the `REFCL_*` variables when it is first asked for.
+
+use std::io::Write;
+use std::sync::{Arc, LazyLock};
+
+use opencl_sys::*;
+use refcl::driver::{Platform, Version};
+use refcl::{Profile, Result, Settings, Status, ensure};
+
+use crate::device_info::extensions;
+use crate::entry::status;
+use crate::handle::Handle;
+use crate::pointer::Out;
+use crate::query::{Query, joined};
+
+pub const NAME: &str = "refcl";
+pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+/// With a bad setting there is no platform, which is harder to overlook than a default.
+pub fn platform() -> Result<&'static Arc<Platform>> {
+    static PLATFORM: LazyLock<Result<Arc<Platform>>> = LazyLock::new(|| {
+        let settings = Settings::from_environment().inspect_err(|error| complain(error));
+        settings.map(Platform::new).map_err(|error| Status::PlatformNotFound.because(error))
+    });
+    PLATFORM.as_ref().map_err(Clone::clone)
+}
+
+/// A null handle stands for our platform.
+pub fn platform_or_default(handle: Handle<Platform>) -> Result<Arc<Platform>> {
+    handle.optional()?.map_or_else(|| platform().cloned(), Ok)
+}
+
+pub fn complain(message: &dyn std::fmt::Display) {
+    // There is nobody to tell if the host program has closed its standard error.
+    let _ = writeln!(std::io::stderr(), "{NAME}: error: {message}");
+}
+
+pub fn numeric_version(version: Version) -> cl_version {
+    make_version(version as cl_version / 100, version as cl_version / 10 % 10, 0)
+}
+
+/// Such as `OpenCL 3.0 refcl 0.1.0`.
+pub fn version_text(subject: &str, version: Version) -> String {
+    let version = numeric_version(version);
+    format!("{subject} {}.{} {NAME} {RELEASE}", version_major(version), version_minor(version))
+}
+
+pub fn profile_name(profile: &Profile) -> &'static str {
+    if profile.embedded { "EMBEDDED_PROFILE" } else { "FULL_PROFILE" }
+}
+
+/// Answers `clGetPlatformIDs` or `clGetDeviceIDs`, each of which has one thing to list.
+pub fn list_one<T>(
+    capacity: cl_uint,
+    list: Out<Handle<T>>,
+    count: Out<cl_uint>,
+    find: impl FnOnce() -> Result<Handle<T>>,
+) -> Result<()> {
+    ensure!(list.is_null() || capacity != 0, InvalidValue, "num_entries is zero");
+    ensure!(!list.is_null() || !count.is_null(), InvalidValue, "there is no place for a result");
+    let found = find();
+    count.write(found.is_ok().into());
+    found.map(|handle| list.write(handle))
+}
+
+pub extern "C" fn clGetPlatformIDs(
+    capacity: cl_uint,
+    platforms: Out<Handle<Platform>>,
+    count: Out<cl_uint>,
+) -> cl_int {
+    status(|| list_one(capacity, platforms, count, || platform().map(Handle::of)))
+}
+
+pub extern "C" fn clGetPlatformInfo(
+    platform: Handle<Platform>,
+    name: cl_platform_info,
+    capacity: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    status(|| {
+        let (platform, query) = (platform_or_default(platform)?, Query::new(capacity, value, size));
+        let profile = platform.device.profile();
+        match name {
+            CL_PLATFORM_PROFILE => query.answer(profile_name(profile)),
+            CL_PLATFORM_VERSION => query.answer(version_text("OpenCL", Version::V3_0)),
+            CL_PLATFORM_NUMERIC_VERSION => query.answer(numeric_version(Version::V3_0)),
+            CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => query.answer(NAME),
+            CL_PLATFORM_EXTENSIONS => query.answer(joined(&extensions(profile))),
+            CL_PLATFORM_EXTENSIONS_WITH_VERSION => query.answer(extensions(profile)),
+            CL_PLATFORM_HOST_TIMER_RESOLUTION => query.answer::<cl_ulong>(1),
+            CL_PLATFORM_ICD_SUFFIX_KHR => query.answer("REFCL"),
+            _ => query.unknown(name),
+        }
+    })
+}
+
+pub extern "C" fn clUnloadCompiler() -> cl_int {
+    CL_SUCCESS
+}
+
+pub extern "C" fn clUnloadPlatformCompiler(platform: Handle<Platform>) -> cl_int {
+    status(|| platform.get().map(drop))
+}

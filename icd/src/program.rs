@@ -1,0 +1,168 @@
+//! Making, building, compiling and linking programs. Each step is done when its function returns.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use refcl::driver::{Context, DeviceObject, Header, ProgramObject};
+use refcl::{Result, Status, ensure};
+
+use crate::entry::{code_of, create, status};
+use crate::handle::Handle;
+use crate::pointer::{HostPointer, In, Out, check_callback, objects};
+
+type Devices = In<Handle<DeviceObject>>;
+type Programs = In<Handle<ProgramObject>>;
+type Notify = Option<extern "C" fn(Handle<ProgramObject>, HostPointer)>;
+
+pub extern "C" fn clCreateProgramWithSource(
+    context: Handle<Context>,
+    count: cl_uint,
+    strings: In<In<u8>>,
+    lengths: In<usize>,
+    error_code: Out<cl_int>,
+) -> Handle<ProgramObject> {
+    create(error_code, || {
+        let (context, mut source) = (context.get()?, Vec::new());
+        for (index, string) in strings.list(count, "strings")?.iter().enumerate() {
+            source.extend_from_slice(match lengths.at(index) {
+                None | Some(0) => string.c_string("a string")?,
+                Some(length) => string.bytes(length, "a string")?,
+            });
+            // Programs often count a string's terminator in its length.
+            while source.pop_if(|byte| *byte == 0).is_some() {}
+        }
+        Ok(ProgramObject::with_source(context, source))
+    })
+}
+
+pub extern "C" fn clCreateProgramWithBinary(
+    context: Handle<Context>,
+    device_count: cl_uint,
+    devices: Devices,
+    lengths: In<usize>,
+    binaries: In<In<u8>>,
+    statuses: Out<cl_int>,
+    error_code: Out<cl_int>,
+) -> Handle<ProgramObject> {
+    create(error_code, || {
+        let context = context.get()?;
+        let devices = objects(devices.list(device_count, "device_list")?)?;
+        let program = ProgramObject::for_binaries(context, devices)?;
+        let lengths = lengths.list(device_count, "lengths")?;
+        let load = |(index, binary): (usize, In<u8>)| {
+            ensure!(lengths[index] != 0, InvalidValue, "a binary is empty");
+            program.load_binary(index, binary.bytes(lengths[index], "a binary")?)
+        };
+        let binaries = binaries.list(device_count, "binaries")?;
+        let results: Vec<_> = binaries.into_iter().enumerate().map(load).collect();
+        statuses.write_all(&results.iter().map(code_of).collect::<Vec<_>>());
+        results.into_iter().collect::<Result<()>>()?;
+        Ok(program)
+    })
+}
+
+pub extern "C" fn clRetainProgram(program: Handle<ProgramObject>) -> cl_int {
+    status(|| program.retain())
+}
+
+pub extern "C" fn clReleaseProgram(program: Handle<ProgramObject>) -> cl_int {
+    status(|| program.release())
+}
+
+/// The arguments that all three steps have.
+struct Request {
+    devices: Vec<Arc<DeviceObject>>,
+    options: String,
+    notify: Notify,
+    user_data: HostPointer,
+}
+
+impl Request {
+    fn read(
+        device_count: cl_uint,
+        devices: Devices,
+        options: In<u8>,
+        notify: Notify,
+        user_data: HostPointer,
+    ) -> Result<Self> {
+        let devices = objects(devices.list_or_null(device_count, "device_list")?)?;
+        check_callback(&notify, user_data)?;
+        let options = if options.is_null() { String::new() } else { options.text("options")? };
+        Ok(Self { devices, options, notify, user_data })
+    }
+
+    /// Calls back if the step got under way, however it ended.
+    fn conclude(&self, program: Handle<ProgramObject>, result: Result<()>) -> Result<()> {
+        use Status::{BuildProgramFailure, CompileProgramFailure, LinkProgramFailure};
+        let failures = [BuildProgramFailure, CompileProgramFailure, LinkProgramFailure];
+        let began = result.as_ref().err().is_none_or(|error| failures.contains(&error.status));
+        if began && let Some(notify) = self.notify {
+            notify(program, self.user_data);
+        }
+        result
+    }
+}
+
+pub extern "C" fn clBuildProgram(
+    handle: Handle<ProgramObject>,
+    device_count: cl_uint,
+    devices: Devices,
+    options: In<u8>,
+    notify: Notify,
+    user_data: HostPointer,
+) -> cl_int {
+    status(|| {
+        let program = handle.get()?;
+        let request = Request::read(device_count, devices, options, notify, user_data)?;
+        request.conclude(handle, program.build(&request.devices, &request.options))
+    })
+}
+
+pub extern "C" fn clCompileProgram(
+    handle: Handle<ProgramObject>,
+    device_count: cl_uint,
+    devices: Devices,
+    options: In<u8>,
+    header_count: cl_uint,
+    headers: Programs,
+    header_names: In<In<u8>>,
+    notify: Notify,
+    user_data: HostPointer,
+) -> cl_int {
+    status(|| {
+        let program = handle.get()?;
+        let request = Request::read(device_count, devices, options, notify, user_data)?;
+        let names = header_names.list_or_null(header_count, "header_include_names")?;
+        let headers = (headers.list_or_null(header_count, "input_headers")?.into_iter().zip(names))
+            .map(|(header, name)| {
+                Ok(Header { name: name.text("a header's name")?, program: header.get()? })
+            })
+            .collect::<Result<Vec<_>>>()?;
+        request.conclude(handle, program.compile(&request.devices, &request.options, &headers))
+    })
+}
+
+/// A link that fails still gives a program, for its log.
+pub extern "C" fn clLinkProgram(
+    context: Handle<Context>,
+    device_count: cl_uint,
+    devices: Devices,
+    options: In<u8>,
+    input_count: cl_uint,
+    inputs: Programs,
+    notify: Notify,
+    user_data: HostPointer,
+    error_code: Out<cl_int>,
+) -> Handle<ProgramObject> {
+    let mut handle = Handle::default();
+    error_code.write(status(|| {
+        let context = context.get()?;
+        let request = Request::read(device_count, devices, options, notify, user_data)?;
+        let inputs = objects(inputs.list(input_count, "input_programs")?)?;
+        let (program, result) =
+            ProgramObject::link(context, request.devices.clone(), &request.options, &inputs)?;
+        handle = Handle::retained(&program);
+        request.conclude(handle, result)
+    }));
+    handle
+}

@@ -1,0 +1,79 @@
+//! Queries about programs and their builds.
+
+use opencl_sys::*;
+use refcl::driver::{Build, DeviceObject, ProgramObject};
+
+use crate::entry::status;
+use crate::handle::Handle;
+use crate::pointer::Out;
+use crate::query::{EMPTY_LIST, Query};
+
+pub extern "C" fn clGetProgramInfo(
+    handle: Handle<ProgramObject>,
+    name: cl_program_info,
+    capacity: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    status(|| {
+        let (program, query) = (handle.get()?, Query::new(capacity, value, size));
+        let binaries = || program.builds().iter().map(Build::binary).collect::<Vec<_>>();
+        match name {
+            CL_PROGRAM_REFERENCE_COUNT => query.answer(handle.references()),
+            CL_PROGRAM_CONTEXT => query.answer(&program.context),
+            CL_PROGRAM_NUM_DEVICES => query.answer(program.devices.len() as cl_uint),
+            CL_PROGRAM_DEVICES => query.answer(&program.devices),
+            CL_PROGRAM_SOURCE => {
+                query.answer([program.source().map_or(&[][..], |it| it.bytes), &[0]])
+            }
+            CL_PROGRAM_IL => query.answer(EMPTY_LIST),
+            CL_PROGRAM_BINARY_SIZES => {
+                query.answer(binaries().iter().map(Vec::len).collect::<Vec<_>>())
+            }
+            CL_PROGRAM_BINARIES => {
+                query.answer_size(program.devices.len() * size_of::<Out<u8>>())?;
+                let places = value.as_input::<Out<u8>>().optional_list(program.devices.len());
+                for (place, binary) in
+                    places.into_iter().flat_map(|it| it.into_iter().zip(binaries()))
+                {
+                    place.write_all(&binary);
+                }
+                Ok(())
+            }
+            CL_PROGRAM_NUM_KERNELS => query.answer(program.executable()?.kernels().len()),
+            CL_PROGRAM_KERNEL_NAMES => query.answer(program.executable()?.kernel_names().join(";")),
+            CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
+                query.answer(false)
+            }
+            _ => query.unknown(name),
+        }
+    })
+}
+
+pub extern "C" fn clGetProgramBuildInfo(
+    program: Handle<ProgramObject>,
+    device: Handle<DeviceObject>,
+    name: cl_program_build_info,
+    capacity: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    status(|| {
+        let build = program.get()?.build_for(&*device.get()?)?;
+        let query = Query::new(capacity, value, size);
+        match name {
+            CL_PROGRAM_BUILD_STATUS => query.answer(build.status as cl_build_status),
+            CL_PROGRAM_BUILD_OPTIONS => query.answer(build.options),
+            CL_PROGRAM_BUILD_LOG => query.answer(build.log),
+            CL_PROGRAM_BINARY_TYPE => query.answer(
+                build
+                    .binary_type()
+                    .map_or(CL_PROGRAM_BINARY_TYPE_NONE, |it| it as cl_program_binary_type),
+            ),
+            CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+                query.answer(build.global_variable_bytes() as usize)
+            }
+            _ => query.unknown(name),
+        }
+    })
+}

@@ -1,0 +1,136 @@
+//! Command queues, markers and barriers.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use refcl::driver::{Command, Context, DeviceObject, Event, Queue, QueueProperties};
+use refcl::{Result, Status, bail, ensure};
+
+use crate::enqueue::{EventOut, Submission, WaitList};
+use crate::entry::{create, status};
+use crate::event::events_of_one_context;
+use crate::handle::{Handle, properties_of, with_properties};
+use crate::pointer::{In, Out};
+use crate::properties::Properties;
+use crate::query::{NULL, Query};
+
+fn parse_properties(bits: cl_command_queue_properties) -> Result<QueueProperties> {
+    let host_bits = bits & !(CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT);
+    let Some(properties) = QueueProperties::from_bits(host_bits) else {
+        bail!(InvalidValue, "{bits:#x} has bits that are no queue properties");
+    };
+    ensure!(bits & CL_QUEUE_ON_DEVICE == 0, InvalidQueueProperties, "there are no device queues");
+    ensure!(bits == host_bits, InvalidValue, "only a queue on the device can be its default");
+    Ok(properties)
+}
+
+pub extern "C" fn clCreateCommandQueue(
+    context: Handle<Context>,
+    device: Handle<DeviceObject>,
+    properties: cl_command_queue_properties,
+    error_code: Out<cl_int>,
+) -> Handle<Queue> {
+    create(error_code, || Queue::new(context.get()?, device.get()?, parse_properties(properties)?))
+}
+
+pub extern "C" fn clCreateCommandQueueWithProperties(
+    context: Handle<Context>,
+    device: Handle<DeviceObject>,
+    properties: In<cl_queue_properties>,
+    error_code: Out<cl_int>,
+) -> Handle<Queue> {
+    create(error_code, || {
+        let (context, device) = (context.get()?, device.get()?);
+        let known = [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE];
+        let list = Properties::read(properties, &known, Status::InvalidValue)?;
+        let properties = parse_properties(list.get(CL_QUEUE_PROPERTIES).unwrap_or(0))?;
+        ensure!(list.get(CL_QUEUE_SIZE).is_none(), InvalidValue, "only a device queue has a size");
+        Ok(with_properties(Queue::new(context, device, properties)?, list.into_list()))
+    })
+}
+
+pub extern "C" fn clRetainCommandQueue(queue: Handle<Queue>) -> cl_int {
+    status(|| queue.retain())
+}
+
+pub extern "C" fn clReleaseCommandQueue(queue: Handle<Queue>) -> cl_int {
+    status(|| queue.release())
+}
+
+pub extern "C" fn clGetCommandQueueInfo(
+    handle: Handle<Queue>,
+    name: cl_command_queue_info,
+    capacity: usize,
+    value: Out<u8>,
+    size: Out<usize>,
+) -> cl_int {
+    status(|| {
+        let (queue, query) = (handle.get()?, Query::new(capacity, value, size));
+        match name {
+            CL_QUEUE_CONTEXT => query.answer(&queue.context),
+            CL_QUEUE_DEVICE => query.answer(&queue.device),
+            CL_QUEUE_REFERENCE_COUNT => query.answer(handle.references()),
+            CL_QUEUE_PROPERTIES => query.answer(queue.properties.bits()),
+            CL_QUEUE_PROPERTIES_ARRAY => query.answer(properties_of(&queue)),
+            CL_QUEUE_DEVICE_DEFAULT => query.answer(NULL),
+            CL_QUEUE_SIZE => bail!(InvalidCommandQueue, "only a device queue has a size"),
+            _ => query.unknown(name),
+        }
+    })
+}
+
+/// Commands are submitted as they are enqueued, so there is nothing to flush.
+pub extern "C" fn clFlush(queue: Handle<Queue>) -> cl_int {
+    status(|| queue.get().map(drop))
+}
+
+pub extern "C" fn clFinish(queue: Handle<Queue>) -> cl_int {
+    status(|| queue.get().map(|queue| queue.finish()))
+}
+
+pub extern "C" fn clEnqueueMarkerWithWaitList(
+    queue: Handle<Queue>,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        Submission::new(queue, wait_count, wait_list, event)?
+            .submit(CL_COMMAND_MARKER, Command::MARKER)
+    })
+}
+
+pub extern "C" fn clEnqueueBarrierWithWaitList(
+    queue: Handle<Queue>,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        submission.submit(CL_COMMAND_BARRIER, Command::BARRIER)
+    })
+}
+
+pub extern "C" fn clEnqueueMarker(queue: Handle<Queue>, event: EventOut) -> cl_int {
+    status(|| {
+        let submission = Submission::after(queue.get()?, Vec::new(), event.required("event")?)?;
+        submission.submit(CL_COMMAND_MARKER, Command::MARKER)
+    })
+}
+
+pub extern "C" fn clEnqueueBarrier(queue: Handle<Queue>) -> cl_int {
+    status(|| barrier(queue.get()?, Vec::new()))
+}
+
+pub extern "C" fn clEnqueueWaitForEvents(
+    queue: Handle<Queue>,
+    count: cl_uint,
+    events: WaitList,
+) -> cl_int {
+    status(|| barrier(queue.get()?, events_of_one_context(count, events)?))
+}
+
+fn barrier(queue: Arc<Queue>, wait_list: Vec<Arc<Event>>) -> Result<()> {
+    Submission::after(queue, wait_list, Out::NULL)?.submit(CL_COMMAND_BARRIER, Command::BARRIER)
+}

@@ -1,0 +1,213 @@
+//! Shared virtual memory. It is the host's own, so every allocation is fine-grained and has atomics.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use refcl::driver::{Block, Command, Context, KernelObject, MemoryFlags, Queue, Rectangle};
+use refcl::{Result, bail, ensure};
+
+use crate::buffer_commands::{check_map_flags, check_migration_flags, fill_pattern};
+use crate::device_info::svm_capabilities;
+use crate::enqueue::{EventOut, Submission, WaitList};
+use crate::entry::{status, value};
+use crate::handle::Handle;
+use crate::pointer::{HostPointer, In, Out};
+
+type FreeFunction = extern "C" fn(Handle<Queue>, cl_uint, *mut HostPointer, HostPointer);
+
+fn check_has_svm(context: &Context) -> Result<()> {
+    let has_svm = svm_capabilities(context.profile()) != 0;
+    ensure!(has_svm, InvalidOperation, "the device has no shared virtual memory");
+    Ok(())
+}
+
+/// The bytes at `pointer`, held to the bounds of their allocation if that is one of ours.
+fn block_at(context: &Context, pointer: HostPointer, bytes: usize) -> Result<Block> {
+    check_has_svm(context)?;
+    match context.find_shared(pointer.address()) {
+        Some((view, offset)) => Block::new(view, Rectangle::linear(offset, bytes)),
+        None => pointer.block(Rectangle::linear(0, bytes)),
+    }
+}
+
+fn free(context: &Context, pointer: HostPointer) -> Result<()> {
+    if pointer.is_null() { Ok(()) } else { context.free_shared(pointer.address()) }
+}
+
+pub extern "C" fn clSVMAlloc(
+    context: Handle<Context>,
+    flags: cl_svm_mem_flags,
+    bytes: usize,
+    alignment: cl_uint,
+) -> HostPointer {
+    value(Out::NULL, || {
+        let context = context.get()?;
+        check_has_svm(&context)?;
+        let grain = flags & (CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
+        ensure!(grain != CL_MEM_SVM_ATOMICS, InvalidValue, "atomics need a fine-grained buffer");
+        let is_known = MemoryFlags::KERNEL_ACCESS.contains(MemoryFlags::parse(flags & !grain)?);
+        ensure!(is_known, InvalidValue, "{flags:#x} has flags that are not for clSVMAlloc");
+        Ok(HostPointer::to(&context.allocate_shared(bytes, alignment as usize)?))
+    })
+}
+
+pub extern "C" fn clSVMFree(context: Handle<Context>, pointer: HostPointer) {
+    status(|| free(&*context.get()?, pointer));
+}
+
+pub extern "C" fn clSetKernelArgSVMPointer(
+    kernel: Handle<KernelObject>,
+    index: cl_uint,
+    pointer: HostPointer,
+) -> cl_int {
+    status(|| {
+        let kernel = kernel.get()?;
+        check_has_svm(&kernel.program.context)?;
+        kernel.set_shared(index as usize, pointer.address())
+    })
+}
+
+/// Kernels can reach all of their context's allocations, so there is nothing to record.
+pub extern "C" fn clSetKernelExecInfo(
+    kernel: Handle<KernelObject>,
+    name: cl_kernel_exec_info,
+    bytes: usize,
+    value: In<u8>,
+) -> cl_int {
+    status(|| {
+        check_has_svm(&kernel.get()?.program.context)?;
+        match name {
+            CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+                let is_list =
+                    bytes.is_multiple_of(size_of::<usize>()) && (bytes == 0 || !value.is_null());
+                ensure!(is_list, InvalidValue, "param_value must be a list of pointers");
+            }
+            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+                ensure!(
+                    bytes == size_of::<cl_bool>(),
+                    InvalidValue,
+                    "param_value must be a cl_bool"
+                );
+                let is_wanted = value.cast::<cl_bool>().read("param_value")? != CL_FALSE;
+                ensure!(!is_wanted, InvalidOperation, "the device has no system SVM");
+            }
+            _ => bail!(InvalidValue, "{name:#x} is no kind of execution information"),
+        }
+        Ok(())
+    })
+}
+
+pub extern "C" fn clEnqueueSVMFree(
+    queue: Handle<Queue>,
+    count: cl_uint,
+    pointers: In<HostPointer>,
+    function: Option<FreeFunction>,
+    user_data: HostPointer,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        let context = Arc::clone(&submission.queue.context);
+        check_has_svm(&context)?;
+        let mut pointers = pointers.list_or_null(count, "svm_pointers")?;
+        let command = Command::host(move || match function {
+            Some(function) => {
+                function(queue, count, pointers.as_mut_ptr(), user_data);
+                Ok(())
+            }
+            None => pointers.into_iter().try_for_each(|pointer| free(&context, pointer)),
+        });
+        submission.submit(CL_COMMAND_SVM_FREE, command)
+    })
+}
+
+pub extern "C" fn clEnqueueSVMMemcpy(
+    queue: Handle<Queue>,
+    blocking: cl_bool,
+    target: HostPointer,
+    source: HostPointer,
+    bytes: usize,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        let context = &submission.queue.context;
+        let (from, to) = (block_at(context, source, bytes)?, block_at(context, target, bytes)?);
+        submission.submit(CL_COMMAND_SVM_MEMCPY, Command::copy(from, to)?)
+    })
+}
+
+pub extern "C" fn clEnqueueSVMMemFill(
+    queue: Handle<Queue>,
+    pointer: HostPointer,
+    pattern: In<u8>,
+    pattern_bytes: usize,
+    bytes: usize,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        let block = block_at(&submission.queue.context, pointer, bytes)?;
+        let pattern = fill_pattern(pattern, pattern_bytes, pointer.address(), bytes)?;
+        submission.submit(CL_COMMAND_SVM_MEMFILL, Command::fill(block, pattern))
+    })
+}
+
+pub extern "C" fn clEnqueueSVMMap(
+    queue: Handle<Queue>,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    pointer: HostPointer,
+    bytes: usize,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
+        block_at(&submission.queue.context, pointer, bytes)?;
+        ensure!(bytes != 0, InvalidValue, "the region to map is empty");
+        check_map_flags(flags)?;
+        submission.submit(CL_COMMAND_SVM_MAP, Command::NOTHING)
+    })
+}
+
+pub extern "C" fn clEnqueueSVMUnmap(
+    queue: Handle<Queue>,
+    pointer: HostPointer,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        block_at(&submission.queue.context, pointer, 0)?;
+        submission.submit(CL_COMMAND_SVM_UNMAP, Command::NOTHING)
+    })
+}
+
+pub extern "C" fn clEnqueueSVMMigrateMem(
+    queue: Handle<Queue>,
+    count: cl_uint,
+    pointers: In<HostPointer>,
+    sizes: In<usize>,
+    flags: cl_mem_migration_flags,
+    wait_count: cl_uint,
+    wait_list: WaitList,
+    event: EventOut,
+) -> cl_int {
+    status(|| {
+        let submission = Submission::new(queue, wait_count, wait_list, event)?;
+        for (index, pointer) in pointers.list(count, "svm_pointers")?.into_iter().enumerate() {
+            block_at(&submission.queue.context, pointer, sizes.at(index).unwrap_or(0))?;
+        }
+        check_migration_flags(flags)?;
+        submission.submit(CL_COMMAND_SVM_MIGRATE_MEM, Command::NOTHING)
+    })
+}

@@ -1,0 +1,189 @@
+//! Boxes of bytes. Every read, write, copy, fill and map of a buffer or an image works on these.
+
+use std::sync::Arc;
+
+use refcl_interp::View;
+
+use super::MemoryObject;
+use crate::{Result, Status, ensure};
+
+/// Where a box lies in some memory. Sums saturate, so a huge box fails its bounds check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rectangle {
+    pub(super) offset: usize,
+    /// Bytes in a row, rows in a slice, and slices.
+    pub(super) extent: [usize; 3],
+    pub(super) row_pitch: usize,
+    pub(super) slice_pitch: usize,
+}
+
+impl Rectangle {
+    pub fn linear(offset: usize, bytes: usize) -> Self {
+        Self { offset, ..Self::packed([bytes, 1, 1]) }
+    }
+
+    pub(super) fn packed(extent: [usize; 3]) -> Self {
+        let slice_pitch = extent[0].saturating_mul(extent[1]);
+        Self { offset: 0, extent, row_pitch: extent[0], slice_pitch }
+    }
+
+    /// A pitch of zero leaves no gaps.
+    pub fn new(origin: [usize; 3], extent: [usize; 3], pitches: [usize; 2]) -> Result<Self> {
+        let rectangle = Self::pitched(extent, pitches)?;
+        ensure!(
+            rectangle.slice_pitch.is_multiple_of(rectangle.row_pitch),
+            InvalidValue,
+            "the slice pitch is not a multiple of the row pitch"
+        );
+        Ok(rectangle.moved_to(origin))
+    }
+
+    pub(super) fn pitched(extent: [usize; 3], [row, slice]: [usize; 2]) -> Result<Self> {
+        ensure!(!extent.contains(&0), InvalidValue, "the region {extent:?} is empty");
+        let row_pitch = pitch(row, extent[0], "row")?;
+        let slice_pitch = pitch(slice, row_pitch.saturating_mul(extent[1]), "slice")?;
+        Ok(Self { offset: 0, extent, row_pitch, slice_pitch })
+    }
+
+    pub(super) fn moved_to(self, origin: [usize; 3]) -> Self {
+        Self { offset: self.distance(origin), ..self }
+    }
+
+    /// A box of the same extent with no gaps.
+    pub fn packed_at(self, offset: usize) -> Self {
+        Self { offset, ..Self::packed(self.extent) }
+    }
+
+    pub fn pitches(self) -> [usize; 2] {
+        [self.row_pitch, self.slice_pitch]
+    }
+
+    /// The offset just past its last byte.
+    pub fn end(self) -> usize {
+        let [bytes, rows, slices] = self.extent;
+        self.offset.saturating_add(self.distance([bytes, rows - 1, slices - 1]))
+    }
+
+    fn distance(self, [bytes, rows, slices]: [usize; 3]) -> usize {
+        (bytes.saturating_add(rows.saturating_mul(self.row_pitch)))
+            .saturating_add(slices.saturating_mul(self.slice_pitch))
+    }
+
+    fn has_gaps(self) -> bool {
+        self.end() - self.offset != self.extent.iter().product()
+    }
+
+    /// The offset of each row, in rising order.
+    fn rows(self) -> impl Iterator<Item = usize> {
+        (0..self.extent[2]).flat_map(move |slice| {
+            (0..self.extent[1]).map(move |row| self.offset + self.distance([0, row, slice]))
+        })
+    }
+}
+
+/// The pitch to use when the host gave `given`, and zero stands for `least`.
+pub(super) fn pitch(given: usize, least: usize, noun: &str) -> Result<usize> {
+    ensure!(
+        given == 0 || given >= least,
+        InvalidValue,
+        "the {noun} pitch {given} is less than the {least} bytes of a {noun}"
+    );
+    Ok(given.max(least))
+}
+
+/// A box that is known to lie inside its memory.
+pub struct Block {
+    view: View,
+    pub rectangle: Rectangle,
+    /// Kept so that its destructors wait for the command. The host's own memory has none.
+    _owner: Option<Arc<MemoryObject>>,
+}
+
+impl Block {
+    pub fn new(view: View, rectangle: Rectangle) -> Result<Self> {
+        let (end, size) = (rectangle.end(), view.len());
+        ensure!(end <= size, InvalidValue, "the region ends at byte {end} of {size}");
+        Ok(Self { view, rectangle, _owner: None })
+    }
+
+    pub(super) fn of(memory: &Arc<MemoryObject>, rectangle: Rectangle) -> Result<Self> {
+        Ok(Self { _owner: Some(memory.clone()), ..Self::new(memory.view().clone(), rectangle)? })
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.rectangle.extent.iter().product()
+    }
+
+    /// From its first byte to its last.
+    pub(super) fn span(&self) -> View {
+        let Rectangle { offset, .. } = self.rectangle;
+        self.view.part(offset, self.rectangle.end() - offset).expect("a block is in bounds")
+    }
+
+    pub(super) fn check_apart(&self, other: &Self) -> Result<()> {
+        match self.overlaps(other) {
+            true => Err(Status::MemCopyOverlap.because("the source and the destination overlap")),
+            false => Ok(()),
+        }
+    }
+
+    /// Walks the rows of both in the order of their addresses.
+    fn overlaps(&self, other: &Self) -> bool {
+        let addresses = |block: &Self| {
+            let (base, rectangle) = (block.view.host_pointer().addr(), block.rectangle);
+            Rectangle { offset: base + rectangle.offset, ..rectangle }
+        };
+        let (first, second) = (addresses(self), addresses(other));
+        if first.end() <= second.offset || second.end() <= first.offset {
+            return false;
+        }
+        let mut others = second.rows().peekable();
+        first.rows().any(|row| {
+            while others.next_if(|&other| other + second.extent[0] <= row).is_some() {}
+            others.peek().is_some_and(|&other| other < row + first.extent[0])
+        })
+    }
+
+    /// `source` must have the same extent.
+    pub(super) fn copy_from(&self, source: &Self) {
+        let (to, from) = (self.rectangle, source.rectangle);
+        if !to.has_gaps() && !from.has_gaps() {
+            return self.view.copy_from(to.offset, &source.view, from.offset, self.bytes());
+        }
+        for (to_row, from_row) in to.rows().zip(from.rows()) {
+            self.view.copy_from(to_row, &source.view, from_row, to.extent[0]);
+        }
+    }
+
+    pub(super) fn fill(&self, pattern: &[u8]) {
+        let rectangle = self.rectangle;
+        if !rectangle.has_gaps() {
+            return self.view.fill(rectangle.offset, self.bytes(), pattern);
+        }
+        rectangle.rows().for_each(|row| self.view.fill(row, rectangle.extent[0], pattern));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn boxes_overlap_only_if_they_share_a_byte() {
+        let view = View::allocate(100).unwrap();
+        let at = |x, y| {
+            let rectangle = Rectangle::new([x, y, 0], [4, 3, 1], [10, 0]).unwrap();
+            Block::new(view.clone(), rectangle).unwrap()
+        };
+        assert!(!at(0, 0).overlaps(&at(4, 1)));
+        assert!(!at(0, 0).overlaps(&at(0, 3)));
+        assert!(at(0, 0).overlaps(&at(3, 2)));
+        assert!(at(7, 0).overlaps(&at(0, 3)), "a row may run into the next");
+    }
+
+    #[test]
+    fn a_box_whose_end_overflows_is_out_of_bounds() {
+        let rectangle = Rectangle::new([1, usize::MAX / 2, 0], [4, 3, 1], [4, 0]).unwrap();
+        assert!(Block::new(View::allocate(100).unwrap(), rectangle).is_err());
+    }
+}

@@ -1,0 +1,95 @@
+//! What a queue can be asked to do.
+
+use std::sync::Arc;
+
+use super::{Block, Context, MemoryObject};
+use crate::execute::Invocation;
+use crate::{Result, ensure};
+
+/// Up to this size, moving the bytes is quicker than waking another thread to move them.
+const SMALL_TRANSFER_BYTES: usize = 16 << 10;
+
+pub struct Command(pub(super) Action);
+
+pub(super) enum Action {
+    /// Maps, unmaps and migrations, which only have to take their turn.
+    Nothing,
+    Marker,
+    Barrier,
+    Copy {
+        from: Block,
+        to: Block,
+    },
+    Fill {
+        block: Block,
+        pattern: Vec<u8>,
+    },
+    Launch {
+        invocation: Invocation,
+        /// Kept so that their destructors wait for the launch.
+        _memory: Vec<Arc<MemoryObject>>,
+    },
+    Host(Box<dyn FnOnce() -> Result<()> + Send>),
+}
+
+impl Command {
+    pub const NOTHING: Self = Self(Action::Nothing);
+    /// With no wait list, it waits for all earlier commands.
+    pub const MARKER: Self = Self(Action::Marker);
+    /// A marker that all later commands wait for.
+    pub const BARRIER: Self = Self(Action::Barrier);
+
+    /// A read or a write of the host's memory. The blocks must have the same extent.
+    pub fn transfer(from: Block, to: Block) -> Self {
+        Self(Action::Copy { from, to })
+    }
+
+    /// As [`Self::transfer`], for blocks that must not overlap.
+    pub fn copy(from: Block, to: Block) -> Result<Self> {
+        from.check_apart(&to)?;
+        Ok(Self::transfer(from, to))
+    }
+
+    /// The block's rows must be a whole number of patterns long.
+    pub fn fill(block: Block, pattern: Vec<u8>) -> Self {
+        Self(Action::Fill { block, pattern })
+    }
+
+    /// Calls the host program, on the queue's thread.
+    pub fn host(function: impl FnOnce() -> Result<()> + Send + 'static) -> Self {
+        Self(Action::Host(Box::new(function)))
+    }
+
+    /// Whether the thread that enqueues it should run it, if nothing has to come first.
+    pub(super) fn suits_caller(&self, blocking: bool) -> bool {
+        match &self.0 {
+            Action::Nothing | Action::Marker | Action::Barrier => true,
+            Action::Copy { to: block, .. } | Action::Fill { block, .. } => {
+                blocking || block.bytes() <= SMALL_TRANSFER_BYTES
+            }
+            Action::Launch { .. } | Action::Host(_) => false,
+        }
+    }
+
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        match self.0 {
+            Action::Nothing | Action::Marker | Action::Barrier => {}
+            Action::Copy { from, to } => to.copy_from(&from),
+            Action::Fill { block, pattern } => block.fill(&pattern),
+            Action::Launch { ref invocation, .. } => {
+                let outcome = invocation.execute()?;
+                if !outcome.printed.is_empty() {
+                    context.host.print(&outcome.printed);
+                }
+                let name = invocation.kernel.name();
+                ensure!(
+                    !outcome.aborted,
+                    OutOfResources,
+                    "a fault ended the kernel '{name}' early"
+                );
+            }
+            Action::Host(function) => function()?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,134 @@
+//! A context: its devices, its budget of global memory, and its shared virtual memory.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use refcl_interp::{STORAGE_ALIGNMENT, View};
+
+use super::{Attachment, Destructors, DeviceObject};
+use crate::{Device, Error, Profile, Result, Status, ensure};
+
+/// How a context reaches the program that it lives in.
+pub trait Host: Send + Sync {
+    /// Takes what a launch's `printf` calls wrote.
+    fn print(&self, text: &[u8]);
+    /// Takes an error that came too late for an API call to return it.
+    fn notify(&self, error: &Error);
+}
+
+pub struct Context {
+    /// First, so that they run while the rest is intact.
+    pub destructors: Destructors,
+    pub devices: Vec<Arc<DeviceObject>>,
+    pub(super) host: Box<dyn Host>,
+    bytes_in_use: Arc<AtomicU64>,
+    /// By host address.
+    shared: Mutex<BTreeMap<usize, (View, Reservation)>>,
+    pub(super) attachment: Attachment,
+}
+
+/// A share of the device's global memory, which is given back on drop.
+pub(super) struct Reservation {
+    bytes: u64,
+    bytes_in_use: Arc<AtomicU64>,
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.bytes_in_use.fetch_sub(self.bytes, Relaxed);
+    }
+}
+
+impl Context {
+    /// `devices` must not be empty. One that is given twice counts once.
+    pub fn new(devices: &[Arc<DeviceObject>], host: impl Host + 'static) -> Arc<Self> {
+        let is_first = |index: &usize| position(devices, &devices[*index]) == Some(*index);
+        Arc::new(Self {
+            destructors: Destructors::default(),
+            devices: (0..devices.len()).filter(is_first).map(|it| devices[it].clone()).collect(),
+            host: Box::new(host),
+            bytes_in_use: Arc::default(),
+            shared: Mutex::default(),
+            attachment: Attachment::new(),
+        })
+    }
+
+    pub fn profile(&self) -> &Profile {
+        self.device().profile()
+    }
+
+    pub(super) fn device(&self) -> &Device {
+        &self.devices[0].device
+    }
+
+    pub fn check_has(&self, device: &DeviceObject) -> Result<()> {
+        let has = self.devices.iter().any(|own| device.is_part_of(own));
+        ensure!(has, InvalidDevice, "the device is not one of the context's");
+        Ok(())
+    }
+
+    /// Checks that something made in `other`, which messages call `noun`, may be used here.
+    pub fn check_same(&self, other: &Self, noun: &str) -> Result<()> {
+        ensure!(std::ptr::eq(self, other), InvalidContext, "the {noun} belongs to another context");
+        Ok(())
+    }
+
+    pub(super) fn check_allocation_size(&self, bytes: usize) -> Result<()> {
+        let most = self.profile().max_allocation_bytes;
+        ensure!(
+            (1..=most).contains(&(bytes as u64)),
+            InvalidBufferSize,
+            "an allocation must have from 1 to {most} bytes, not {bytes}"
+        );
+        Ok(())
+    }
+
+    pub(super) fn reserve(&self, bytes: usize) -> Result<Reservation> {
+        let (bytes, total) = (bytes as u64, self.profile().global_memory_bytes);
+        let add = |used: u64| used.checked_add(bytes).filter(|&sum| sum <= total);
+        self.bytes_in_use.try_update(Relaxed, Relaxed, add).map_err(|used| {
+            let cause = format!("{used} of the device's {total} bytes are in use already");
+            Status::MemObjectAllocationFailure.because(cause)
+        })?;
+        Ok(Reservation { bytes, bytes_in_use: self.bytes_in_use.clone() })
+    }
+
+    /// An `alignment` of zero asks for that of the widest type.
+    pub fn allocate_shared(&self, bytes: usize, alignment: usize) -> Result<View> {
+        const PAGE_BYTES: usize = 4096;
+        self.check_allocation_size(bytes)?;
+        ensure!(
+            alignment == 0 || alignment.is_power_of_two() && alignment <= PAGE_BYTES,
+            InvalidValue,
+            "the alignment must be a power of two up to {PAGE_BYTES}"
+        );
+        let reservation = self.reserve(bytes)?;
+        let view = View::allocate_shared(bytes, alignment.max(STORAGE_ALIGNMENT))?;
+        self.shared.lock().insert(view.host_pointer().addr(), (view.clone(), reservation));
+        Ok(view)
+    }
+
+    /// Commands in flight keep the memory until they are done.
+    pub fn free_shared(&self, address: usize) -> Result<()> {
+        let freed = self.shared.lock().remove(&address);
+        ensure!(freed.is_some(), InvalidValue, "{address:#x} is no live result of clSVMAlloc");
+        Ok(())
+    }
+
+    /// The shared allocation that `address` is in or just past, and the offset in it.
+    pub fn find_shared(&self, address: usize) -> Option<(View, usize)> {
+        let shared = self.shared.lock();
+        let (start, (view, _)) = shared.range(..=address).next_back()?;
+        (address - start <= view.len()).then(|| (view.clone(), address - start))
+    }
+
+    pub(super) fn shared_allocations(&self) -> Vec<View> {
+        self.shared.lock().values().map(|(view, _)| view.clone()).collect()
+    }
+}
+
+pub(super) fn position(devices: &[Arc<DeviceObject>], device: &DeviceObject) -> Option<usize> {
+    devices.iter().position(|it| std::ptr::eq(&**it, device))
+}

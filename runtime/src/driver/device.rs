@@ -1,0 +1,77 @@
+//! The platform, its one device, and sub-devices of that.
+
+use std::sync::Arc;
+
+use super::Attachment;
+use crate::{Device, Profile, Result, Settings, ensure};
+
+/// Fewer could not be partitioned.
+const MIN_COMPUTE_UNITS: usize = 2;
+
+pub struct Platform {
+    pub device: Arc<DeviceObject>,
+    pub(super) attachment: Attachment,
+}
+
+impl Platform {
+    pub fn new(settings: Settings) -> Arc<Self> {
+        let compute_units = settings.threads.max(MIN_COMPUTE_UNITS);
+        let device = DeviceObject::new(Device::new(settings), compute_units, None);
+        Arc::new(Self { device, attachment: Attachment::new() })
+    }
+}
+
+/// Sub-devices differ from their parent only in how many threads a launch may use.
+pub struct DeviceObject {
+    pub device: Device,
+    pub compute_units: usize,
+    pub parent: Option<Arc<Self>>,
+    pub(super) attachment: Attachment,
+}
+
+/// How to share out compute units among sub-devices.
+pub enum Partition {
+    /// As many sub-devices of this size as fit.
+    Equally(usize),
+    ByCounts(Vec<usize>),
+}
+
+impl DeviceObject {
+    fn new(device: Device, compute_units: usize, parent: Option<Arc<Self>>) -> Arc<Self> {
+        Arc::new(Self { device, compute_units, parent, attachment: Attachment::new() })
+    }
+
+    pub fn profile(&self) -> &Profile {
+        self.device.profile()
+    }
+
+    pub fn can_be_partitioned(&self) -> bool {
+        self.compute_units >= MIN_COMPUTE_UNITS
+    }
+
+    pub fn partition(self: &Arc<Self>, partition: Partition) -> Result<Vec<Arc<Self>>> {
+        let units = self.compute_units;
+        ensure!(self.can_be_partitioned(), InvalidValue, "one compute unit cannot be partitioned");
+        let counts = match partition {
+            Partition::Equally(each) => {
+                ensure!(each != 0, InvalidValue, "a sub-device needs a compute unit");
+                ensure!(each <= units, DevicePartitionFailed, "there are {units} compute units");
+                vec![each; units / each]
+            }
+            Partition::ByCounts(counts) => counts,
+        };
+        ensure!(
+            (1..=units).contains(&counts.iter().copied().fold(0, usize::saturating_add)),
+            InvalidDevicePartitionCount,
+            "the counts must add up to between 1 and {units} compute units"
+        );
+        let sub_device = |count| Self::new(self.device.clone(), count, Some(self.clone()));
+        Ok(counts.into_iter().map(sub_device).collect())
+    }
+
+    /// Whether this is `other` or was partitioned from it.
+    pub(super) fn is_part_of(&self, other: &Self) -> bool {
+        std::iter::successors(Some(self), |device| device.parent.as_deref())
+            .any(|device| std::ptr::eq(device, other))
+    }
+}

@@ -1,0 +1,280 @@
+//! Events, which are the nodes of the graph of commands.
+//!
+//! An event counts the events that still block it. The last of those to finish hands it to its
+//! queue's thread, so a chain of any length runs without recursion. Callbacks run on a second
+//! thread of the queue with no lock held, and so may enqueue commands and wait for them.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::worker::{park_until, spin_until};
+use super::{Attachment, Command, Context, Queue, QueueProperties};
+use crate::{Error, Result, Status, ensure};
+
+/// Programs expect an event's callbacks to be done when a wait for it ends. Nothing promises that,
+/// and a callback may itself need the waiting thread, so the wait for them is bounded.
+const CALLBACK_GRACE: Duration = Duration::from_millis(100);
+
+/// An execution status. It only ever falls, and a negative one is an error code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Progress(pub i32);
+
+impl Progress {
+    /// Every command is submitted as soon as it is enqueued.
+    pub const SUBMITTED: Self = Self(2);
+    pub const RUNNING: Self = Self(1);
+    pub const COMPLETE: Self = Self(0);
+
+    fn is_finished(self) -> bool {
+        self <= Self::COMPLETE
+    }
+
+    fn is_failure(self) -> bool {
+        self < Self::COMPLETE
+    }
+}
+
+/// Nanoseconds on the clock that the device and the host share.
+pub fn device_time() -> u64 {
+    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+    // Programs take zero for a time that was not recorded.
+    EPOCH.elapsed().as_nanos() as u64 + 1
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timestamps {
+    pub queued: u64,
+    pub started: u64,
+    pub ended: u64,
+}
+
+pub struct Event {
+    /// None for a user event.
+    pub queue: Option<Arc<Queue>>,
+    pub context: Arc<Context>,
+    /// A `cl_command_type`.
+    pub command_type: u32,
+    /// Its position in its queue.
+    pub(super) number: u64,
+    /// Written only with `state` locked.
+    progress: AtomicI32,
+    /// Whether it is finished and its callbacks have returned.
+    settled: AtomicBool,
+    /// The unfinished events that come before it, and one more until they have all been added.
+    blockers: AtomicUsize,
+    wait_list_failed: AtomicBool,
+    state: Mutex<State>,
+    pub(super) attachment: Attachment,
+}
+
+#[derive(Default)]
+struct State {
+    command: Option<Command>,
+    dependents: Vec<(Arc<Event>, Dependency)>,
+    callbacks: Vec<Callback>,
+    waiters: Vec<Thread>,
+    timestamps: Timestamps,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dependency {
+    /// The later command fails if the earlier one does.
+    WaitList,
+    /// The later command runs whatever became of the earlier one.
+    QueueOrder,
+}
+
+struct Callback {
+    trigger: Progress,
+    function: Box<dyn FnOnce(Progress) + Send>,
+}
+
+impl Callback {
+    fn call(self, progress: Progress) {
+        (self.function)(if progress.is_failure() { progress } else { self.trigger });
+    }
+}
+
+impl Event {
+    pub fn user(context: Arc<Context>, command_type: u32) -> Arc<Self> {
+        Arc::new(Self::new(context, command_type))
+    }
+
+    /// It stays blocked until [`Self::start`].
+    pub(super) fn of_command(
+        queue: Arc<Queue>,
+        number: u64,
+        command_type: u32,
+        command: Command,
+    ) -> Arc<Self> {
+        let context = queue.context.clone();
+        let mut event = Self { queue: Some(queue), number, ..Self::new(context, command_type) };
+        event.state.get_mut().command = Some(command);
+        event.state.get_mut().timestamps.queued = event.timestamp();
+        Arc::new(event)
+    }
+
+    fn new(context: Arc<Context>, command_type: u32) -> Self {
+        Self {
+            queue: None,
+            context,
+            command_type,
+            number: 0,
+            progress: AtomicI32::new(Progress::SUBMITTED.0),
+            settled: AtomicBool::new(false),
+            blockers: AtomicUsize::new(1),
+            wait_list_failed: AtomicBool::new(false),
+            state: Mutex::default(),
+            attachment: Attachment::new(),
+        }
+    }
+
+    pub fn progress(&self) -> Progress {
+        Progress(self.progress.load(Ordering::Acquire))
+    }
+
+    pub fn timestamps(&self) -> Result<Timestamps> {
+        ensure!(self.is_profiled(), ProfilingInfoNotAvailable, "the event has no profiling queue");
+        let is_complete = self.progress() == Progress::COMPLETE;
+        ensure!(is_complete, ProfilingInfoNotAvailable, "the command is not complete");
+        Ok(self.state.lock().timestamps)
+    }
+
+    pub fn finish_user(self: &Arc<Self>, progress: Progress) -> Result<()> {
+        ensure!(self.queue.is_none(), InvalidEvent, "the event is not a user event");
+        ensure!(progress.is_finished(), InvalidValue, "the status must be CL_COMPLETE or negative");
+        let is_first = self.blockers.swap(0, Ordering::AcqRel) != 0;
+        ensure!(is_first, InvalidOperation, "the user event's status has been set already");
+        self.advance(progress);
+        Ok(())
+    }
+
+    /// Calls `function` once the event has got as far as `trigger`, which may be at once.
+    pub fn on_reaching(&self, trigger: Progress, function: impl FnOnce(Progress) + Send + 'static) {
+        let callback = Callback { trigger, function: Box::new(function) };
+        let mut state = self.state.lock();
+        if self.progress() > trigger {
+            return state.callbacks.push(callback);
+        }
+        drop(state);
+        callback.call(self.progress());
+    }
+
+    /// Returns when the event is finished, with an error if it failed.
+    pub fn wait(&self) -> Result<()> {
+        let is_settled = || self.settled.load(Ordering::Acquire);
+        if !spin_until(is_settled) {
+            self.state.lock().waiters.push(thread::current());
+            park_until(|| self.progress().is_finished(), None);
+            park_until(is_settled, Some(CALLBACK_GRACE));
+        }
+        let progress = self.progress();
+        ensure!(
+            !progress.is_failure(),
+            ExecStatusErrorForEventsInWaitList,
+            "the event that was waited for failed with the status {}",
+            progress.0
+        );
+        Ok(())
+    }
+
+    pub(super) fn depend_on(self: &Arc<Self>, earlier: &Self, dependency: Dependency) {
+        self.blockers.fetch_add(1, Ordering::Relaxed);
+        let mut state = earlier.state.lock();
+        match earlier.progress() {
+            progress if progress.is_finished() => self.unblock(dependency, progress),
+            _ => state.dependents.push((self.clone(), dependency)),
+        }
+    }
+
+    /// Lets the command run once its dependencies are finished. If they are, `here` says whether
+    /// it runs on this thread.
+    pub(super) fn start(self: &Arc<Self>, here: bool) {
+        if here && self.blockers.load(Ordering::Acquire) == 1 {
+            self.run();
+        } else {
+            self.unblock(Dependency::QueueOrder, Progress::COMPLETE);
+        }
+    }
+
+    fn unblock(self: &Arc<Self>, dependency: Dependency, earlier: Progress) {
+        if dependency == Dependency::WaitList && earlier.is_failure() {
+            self.wait_list_failed.store(true, Ordering::Relaxed);
+        }
+        if self.blockers.fetch_sub(1, Ordering::AcqRel) == 1
+            && let Some(queue) = &self.queue
+        {
+            let event = self.clone();
+            queue.commands.submit(move || event.run());
+        }
+    }
+
+    fn run(self: &Arc<Self>) {
+        let command = self.state.lock().command.take().expect("a command runs once");
+        if self.wait_list_failed.load(Ordering::Relaxed) {
+            drop(command);
+            return self.advance(Progress(Status::ExecStatusErrorForEventsInWaitList.code()));
+        }
+        self.advance(Progress::RUNNING);
+        let result = catch_unwind(AssertUnwindSafe(|| command.run(&self.context)));
+        match result.unwrap_or_else(|_| Err(Error::internal())) {
+            Ok(()) => self.advance(Progress::COMPLETE),
+            Err(error) => {
+                self.context.host.notify(&error);
+                self.advance(Progress(error.status.code()));
+            }
+        }
+    }
+
+    fn advance(self: &Arc<Self>, progress: Progress) {
+        let (now, is_finished) = (self.timestamp(), progress.is_finished());
+        let mut state = self.state.lock();
+        self.progress.store(progress.0, Ordering::Release);
+        let due: Vec<_> = state.callbacks.extract_if(.., |it| progress <= it.trigger).collect();
+        let mut dependents = Vec::new();
+        if is_finished {
+            state.timestamps.ended = now;
+            dependents = std::mem::take(&mut state.dependents);
+            if !due.is_empty() {
+                state.waiters.iter().for_each(Thread::unpark);
+            }
+        } else {
+            state.timestamps.started = now;
+        }
+        drop(state);
+
+        for (dependent, dependency) in dependents {
+            dependent.unblock(dependency, progress);
+        }
+        let (event, has_callbacks) = (self.clone(), !due.is_empty());
+        let call_back = move || {
+            due.into_iter().for_each(|callback| callback.call(progress));
+            if is_finished {
+                event.settle();
+            }
+        };
+        match &self.queue {
+            Some(queue) if has_callbacks => queue.callbacks.submit(call_back),
+            _ => call_back(),
+        }
+    }
+
+    fn settle(&self) {
+        self.queue.iter().for_each(|queue| queue.forget(self));
+        self.settled.store(true, Ordering::Release);
+        self.state.lock().waiters.drain(..).for_each(|waiter| waiter.unpark());
+    }
+
+    fn is_profiled(&self) -> bool {
+        self.queue.as_ref().is_some_and(|it| it.properties.contains(QueueProperties::PROFILING))
+    }
+
+    fn timestamp(&self) -> u64 {
+        if self.is_profiled() { device_time() } else { 0 }
+    }
+}

@@ -1,0 +1,235 @@
+//! The memory objects that are images: their layout, and regions of them.
+
+use std::sync::Arc;
+
+use refcl_builtins::capability::Capability;
+use refcl_builtins::image::{self, ImageLayout, PixelType};
+use refcl_interp::{DefaultFloatEnvironment, View};
+
+use super::block::pitch;
+use super::memory::Storage;
+use super::{Block, Context, MemoryFlags, MemoryObject, Rectangle};
+use crate::image::{layout_bytes, packed_layout};
+use crate::{ChannelOrder, ChannelType, Error, ImageFormat, ImageKind, Permission};
+use crate::{Result, Status, bail, ensure};
+
+/// What the host asks for.
+pub struct ImageDescription {
+    pub kind: ImageKind,
+    pub format: ImageFormat,
+    /// As in [`ImageLayout::extent`].
+    pub extent: [usize; 3],
+    /// The row and slice pitches of the host's or the parent's memory. Zero leaves no gaps.
+    pub pitches: [usize; 2],
+    pub parent: Option<Arc<MemoryObject>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ImageShape {
+    pub layout: ImageLayout,
+    /// As the API has them: a 1D array's layers are slices, and a lone slice has the pitch zero.
+    pub pitches: [usize; 2],
+}
+
+impl ImageShape {
+    fn new(packed: ImageLayout, [row, slice]: [usize; 2]) -> Result<Self> {
+        let ImageLayout { kind, extent, pitch: [pixel, row_bytes, _], .. } = packed;
+        let row = pitch(row, row_bytes, "row")?;
+        let (pitches, pitch) = match kind {
+            ImageKind::D1Array => {
+                let layer = pitch(slice, row, "slice")?;
+                ([row, layer], [pixel, layer, layer.saturating_mul(extent[1])])
+            }
+            ImageKind::D2Array | ImageKind::D3 => {
+                let slice = pitch(slice, row.saturating_mul(extent[1]), "slice")?;
+                ([row, slice], [pixel, row, slice])
+            }
+            _ => ([row, 0], [pixel, row, row.saturating_mul(extent[1])]),
+        };
+        Ok(Self { layout: ImageLayout { pitch, ..packed }, pitches })
+    }
+
+    /// As [`Self::new`], for memory that is to hold or fill a new image.
+    fn of_storage(packed: ImageLayout, pitches: [usize; 2]) -> Result<Self> {
+        let status = Status::InvalidImageDescriptor;
+        let shape = Self::new(packed, pitches).map_err(|error| Error { status, ..error })?;
+        let [row, slice] = shape.pitches;
+        ensure!(
+            row.is_multiple_of(packed.pitch[0]) && slice.is_multiple_of(row),
+            InvalidImageDescriptor,
+            "a row pitch must be a whole number of pixels, and a slice pitch of rows"
+        );
+        Ok(shape)
+    }
+
+    fn rectangle(&self, [width, height, depth]: [usize; 3]) -> Rectangle {
+        let [pixel, row_pitch, slice_pitch] = self.layout.pitch;
+        Rectangle { offset: 0, extent: [width * pixel, height, depth], row_pitch, slice_pitch }
+    }
+
+    fn whole(&self) -> Rectangle {
+        self.rectangle(self.layout.extent)
+    }
+
+    /// Where the pixels of `region` lie in host memory that has these row and slice pitches.
+    pub fn host_rectangle(&self, region: [usize; 3], pitches: [usize; 2]) -> Result<Rectangle> {
+        let packed = packed_layout(self.layout.kind, self.layout.format, region)?;
+        Ok(Self::new(packed, pitches)?.whole())
+    }
+
+    /// The bytes of a pixel of this colour, whose channels are floats or integers by the format.
+    pub fn encode(&self, channels: [u32; 4]) -> Vec<u8> {
+        use ChannelType::*;
+        let format = self.layout.format;
+        let pixel = match format.channel_type {
+            SignedInt8 | SignedInt16 | SignedInt32 => PixelType::Int,
+            UnsignedInt8 | UnsignedInt16 | UnsignedInt32 => PixelType::UInt,
+            _ => PixelType::Float,
+        };
+        let _modes = DefaultFloatEnvironment::enter();
+        image::encode(format, pixel, channels).to_vec()
+    }
+}
+
+impl MemoryObject {
+    /// `host` gives a view of as many bytes of the host's memory as it is asked for.
+    pub fn new_image(
+        context: Arc<Context>,
+        flags: MemoryFlags,
+        description: ImageDescription,
+        host: Option<impl FnOnce(usize) -> Result<View>>,
+    ) -> Result<Arc<Self>> {
+        context.check_has_images()?;
+        let ImageDescription { kind, format, extent, pitches, parent } = description;
+        let packed = packed_layout(kind, format, extent)?;
+        context.profile().images.check(&packed)?;
+        let inherited = parent.as_ref().map_or(Ok(flags), |parent| flags.inherit(parent.flags))?;
+        flags.check_host_pointer(host.is_some())?;
+        context.check_supported(&packed, inherited.permission())?;
+        if let Some(parent) = parent {
+            context.check_same(&parent.context, "parent of the image")?;
+            let shape = shape_over(&parent, packed, pitches)?;
+            let storage = Storage::Parent { parent, offset: 0, bytes: layout_bytes(&shape.layout) };
+            return Self::new(context, inherited, storage, Some(shape));
+        }
+        ensure!(kind != ImageKind::D1Buffer, InvalidImageDescriptor, "the image needs a buffer");
+        ensure!(
+            host.is_some() || pitches == [0, 0],
+            InvalidImageDescriptor,
+            "pitches must be zero if there is no host pointer"
+        );
+        let given = ImageShape::of_storage(packed, pitches)?;
+        let host = host.map(|view_of| view_of(layout_bytes(&given.layout))).transpose()?;
+        match host {
+            Some(host) if flags.contains(MemoryFlags::USE_HOST_PTR) => {
+                Self::new(context, flags, Storage::Host(host), Some(given))
+            }
+            _ => {
+                let (shape, bytes) = (ImageShape::new(packed, [0, 0])?, layout_bytes(&packed));
+                let status = Status::MemObjectAllocationFailure;
+                context.check_allocation_size(bytes).map_err(|error| Error { status, ..error })?;
+                let image = Self::new(context, flags, Storage::New { bytes }, Some(shape))?;
+                if let Some(host) = host {
+                    Block::of(&image, shape.whole())?.copy_from(&Block::new(host, given.whole())?);
+                }
+                Ok(image)
+            }
+        }
+    }
+
+    pub fn shape(&self) -> Result<&ImageShape> {
+        let shape = self.image.as_ref();
+        shape.ok_or_else(|| Status::InvalidMemObject.because("an image is needed, not a buffer"))
+    }
+
+    /// `origin` and `region` are in pixels.
+    pub fn image_block(self: &Arc<Self>, origin: [usize; 3], region: [usize; 3]) -> Result<Block> {
+        let shape = self.shape()?;
+        let ImageLayout { extent, pitch, .. } = shape.layout;
+        let inside =
+            |axis: usize| (1..=extent[axis].saturating_sub(origin[axis])).contains(&region[axis]);
+        ensure!(
+            (0..3).all(inside),
+            InvalidValue,
+            "the region {region:?} at {origin:?} is empty or not inside the image's {extent:?}"
+        );
+        let origin = [origin[0] * pitch[0], origin[1], origin[2]];
+        Block::of(self, shape.rectangle(region).moved_to(origin))
+    }
+}
+
+impl Context {
+    pub fn image_formats(&self, kind: ImageKind, permission: Permission) -> Vec<ImageFormat> {
+        let has = |capability| self.profile().capabilities.has(capability);
+        let writes_3d = kind == ImageKind::D3 && permission != Permission::ReadOnly;
+        if !has(Capability::FeatureImages) || writes_3d && !has(Capability::Image3dWrites) {
+            return Vec::new();
+        }
+        let mut formats = image::supported_formats(kind);
+        formats
+            .retain(|format| format.order != ChannelOrder::Depth || has(Capability::DepthImages));
+        formats
+    }
+
+    pub(super) fn check_has_images(&self) -> Result<()> {
+        let has_images = self.profile().capabilities.has(Capability::FeatureImages);
+        ensure!(has_images, InvalidOperation, "the device has no images");
+        Ok(())
+    }
+
+    fn check_supported(&self, layout: &ImageLayout, permission: Permission) -> Result<()> {
+        let ImageLayout { kind, format, .. } = *layout;
+        let supported = self.image_formats(kind, permission).contains(&format);
+        ensure!(supported, ImageFormatNotSupported, "the device has no such image of {format:?}");
+        Ok(())
+    }
+}
+
+/// The shape of an image that shares the memory of `parent`.
+fn shape_over(
+    parent: &MemoryObject,
+    packed: ImageLayout,
+    pitches: [usize; 2],
+) -> Result<ImageShape> {
+    let has_2d = parent.context.profile().capabilities.has(Capability::Image2dFromBuffer);
+    match (packed.kind, &parent.image) {
+        (ImageKind::D2, None) if !has_2d => {
+            bail!(InvalidOperation, "the device cannot make a 2D image from a buffer")
+        }
+        (ImageKind::D1Buffer | ImageKind::D2, None) => {
+            let shape = ImageShape::of_storage(packed, pitches)?;
+            let (needed, size) = (layout_bytes(&shape.layout), parent.view().len());
+            ensure!(needed <= size, InvalidImageSize, "the image needs {needed} bytes, not {size}");
+            Ok(shape)
+        }
+        (ImageKind::D2, Some(ImageShape { layout, pitches })) => {
+            ensure!(
+                (layout.kind, layout.extent) == (packed.kind, packed.extent),
+                InvalidImageDescriptor,
+                "an image must have the kind and the size of the image that it is made from"
+            );
+            ensure!(
+                stored_as(layout.format) == stored_as(packed.format),
+                InvalidImageFormatDescriptor,
+                "{:?} cannot be seen as {:?}",
+                layout.format,
+                packed.format
+            );
+            ImageShape::new(packed, *pitches)
+        }
+        _ => bail!(InvalidImageDescriptor, "this kind of image cannot be made from that object"),
+    }
+}
+
+/// The plain format whose pixels have the same bytes.
+fn stored_as(format: ImageFormat) -> ImageFormat {
+    let order = match format.order {
+        ChannelOrder::Srgb => ChannelOrder::Rgb,
+        ChannelOrder::Srgbx => ChannelOrder::Rgbx,
+        ChannelOrder::Srgba => ChannelOrder::Rgba,
+        ChannelOrder::Sbgra => ChannelOrder::Bgra,
+        ChannelOrder::Depth => ChannelOrder::R,
+        order => order,
+    };
+    ImageFormat { order, ..format }
+}

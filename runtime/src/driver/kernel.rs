@@ -1,0 +1,191 @@
+//! Kernel objects: a kernel of a program, and the arguments that have been set on it.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use refcl_interp::Argument as Value;
+use refcl_ir::KernelParameter;
+
+use super::command::Action;
+use super::{Attachment, Command, DeviceObject, MemoryObject, ProgramObject, Queue};
+use crate::argument::check_size;
+use crate::{Argument, Kernel, Permission, Range, Result, Status, bail, ensure};
+
+pub struct KernelObject {
+    pub program: Arc<ProgramObject>,
+    /// The kernel for any one of the devices. They agree in their parameters.
+    pub kernel: Kernel,
+    /// For each of the program's devices, if it has been built for that.
+    per_device: Vec<Option<Kernel>>,
+    arguments: Mutex<Vec<Slot>>,
+    pub(super) attachment: Attachment,
+}
+
+#[derive(Clone)]
+enum Slot {
+    Unset,
+    Plain(Argument),
+    /// Being an argument does not keep an object alive.
+    Memory(Weak<MemoryObject>),
+    /// A host address, which is looked up at each launch.
+    Shared(usize),
+}
+
+impl Drop for KernelObject {
+    fn drop(&mut self) {
+        self.program.kernel_count.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+impl KernelObject {
+    pub fn new(program: &Arc<ProgramObject>, name: &str) -> Result<Arc<Self>> {
+        let executables = program.executables()?;
+        let found: Vec<_> = executables.iter().flatten().map(|it| it.kernel(name)).collect();
+        let kernel = found.iter().find(|it| it.is_ok()).unwrap_or(&found[0]).clone()?;
+        let kinds = |it: &Kernel| it.info().parameters.iter().map(|it| it.kind).collect::<Vec<_>>();
+        ensure!(
+            found.iter().all(|other| other.as_ref().is_ok_and(|it| kinds(it) == kinds(&kernel))),
+            InvalidKernelDefinition,
+            "'{name}' is not the same kernel on all of the program's devices"
+        );
+        let mut found = found.into_iter().flatten();
+        let per_device =
+            executables.iter().map(|it| it.as_ref().and_then(|_| found.next())).collect();
+        let arguments = vec![Slot::Unset; kernel.info().parameters.len()];
+        Ok(Self::assemble(program.clone(), kernel, per_device, arguments))
+    }
+
+    /// The kernels that are the same on all the devices that `program` has been built for.
+    pub fn all_of(program: &Arc<ProgramObject>) -> Result<Vec<Arc<Self>>> {
+        let executable = program.executable()?;
+        let names = executable.kernel_names().into_iter();
+        Ok(names.filter_map(|name| Self::new(program, name).ok()).collect())
+    }
+
+    pub fn duplicate(&self) -> Arc<Self> {
+        let arguments = self.arguments.lock().clone();
+        Self::assemble(
+            self.program.clone(),
+            self.kernel.clone(),
+            self.per_device.clone(),
+            arguments,
+        )
+    }
+
+    fn assemble(
+        program: Arc<ProgramObject>,
+        kernel: Kernel,
+        per_device: Vec<Option<Kernel>>,
+        arguments: Vec<Slot>,
+    ) -> Arc<Self> {
+        program.kernel_count.fetch_add(1, Ordering::Relaxed);
+        let arguments = Mutex::new(arguments);
+        Arc::new(Self { program, kernel, per_device, arguments, attachment: Attachment::new() })
+    }
+
+    pub fn parameter(&self, index: usize) -> Result<&KernelParameter> {
+        let (name, parameters) = (self.kernel.name(), &self.kernel.info().parameters);
+        parameters.get(index).ok_or_else(|| {
+            let count = parameters.len();
+            Status::InvalidArgIndex
+                .because(format!("'{name}' has {count} parameters, so no {index}"))
+        })
+    }
+
+    pub fn check_argument_size(&self, index: usize, bytes: usize) -> Result<()> {
+        check_size(self.parameter(index)?, bytes)
+    }
+
+    pub fn set(&self, index: usize, argument: Argument) -> Result<()> {
+        argument.check_fits(self.parameter(index)?)?;
+        self.arguments.lock()[index] = Slot::Plain(argument);
+        Ok(())
+    }
+
+    pub fn set_memory(&self, index: usize, memory: &Arc<MemoryObject>) -> Result<()> {
+        memory.argument().check_fits(self.parameter(index)?)?;
+        self.arguments.lock()[index] = Slot::Memory(Arc::downgrade(memory));
+        Ok(())
+    }
+
+    pub fn set_shared(&self, index: usize, address: usize) -> Result<()> {
+        Argument::null().check_fits(self.parameter(index)?)?;
+        self.arguments.lock()[index] = Slot::Shared(address);
+        Ok(())
+    }
+
+    /// The kernel for `device`, which may be left out if the program has only one.
+    pub fn on(&self, device: Option<&DeviceObject>) -> Result<&Kernel> {
+        let index = match device {
+            Some(device) => self.program.index_of(device)?,
+            None if self.per_device.len() == 1 => 0,
+            None => bail!(InvalidDevice, "the kernel has several devices, so one must be named"),
+        };
+        self.per_device[index].as_ref().ok_or_else(|| {
+            Status::InvalidDevice.because("the program has not been built for the device")
+        })
+    }
+
+    /// The local memory of one work-group, with that of the arguments set so far.
+    pub fn local_bytes(&self, device: Option<&DeviceObject>) -> Result<u64> {
+        let slots = self.arguments.lock().clone();
+        self.on(device)?.local_bytes(slots.iter().filter_map(|slot| match slot {
+            Slot::Plain(argument) => Some(&argument.value),
+            _ => None,
+        }))
+    }
+
+    /// The work-group size that a launch of `range` on `queue` would have.
+    pub fn group_size(&self, queue: &Queue, range: Range) -> Result<[u32; 3]> {
+        let kernel = self.on_queue(queue)?;
+        Ok(range.resolve(kernel.info(), kernel.device().profile())?.local)
+    }
+
+    /// A launch with the arguments as they are now.
+    pub fn launch(&self, queue: &Queue, range: Range) -> Result<Command> {
+        let kernel = self.on_queue(queue)?;
+        let slots = self.arguments.lock().clone();
+        let mut memory = Vec::new();
+        let arguments = (slots.into_iter().zip(&kernel.info().parameters))
+            .map(|(slot, parameter)| self.resolve(slot, &parameter.name, &mut memory))
+            .collect::<Result<_>>()?;
+        let mut invocation = kernel.invocation(range, arguments)?;
+        invocation.indirect = queue.context.shared_allocations();
+        invocation.threads = invocation.threads.min(queue.device.compute_units);
+        Ok(Command(Action::Launch { invocation, _memory: memory }))
+    }
+
+    fn on_queue(&self, queue: &Queue) -> Result<&Kernel> {
+        queue.context.check_same(&self.program.context, "kernel")?;
+        self.on(Some(&queue.device)).map_err(|it| Status::InvalidProgramExecutable.because(it))
+    }
+
+    fn resolve(
+        &self,
+        slot: Slot,
+        name: &str,
+        used: &mut Vec<Arc<MemoryObject>>,
+    ) -> Result<Argument> {
+        Ok(match slot {
+            Slot::Unset => bail!(InvalidKernelArgs, "the argument '{name}' has not been set"),
+            Slot::Plain(argument) => argument,
+            Slot::Memory(memory) => {
+                let Some(memory) = memory.upgrade() else {
+                    bail!(InvalidKernelArgs, "the argument '{name}' has been released");
+                };
+                let argument = memory.argument();
+                used.push(memory);
+                argument
+            }
+            Slot::Shared(address) => {
+                Argument::new(match self.program.context.find_shared(address) {
+                    Some((view, offset)) => {
+                        Value::Buffer { view, offset, permission: Permission::ReadWrite }
+                    }
+                    None => Value::Address(address as u64),
+                })
+            }
+        })
+    }
+}

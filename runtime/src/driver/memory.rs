@@ -1,0 +1,162 @@
+//! Memory objects, and those of them that are buffers. The host and the device share one copy of
+//! the bytes, so mapping and migrating move nothing.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use refcl_interp::{STORAGE_ALIGNMENT, View};
+
+use super::context::Reservation;
+use super::{Attachment, Block, Context, Destructors, ImageShape, MemoryFlags, Rectangle};
+use crate::{Argument, Buffer, Image, Result, Status, ensure};
+
+pub struct MemoryObject {
+    /// First, so that they run while the rest is intact.
+    pub destructors: Destructors,
+    pub flags: MemoryFlags,
+    /// None for a buffer.
+    pub image: Option<ImageShape>,
+    /// The object whose bytes this one shares.
+    pub parent: Option<Arc<Self>>,
+    /// Where a sub-buffer starts in its parent.
+    pub offset: usize,
+    pub context: Arc<Context>,
+    contents: Buffer,
+    _reservation: Option<Reservation>,
+    /// The host address of each map that has not been undone.
+    mappings: Mutex<Vec<usize>>,
+    pub(super) attachment: Attachment,
+}
+
+/// Where a new object's bytes come from.
+pub(super) enum Storage {
+    New { bytes: usize },
+    Host(View),
+    Parent { parent: Arc<MemoryObject>, offset: usize, bytes: usize },
+}
+
+impl MemoryObject {
+    pub(super) fn new(
+        context: Arc<Context>,
+        flags: MemoryFlags,
+        storage: Storage,
+        image: Option<ImageShape>,
+    ) -> Result<Arc<Self>> {
+        let (view, reservation, parent, offset) = match storage {
+            Storage::New { bytes } => {
+                let reservation = context.reserve(bytes)?;
+                (View::allocate(bytes)?, Some(reservation), None, 0)
+            }
+            Storage::Host(view) => (view, None, None, 0),
+            Storage::Parent { parent, offset, bytes } => {
+                (parent.contents.part(offset, bytes)?.view, None, Some(parent), offset)
+            }
+        };
+        Ok(Arc::new(Self {
+            destructors: Destructors::default(),
+            flags,
+            image,
+            parent,
+            offset,
+            context,
+            contents: Buffer { view, permission: flags.permission() },
+            _reservation: reservation,
+            mappings: Mutex::default(),
+            attachment: Attachment::new(),
+        }))
+    }
+
+    /// `host` gives a view of as many bytes of the host's memory as it is asked for.
+    pub fn new_buffer(
+        context: Arc<Context>,
+        flags: MemoryFlags,
+        bytes: usize,
+        host: Option<impl FnOnce(usize) -> Result<View>>,
+    ) -> Result<Arc<Self>> {
+        context.check_allocation_size(bytes)?;
+        flags.check_host_pointer(host.is_some())?;
+        let host = host.map(|view_of| view_of(bytes)).transpose()?;
+        match host {
+            Some(host) if flags.contains(MemoryFlags::USE_HOST_PTR) => {
+                let view = match context.find_shared(host.host_pointer().addr()) {
+                    Some((shared, offset)) => shared.part(offset, bytes).ok_or_else(|| {
+                        Status::InvalidBufferSize.because("the buffer passes its SVM allocation")
+                    })?,
+                    None => host,
+                };
+                Self::new(context, flags, Storage::Host(view), None)
+            }
+            _ => {
+                let buffer = Self::new(context, flags, Storage::New { bytes }, None)?;
+                host.inspect(|host| buffer.view().copy_from(0, host, 0, bytes));
+                Ok(buffer)
+            }
+        }
+    }
+
+    pub fn sub_buffer(
+        self: &Arc<Self>,
+        flags: MemoryFlags,
+        offset: usize,
+        bytes: usize,
+    ) -> Result<Arc<Self>> {
+        self.check_is_buffer()?;
+        ensure!(self.parent.is_none(), InvalidMemObject, "a sub-buffer cannot have sub-buffers");
+        let flags = flags.inherit(self.flags)?;
+        ensure!(bytes != 0, InvalidBufferSize, "a sub-buffer cannot be empty");
+        let storage = Storage::Parent { parent: self.clone(), offset, bytes };
+        let sub_buffer = Self::new(self.context.clone(), flags, storage, None)?;
+        ensure!(
+            offset.is_multiple_of(STORAGE_ALIGNMENT),
+            MisalignedSubBufferOffset,
+            "a sub-buffer's offset must be a multiple of {STORAGE_ALIGNMENT}, not {offset}"
+        );
+        Ok(sub_buffer)
+    }
+
+    pub fn view(&self) -> &View {
+        &self.contents.view
+    }
+
+    /// Whether it was made over the result of `clSVMAlloc`.
+    pub fn uses_shared_memory(&self) -> bool {
+        self.context.find_shared(self.view().host_pointer().addr()).is_some()
+    }
+
+    pub fn check_is_buffer(&self) -> Result<()> {
+        ensure!(self.image.is_none(), InvalidMemObject, "a buffer is needed, not an image");
+        Ok(())
+    }
+
+    pub fn buffer_block(self: &Arc<Self>, rectangle: Rectangle) -> Result<Block> {
+        self.check_is_buffer()?;
+        Block::of(self, rectangle)
+    }
+
+    /// Records a map of one of this object's blocks, and gives its bytes.
+    pub fn map(&self, block: &Block) -> View {
+        let span = block.span();
+        self.mappings.lock().push(span.host_pointer().addr());
+        span
+    }
+
+    pub fn unmap(&self, address: usize) -> Result<()> {
+        let mut mappings = self.mappings.lock();
+        let index = mappings.iter().rposition(|&mapped| mapped == address).ok_or_else(|| {
+            Status::InvalidValue.because(format!("the object is not mapped at {address:#x}"))
+        })?;
+        mappings.swap_remove(index);
+        Ok(())
+    }
+
+    pub fn map_count(&self) -> usize {
+        self.mappings.lock().len()
+    }
+
+    pub(super) fn argument(&self) -> Argument {
+        match &self.image {
+            Some(shape) => (&Image { pixels: self.contents.clone(), layout: shape.layout }).into(),
+            None => (&self.contents).into(),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! The OpenCL object model, for the installable client driver. It enforces the specification's
+//! rules on objects and values, and knows nothing of C pointers and handles.
+//!
+//! An object lives as long as an [`Arc`](std::sync::Arc) to it does. The API's reference counts
+//! are not kept here.
+
+mod binary;
+mod block;
+mod command;
+mod context;
+mod device;
+mod event;
+mod flags;
+mod image;
+mod kernel;
+mod memory;
+mod object;
+mod program;
+mod queue;
+mod sampler;
+mod worker;
+
+pub use binary::BinaryType;
+pub use block::{Block, Rectangle};
+pub use command::Command;
+pub use context::{Context, Host};
+pub use device::{DeviceObject, Partition, Platform};
+pub use event::{Event, Progress, Timestamps, device_time};
+pub use flags::{HostAccess, MemoryFlags};
+pub use image::{ImageDescription, ImageShape};
+pub use kernel::KernelObject;
+pub use memory::MemoryObject;
+pub use object::{Attachment, Destructors, Object};
+pub use program::{Build, BuildStatus, Header, ProgramObject};
+pub use queue::{Queue, QueueProperties};
+pub use refcl_builtins::capability::{Capability, Version};
+pub use refcl_builtins::types::{AddressSpace, Rounding};
+pub use refcl_interp::{STORAGE_ALIGNMENT, View};
+pub use refcl_ir::{KernelParameter, ParameterKind};
+pub use sampler::SamplerObject;

@@ -1,0 +1,62 @@
+//! What the objects of the API have in common.
+
+use std::any::Any;
+use std::sync::OnceLock;
+
+use parking_lot::Mutex;
+
+use crate::Status;
+
+/// Something that the host program can hold a handle to.
+pub trait Object: Any + Send + Sync {
+    /// The object's kind, as messages call it.
+    const NOUN: &str;
+    /// The error for a handle that is not one of these.
+    const INVALID: Status;
+
+    fn attachment(&self) -> &Attachment;
+}
+
+/// Where the driver keeps an object's handle, which thus lasts just as long as the object.
+pub type Attachment = OnceLock<Box<dyn Any + Send + Sync>>;
+
+macro_rules! objects {
+    ($($object:ident: $noun:literal, $invalid:ident;)*) => {$(
+        impl Object for super::$object {
+            const NOUN: &str = $noun;
+            const INVALID: Status = Status::$invalid;
+
+            fn attachment(&self) -> &Attachment {
+                &self.attachment
+            }
+        }
+    )*};
+}
+
+objects! {
+    Platform: "platform", InvalidPlatform;
+    DeviceObject: "device", InvalidDevice;
+    Context: "context", InvalidContext;
+    Queue: "command queue", InvalidCommandQueue;
+    MemoryObject: "memory object", InvalidMemObject;
+    SamplerObject: "sampler", InvalidSampler;
+    ProgramObject: "program", InvalidProgram;
+    KernelObject: "kernel", InvalidKernel;
+    Event: "event", InvalidEvent;
+}
+
+/// Callbacks that run, the latest first, when their owner is dropped.
+#[derive(Default)]
+pub struct Destructors(Mutex<Vec<Box<dyn FnOnce() + Send>>>);
+
+impl Destructors {
+    pub fn add(&self, destructor: impl FnOnce() + Send + 'static) {
+        self.0.lock().push(Box::new(destructor));
+    }
+}
+
+impl Drop for Destructors {
+    fn drop(&mut self) {
+        self.0.get_mut().drain(..).rev().for_each(|destructor| destructor());
+    }
+}

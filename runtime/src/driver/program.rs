@@ -1,0 +1,273 @@
+//! Program objects: building, compiling and linking, and what came of that for each device.
+//! The devices of a context are all alike, so one step serves all that it is asked for.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use parking_lot::Mutex;
+use refcl_frontend::Source;
+
+use super::binary::Binary;
+use super::context::position;
+use super::{Attachment, BinaryType, Context, DeviceObject};
+use crate::program::{Translation, compile, parse_options};
+use crate::stack::on_large_stack;
+use crate::{Program, Result, Status, ensure};
+
+pub struct ProgramObject {
+    pub context: Arc<Context>,
+    pub devices: Vec<Arc<DeviceObject>>,
+    origin: Origin,
+    /// One for each device.
+    builds: Mutex<Vec<Build>>,
+    /// The number of kernel objects made from it. It cannot be built again while there are any.
+    pub(super) kernel_count: AtomicUsize,
+    pub(super) attachment: Attachment,
+}
+
+enum Origin {
+    Source { name: String, bytes: Vec<u8> },
+    Binary,
+    Link,
+}
+
+/// The discriminants are those of `cl_build_status`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BuildStatus {
+    Success = 0,
+    #[default]
+    None = -1,
+    Error = -2,
+    InProgress = -3,
+}
+
+/// What the latest step left for one device.
+#[derive(Clone, Default)]
+pub struct Build {
+    pub status: BuildStatus,
+    pub options: String,
+    pub log: String,
+    binary: Option<Binary>,
+    executable: Option<Program>,
+}
+
+/// A program whose source `#include` finds under a name.
+pub struct Header {
+    pub name: String,
+    pub program: Arc<ProgramObject>,
+}
+
+impl Build {
+    fn of_part(binary_type: BinaryType, Translation { module, log }: Translation) -> Self {
+        let binary = Some(Binary { binary_type, module });
+        Self { status: BuildStatus::Success, log, binary, ..Self::default() }
+    }
+
+    fn of_executable(program: Program) -> Self {
+        let translation =
+            Translation { module: program.module().clone(), log: program.log().into() };
+        Self { executable: Some(program), ..Self::of_part(BinaryType::Executable, translation) }
+    }
+
+    pub fn binary_type(&self) -> Option<BinaryType> {
+        self.binary.as_ref().map(|binary| binary.binary_type)
+    }
+
+    /// Empty if there is no binary.
+    pub fn binary(&self) -> Vec<u8> {
+        self.binary.as_ref().map(Binary::to_bytes).unwrap_or_default()
+    }
+
+    /// The size of all its variables in global memory.
+    pub fn global_variable_bytes(&self) -> u64 {
+        let globals = self.binary.iter().flat_map(|binary| binary.module.globals.values());
+        globals.filter(|it| it.space == super::AddressSpace::Global).map(|it| it.size).sum()
+    }
+}
+
+impl ProgramObject {
+    fn new(context: Arc<Context>, devices: Vec<Arc<DeviceObject>>, origin: Origin) -> Self {
+        let builds = Mutex::new(vec![Build::default(); devices.len()]);
+        let (kernel_count, attachment) = Default::default();
+        Self { context, devices, origin, builds, kernel_count, attachment }
+    }
+
+    /// Messages call the sources of a process `program-1.cl`, `program-2.cl` and so on.
+    pub fn with_source(context: Arc<Context>, bytes: Vec<u8>) -> Arc<Self> {
+        static SOURCES: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("program-{}.cl", SOURCES.fetch_add(1, Ordering::Relaxed) + 1);
+        let devices = context.devices.clone();
+        Arc::new(Self::new(context, devices, Origin::Source { name, bytes }))
+    }
+
+    /// Each device needs [`Self::load_binary`] before the program is used.
+    pub fn for_binaries(
+        context: Arc<Context>,
+        devices: Vec<Arc<DeviceObject>>,
+    ) -> Result<Arc<Self>> {
+        devices.iter().try_for_each(|device| context.check_has(device))?;
+        Ok(Arc::new(Self::new(context, devices, Origin::Binary)))
+    }
+
+    pub fn load_binary(&self, device_index: usize, bytes: &[u8]) -> Result<()> {
+        let binary = Binary::from_bytes(bytes)?;
+        self.builds.lock()[device_index].binary = Some(binary);
+        Ok(())
+    }
+
+    pub fn source(&self) -> Option<Source<'_>> {
+        match &self.origin {
+            Origin::Source { name, bytes } => Some(Source { name, bytes }),
+            Origin::Binary | Origin::Link => None,
+        }
+    }
+
+    pub fn builds(&self) -> Vec<Build> {
+        self.builds.lock().clone()
+    }
+
+    pub fn build_for(&self, device: &DeviceObject) -> Result<Build> {
+        Ok(self.builds.lock()[self.index_of(device)?].clone())
+    }
+
+    /// The executable of each device, if it has one. At least one has.
+    pub fn executables(&self) -> Result<Vec<Option<Program>>> {
+        let all: Vec<_> = self.builds.lock().iter().map(|it| it.executable.clone()).collect();
+        let is_built = all.iter().any(Option::is_some);
+        ensure!(is_built, InvalidProgramExecutable, "the program has not been built");
+        Ok(all)
+    }
+
+    /// The executable of the first device that has one.
+    pub fn executable(&self) -> Result<Program> {
+        Ok(self.executables()?.into_iter().flatten().next().expect("at least one is built"))
+    }
+
+    /// A sub-device uses what was built for its parent.
+    pub(super) fn index_of(&self, device: &DeviceObject) -> Result<usize> {
+        position(&self.devices, device)
+            .or_else(|| self.devices.iter().position(|own| device.is_part_of(own)))
+            .ok_or_else(|| Status::InvalidDevice.because("the device is not one of the program's"))
+    }
+
+    /// Builds an executable for `devices`, or for all if that is empty.
+    pub fn build(&self, devices: &[Arc<DeviceObject>], options: &str) -> Result<()> {
+        let is_linked = matches!(self.origin, Origin::Link);
+        ensure!(!is_linked, InvalidOperation, "a program from clLinkProgram cannot be built");
+        self.step(devices, options, |before| {
+            let (device, failure) = (self.context.device(), Status::BuildProgramFailure);
+            let parsed = parse_options(device, options, Status::InvalidBuildOptions)?;
+            let translation = match (self.source(), before.binary) {
+                (Some(source), _) => compile(device, source, &[], &parsed, failure)?,
+                (None, Some(Binary { module, .. })) => Translation { module, log: String::new() },
+                (None, None) => crate::bail!(InvalidBinary, "the program has no binary"),
+            };
+            Program::load(device, translation, failure).map(Build::of_executable)
+        })
+    }
+
+    /// Compiles an object for `devices`, or for all if that is empty.
+    pub fn compile(
+        &self,
+        devices: &[Arc<DeviceObject>],
+        options: &str,
+        headers: &[Header],
+    ) -> Result<()> {
+        let no_source = || Status::InvalidOperation.because("the program has no source");
+        let source = self.source().ok_or_else(no_source)?;
+        let headers = (headers.iter())
+            .map(|Header { name, program }| Some(Source { name, ..program.source()? }))
+            .collect::<Option<Vec<_>>>()
+            .ok_or_else(no_source)?;
+        self.step(devices, options, |_| {
+            let device = self.context.device();
+            let parsed = parse_options(device, options, Status::InvalidCompilerOptions)?;
+            let object = compile(device, source, &headers, &parsed, Status::CompileProgramFailure)?;
+            Ok(Build::of_part(BinaryType::Object, object))
+        })
+    }
+
+    /// Links `inputs` for `devices`, or for all of the context's if that is empty. Once linking
+    /// has begun there is a program, which holds the log, even if the link fails.
+    pub fn link(
+        context: Arc<Context>,
+        devices: Vec<Arc<DeviceObject>>,
+        options: &str,
+        inputs: &[Arc<Self>],
+    ) -> Result<(Arc<Self>, Result<()>)> {
+        devices.iter().try_for_each(|device| context.check_has(device))?;
+        let devices = if devices.is_empty() { context.devices.clone() } else { devices };
+        let parsed = parse_options(context.device(), options, Status::InvalidLinkerOptions)?;
+        let (mut served, mut parts) = (Vec::new(), Vec::new());
+        for device in &devices {
+            let found: Vec<_> = inputs.iter().filter_map(|input| input.part_for(device)).collect();
+            if !found.is_empty() {
+                served.push(device.clone());
+                parts = found;
+            }
+            ensure!(
+                served.is_empty() || parts.len() == inputs.len(),
+                InvalidOperation,
+                "for each device, all inputs or none must be compiled objects or libraries"
+            );
+        }
+        ensure!(!served.is_empty(), InvalidOperation, "no input is a compiled object or a library");
+
+        let program = Arc::new(Self::new(context, devices, Origin::Link));
+        let result = program.step(&served, options, |_| {
+            let failure = Status::LinkProgramFailure;
+            let modules: Vec<_> = parts.iter().map(|part| &*part.module).collect();
+            let link = || refcl_ir::link(&modules).map_err(|it| failure.because(format!("{it}\n")));
+            let linked =
+                Translation { module: Arc::new(on_large_stack(link)?), log: String::new() };
+            if parsed.create_library {
+                return Ok(Build::of_part(BinaryType::Library, linked));
+            }
+            Program::load(program.context.device(), linked, failure).map(Build::of_executable)
+        });
+        Ok((program, result))
+    }
+
+    fn part_for(&self, device: &DeviceObject) -> Option<Binary> {
+        let binary = self.build_for(device).ok()?.binary?;
+        (binary.binary_type != BinaryType::Executable).then_some(binary)
+    }
+
+    /// Runs `work` with no lock held, and records what came of it for `devices`.
+    fn step(
+        &self,
+        devices: &[Arc<DeviceObject>],
+        options: &str,
+        work: impl FnOnce(Build) -> Result<Build>,
+    ) -> Result<()> {
+        let devices = if devices.is_empty() { &self.devices } else { devices };
+        let indices = devices.iter().map(|it| self.index_of(it)).collect::<Result<Vec<_>>>()?;
+        let before = self.begin_step(&indices)?;
+        // A program without source has nothing but its binary to try again with.
+        let kept = before.binary.clone().filter(|_| self.source().is_none());
+        let (build, result) = match work(before) {
+            Ok(build) => (build, Ok(())),
+            Err(error) => {
+                let (status, log) = (BuildStatus::Error, error.message.clone());
+                (Build { status, log, binary: kept, ..Build::default() }, Err(error))
+            }
+        };
+        let mut builds = self.builds.lock();
+        for index in indices {
+            builds[index] = Build { options: options.to_owned(), ..build.clone() };
+        }
+        result
+    }
+
+    /// Marks the builds as in progress, and gives what the first of them was.
+    fn begin_step(&self, indices: &[usize]) -> Result<Build> {
+        let mut builds = self.builds.lock();
+        let is_unused = self.kernel_count.load(Ordering::Relaxed) == 0;
+        ensure!(is_unused, InvalidOperation, "the program still has kernel objects");
+        let is_busy = indices.iter().any(|&index| builds[index].status == BuildStatus::InProgress);
+        ensure!(!is_busy, InvalidOperation, "the program is being built already");
+        let before = builds[indices[0]].clone();
+        indices.iter().for_each(|&index| builds[index].status = BuildStatus::InProgress);
+        Ok(before)
+    }
+}

@@ -1,0 +1,110 @@
+//! Command queues. Each has a thread of its own, so none can hold up another. An out-of-order
+//! queue runs its commands as they become ready.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::command::Action;
+use super::event::Dependency;
+use super::worker::Worker;
+use super::{Attachment, Command, Context, DeviceObject, Event};
+use crate::Result;
+
+bitflags::bitflags! {
+    /// The bits are those of `cl_command_queue_properties`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct QueueProperties: u64 {
+        const OUT_OF_ORDER = 1 << 0;
+        const PROFILING = 1 << 1;
+    }
+}
+
+pub struct Queue {
+    pub context: Arc<Context>,
+    pub device: Arc<DeviceObject>,
+    pub properties: QueueProperties,
+    pub(super) commands: Worker,
+    pub(super) callbacks: Worker,
+    backlog: Mutex<Backlog>,
+    pub(super) attachment: Attachment,
+}
+
+#[derive(Default)]
+struct Backlog {
+    /// The events that have not settled, by their numbers.
+    pending: BTreeMap<u64, Arc<Event>>,
+    next_number: u64,
+    /// The number of the latest event that all later ones wait for.
+    barrier: Option<u64>,
+}
+
+impl Queue {
+    pub fn new(
+        context: Arc<Context>,
+        device: Arc<DeviceObject>,
+        properties: QueueProperties,
+    ) -> Result<Arc<Self>> {
+        context.check_has(&device)?;
+        Ok(Arc::new(Self {
+            context,
+            device,
+            properties,
+            commands: Worker::default(),
+            callbacks: Worker::default(),
+            backlog: Mutex::default(),
+            attachment: Attachment::new(),
+        }))
+    }
+
+    /// `blocking` says that the caller is about to wait for the command.
+    pub fn enqueue(
+        self: &Arc<Self>,
+        command_type: u32,
+        command: Command,
+        wait_list: &[Arc<Event>],
+        blocking: bool,
+    ) -> Arc<Event> {
+        let suits_caller = command.suits_caller(blocking);
+        let is_in_order = !self.properties.contains(QueueProperties::OUT_OF_ORDER);
+        let is_barrier = is_in_order || matches!(command.0, Action::Barrier);
+        let awaits_all =
+            wait_list.is_empty() && matches!(command.0, Action::Marker | Action::Barrier);
+
+        let mut backlog = self.backlog.lock();
+        let number = backlog.next_number;
+        let event = Event::of_command(self.clone(), number, command_type, command);
+        if awaits_all && !is_in_order {
+            for earlier in backlog.pending.values() {
+                event.depend_on(earlier, Dependency::QueueOrder);
+            }
+        } else if let Some(barrier) = backlog.barrier.and_then(|it| backlog.pending.get(&it)) {
+            event.depend_on(barrier, Dependency::QueueOrder);
+        }
+        backlog.pending.insert(number, event.clone());
+        backlog.next_number += 1;
+        if is_barrier {
+            backlog.barrier = Some(number);
+        }
+        drop(backlog);
+
+        wait_list.iter().for_each(|earlier| event.depend_on(earlier, Dependency::WaitList));
+        event.start(suits_caller);
+        event
+    }
+
+    /// Waits for every command that has been enqueued so far.
+    pub fn finish(&self) {
+        let pending: Vec<_> = self.backlog.lock().pending.values().cloned().collect();
+        // The latest is likely the last to finish, so this thread sleeps only once.
+        for event in pending.iter().rev() {
+            // A command's failure is told by its event alone.
+            let _ = event.wait();
+        }
+    }
+
+    pub(super) fn forget(&self, event: &Event) {
+        self.backlog.lock().pending.remove(&event.number);
+    }
+}

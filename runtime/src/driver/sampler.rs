@@ -1,0 +1,19 @@
+//! A sampler that the host made.
+
+use std::sync::Arc;
+
+use super::{Attachment, Context};
+use crate::{Result, Sampler};
+
+pub struct SamplerObject {
+    pub context: Arc<Context>,
+    pub sampler: Sampler,
+    pub(super) attachment: Attachment,
+}
+
+impl SamplerObject {
+    pub fn new(context: Arc<Context>, sampler: Sampler) -> Result<Arc<Self>> {
+        context.check_has_images()?;
+        Ok(Arc::new(Self { context, sampler, attachment: Attachment::new() }))
+    }
+}
