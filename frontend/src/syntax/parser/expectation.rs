@@ -37,9 +37,8 @@ impl Expected {
             ";" if self.has("+") => "';' after the expression".into(),
             ";" if self.has(",") || self.has("QUALIFIER") => "';' after the declaration".into(),
             ";" => "';' after the statement".into(),
-            ")" | "}" if self.has(",") && !self.has("COMPOUND_ASSIGN") => {
-                format!("',' or '{closer}'")
-            }
+            "}" if self.has(",") => "',' or '}'".into(),
+            ")" if self.has(",") && !self.has("COMPOUND_ASSIGN") => "',' or ')'".into(),
             _ => format!("'{closer}'"),
         }
     }

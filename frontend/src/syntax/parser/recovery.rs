@@ -30,8 +30,8 @@ impl Parser<'_> {
         let is_repaired = self.assume_int(failure)
             || self.assume_type(failure)
             || self.end_label(failure)
-            || self.insert_missing(failure)
-            || self.close_function(failure);
+            || self.close_function(failure)
+            || self.insert_missing(failure);
         if is_repaired {
             return Ok(());
         }
@@ -176,6 +176,8 @@ impl Parser<'_> {
                 Semicolon if expected.has("_Static_assert") => false,
                 Semicolon => gap > 0 && (self.ends_line(gap - 1) || !self.is_operand(gap)),
                 CloseBrace => self.surplus_braces() > 0,
+                // Where a statement or a member could end, this would make a label or a bit-field.
+                Colon => !expected.has(";"),
                 _ => true,
             };
             if is_likely && self.try_inserting(gap, Terminal::Punctuation(kind), failure) {

@@ -29,9 +29,9 @@ use crate::{Options, Source, Target};
 /// The bytes of a program and its headers, each counted as often as it is included.
 pub const MAX_SOURCE_BYTES: usize = 64 << 20;
 /// The tokens of a program once its macros are expanded, or of one directive.
-pub const MAX_TOKENS: usize = 8 << 20;
+pub const MAX_TOKENS: usize = 4 << 20;
 /// The tokens that macros may copy, and the bytes that they may paste, in one program.
-pub const MAX_EXPANSION_WORK: usize = 24 << 20;
+pub const MAX_EXPANSION_WORK: usize = 16 << 20;
 pub const MAX_INCLUDE_DEPTH: usize = 200;
 /// How deep macro calls may nest in each other's arguments, and operators in an `#if`.
 pub const MAX_NESTING: usize = 1024;

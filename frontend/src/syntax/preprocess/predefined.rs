@@ -6,8 +6,10 @@ use std::f64::consts;
 use refcl_builtins::atomic::FenceFlags;
 use refcl_builtins::capability::{Capability, Dialect, Version};
 use refcl_builtins::image::{Addressing, ChannelOrder, ChannelType, Filter};
+use refcl_builtins::signature::is_builtin;
 
 use super::Environment;
+use crate::sema::is_intrinsic;
 use crate::syntax::keyword::keyword;
 
 /// A macro whose value depends on where it is used, or on its argument.
@@ -41,11 +43,18 @@ impl Computed {
 pub fn has(question: Computed, name: &str, dialect: Dialect) -> bool {
     let bare = name.trim_matches('_');
     match question {
-        Computed::HasBuiltin => name.starts_with("__builtin_") && keyword(name, dialect).is_some(),
+        Computed::HasBuiltin => {
+            name.starts_with("__builtin_")
+                && (keyword(name, dialect).is_some()
+                    || is_builtin(name, dialect)
+                    || is_intrinsic(name))
+        }
         Computed::HasAttribute => matches!(
             bare,
             "aligned"
                 | "packed"
+                | "ext_vector_type"
+                | "vector_size"
                 | "overloadable"
                 | "always_inline"
                 | "noinline"

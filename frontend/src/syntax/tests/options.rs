@@ -1,0 +1,53 @@
+use refcl_builtins::capability::{Capability, Version};
+
+use crate::{MacroOption, Options, OptionsError, Target, Warnings};
+
+#[test]
+fn values_may_be_attached_separate_or_quoted() {
+    let options = Options::parse(r#"-DA -D B=2 -D "F(x)=x + 1" -UA -I "a b" -Ic"#).unwrap();
+    let define =
+        |head: &str, body: &str| MacroOption::Define { head: head.into(), body: body.into() };
+    let undefine = MacroOption::Undefine { name: "A".into() };
+    assert_eq!(
+        options.macros,
+        [define("A", "1"), define("B", "2"), define("F(x)", "x + 1"), undefine]
+    );
+    assert_eq!(options.include_folders, ["a b", "c"].map(std::path::PathBuf::from));
+}
+
+#[test]
+fn harmless_options_change_nothing() {
+    assert_eq!(Options::parse(" -O2 -Wall\n-cl-mad-enable -cl-nv-verbose"), Ok(Options::default()));
+}
+
+#[test]
+fn hiding_warnings_beats_making_them_errors() {
+    for text in ["-w -Werror", "-Werror -w"] {
+        assert_eq!(Options::parse(text).unwrap().warnings, Warnings::Hide);
+    }
+}
+
+#[test]
+fn bad_options_name_their_fault() {
+    let error = |text| Options::parse(text).unwrap_err();
+    assert_eq!(error("-invalid-"), OptionsError::Unknown("-invalid-".into()));
+    assert_eq!(error("-I"), OptionsError::MissingValue("-I".into()));
+    assert_eq!(error("-D=1"), OptionsError::MacroName("=1".into()));
+    assert_eq!(error("-DA=\"b"), OptionsError::UnclosedQuote);
+    assert_eq!(error("-cl-std=x.1"), OptionsError::UnknownStandard("x.1".into()));
+    assert_eq!(error("-enable-link-options"), OptionsError::LinkOptionsWithoutLibrary);
+}
+
+#[test]
+fn the_standard_selects_the_features() {
+    let dialect = |text, version| {
+        Options::parse(text).unwrap().dialect(&Target { version, ..Target::default() })
+    };
+    let default = dialect("", Version::V3_0).unwrap();
+    assert_eq!(default.version, Version::V1_2);
+    assert!(!default.capabilities.has(Capability::FeatureGenericAddressSpace));
+    assert!(default.capabilities.has(Capability::Subgroups));
+    let latest = dialect("-cl-std=CL3.0", Version::V3_0).unwrap();
+    assert!(latest.capabilities.has(Capability::FeatureGenericAddressSpace));
+    assert_eq!(dialect("-cl-std=CL2.0", Version::V1_2), Err(OptionsError::UnsupportedStandard));
+}
