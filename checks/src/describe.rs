@@ -7,6 +7,7 @@ use refcl_interp::{AllocationId, Argument, Direction, Launch, Origin, WorkItem};
 use refcl_ir::{Function, KernelParameter, Module, Site, SpanId, Variable, marked_line};
 
 use crate::finding::counted;
+use crate::lanes::Item;
 use crate::layout::Layout;
 use crate::{Finding, Kind, Place};
 
@@ -69,6 +70,10 @@ impl<'a> Describer<'a> {
     pub fn work_item(&self, item: WorkItem) -> String {
         let (group, local) = (self.point(item.group), self.point(item.local));
         format!("work-item {} (group {group}, local {local})", self.point(item.global))
+    }
+
+    pub fn item(&self, item: Item) -> String {
+        self.work_item(item.in_range(&self.launch.range))
     }
 
     fn point(&self, point: [impl Display; 3]) -> String {
@@ -147,8 +152,8 @@ impl<'a> Describer<'a> {
     }
 
     /// Where a variable is declared. An argument has no such place of its own.
-    pub fn declaration(&self, origin: Origin, remark: &str) -> Option<Place> {
-        let message = format!("{} is declared here{remark}", self.memory(origin));
+    pub fn declaration(&self, origin: Origin) -> Option<Place> {
+        let message = format!("{} is declared here", self.memory(origin));
         Some(self.place(self.variable(origin)?.declared.span, message))
     }
 }

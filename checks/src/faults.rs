@@ -22,7 +22,7 @@ pub fn describe(describer: &Describer, fault: &Fault) -> Finding {
     finding.count = fault.count;
     if let FaultKind::OutOfBounds { allocation, .. } = fault.kind {
         let origin = describer.launch.allocations[allocation].origin;
-        finding.related.extend(describer.declaration(origin, ""));
+        finding.related.extend(describer.declaration(origin));
     }
     finding
 }

@@ -1,10 +1,16 @@
 //! The way in for the runtime: prepares a kernel for the checks, and runs launches under them.
 
+use refcl_builtins::op::ScalarOp;
 use refcl_interp::{Launch, LaunchError, Observer, Outcome};
-use refcl_ir::Function;
+use refcl_ir::analysis::Cfg;
+use refcl_ir::{Function, Module, verify_function};
 
 use crate::describe::Describer;
-use crate::{Finding, faults};
+use crate::non_finite::{self, NonFiniteCheck};
+use crate::probes::Probes;
+use crate::race::{KernelFacts, RaceCheck};
+use crate::uninit::{self, UninitCheck};
+use crate::{Finding, faults, flow};
 
 /// The checks to run besides those that are always on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -21,26 +27,57 @@ impl Checks {
     }
 }
 
-/// What the checks know of one kernel.
+/// What the checks know of one kernel. A check that is off, or has nothing to watch, has no part.
 #[derive(Debug, Default)]
-pub struct Instrumentation {}
+pub struct Instrumentation {
+    races: Option<KernelFacts>,
+    uninitialized: Option<Probes<uninit::Role>>,
+    non_finite: Option<Probes<ScalarOp>>,
+}
 
 impl Instrumentation {
-    /// Adds what the checks need to a function that was prepared at `Level::Checked`.
-    pub fn apply(_function: &mut Function, _checks: Checks) -> Self {
-        Self {}
+    /// Adds what the checks need to a kernel of `module`, which must have been prepared at
+    /// `Level::Checked` if any are on.
+    pub fn apply(function: &mut Function, module: &Module, checks: Checks) -> Self {
+        if !checks.any() {
+            return Self::default();
+        }
+        let cfg = Cfg::new(function);
+        let blocks = cfg.reverse_postorder();
+        let targets = flow::pointer_targets(function, blocks);
+        let races = checks.races.then(|| KernelFacts::new(function, blocks, &targets));
+        let uninitialized = checks
+            .uninitialized
+            .then(|| uninit::instrument(function, module, blocks, &targets))
+            .filter(|probes| !probes.is_empty());
+        let non_finite = checks.non_finite.then(|| non_finite::instrument(function, blocks));
+        debug_assert_eq!(verify_function(module, function), Ok(()));
+        Self { races, uninitialized, non_finite }
     }
 
-    /// Runs a launch of the instrumented kernel.
+    /// Runs a launch of the instrumented kernel, with other observers beside the checks.
     pub fn run(
         &self,
         launch: &Launch,
         others: &[&dyn Observer],
     ) -> Result<(Outcome, Vec<Finding>), LaunchError> {
         let describer = Describer::new(launch);
-        let outcome = launch.run(others)?;
+        let races = self.races.as_ref().map(|facts| RaceCheck::new(facts, launch));
+        let uninit = self.uninitialized.as_ref().map(|probes| UninitCheck::new(probes, describer));
+        let non_finite = self.non_finite.as_ref().map(NonFiniteCheck::new);
+
+        let mut observers = others.to_vec();
+        observers.extend(races.iter().map(|check| check as &dyn Observer));
+        observers.extend(uninit.iter().map(|check| check as &dyn Observer));
+        observers.extend(non_finite.iter().map(|check| check as &dyn Observer));
+        let outcome = launch.run(&observers)?;
+
         let faults = outcome.faults.iter().map(|fault| faults::describe(&describer, fault));
-        let findings = faults.collect();
+        let findings = faults
+            .chain(races.into_iter().flat_map(|check| check.findings(describer)))
+            .chain(uninit.into_iter().flat_map(UninitCheck::findings))
+            .chain(non_finite.into_iter().flat_map(|check| check.findings(describer)))
+            .collect();
         Ok((outcome, findings))
     }
 }

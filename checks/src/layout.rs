@@ -3,6 +3,16 @@
 use std::fmt::Write;
 
 use refcl_ir::{Member, SourceInfo, SourceType, SourceTypeId, TypeShape};
+use smallvec::{SmallVec, smallvec};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    Data,
+    /// Between members, or the fourth component of a 3-vector.
+    Padding,
+    /// Data in some members of a union, and not in others.
+    Depends,
+}
 
 /// What an allocation holds, as the source declares it.
 #[derive(Clone, Copy)]
@@ -79,6 +89,49 @@ impl<'a> Layout<'a> {
             }
         }
         Some(path)
+    }
+
+    /// The size of the element that it repeats, through any number of dimensions.
+    pub fn period(&self) -> u64 {
+        let mut ty = self.ty;
+        while let TypeShape::Array { element, .. } = ty.shape {
+            ty = &self.source.types[element];
+        }
+        ty.size
+    }
+
+    pub fn coverage(&self, offset: u64) -> Coverage {
+        let mut pending: SmallVec<[_; 4]> = smallvec![(self.ty, offset)];
+        let (mut data, mut padding) = (false, false);
+        while let Some((ty, offset)) = pending.pop() {
+            let offset = offset.checked_rem(ty.size).unwrap_or(0);
+            match &ty.shape {
+                TypeShape::Array { element, .. } => {
+                    pending.push((&self.source.types[*element], offset))
+                }
+                TypeShape::Record(members) if !members.is_empty() => {
+                    let before = pending.len();
+                    let holding = members.iter().filter(|member| self.holds(member, offset, 1));
+                    pending.extend(
+                        holding
+                            .map(|member| (&self.source.types[member.ty], offset - member.offset)),
+                    );
+                    let is_union = members.iter().all(|member| member.offset == 0);
+                    padding |= pending.len() - before < if is_union { members.len() } else { 1 };
+                }
+                TypeShape::Numbers { element, count }
+                    if offset >= element.scalar_type().bytes() as u64 * u64::from(*count) =>
+                {
+                    padding = true;
+                }
+                _ => data = true,
+            }
+        }
+        match (data, padding) {
+            (false, _) => Coverage::Padding,
+            (true, true) => Coverage::Depends,
+            (true, false) => Coverage::Data,
+        }
     }
 
     fn holds(&self, member: &Member, offset: u64, bytes: u64) -> bool {

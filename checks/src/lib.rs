@@ -8,10 +8,17 @@
 mod describe;
 mod faults;
 mod finding;
+mod flow;
 mod instrumentation;
 mod kind;
+mod lanes;
 mod layout;
+mod non_finite;
+mod probes;
+mod race;
 mod report;
+mod tally;
+mod uninit;
 
 pub use finding::{Finding, Place};
 pub use instrumentation::{Checks, Instrumentation};

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use refcl_checks::{Checks, Reporter};
+
 use crate::{Profile, Settings};
 
 /// Clones are the same device.
@@ -11,15 +13,30 @@ pub struct Device(Arc<State>);
 #[derive(Debug)]
 struct State {
     settings: Settings,
+    reporter: Reporter,
 }
 
 impl Device {
     pub fn new(settings: Settings) -> Self {
-        Self(Arc::new(State { settings }))
+        let Settings { report, suppressions, kernels, .. } = settings.clone();
+        Self(Arc::new(State { settings, reporter: Reporter::new(report, suppressions, kernels) }))
     }
 
     pub fn settings(&self) -> &Settings {
         &self.0.settings
+    }
+
+    pub(crate) fn reporter(&self) -> &Reporter {
+        &self.0.reporter
+    }
+
+    /// The checks that a kernel of this name runs under.
+    pub(crate) fn checks(&self, kernel: &str) -> Checks {
+        let Settings { check, check_nan, .. } = self.0.settings;
+        match self.reporter().watches(kernel) {
+            true => Checks { races: check, uninitialized: check, non_finite: check_nan },
+            false => Checks::default(),
+        }
     }
 
     pub fn profile(&self) -> &Profile {

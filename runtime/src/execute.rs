@@ -1,8 +1,10 @@
 //! The one place where a launch is handed to the engine.
 
 use refcl_builtins::eval::Backend;
+use refcl_checks::Finding;
 use refcl_interp::{Argument, Launch, LaunchError, NdRange, View};
 
+use crate::program::Prepared;
 use crate::{Arithmetic, Error, Kernel, Result, Simd, Status};
 
 /// What a launch left besides the contents of memory.
@@ -13,6 +15,8 @@ pub struct Outcome {
     pub printed: Vec<u8>,
     /// Whether a fault ended the launch early.
     pub aborted: bool,
+    /// The faults that were found and not suppressed. They are also printed on standard error.
+    pub findings: Vec<Finding>,
 }
 
 /// A launch that has passed its checks.
@@ -32,11 +36,12 @@ impl Invocation {
         if self.range.group_count() == 0 {
             return Ok(Outcome::default());
         }
-        let kernel = self.kernel.prepared()?;
+        let Prepared { kernel, instrumentation } = self.kernel.with_checks()?;
         let settings = self.engine_settings();
         let launch = Launch::new(kernel, self.range, &self.arguments, &self.indirect, settings)?;
-        let outcome = launch.run(&[])?;
-        Ok(Outcome { printed: outcome.printed, aborted: outcome.aborted })
+        let (outcome, findings) = instrumentation.run(&launch, &[])?;
+        let findings = self.kernel.device().reporter().publish(findings);
+        Ok(Outcome { printed: outcome.printed, aborted: outcome.aborted, findings })
     }
 
     fn engine_settings(&self) -> refcl_interp::Settings {

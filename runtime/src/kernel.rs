@@ -1,11 +1,13 @@
 //! A kernel of a built program, and the checks that come before it runs.
 
 use refcl_builtins::types::AddressSpace;
+use refcl_checks::Instrumentation;
 use refcl_interp::Argument as Value;
 use refcl_ir::passes::{self, Level};
 use refcl_ir::{Function, KernelInfo, ParameterKind};
 
 use crate::execute::Invocation;
+use crate::program::Prepared;
 use crate::stack::on_large_stack;
 use crate::{Argument, Device, Outcome, Permission, Program, Range, Result, Status, ensure};
 
@@ -35,14 +37,21 @@ impl Kernel {
     /// The kernel as the engine runs it, with its calls inlined.
     #[doc(hidden)]
     pub fn prepared(&self) -> Result<&refcl_interp::Kernel> {
-        let loaded = &self.program.0;
+        Ok(&self.with_checks()?.kernel)
+    }
+
+    pub(crate) fn with_checks(&self) -> Result<&Prepared> {
+        let (loaded, module) = (&self.program.0, self.program.module());
         let entry = &loaded.kernels[self.index];
         let prepare = || {
-            let level =
-                if self.device().settings().optimize { Level::Full } else { Level::Checked };
-            let function = passes::prepare(self.program.module(), entry.function, level)
+            let checks = self.device().checks(self.name());
+            let optimize = self.device().settings().optimize && !checks.any();
+            let level = if optimize { Level::Full } else { Level::Checked };
+            let mut function = passes::prepare(module, entry.function, level)
                 .map_err(|cause| Status::OutOfResources.because(cause))?;
-            Ok(refcl_interp::Kernel::new(loaded.memory.clone(), function))
+            let instrumentation = Instrumentation::apply(&mut function, module, checks);
+            let kernel = refcl_interp::Kernel::new(loaded.memory.clone(), function);
+            Ok(Prepared { kernel, instrumentation })
         };
         entry.prepared.get_or_init(|| on_large_stack(prepare)).as_ref().map_err(Clone::clone)
     }

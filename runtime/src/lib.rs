@@ -43,4 +43,5 @@ pub use refcl_builtins::image::{
     Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind, Sampler,
 };
 pub use refcl_builtins::types::Permission;
+pub use refcl_checks::{Finding, KernelFilter, Kind, Place, Suppressions};
 pub use settings::{Arithmetic, Settings, SettingsError, Simd};

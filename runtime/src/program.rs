@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use refcl_frontend::{Options, Source};
+use refcl_checks::Instrumentation;
+use refcl_frontend::{Options, Source, Target};
 use refcl_ir::{FuncId, Linkage, Module};
 
 use crate::stack::on_large_stack;
@@ -24,7 +25,13 @@ pub(crate) struct Loaded {
 pub(crate) struct KernelEntry {
     pub function: FuncId,
     /// Made when first needed, as most programs launch few of their kernels.
-    pub prepared: OnceLock<Result<refcl_interp::Kernel>>,
+    pub prepared: OnceLock<Result<Prepared>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Prepared {
+    pub kernel: refcl_interp::Kernel,
+    pub instrumentation: Instrumentation,
 }
 
 /// A module, and what the compiler or the linker had to say.
@@ -109,7 +116,8 @@ pub(crate) fn compile(
     options: &Options,
     failure: Status,
 ) -> Result<Translation> {
-    let target = device.profile().target();
+    let assert_no_signed_overflow = device.settings().check_overflow;
+    let target = Target { assert_no_signed_overflow, ..device.profile().target() };
     let refcl_frontend::Compilation { module, log } =
         on_large_stack(|| Ok(refcl_frontend::compile(source, headers, options, &target)))?;
     match module {

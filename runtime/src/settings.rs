@@ -2,7 +2,9 @@
 
 use std::num::NonZero;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
+use refcl_checks::{KernelFilter, Suppressions};
 use refcl_interp::MAX_LANES;
 
 use crate::Profile;
@@ -24,6 +26,16 @@ pub struct Settings {
     /// The most loop iterations that one batch may run.
     pub step_limit: Option<u64>,
     pub profile: Profile,
+    /// Whether to look for races, uninitialised values and the host program's mistakes.
+    pub check: bool,
+    pub check_overflow: bool,
+    /// Whether to report the operations that make a NaN or an infinity.
+    pub check_nan: bool,
+    /// The file that findings are appended to.
+    pub report: Option<PathBuf>,
+    pub suppressions: Suppressions,
+    /// The kernels whose findings are wanted.
+    pub kernels: KernelFilter,
 }
 
 /// What computes basic floating-point operations. Both give the same bits.
@@ -73,6 +85,22 @@ const VARIABLES: &[(&str, Setter)] = &[
     ("REFCL_STEP_LIMIT", |settings, text| {
         number(text, 1..=u64::MAX).map(|limit| settings.step_limit = Some(limit))
     }),
+    ("REFCL_CHECK", |settings, text| switch(text).map(|on| settings.check = on)),
+    ("REFCL_CHECK_OVERFLOW", |settings, text| switch(text).map(|on| settings.check_overflow = on)),
+    ("REFCL_CHECK_NAN", |settings, text| switch(text).map(|on| settings.check_nan = on)),
+    ("REFCL_REPORT", |settings, text| {
+        // The host program may change its directory later.
+        let path = std::path::absolute(text).map_err(|cause| cause.to_string());
+        path.map(|path| settings.report = Some(path))
+    }),
+    ("REFCL_SUPPRESS", |settings, text| {
+        let loaded = Suppressions::load(text.as_ref()).map_err(|cause| cause.to_string());
+        loaded.map(|suppressions| settings.suppressions = suppressions)
+    }),
+    ("REFCL_KERNEL", |settings, text| {
+        settings.kernels = KernelFilter::new(text);
+        Ok(())
+    }),
     ("REFCL_DEVICE", |settings, text| {
         Profile::named(text).map(|profile| settings.profile = profile)
     }),
@@ -89,6 +117,12 @@ impl Default for Settings {
             seed: None,
             step_limit: None,
             profile: Profile::default(),
+            check: false,
+            check_overflow: false,
+            check_nan: false,
+            report: None,
+            suppressions: Suppressions::default(),
+            kernels: KernelFilter::default(),
         }
     }
 }

@@ -17,7 +17,7 @@ pub enum SuppressionError {
     Malformed { path: PathBuf, source: Box<toml::de::Error> },
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Suppressions {
     #[serde(rename = "version")]
@@ -26,7 +26,7 @@ pub struct Suppressions {
     rules: Vec<Rule>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(try_from = "u32")]
 struct SupportedVersion;
 
@@ -41,7 +41,7 @@ impl TryFrom<u32> for SupportedVersion {
 }
 
 /// Covers the findings that fit all the fields that it has.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Rule {
     kind: Option<Kind>,

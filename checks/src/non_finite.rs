@@ -1,0 +1,139 @@
+//! Finds the operations that make a NaN from numbers, or an infinity from finite numbers. Those
+//! that only pass one on are not reported.
+
+use std::ops::ControlFlow;
+
+use refcl_builtins::op::{FloatOp, ScalarOp};
+use refcl_builtins::types::ScalarType;
+use refcl_interp::{BatchObserver, BatchShape, Memory, Observer, Probe};
+use refcl_ir::{Block, Function, Op, Site};
+use smallvec::SmallVec;
+
+use crate::describe::Describer;
+use crate::lanes::Item;
+use crate::probes::{ProbeRange, Probes};
+use crate::tally::{Sighting, Tally};
+use crate::{Finding, Kind};
+
+/// Follows each operation that can make one with a probe of its result and its operands.
+pub fn instrument(function: &mut Function, blocks: &[Block]) -> Probes<ScalarOp> {
+    let mut probes = Probes::new(ProbeRange::NonFinite);
+    for &block in blocks {
+        for inst in std::mem::take(&mut function.blocks[block].insts) {
+            function.blocks[block].insts.push(inst);
+            let data = &function.insts[inst];
+            if let Op::Scalar(op) = data.op
+                && can_make_one(op)
+            {
+                let operands = [&data.results[..], &data.args].concat();
+                let probe = function.add_inst(probes.add(op), &operands, &[], data.site);
+                function.blocks[block].insts.push(probe);
+            }
+        }
+    }
+    probes
+}
+
+fn can_make_one(op: ScalarOp) -> bool {
+    use FloatOp::{Add, Div, Fma, Mul, Sqrt, Sub};
+    match op {
+        ScalarOp::Float(op, _) => matches!(op, Add | Sub | Mul | Div | Fma | Sqrt),
+        ScalarOp::Math(..) => op.result_type().is_float(),
+        ScalarOp::FloatToFloat { from, to, .. } => to.bytes() < from.bytes(),
+        ScalarOp::IntToFloat { to, .. } => to == ScalarType::F16,
+        _ => false,
+    }
+}
+
+/// An operand's value, near enough to be classified and shown.
+fn number(ty: ScalarType, bits: u64) -> f64 {
+    match ty {
+        ScalarType::F16 => half::f16::from_bits(bits as u16).into(),
+        ScalarType::F32 => f32::from_bits(bits as u32).into(),
+        ScalarType::F64 => f64::from_bits(bits),
+        _ => ty.sign_extend(bits) as f64,
+    }
+}
+
+struct Computation {
+    op: ScalarOp,
+    operands: SmallVec<[f64; 3]>,
+}
+
+pub struct NonFiniteCheck<'a> {
+    probes: &'a Probes<ScalarOp>,
+    tally: Tally<(Site, Kind), Computation>,
+}
+
+impl<'a> NonFiniteCheck<'a> {
+    pub fn new(probes: &'a Probes<ScalarOp>) -> Self {
+        Self { probes, tally: Tally::new() }
+    }
+
+    pub fn findings(self, describer: Describer) -> impl Iterator<Item = Finding> {
+        self.tally.into_sightings().map(move |((site, kind), Sighting { item, count, detail })| {
+            let (made, help) = match kind {
+                Kind::Nan => ("a NaN", "keep the operands in the operation's domain"),
+                _ => ("an infinity", "guard against a zero divisor, or scale the operands down"),
+            };
+            let message = format!("{} makes {made} in {}", describer.item(item), detail.text());
+            Finding { count, ..describer.finding(kind, site, message, help) }
+        })
+    }
+}
+
+impl Computation {
+    fn text(&self) -> String {
+        let show = |(&operand, ty): (&f64, ScalarType)| match ty {
+            ScalarType::F16 | ScalarType::F32 => format!("{:?}", operand as f32),
+            ScalarType::F64 => format!("{operand:?}"),
+            _ => format!("{operand}"),
+        };
+        let operands: Vec<_> =
+            self.operands.iter().zip(self.op.operand_types()).map(show).collect();
+        let call = |name: String| format!("{}({})", name.to_lowercase(), operands.join(", "));
+        match self.op {
+            ScalarOp::Float(FloatOp::Add, _) => operands.join(" + "),
+            ScalarOp::Float(FloatOp::Sub, _) => operands.join(" - "),
+            ScalarOp::Float(FloatOp::Mul, _) => operands.join(" * "),
+            ScalarOp::Float(FloatOp::Div, _) => operands.join(" / "),
+            ScalarOp::Float(op, _) => call(format!("{op:?}")),
+            ScalarOp::Math(function, _) => call(format!("{function:?}")),
+            _ => format!("the conversion of {}", operands.concat()),
+        }
+    }
+}
+
+impl Observer for NonFiniteCheck<'_> {
+    fn batch(&self, shape: BatchShape, _turn: u64) -> Box<dyn BatchObserver + '_> {
+        Box::new(Batch { check: self, shape })
+    }
+}
+
+struct Batch<'a> {
+    check: &'a NonFiniteCheck<'a>,
+    shape: BatchShape,
+}
+
+impl BatchObserver for Batch<'_> {
+    fn probe(&mut self, probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
+        let Some(&op) = self.check.probes.role(probe.id) else { return ControlFlow::Continue(()) };
+        for lane in probe.mask.lanes() {
+            let result = number(op.result_type(), probe.operands[0].get(lane));
+            if result.is_finite() {
+                continue;
+            }
+            let columns = probe.operands[1..].iter().zip(op.operand_types());
+            let operands: SmallVec<_> =
+                columns.map(|(column, ty)| number(ty, column.get(lane))).collect();
+            let kind = match result.is_nan() {
+                true if !operands.iter().any(|operand: &f64| operand.is_nan()) => Kind::Nan,
+                false if operands.iter().all(|operand| operand.is_finite()) => Kind::Infinity,
+                _ => continue,
+            };
+            let (item, detail) = (Item::of_lane(self.shape, lane), Computation { op, operands });
+            self.check.tally.add((probe.site, kind), Sighting { item, count: 1, detail });
+        }
+        ControlFlow::Continue(())
+    }
+}

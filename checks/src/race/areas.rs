@@ -1,0 +1,118 @@
+//! Decides which memory of a launch has a shadow. Allocations that overlap on the host share an
+//! area, and memory that nothing can write needs none.
+
+use cranelift_entity::SecondaryMap;
+use refcl_builtins::atomic::FenceFlags;
+use refcl_builtins::types::AddressSpace;
+use refcl_interp::{AllocationId, Launch, STORAGE_ALIGNMENT};
+
+use super::KernelFacts;
+
+/// The memory model orders these two apart from each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Local,
+    Global,
+}
+
+impl Space {
+    pub const ALL: [Self; 2] = [Self::Local, Self::Global];
+
+    pub fn other(self) -> Self {
+        match self {
+            Self::Local => Self::Global,
+            Self::Global => Self::Local,
+        }
+    }
+
+    pub fn is_fenced_by(self, flags: FenceFlags) -> bool {
+        flags.intersects(match self {
+            Self::Local => FenceFlags::LOCAL,
+            Self::Global => FenceFlags::GLOBAL | FenceFlags::IMAGE,
+        })
+    }
+}
+
+/// A byte of memory that has a shadow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub area: usize,
+    pub offset: u64,
+}
+
+/// Where an allocation lies in its area.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    pub space: Space,
+    start: Address,
+    /// The distance between the copies of a batch's work-groups; zero if they share the memory.
+    group_stride: u64,
+}
+
+impl Placement {
+    pub fn address(&self, group_in_batch: usize, offset: u64) -> Address {
+        let offset = self.start.offset + group_in_batch as u64 * self.group_stride + offset;
+        Address { offset, ..self.start }
+    }
+}
+
+#[derive(Default)]
+pub struct Areas {
+    placements: SecondaryMap<AllocationId, Option<Placement>>,
+    spaces: Vec<Space>,
+}
+
+impl Areas {
+    pub fn new(launch: &Launch, facts: &KernelFacts) -> Self {
+        let mut areas = Self::default();
+        let is_written = |id: AllocationId| facts.may_write(launch.allocations[id].origin);
+        let mut host_ranges = Vec::new();
+        for (id, allocation) in &launch.allocations {
+            if let Some(view) = &allocation.view {
+                let start = view.host_pointer().addr();
+                host_ranges.push((start, start + view.len(), id));
+            } else if allocation.space == AddressSpace::Local
+                && launch.range.group_size() > 1
+                && is_written(id)
+            {
+                let start = Address { area: areas.add(Space::Local), offset: 0 };
+                let group_stride = allocation.size.next_multiple_of(STORAGE_ALIGNMENT as u64);
+                areas.placements[id] = Some(Placement { space: Space::Local, start, group_stride });
+            }
+        }
+
+        host_ranges.sort_unstable();
+        let mut reach = 0;
+        let overlapping = host_ranges.chunk_by(|&(_, end, _), &(start, ..)| {
+            reach = reach.max(end);
+            start < reach
+        });
+        for members in overlapping.filter(|members| members.iter().any(|&(.., id)| is_written(id)))
+        {
+            let area = areas.add(Space::Global);
+            for &(start, _, id) in members {
+                let start = Address { area, offset: (start - members[0].0) as u64 };
+                areas.placements[id] =
+                    Some(Placement { space: Space::Global, start, group_stride: 0 });
+            }
+        }
+        areas
+    }
+
+    fn add(&mut self, space: Space) -> usize {
+        self.spaces.push(space);
+        self.spaces.len() - 1
+    }
+
+    pub fn has(&self, space: Space) -> bool {
+        self.spaces.contains(&space)
+    }
+
+    pub fn placement(&self, allocation: AllocationId) -> Option<Placement> {
+        self.placements[allocation]
+    }
+
+    pub fn space(&self, allocation: AllocationId) -> Option<Space> {
+        self.placement(allocation).map(|placement| placement.space)
+    }
+}

@@ -1,0 +1,200 @@
+//! A batch's accesses and synchronisation, kept in the shapes that the engine gave them.
+
+use std::ops::Range;
+
+use refcl_interp::{AllocationId, Barrier, Column, Mask, MemoryAccess, Offsets};
+use refcl_ir::Inst;
+use smallvec::SmallVec;
+
+use super::{Manner, Order, Scope, Signal};
+
+pub struct Entry {
+    pub mask: Mask,
+    pub action: Action,
+}
+
+pub enum Action {
+    Access(Access),
+    Fence {
+        order: Order,
+        scope: Scope,
+    },
+    /// `is_fenced` is whether its flags name the space of this log.
+    Barrier {
+        team: Scope,
+        scope: Scope,
+        is_fenced: bool,
+    },
+}
+
+pub struct Access {
+    pub inst: Inst,
+    pub allocation: AllocationId,
+    pub bytes: u64,
+    /// None if it is in the other space, and is here for its signal.
+    pub manner: Option<Manner>,
+    pub signal: Option<Signal>,
+    offsets: LoggedOffsets,
+    stored: Range<usize>,
+}
+
+enum LoggedOffsets {
+    Linear { start: u64, step: u64 },
+    PerLane(Range<usize>),
+}
+
+#[derive(Default)]
+pub struct Log {
+    entries: Vec<Entry>,
+    offsets: Vec<u64>,
+    stored: Vec<u8>,
+}
+
+impl Log {
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.entries[..]) + size_of_val(&self.offsets[..]) + self.stored.len()
+    }
+
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.offsets.clear();
+        self.stored.clear();
+    }
+
+    pub fn access(
+        &mut self,
+        access: &MemoryAccess,
+        lanes: usize,
+        manner: Option<Manner>,
+        signal: Option<Signal>,
+    ) {
+        let &MemoryAccess { inst, allocation, bytes, .. } = access;
+        let offsets = match access.offsets {
+            Offsets::Same(start) => LoggedOffsets::Linear { start, step: 0 },
+            Offsets::Consecutive { start } => LoggedOffsets::Linear { start, step: bytes },
+            Offsets::PerLane(offsets) => {
+                let start = self.offsets.len();
+                self.offsets.extend_from_slice(&offsets[..lanes.min(offsets.len())]);
+                LoggedOffsets::PerLane(start..self.offsets.len())
+            }
+        };
+        let start = self.stored.len();
+        if manner == Some(Manner::Store) {
+            self.stored.resize(start + lanes * bytes as usize, 0);
+            interleave(access.stored, bytes as usize, &mut self.stored[start..]);
+        }
+        let stored = start..self.stored.len();
+        let logged = Access { inst, allocation, bytes, manner, signal, offsets, stored };
+        self.entries.push(Entry { mask: *access.mask, action: Action::Access(logged) });
+    }
+
+    pub fn fence(&mut self, mask: &Mask, order: Order, scope: Scope) {
+        self.entries.push(Entry { mask: *mask, action: Action::Fence { order, scope } });
+    }
+
+    pub fn barrier(&mut self, barrier: &Barrier, is_fenced: bool) {
+        let (team, scope) = (barrier.team.into(), Scope::from_bits(barrier.scope.into()));
+        let action = Action::Barrier { team, scope, is_fenced };
+        self.entries.push(Entry { mask: *barrier.mask, action });
+    }
+
+    /// Visits the parts of `lanes` whose accesses follow each other, each with its first offset.
+    pub fn for_each_stretch(
+        &self,
+        access: &Access,
+        mut lanes: Range<usize>,
+        mut visit: impl FnMut(Range<usize>, u64),
+    ) {
+        while !lanes.is_empty() {
+            let (offset, length) = match access.offsets {
+                LoggedOffsets::Linear { start, step } => {
+                    let offset = start.wrapping_add(lanes.start as u64 * step);
+                    (offset, if step == 0 { 1 } else { lanes.len() })
+                }
+                LoggedOffsets::PerLane(ref range) => {
+                    let offsets = &self.offsets[range.clone()][lanes.clone()];
+                    let follows = |pair: &&[u64]| pair[1] == pair[0] + access.bytes;
+                    (offsets[0], 1 + offsets.windows(2).take_while(follows).count())
+                }
+            };
+            visit(lanes.start..lanes.start + length, offset);
+            lanes.start += length;
+        }
+    }
+
+    /// The bytes of a store, lane after lane. Empty for other accesses.
+    pub fn stored(&self, access: &Access) -> &[u8] {
+        &self.stored[access.stored.clone()]
+    }
+
+    /// Drops the accesses to allocations in which no two of this log's accesses can conflict. Only
+    /// right for local memory, in which allocations never overlap.
+    pub fn keep_conflicts(&mut self) {
+        let mut seen = SmallVec::<[(AllocationId, Manner); 8]>::new();
+        let mut contested = SmallVec::<[AllocationId; 4]>::new();
+        for entry in &self.entries {
+            let Action::Access(ref access @ Access { allocation, manner: Some(manner), .. }) =
+                entry.action
+            else {
+                continue;
+            };
+            let conflicts = |other: Manner| manner.conflicts(other, Scope::WorkGroup);
+            let lanes_are_apart = matches!(access.offsets, LoggedOffsets::Linear { step: 1.., .. });
+            if !contested.contains(&allocation)
+                && (!lanes_are_apart && conflicts(manner)
+                    || seen
+                        .iter()
+                        .any(|&(earlier, other)| earlier == allocation && conflicts(other)))
+            {
+                contested.push(allocation);
+            }
+            if !seen.contains(&(allocation, manner)) {
+                seen.push((allocation, manner));
+            }
+        }
+        self.entries.retain(|entry| match &entry.action {
+            Action::Access(access) if access.signal.is_none() => {
+                contested.contains(&access.allocation)
+            }
+            _ => !contested.is_empty(),
+        });
+    }
+}
+
+/// Lays the components of a store out as they go to memory, with `bytes` for each lane.
+fn interleave(components: &[Column], bytes: usize, into: &mut [u8]) {
+    fn spread<const N: usize>(values: impl Iterator<Item = [u8; N]>, step: usize, into: &mut [u8]) {
+        if step == N {
+            into.as_chunks_mut().0.iter_mut().zip(values).for_each(|(place, value)| *place = value);
+        } else {
+            into.chunks_mut(step)
+                .zip(values)
+                .for_each(|(place, value)| place[..N].copy_from_slice(&value));
+        }
+    }
+    let size = bytes / components.len();
+    for (index, component) in components.iter().enumerate() {
+        let into = &mut into[index * size..];
+        match *component {
+            Column::Same(bits) => into
+                .chunks_mut(bytes)
+                .for_each(|place| place[..size].copy_from_slice(&bits.to_le_bytes()[..size])),
+            Column::Bits8(lanes) => {
+                spread(lanes.iter().map(|lane| lane.to_le_bytes()), bytes, into)
+            }
+            Column::Bits16(lanes) => {
+                spread(lanes.iter().map(|lane| lane.to_le_bytes()), bytes, into)
+            }
+            Column::Bits32(lanes) => {
+                spread(lanes.iter().map(|lane| lane.to_le_bytes()), bytes, into)
+            }
+            Column::Bits64(lanes) => {
+                spread(lanes.iter().map(|lane| lane.to_le_bytes()), bytes, into)
+            }
+        }
+    }
+}

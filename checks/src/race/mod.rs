@@ -1,0 +1,257 @@
+//! Finds data races: two accesses to one byte, one of them a write, that the OpenCL memory model
+//! does not order. It follows happens-before, so it does not matter that lanes run in lock-step.
+//!
+//! Local and global memory have separate orders, and each has a [`Detector`]. A batch only logs
+//! its events as it runs. It replays its local log itself, at each barrier, and skips the arrays
+//! in which that stretch had no conflict. The global logs are replayed by one detector, in the
+//! order of the batches' turns, so the findings do not depend on the threads.
+
+mod areas;
+mod clock;
+mod detector;
+mod event;
+mod facts;
+mod history;
+mod log;
+mod order;
+mod scope;
+mod shadow;
+mod turns;
+mod wording;
+
+use areas::{Areas, Space};
+use detector::{Detector, Race, RaceKey};
+use event::{Manner, Signal};
+pub use facts::KernelFacts;
+use log::Log;
+use order::BatchOrder;
+use refcl_builtins::atomic::{AtomicOp, FenceFlags};
+use refcl_builtins::collective::Team;
+use refcl_interp::{
+    AtomicAccess, Barrier, BatchObserver, BatchShape, Direction, Fence, Launch, Memory,
+    MemoryAccess, Observer,
+};
+use refcl_ir::{Function, Op};
+use scope::{Order, Scope};
+use turns::{Stream, Turns};
+
+use crate::Finding;
+use crate::describe::Describer;
+use crate::tally::Tally;
+
+/// A log that has grown to this size is replayed.
+const MAX_LOG_BYTES: usize = 1 << 20;
+
+/// What every detector of a launch works from.
+pub struct Setting<'a> {
+    facts: &'a KernelFacts,
+    function: &'a Function,
+    areas: Areas,
+    sub_group_size: usize,
+    races: Tally<RaceKey, Race>,
+}
+
+pub struct RaceCheck<'a> {
+    setting: Setting<'a>,
+    global: Turns,
+}
+
+impl<'a> RaceCheck<'a> {
+    pub fn new(facts: &'a KernelFacts, launch: &'a Launch) -> Self {
+        let setting = Setting {
+            facts,
+            function: launch.kernel.function(),
+            areas: Areas::new(launch, facts),
+            sub_group_size: launch.settings.sub_group_size.max(1) as usize,
+            races: Tally::new(),
+        };
+        Self { setting, global: Turns::default() }
+    }
+
+    pub fn findings(self, describer: Describer) -> impl Iterator<Item = Finding> {
+        self.global.finish(&self.setting);
+        let Setting { facts, races, .. } = self.setting;
+        races
+            .into_sightings()
+            .map(move |(key, race)| wording::describe(&describer, facts, key, race))
+    }
+}
+
+impl Observer for RaceCheck<'_> {
+    fn batch(&self, shape: BatchShape, turn: u64) -> Box<dyn BatchObserver + '_> {
+        let stream = |space| self.setting.areas.has(space).then(|| Stream::new(shape));
+        let local = stream(Space::Local).map(|stream| Local {
+            stream,
+            detector: Detector::default(),
+            replayed_part: false,
+        });
+        let global = stream(Space::Global);
+        Box::new(Batch { check: self, shape, turn, has_turn: false, local, global })
+    }
+}
+
+/// A batch's check of its local memory.
+struct Local {
+    stream: Stream,
+    detector: Detector,
+    /// Whether some of the events since the last barrier have been replayed already.
+    replayed_part: bool,
+}
+
+impl Local {
+    fn replay_part(&mut self, setting: &Setting) {
+        self.stream.replay(&mut self.detector, setting);
+        self.replayed_part = true;
+    }
+
+    /// Checks the events since the last barrier, none of which can race with a later one.
+    fn end_stretch(&mut self, setting: &Setting) {
+        if !std::mem::take(&mut self.replayed_part) {
+            self.stream.log.keep_conflicts();
+        }
+        self.stream.replay(&mut self.detector, setting);
+        self.detector.forget();
+        self.stream.order = BatchOrder::new(self.stream.order.shape);
+    }
+}
+
+struct Batch<'a> {
+    check: &'a RaceCheck<'a>,
+    shape: BatchShape,
+    turn: u64,
+    has_turn: bool,
+    local: Option<Local>,
+    global: Option<Stream>,
+}
+
+impl Batch<'_> {
+    fn log(&mut self, space: Space) -> Option<&mut Log> {
+        match space {
+            Space::Local => self.local.as_mut().map(|local| &mut local.stream.log),
+            Space::Global => self.global.as_mut().map(|stream| &mut stream.log),
+        }
+    }
+
+    fn record(&mut self, access: &MemoryAccess, manner: Manner, signal: Option<Signal>) {
+        let setting = &self.check.setting;
+        let Some(space) = setting.areas.space(access.allocation) else { return };
+        let lanes = self.shape.lanes();
+        let signal = signal.filter(|_| setting.facts.synchronises);
+        if let Some(log) = self.log(space) {
+            log.access(access, lanes, Some(manner), signal);
+        }
+        if let Some(signal) = signal.and_then(|signal| signal.in_other_space(setting.facts))
+            && let Some(log) = self.log(space.other())
+        {
+            log.access(access, lanes, None, Some(signal));
+        }
+        // Another batch may act on this signal as soon as this one is parked.
+        self.replay_if_due(signal.is_some() && space == Space::Global);
+    }
+
+    fn replay_if_due(&mut self, urgent: bool) {
+        let setting = &self.check.setting;
+        if let Some(local) = self.local.as_mut().filter(|local| local.stream.is_full()) {
+            local.replay_part(setting);
+        }
+        if let Some(stream) = &mut self.global
+            && self.has_turn
+            && (urgent || stream.is_full())
+        {
+            self.check.global.replay_now(stream, setting);
+        }
+    }
+}
+
+impl BatchObserver for Batch<'_> {
+    fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
+        let Setting { facts, function, .. } = self.check.setting;
+        let is_polling =
+            || matches!(function.insts[access.inst].op, Op::Load(load) if load.volatile);
+        match access.direction {
+            Direction::Read if facts.has_legacy_atomics && is_polling() => {
+                self.record(access, Manner::Poll, Some(Signal::POLL));
+            }
+            Direction::Read => self.record(access, Manner::Read, None),
+            Direction::Write if access.stored.is_empty() => self.record(access, Manner::Fill, None),
+            Direction::Write => self.record(access, Manner::Store, None),
+        }
+    }
+
+    fn atomic(&mut self, atomic: &AtomicAccess) {
+        let Some(first) = atomic.access.mask.first() else { return };
+        let (order, scope) = (atomic.order.get(first), atomic.scope.get(first));
+        let (order, scope) = (Order::from_bits(order), Scope::from_bits(scope));
+        let reads = match order {
+            Order::Legacy => self.check.setting.facts.result_is_used[atomic.access.inst],
+            _ => atomic.op != AtomicOp::Store,
+        };
+        let overwrites = atomic.op == AtomicOp::Store;
+        let write = match (order, atomic.op) {
+            (Order::Legacy, AtomicOp::Exchange | AtomicOp::CompareExchange) => Manner::LegacySwap,
+            _ => Manner::AtomicWrite(scope),
+        };
+        let mut only_read = *atomic.access.mask;
+        only_read.remove(atomic.wrote);
+        for (mask, manner) in [(atomic.wrote, write), (&only_read, Manner::AtomicRead(scope))] {
+            if !mask.is_empty() {
+                let signal = Signal { order, scope, reads, writes: manner.writes(), overwrites };
+                self.record(&MemoryAccess { mask, ..atomic.access }, manner, Some(signal));
+            }
+        }
+    }
+
+    fn fence(&mut self, fence: &Fence) {
+        let Some(first) = fence.mask.first() else { return };
+        let flags = FenceFlags::from_bits_truncate(fence.flags.get(first) as u32);
+        let order = Order::from_bits(fence.order.get(first));
+        let scope = Scope::from_bits(fence.scope.get(first));
+        for space in Space::ALL.into_iter().filter(|space| space.is_fenced_by(flags)) {
+            if let Some(log) = self.log(space) {
+                log.fence(fence.mask, order, scope);
+            }
+        }
+        self.replay_if_due(false);
+    }
+
+    fn barrier(&mut self, barrier: &Barrier) {
+        let setting = &self.check.setting;
+        let is_whole =
+            barrier.team == Team::WorkGroup && barrier.mask.count() == self.shape.lanes();
+        let ends_stretch = is_whole && Space::Local.is_fenced_by(barrier.flags);
+        for space in Space::ALL {
+            let is_fenced = space.is_fenced_by(barrier.flags);
+            match (space, &mut self.local) {
+                (Space::Local, Some(local)) if ends_stretch => local.end_stretch(setting),
+                _ if !is_fenced && !setting.facts.has_fences && !setting.facts.synchronises => {}
+                _ => self.log(space).into_iter().for_each(|log| log.barrier(barrier, is_fenced)),
+            }
+        }
+        self.replay_if_due(false);
+    }
+
+    fn needs_turn(&self) -> bool {
+        let is_behind = |stream: &Stream| stream.is_full() || self.check.global.is_full();
+        !self.has_turn && self.global.as_ref().is_some_and(is_behind)
+    }
+
+    fn begin_turn(&mut self) {
+        self.has_turn = true;
+        self.check.global.advance_to(self.turn, &self.check.setting);
+    }
+}
+
+impl Drop for Batch<'_> {
+    fn drop(&mut self) {
+        // A second panic would abort the host program.
+        if std::thread::panicking() {
+            return;
+        }
+        if let Some(local) = &mut self.local {
+            local.end_stretch(&self.check.setting);
+        }
+        if let Some(stream) = self.global.take() {
+            self.check.global.submit(self.turn, stream, &self.check.setting);
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Happens-before in one space: how barriers, fences and atomic operations order accesses.
+//!
+//! Barriers need only the time of each work-item's last one. Clocks come into play only in kernels
+//! whose atomic operations can synchronise.
+
+use std::ops::Range;
+
+use refcl_interp::{BatchShape, Mask};
+use rustc_hash::FxHashMap;
+
+use super::areas::Address;
+use super::clock::{Clock, Releases};
+use super::history::Time;
+use super::scope::Circle;
+use super::{Order, Scope, Setting, Signal};
+use crate::lanes::Item;
+
+/// What happens before some point of a work-item's run.
+#[derive(Clone)]
+pub struct Past {
+    /// The accesses of each of `Scope::WITHIN_GROUP` around the work-item, before these times.
+    until: [Time; 3],
+    acquired: Clock,
+}
+
+#[derive(Clone, Default)]
+struct LaneClocks {
+    acquired: Clock,
+    /// What relaxed reads have seen, for a fence of each of `Scope::SHARED` to acquire.
+    seen: [Clock; 3],
+    /// The past at the last release fence that reached each of `Scope::SHARED`.
+    fenced: [Option<Past>; 3],
+}
+
+/// The releases that a read of an atomic object finds.
+struct Released {
+    clock: Clock,
+    last_by: Item,
+}
+
+type Objects = FxHashMap<(Address, Circle), Released>;
+
+/// The part of the order that batches share.
+#[derive(Default)]
+pub struct SharedOrder {
+    pub releases: Releases,
+    objects: Objects,
+}
+
+/// The part of the order that ends with a batch. Its tables are empty until they are needed.
+pub struct BatchOrder {
+    pub shape: BatchShape,
+    /// For each lane, the times of its last sub-group barrier and work-group barrier.
+    barriers: Vec<[Time; 2]>,
+    /// The lanes that have passed a release fence since their last barrier.
+    fenced: Mask,
+    clocks: Vec<LaneClocks>,
+    objects: Objects,
+}
+
+impl BatchOrder {
+    pub fn new(shape: BatchShape) -> Self {
+        let objects = Objects::default();
+        Self { shape, barriers: Vec::new(), fenced: Mask::EMPTY, clocks: Vec::new(), objects }
+    }
+
+    /// The lanes of a lane's sub-group, or else of its work-group.
+    pub fn team(&self, lane: usize, scope: Scope, setting: &Setting) -> Range<usize> {
+        let local = lane % self.shape.group_size;
+        let group = lane - local..lane - local + self.shape.group_size;
+        if scope != Scope::SubGroup {
+            return group;
+        }
+        let start = lane - local % setting.sub_group_size;
+        start..group.end.min(start + setting.sub_group_size)
+    }
+
+    /// The times before which the accesses of a lane's sub-group, and of its work-group, are past.
+    pub fn barriers(&self, lane: usize) -> [Time; 2] {
+        self.barriers.get(lane).copied().unwrap_or_default()
+    }
+
+    pub fn acquired(&self, lane: usize) -> Option<&Clock> {
+        self.clocks.get(lane).map(|clocks| &clocks.acquired).filter(|clock| !clock.is_empty())
+    }
+
+    fn clocks(&mut self, lane: usize) -> &mut LaneClocks {
+        self.clocks.resize_with(self.shape.lanes(), LaneClocks::default);
+        &mut self.clocks[lane]
+    }
+
+    fn past(&self, lane: usize, now: Time) -> Past {
+        let [sub_group, work_group] = self.barriers(lane);
+        let acquired = self.acquired(lane).cloned().unwrap_or_default();
+        Past { until: [now, sub_group, work_group], acquired }
+    }
+
+    pub fn fence(&mut self, mask: &Mask, order: Order, scope: Scope, now: Time, setting: &Setting) {
+        if order.releases() {
+            self.fenced.add(mask);
+        }
+        if !setting.facts.synchronises {
+            return;
+        }
+        let reached = Scope::SHARED.partition_point(|&shared| shared <= scope);
+        for lane in mask.lanes() {
+            if order.acquires() {
+                let LaneClocks { acquired, seen, .. } = self.clocks(lane);
+                seen[..reached].iter_mut().for_each(|seen| acquired.join(&std::mem::take(seen)));
+            }
+            if order.releases() {
+                let past = self.past(lane, now);
+                self.clocks(lane).fenced[..reached].fill(Some(past));
+            }
+        }
+    }
+
+    /// A barrier whose flags leave out this space still orders it after an explicit fence.
+    pub fn barrier(
+        &mut self,
+        mask: &Mask,
+        [team, scope]: [Scope; 2],
+        is_fenced: bool,
+        now: Time,
+        setting: &Setting,
+    ) {
+        if !is_fenced && self.fenced.intersection(mask).is_empty() {
+            // Kernels for 1.x tell a group through local memory what one work-item has acquired.
+            if setting.facts.has_legacy_atomics {
+                self.share_acquired(mask, team, setting);
+            }
+            return;
+        }
+        self.fence(mask, Order::Acquire, scope, now, setting);
+        self.share_acquired(mask, team, setting);
+        self.barriers.resize(self.shape.lanes(), [0; 2]);
+        let reached = if team.min(scope) >= Scope::WorkGroup { 2 } else { 1 };
+        for run in mask.runs() {
+            self.barriers[run].iter_mut().for_each(|times| times[..reached].fill(now));
+        }
+        self.fence(mask, Order::Release, scope, now, setting);
+        self.fenced.remove(mask);
+    }
+
+    fn share_acquired(&mut self, mask: &Mask, team: Scope, setting: &Setting) {
+        let mut done = if self.clocks.is_empty() { usize::MAX } else { 0 };
+        for lane in mask.lanes() {
+            if lane >= done {
+                let lanes = self.team(lane, team, setting);
+                done = lanes.end;
+                let mut all = Clock::Empty;
+                self.clocks[lanes.clone()].iter().for_each(|clocks| all.join(&clocks.acquired));
+                self.clocks[lanes].iter_mut().for_each(|clocks| clocks.acquired = all.clone());
+            }
+        }
+    }
+}
+
+/// One lane's atomic operation on one object.
+pub struct Signalling<'a> {
+    pub batch: &'a mut BatchOrder,
+    pub shared: &'a mut SharedOrder,
+    pub setting: &'a Setting<'a>,
+    pub signal: Signal,
+    pub object: Address,
+    pub lane: usize,
+}
+
+impl Signalling<'_> {
+    fn item(&self) -> Item {
+        Item::of_lane(self.batch.shape, self.lane)
+    }
+
+    fn circle(&self, item: Item, scope: Scope) -> Circle {
+        Circle::around(item, scope, self.setting.sub_group_size)
+    }
+
+    fn objects(&mut self, scope: Scope) -> &mut Objects {
+        if scope == Scope::Device { &mut self.shared.objects } else { &mut self.batch.objects }
+    }
+
+    pub fn read(&mut self) {
+        let item = self.item();
+        for (level, scope) in Scope::SHARED.into_iter().enumerate() {
+            let key = (self.object, self.circle(item, scope));
+            let Some(released) = self.objects(scope).get(&key) else { continue };
+            let (clock, last_by) = (released.clock.clone(), released.last_by);
+            // A wide release also reaches a narrow acquire, if the two work-items are near.
+            let is_near = |&scope: &Scope| self.circle(item, scope) == self.circle(last_by, scope);
+            let needed = Scope::SHARED.iter().position(is_near).unwrap_or(level);
+            if self.signal.scope >= Scope::SHARED[needed] {
+                let LaneClocks { acquired, seen, .. } = self.batch.clocks(self.lane);
+                if self.signal.order.acquires() { acquired } else { &mut seen[needed] }
+                    .join(&clock);
+            }
+        }
+    }
+
+    pub fn write(&mut self, now: Time) {
+        let (item, Signal { order, scope, overwrites, .. }) = (self.item(), self.signal);
+        for scope in Scope::SHARED.into_iter().filter(|_| overwrites) {
+            let key = (self.object, self.circle(item, scope));
+            if self.objects(scope).get(&key).is_some_and(|released| released.last_by != item) {
+                self.objects(scope).remove(&key);
+            }
+        }
+        if order.releases() {
+            return self.release(self.batch.past(self.lane, now), scope, now);
+        }
+        let Some(LaneClocks { fenced, .. }) = self.batch.clocks.get(self.lane) else { return };
+        if order == Order::Legacy {
+            return fenced[0].clone().into_iter().for_each(|past| self.release(past, scope, now));
+        }
+        // A narrower fence adds something only if it came later.
+        let mut released_until = None;
+        for (past, reach) in fenced.clone().into_iter().zip(Scope::SHARED).rev() {
+            if let Some(past) =
+                past.filter(|past| reach <= scope && Some(past.until) != released_until)
+            {
+                released_until = Some(past.until);
+                self.release(past, reach, now);
+            }
+        }
+    }
+
+    fn release(&mut self, past: Past, scope: Scope, now: Time) {
+        let item = self.item();
+        let key = (self.object, self.circle(item, scope));
+        let earlier = self.objects(scope).remove(&key);
+        let mut clock = earlier.map(|released| released.clock).unwrap_or_default();
+        clock.join(&past.acquired);
+        let circles = Scope::WITHIN_GROUP.map(|scope| self.circle(item, scope));
+        self.shared.releases.add(&mut clock, now, circles.into_iter().zip(past.until));
+        self.objects(scope).insert(key, Released { clock, last_by: item });
+    }
+}

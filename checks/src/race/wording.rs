@@ -1,0 +1,91 @@
+//! Words for a race.
+
+use refcl_builtins::types::AddressSpace;
+
+use super::{KernelFacts, Manner, Race, RaceKey, Scope};
+use crate::describe::Describer;
+use crate::tally::Sighting;
+use crate::{Finding, Kind};
+
+pub fn describe(
+    describer: &Describer,
+    facts: &KernelFacts,
+    key: RaceKey,
+    Sighting { count, detail: race, .. }: Sighting<Race>,
+) -> Finding {
+    // Whichever came first, the race is placed at the access that is the likelier to need a change.
+    let mut sides = [(key.earlier, race.earlier), (key.later, race.later)]
+        .map(|(inst, side)| (describer.function.insts[inst].site, side));
+    sides.sort_by_key(|(site, side)| {
+        (side.manner.atomic_scope().is_none(), side.manner.writes(), site.span)
+    });
+    let [(other_site, other), (site, own)] = sides;
+
+    let element = |allocation| {
+        let start = |id| {
+            describer.launch.allocations[id].view.as_ref().map(|view| view.host_pointer().addr())
+        };
+        let shift =
+            start(race.later.allocation).unwrap_or(0).wrapping_sub(start(allocation).unwrap_or(0));
+        describer.element(allocation, race.offset.wrapping_add(shift as u64) as i64, race.bytes)
+    };
+    let what_else = match key.same_value {
+        true => "writes the same value to",
+        false => verb(other.manner),
+    };
+    let message = format!(
+        "{} {} {}, and {} {what_else} it, in no defined order",
+        describer.item(own.item),
+        verb(own.manner),
+        element(own.allocation),
+        describer.item(other.item),
+    );
+    let space = describer.launch.allocations[own.allocation].space;
+    let help = help(facts, key, &race, space);
+    let mut finding = describer.finding(Kind::DataRace, site, message, help);
+    let remark =
+        format!("the other work-item {} {} here", verb(other.manner), element(other.allocation));
+    finding.related.extend(describer.note(other_site, remark));
+    Finding { count, same_value: key.same_value, ..finding }
+}
+
+fn verb(manner: Manner) -> &'static str {
+    match (manner.atomic_scope().is_some(), manner.writes()) {
+        (false, false) => "reads",
+        (false, true) => "writes",
+        (true, false) => "atomically reads",
+        (true, true) => "atomically writes",
+    }
+}
+
+fn help(facts: &KernelFacts, key: RaceKey, race: &Race, space: AddressSpace) -> &'static str {
+    let atomics =
+        [race.earlier, race.later].iter().filter_map(|side| side.manner.atomic_scope()).count();
+    match race.distance {
+        _ if atomics == 2 => "give both atomic operations a scope that holds both work-items",
+        _ if key.same_value => {
+            "let one work-item do the write; if the race is meant, suppress it with same_value = true"
+        }
+        _ if key.earlier == key.later => {
+            "give each work-item an element of its own, or use an atomic operation"
+        }
+        Scope::Device if atomics == 1 => {
+            "make this access atomic too, or move it to a later kernel: no barrier orders work-groups"
+        }
+        Scope::Device if facts.synchronises && facts.has_legacy_atomics => {
+            "if a lock or a flag is to order them, put mem_fence(CLK_GLOBAL_MEM_FENCE) before the \
+             atomic operation that releases it"
+        }
+        Scope::Device if facts.synchronises => {
+            "if an atomic object is to order them, release and acquire it with memory_scope_device"
+        }
+        Scope::Device => {
+            "no barrier orders different work-groups: write to another buffer, use atomic \
+             operations, or split the kernel in two"
+        }
+        _ if space == AddressSpace::Local => {
+            "put barrier(CLK_LOCAL_MEM_FENCE) between the two accesses"
+        }
+        _ => "put barrier(CLK_GLOBAL_MEM_FENCE) between the two accesses",
+    }
+}

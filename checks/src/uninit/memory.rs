@@ -1,0 +1,199 @@
+//! Which bits of a batch's private or local variable are undefined.
+//!
+//! Most variables are soon wholly defined, and a count of the undefined bytes then makes every
+//! access free. Private bytes are laid out lane beside lane, since lanes tend to use the same index.
+
+use std::ops::Range;
+
+use refcl_builtins::types::AddressSpace;
+use refcl_interp::{Allocation, BatchShape, Mask, MemoryAccess, Offsets};
+
+use super::Cause;
+use crate::lanes::for_each_run;
+use crate::layout::{Coverage, Layout};
+
+/// One undefined byte of an access.
+#[derive(Clone, Copy, Debug)]
+pub struct Taint {
+    pub lane: usize,
+    /// Counted from the start of the lane's access.
+    pub byte: usize,
+    pub bits: u8,
+    pub cause: Cause,
+    /// False if it was copied from where a union may have nothing.
+    pub is_data: bool,
+}
+
+/// The state in which a variable starts.
+#[derive(Clone)]
+pub struct Start {
+    /// The undefined bits of each byte. Padding counts as defined, so copying it is never a fault.
+    bits: Vec<u8>,
+    undefined_bytes: usize,
+    cause: Cause,
+    is_local: bool,
+}
+
+impl Start {
+    /// A temporary has no layout, and starts defined: the compiler fills it before any use.
+    pub fn new(allocation: &Allocation, layout: Option<Layout>) -> Self {
+        let size = allocation.size as usize;
+        let period: Vec<u8> = layout.map_or(vec![0], |layout| {
+            let is_padding = |offset| layout.coverage(offset) == Coverage::Padding;
+            let offsets = 0..layout.period().min(allocation.size).max(1);
+            offsets.map(|offset| if is_padding(offset) { 0 } else { u8::MAX }).collect()
+        });
+        let mut bits = period.repeat(size.div_ceil(period.len()));
+        bits.truncate(size);
+        let (cause, is_local) =
+            (Cause::new(Some(allocation.origin)), allocation.space == AddressSpace::Local);
+        Self { undefined_bytes: count_undefined(&bits), bits, cause, is_local }
+    }
+}
+
+fn count_undefined(bits: &[u8]) -> usize {
+    // Narrow sums let the compiler count a whole vector at once.
+    let count = |chunk: &[u8]| chunk.iter().map(|&bits| u8::from(bits != 0)).sum::<u8>();
+    bits.chunks(128).map(|chunk| usize::from(count(chunk))).sum()
+}
+
+/// Neighbouring bytes of the shadow that an access touches.
+struct Span {
+    indices: Range<usize>,
+    first_lane: usize,
+    first_byte: usize,
+    bytes_per_lane: usize,
+}
+
+#[derive(Clone)]
+pub struct MemoryShadow<'a> {
+    start: &'a Start,
+    shape: BatchShape,
+    bits: Vec<u8>,
+    undefined_bytes: usize,
+    /// Empty until an undefined value is written here.
+    causes: Vec<Cause>,
+}
+
+impl<'a> MemoryShadow<'a> {
+    pub fn new(start: &'a Start, shape: BatchShape) -> Self {
+        let copies = if start.is_local { shape.groups } else { shape.lanes() };
+        let bits = if start.is_local {
+            start.bits.repeat(copies)
+        } else {
+            start.bits.iter().flat_map(|&bits| std::iter::repeat_n(bits, copies)).collect()
+        };
+        Self {
+            start,
+            shape,
+            bits,
+            undefined_bytes: start.undefined_bytes * copies,
+            causes: Vec::new(),
+        }
+    }
+
+    pub fn read(&self, access: &MemoryAccess) -> Vec<Taint> {
+        let mut taints = Vec::new();
+        if self.undefined_bytes == 0 {
+            return taints;
+        }
+        for_each_span(self.start, self.shape, access, |span| {
+            let bits = &self.bits[span.indices.clone()];
+            if bits.iter().fold(0, |any, bits| any | bits) == 0 {
+                return;
+            }
+            taints.extend(bits.iter().enumerate().filter(|(_, bits)| **bits != 0).map(
+                |(at, &bits)| {
+                    Taint {
+                        lane: span.first_lane + at / span.bytes_per_lane,
+                        byte: span.first_byte + at % span.bytes_per_lane,
+                        bits,
+                        cause: self
+                            .causes
+                            .get(span.indices.start + at)
+                            .copied()
+                            .unwrap_or(self.start.cause),
+                        is_data: true,
+                    }
+                },
+            ));
+        });
+        taints
+    }
+
+    pub fn define(&mut self, access: &MemoryAccess) {
+        if self.undefined_bytes > 0 {
+            for_each_span(self.start, self.shape, access, |span| self.fill(span.indices, 0));
+        }
+    }
+
+    /// Makes one byte undefined, of an access that starts at `offset`.
+    pub fn taint(&mut self, offset: u64, taint: &Taint) {
+        let offset = offset as usize + taint.byte;
+        let index = match self.start.is_local {
+            true => taint.lane / self.shape.group_size * self.start.bits.len() + offset,
+            false => offset * self.shape.lanes() + taint.lane,
+        };
+        self.fill(index..index + 1, taint.bits);
+        self.causes.resize(self.bits.len(), self.start.cause);
+        self.causes[index] = taint.cause;
+    }
+
+    /// Puts some lanes' copies of a private variable back as they started.
+    pub fn declare(&mut self, mask: &Mask) {
+        let lanes = self.shape.lanes();
+        for run in mask.runs() {
+            for (offset, &bits) in self.start.bits.iter().enumerate() {
+                let indices = offset * lanes + run.start..offset * lanes + run.end;
+                self.fill(indices.clone(), bits);
+                self.causes.get_mut(indices).unwrap_or_default().fill(self.start.cause);
+            }
+        }
+    }
+
+    fn fill(&mut self, indices: Range<usize>, bits: u8) {
+        let bytes = &mut self.bits[indices];
+        let undefined_before = count_undefined(bytes);
+        if bits != 0 || undefined_before > 0 {
+            self.undefined_bytes += if bits == 0 { 0 } else { bytes.len() };
+            self.undefined_bytes -= undefined_before;
+            bytes.fill(bits);
+        }
+    }
+}
+
+fn for_each_span(
+    start: &Start,
+    shape: BatchShape,
+    access: &MemoryAccess,
+    mut visit: impl FnMut(Span),
+) {
+    let bytes = access.bytes as usize;
+    if start.is_local {
+        let is_consecutive = matches!(access.offsets, Offsets::Consecutive { .. });
+        return for_each_run(access.mask, shape, |group, run| {
+            let together = if is_consecutive { run.len() } else { 1 };
+            for first_lane in run.step_by(together) {
+                let first = group * start.bits.len() + access.offset(first_lane) as usize;
+                let indices = first..first + together * bytes;
+                visit(Span { indices, first_lane, first_byte: 0, bytes_per_lane: bytes });
+            }
+        });
+    }
+    let is_same = matches!(access.offsets, Offsets::Same(_));
+    for run in access.mask.runs() {
+        let together = if is_same { run.len() } else { 1 };
+        for first_lane in run.step_by(together) {
+            for first_byte in 0..bytes {
+                let first =
+                    (access.offset(first_lane) as usize + first_byte) * shape.lanes() + first_lane;
+                visit(Span {
+                    indices: first..first + together,
+                    first_lane,
+                    first_byte,
+                    bytes_per_lane: 1,
+                });
+            }
+        }
+    }
+}

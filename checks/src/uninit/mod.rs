@@ -1,0 +1,313 @@
+//! Finds uninitialised values that have an effect, in the manner of MemorySanitizer (Stepanov and
+//! Serebryany, 2015).
+//!
+//! A value that may be undefined gets a shadow, computed by ordinary instructions beside it. The
+//! shadow of private and local memory is kept here, from the engine's access events, and probes
+//! carry it to and from values. Copying an undefined value is no fault: it is reported where it
+//! decides a branch or an address, or leaves the work-group.
+
+mod cause;
+mod instrument;
+mod memory;
+mod rules;
+
+use std::ops::ControlFlow;
+
+use cause::Cause;
+use cranelift_entity::SecondaryMap;
+pub use instrument::instrument;
+use memory::{MemoryShadow, Start, Taint};
+use refcl_builtins::atomic::AtomicOp;
+use refcl_interp::{
+    AllocationId, AtomicAccess, BatchObserver, BatchShape, Column, Direction, Mask, Memory,
+    MemoryAccess, Observer, Origin, Probe,
+};
+use refcl_ir::{Inst, Op, Site, Slot};
+
+use crate::describe::Describer;
+use crate::lanes::Item;
+use crate::layout::Coverage;
+use crate::probes::Probes;
+use crate::tally::{Sighting, Tally};
+use crate::{Finding, Kind};
+
+/// What a probe does.
+#[derive(Debug)]
+pub enum Role {
+    /// Gives the shadow of what was just loaded: for each element its cause, then perhaps its bits.
+    Loaded {
+        element_bytes: usize,
+        has_bits: bool,
+    },
+    /// Takes the shadow of what `inst` is about to write, for the elements that may be undefined.
+    Writing {
+        inst: Inst,
+        element_bytes: usize,
+        elements: Vec<WrittenElement>,
+    },
+    Declare(Slot),
+    /// Takes the cause of a value that must be defined.
+    Use(Effect),
+}
+
+/// Its operands are its cause, then perhaps its bits.
+#[derive(Debug)]
+pub struct WrittenElement {
+    index: usize,
+    has_bits: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    Branch,
+    Address,
+    Image,
+    Print,
+    GlobalWrite,
+}
+
+struct Misuse {
+    cause: Cause,
+    /// The allocation, offset and size of the element that it was written to.
+    written: Option<(AllocationId, u64, u64)>,
+}
+
+pub struct UninitCheck<'a> {
+    probes: &'a Probes<Role>,
+    describer: Describer<'a>,
+    /// For private and local memory.
+    starts: SecondaryMap<AllocationId, Option<Start>>,
+    slots: SecondaryMap<Slot, Option<AllocationId>>,
+    tally: Tally<(Site, Effect), Misuse>,
+}
+
+impl<'a> UninitCheck<'a> {
+    pub fn new(probes: &'a Probes<Role>, describer: Describer<'a>) -> Self {
+        let (mut starts, mut slots) = (SecondaryMap::new(), SecondaryMap::new());
+        for (id, allocation) in &describer.launch.allocations {
+            if allocation.view.is_none() && allocation.origin != Origin::Nowhere {
+                starts[id] = Some(Start::new(allocation, describer.layout(allocation.origin)));
+            }
+            if let Origin::Slot(slot) = allocation.origin {
+                slots[slot] = Some(id);
+            }
+        }
+        Self { probes, describer, starts, slots, tally: Tally::new() }
+    }
+
+    pub fn findings(self) -> impl Iterator<Item = Finding> {
+        let describer = self.describer;
+        let describe =
+            move |((site, effect), sighting)| describe(&describer, site, effect, sighting);
+        self.tally.into_sightings().map(describe)
+    }
+
+    /// Whether a byte is sure to hold data, and so must be defined when it reaches global memory.
+    fn is_data(&self, allocation: AllocationId, offset: u64) -> bool {
+        let layout = self.describer.layout(self.describer.launch.allocations[allocation].origin);
+        layout.is_none_or(|layout| layout.coverage(offset) == Coverage::Data)
+    }
+}
+
+fn describe(
+    describer: &Describer,
+    site: Site,
+    effect: Effect,
+    sighting: Sighting<Misuse>,
+) -> Finding {
+    let Sighting { item, count, detail: Misuse { cause, written } } = sighting;
+    let origin = cause.origin();
+    let value = match origin {
+        Some(origin) => format!("an uninitialized value from {}", describer.memory(origin)),
+        None => "an uninitialized value".into(),
+    };
+    let action = match (effect, written) {
+        (_, Some((allocation, offset, bytes))) => {
+            format!("writes {value} to {}", describer.element(allocation, offset as i64, bytes))
+        }
+        (Effect::Branch, _) => format!("branches on {value}"),
+        (Effect::Address, _) => format!("uses an address that depends on {value}"),
+        (Effect::Print, _) => format!("prints {value}"),
+        (Effect::Image | Effect::GlobalWrite, _) => format!("gives an image function {value}"),
+    };
+    let help = match origin {
+        Some(Origin::Slot(_)) => "give it a value on every path before it is read",
+        Some(_) => {
+            "local memory starts undefined: write each element, then a barrier, then read it"
+        }
+        None => "check that every path through a function returns a value",
+    };
+    let message = format!("{} {action}", describer.item(item));
+    let mut finding = describer.finding(Kind::Uninitialized, site, message, help);
+    finding.related.extend(origin.and_then(|origin| describer.declaration(origin)));
+    Finding { count, ..finding }
+}
+
+impl Observer for UninitCheck<'_> {
+    fn batch(&self, shape: BatchShape, _turn: u64) -> Box<dyn BatchObserver + '_> {
+        Box::new(Batch {
+            check: self,
+            shape,
+            shadows: SecondaryMap::new(),
+            loaded: Vec::new(),
+            writing: None,
+            to_write: Vec::new(),
+        })
+    }
+}
+
+struct Batch<'a> {
+    check: &'a UninitCheck<'a>,
+    shape: BatchShape,
+    /// Made at the first access.
+    shadows: SecondaryMap<AllocationId, Option<MemoryShadow<'a>>>,
+    /// The undefined bytes that were just read, until the probe after the instruction takes them.
+    loaded: Vec<Taint>,
+    /// The instruction that `to_write` is for, and the size of its elements.
+    writing: Option<(Inst, usize)>,
+    to_write: Vec<Taint>,
+}
+
+impl<'a> Batch<'a> {
+    /// None for memory that is always defined.
+    fn shadow(&mut self, allocation: AllocationId) -> Option<&mut MemoryShadow<'a>> {
+        let (start, shape) = (self.check.starts[allocation].as_ref()?, self.shape);
+        Some(self.shadows[allocation].get_or_insert_with(|| MemoryShadow::new(start, shape)))
+    }
+
+    fn read(&mut self, access: &MemoryAccess) {
+        let check = self.check;
+        let Some(shadow) = self.shadow(access.allocation) else { return };
+        let mut taints = shadow.read(access);
+        match check.describer.function.insts[access.inst].op {
+            Op::Copy { .. } => {
+                for taint in &mut taints {
+                    let offset = access.offset(taint.lane) + taint.byte as u64;
+                    taint.is_data = check.is_data(access.allocation, offset);
+                }
+                self.to_write.append(&mut taints);
+            }
+            Op::Load(_) | Op::Atomic(_) => self.loaded.append(&mut taints),
+            _ => {}
+        }
+    }
+
+    /// Adds the undefined bytes that the access writes, if any, to memory or to the findings.
+    fn write_taints(&mut self, access: &MemoryAccess) {
+        let writing = self.writing.filter(|&(inst, _)| inst == access.inst);
+        let Some((_, element_bytes)) = writing.filter(|_| !self.to_write.is_empty()) else {
+            return;
+        };
+        let taints = self.to_write.iter().filter(|taint| access.mask.contains(taint.lane));
+        let taints: Vec<_> = taints.copied().collect();
+        if let Some(shadow) = self.shadow(access.allocation) {
+            return taints.iter().for_each(|taint| shadow.taint(access.offset(taint.lane), taint));
+        }
+        let offset = |taint: &Taint| access.offset(taint.lane) + taint.byte as u64;
+        let is_data =
+            |taint: &&Taint| taint.is_data && self.check.is_data(access.allocation, offset(taint));
+        let faulty = || taints.iter().filter(is_data);
+        if let Some(first) = faulty().min_by_key(|taint| (taint.lane, taint.byte)) {
+            let start = offset(first) - (first.byte % element_bytes) as u64;
+            let written = Some((access.allocation, start, element_bytes as u64));
+            let lanes = faulty().map(|taint| taint.lane).collect();
+            self.report(
+                access.site,
+                Effect::GlobalWrite,
+                &lanes,
+                Misuse { cause: first.cause, written },
+            );
+        }
+    }
+
+    fn report(&self, site: Site, effect: Effect, lanes: &Mask, detail: Misuse) {
+        let item = Item::of_lane(self.shape, lanes.first().unwrap_or_default());
+        self.check
+            .tally
+            .add((site, effect), Sighting { item, count: lanes.count() as u64, detail });
+    }
+
+    fn take_written(&mut self, probe: &Probe, element_bytes: usize, elements: &[WrittenElement]) {
+        let mut operands = probe.operands;
+        for element in elements {
+            let shadow;
+            (shadow, operands) = operands.split_at(1 + usize::from(element.has_bits));
+            for lane in undefined_lanes(&shadow[0], probe.mask).lanes() {
+                let cause = Cause::from_bits(shadow[0].get(lane));
+                let bits = shadow.get(1).map_or(u64::MAX, |bits| bits.get(lane)).to_le_bytes();
+                let bytes = (element.index * element_bytes..).zip(&bits[..element_bytes]);
+                let taint = |(byte, &bits)| Taint { lane, byte, bits, cause, is_data: true };
+                self.to_write.extend(bytes.filter(|(_, bits)| **bits != 0).map(taint));
+            }
+        }
+    }
+}
+
+fn undefined_lanes(causes: &Column, mask: &Mask) -> Mask {
+    match causes {
+        Column::Same(0) => Mask::EMPTY,
+        Column::Bits32(lanes) if lanes.iter().fold(0, |any, cause| any | cause) == 0 => Mask::EMPTY,
+        _ => mask.lanes().filter(|&lane| causes.get(lane) != 0).collect(),
+    }
+}
+
+impl BatchObserver for Batch<'_> {
+    fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
+        if access.direction == Direction::Read {
+            return self.read(access);
+        }
+        if let Some(shadow) = self.shadow(access.allocation) {
+            shadow.define(access);
+        }
+        self.write_taints(access);
+    }
+
+    fn atomic(&mut self, atomic: &AtomicAccess) {
+        if atomic.op != AtomicOp::Store {
+            self.read(&atomic.access);
+        }
+        let written = MemoryAccess { mask: atomic.wrote, ..atomic.access };
+        if matches!(atomic.op, AtomicOp::Store | AtomicOp::Exchange)
+            && let Some(shadow) = self.shadow(written.allocation)
+        {
+            shadow.define(&written);
+        }
+        self.write_taints(&written);
+    }
+
+    fn probe(&mut self, probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
+        match self.check.probes.role(probe.id) {
+            Some(&Role::Loaded { element_bytes, has_bits }) => {
+                for Taint { lane, byte, bits, cause, .. } in self.loaded.drain(..) {
+                    let row = byte / element_bytes * (1 + usize::from(has_bits));
+                    probe.results[row][lane] = cause.to_bits();
+                    if has_bits {
+                        probe.results[row + 1][lane] |=
+                            u64::from(bits) << (byte % element_bytes * 8);
+                    }
+                }
+            }
+            Some(&Role::Writing { inst, element_bytes, ref elements }) => {
+                self.writing = Some((inst, element_bytes));
+                self.to_write.clear();
+                self.take_written(probe, element_bytes, elements);
+            }
+            Some(&Role::Declare(slot)) => {
+                if let Some(shadow) =
+                    self.check.slots[slot].and_then(|id| self.shadows[id].as_mut())
+                {
+                    shadow.declare(probe.mask);
+                }
+            }
+            Some(&Role::Use(effect)) => {
+                let lanes = undefined_lanes(&probe.operands[0], probe.mask);
+                if let Some(first) = lanes.first() {
+                    let cause = Cause::from_bits(probe.operands[0].get(first));
+                    self.report(probe.site, effect, &lanes, Misuse { cause, written: None });
+                }
+            }
+            None => {}
+        }
+        ControlFlow::Continue(())
+    }
+}
