@@ -151,7 +151,6 @@ pub struct EnumSpecifier {
     pub enumerators: Option<Vec<Enumerator>>,
     /// Those after the keyword and those directly after the closing brace.
     pub attributes: Vec<Attribute>,
-    pub location: Location,
 }
 
 #[derive(Debug)]

@@ -172,9 +172,8 @@ impl<'a> Builder<'a> {
         attributes: Vec<Attribute>,
         tag: Option<Name>,
         enumerators: Option<Vec<Enumerator>>,
-        location: Location,
     ) -> TypeSpecifier {
-        TypeSpecifier::Enum(Box::new(EnumSpecifier { tag, enumerators, attributes, location }))
+        TypeSpecifier::Enum(Box::new(EnumSpecifier { tag, enumerators, attributes }))
     }
 
     pub fn enumerator(&self, name: Name, value: Option<Expr>) -> Enumerator {
