@@ -1,7 +1,7 @@
 //! The way in for the runtime: prepares a kernel for the checks, and runs launches under them.
 
 use refcl_builtins::op::ScalarOp;
-use refcl_interp::{Launch, LaunchError, Observer, Outcome};
+use refcl_interp::{Launch, LaunchError, Observer, Origin, Outcome};
 use refcl_ir::analysis::Cfg;
 use refcl_ir::{Function, Module, verify_function};
 
@@ -53,6 +53,12 @@ impl Instrumentation {
         let non_finite = checks.non_finite.then(|| non_finite::instrument(function, blocks));
         debug_assert_eq!(verify_function(module, function), Ok(()));
         Self { races, uninitialized, non_finite }
+    }
+
+    /// Whether the kernel has code that may write through a parameter. Known only to the race
+    /// check.
+    pub fn may_write(&self, parameter: usize) -> Option<bool> {
+        Some(self.races.as_ref()?.may_write(Origin::Parameter(parameter)))
     }
 
     /// Runs a launch of the instrumented kernel, with other observers beside the checks.

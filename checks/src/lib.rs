@@ -5,6 +5,8 @@
 
 #![forbid(unsafe_code)]
 
+mod clock;
+mod commands;
 mod describe;
 mod faults;
 mod finding;
@@ -20,6 +22,7 @@ mod report;
 mod tally;
 mod uninit;
 
+pub use commands::{CommandOrder, MemoryUse, Past, UseHistory};
 pub use finding::{Finding, Place};
 pub use instrumentation::{Checks, Instrumentation};
 pub use kind::{Kind, Severity, UnknownKind};

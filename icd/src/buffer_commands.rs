@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{Block, Command, HostAccess, MemoryObject, Queue, Rectangle};
+use refcl::driver::{Block, Command, HostAccess, Mapping, MemoryObject, Queue, Rectangle};
 use refcl::{Result, ensure};
 
 use crate::enqueue::{EventOut, Submission, WaitList};
@@ -87,8 +87,9 @@ pub fn map(
     if flags & !CL_MAP_READ != 0 {
         memory.flags.check_host_may(HostAccess::Write)?;
     }
-    submission.submit(command_type, Command::NOTHING)?;
-    Ok(HostPointer::to(&memory.map(block)))
+    let mapping = Mapping { block: block.clone(), writes: flags & !CL_MAP_READ != 0 };
+    submission.submit(command_type, Command::map(mapping.clone()))?;
+    Ok(HostPointer::to(&memory.map(&mapping)))
 }
 
 pub extern "C" fn clEnqueueReadBuffer(

@@ -7,7 +7,7 @@ use refcl::driver::{Command, Event, MemoryObject, Queue};
 use refcl::{Result, Status};
 
 use crate::handle::Handle;
-use crate::pointer::{In, Out, objects};
+use crate::pointer::{In, Out};
 
 pub type WaitList = In<Handle<Event>>;
 pub type EventOut = Out<Handle<Event>>;
@@ -27,7 +27,9 @@ impl Submission {
         event: EventOut,
     ) -> Result<Self> {
         let queue = queue.get()?;
-        let wait_list = list.list_or_null(count, "event_wait_list").and_then(objects);
+        let wait_list = list
+            .list_or_null(count, "event_wait_list")
+            .and_then(|handles| handles.into_iter().map(Handle::held).collect());
         Self::after(queue, wait_list.map_err(|it| Status::InvalidEventWaitList.because(it))?, event)
     }
 
@@ -42,7 +44,7 @@ impl Submission {
 
     /// A memory object that the command may use.
     pub fn memory(&self, handle: Handle<MemoryObject>) -> Result<Arc<MemoryObject>> {
-        let memory = handle.get()?;
+        let memory = handle.held()?;
         self.queue.context.check_same(&memory.context, "memory object")?;
         Ok(memory)
     }

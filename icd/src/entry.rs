@@ -8,6 +8,7 @@ use refcl::driver::Object;
 use refcl::{Error, Result};
 
 use crate::handle::Handle;
+use crate::mistakes;
 use crate::pointer::Out;
 
 /// Runs the body of an entry point that returns an error code.
@@ -35,5 +36,7 @@ pub fn code_of<T>(result: &Result<T>) -> cl_int {
 }
 
 fn guarded<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| Err(Error::internal()))
+    let path = std::any::type_name_of_val(&body);
+    let reported = || body().inspect_err(|error| mistakes::call_failed(path, error));
+    catch_unwind(AssertUnwindSafe(reported)).unwrap_or_else(|_| Err(Error::internal()))
 }

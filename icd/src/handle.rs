@@ -18,6 +18,7 @@ use refcl::driver::Object;
 use refcl::{Error, Result};
 
 use crate::dispatch::{DISPATCH_TABLE, DispatchTable};
+use crate::mistakes;
 
 /// How many other handles must die before a dead one's cell is reused.
 const QUARANTINE: usize = 1 << 14;
@@ -36,6 +37,7 @@ struct Cell {
 #[derive(Default)]
 struct Tenant {
     object: Option<Weak<dyn Any + Send + Sync>>,
+    noun: &'static str,
     references: cl_uint,
     /// Keeps the object alive while there are references.
     owner: Option<Arc<dyn Any + Send + Sync>>,
@@ -65,6 +67,12 @@ impl Supply {
 
 fn chunks() -> impl Iterator<Item = &'static [Cell]> {
     CHUNKS.iter().map_while(|chunk| chunk.get().map(Box::as_ref))
+}
+
+/// The kind of each object that the host program holds a reference to.
+pub fn referenced() -> impl Iterator<Item = &'static str> {
+    let tenants = chunks().flatten().map(|cell| cell.tenant.lock());
+    tenants.filter_map(|tenant| (tenant.references > 0).then_some(tenant.noun))
 }
 
 /// An object's hold on its cell.
@@ -144,6 +152,7 @@ impl<T: Object> Handle<T> {
     pub fn retained(object: &Arc<T>) -> Self {
         let mut tenant = Lease::of(object).cell.tenant.lock();
         tenant.references = tenant.references.saturating_add(1);
+        tenant.noun = T::NOUN;
         tenant.owner.get_or_insert_with(|| object.clone());
         Self::of(object)
     }
@@ -154,8 +163,18 @@ impl<T: Object> Handle<T> {
             false => Self::invalid("is not a handle of refcl's"),
         })?;
         let object = cell.tenant.lock().object.as_ref().and_then(Weak::upgrade);
-        let object = object.ok_or_else(|| Self::invalid("has been released"))?;
+        let object = object.ok_or_else(Self::released)?;
         object.downcast().map_err(|_| Self::invalid("is another kind of object"))
+    }
+
+    /// As [`Self::get`], for an object that a command is to use. If only earlier commands keep it
+    /// alive, the call works by luck.
+    pub fn held(self) -> Result<Arc<T>> {
+        let object = self.get()?;
+        if self.references() == 0 {
+            mistakes::released::<T>();
+        }
+        Ok(object)
     }
 
     /// As [`Self::get`], where null is allowed.
@@ -177,7 +196,7 @@ impl<T: Object> Handle<T> {
         let object = self.get()?;
         let mut tenant = Lease::of(&object).cell.tenant.lock();
         let references = tenant.references.checked_sub(1);
-        tenant.references = references.ok_or_else(|| Self::invalid("has been released"))?;
+        tenant.references = references.ok_or_else(Self::released)?;
         if tenant.references == 0 {
             tenant.owner = None;
         }
@@ -190,6 +209,11 @@ impl<T: Object> Handle<T> {
             let is_start = offset.is_multiple_of(size_of::<Cell>());
             chunk.get(offset / size_of::<Cell>()).filter(|_| is_start)
         })
+    }
+
+    fn released() -> Error {
+        mistakes::released::<T>();
+        Self::invalid("has been released")
     }
 
     fn invalid(problem: &str) -> Error {

@@ -22,6 +22,7 @@ mod image_commands;
 mod kernel;
 mod kernel_commands;
 mod kernel_info;
+mod mistakes;
 mod platform;
 mod pointer;
 mod program;

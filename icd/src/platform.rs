@@ -10,6 +10,7 @@ use refcl::{Profile, Result, Settings, Status, ensure};
 use crate::device_info::extensions;
 use crate::entry::status;
 use crate::handle::Handle;
+use crate::mistakes;
 use crate::pointer::Out;
 use crate::query::{Query, joined};
 
@@ -20,7 +21,10 @@ pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 pub fn platform() -> Result<&'static Arc<Platform>> {
     static PLATFORM: LazyLock<Result<Arc<Platform>>> = LazyLock::new(|| {
         let settings = Settings::from_environment().inspect_err(|error| complain(error));
-        settings.map(Platform::new).map_err(|error| Status::PlatformNotFound.because(error))
+        settings
+            .map(Platform::new)
+            .inspect(mistakes::watch)
+            .map_err(|error| Status::PlatformNotFound.because(error))
     });
     PLATFORM.as_ref().map_err(Clone::clone)
 }

@@ -31,7 +31,7 @@ impl Properties {
     }
 
     pub fn get(&self, name: u32) -> Option<u64> {
-        self.list.chunks_exact(2).find(|pair| pair[0] == name.into()).map(|pair| pair[1])
+        self.list.chunks_exact(2).find(|pair| pair[0] == u64::from(name)).map(|pair| pair[1])
     }
 
     pub fn into_list(self) -> Vec<u64> {

@@ -23,7 +23,7 @@ const ADDRESSING_MODES: [(cl_addressing_mode, Addressing); 5] = [
 
 /// What `code` stands for in a table of constants.
 pub fn decode<T: Copy>(table: &[(cl_uint, T)], code: u64) -> Option<T> {
-    table.iter().find(|&&(known, _)| code == known.into()).map(|&(_, meaning)| meaning)
+    table.iter().find(|&&(known, _)| code == u64::from(known)).map(|&(_, meaning)| meaning)
 }
 
 pub fn encode<T: PartialEq>(table: &[(cl_uint, T)], meaning: T) -> cl_uint {

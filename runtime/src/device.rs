@@ -18,8 +18,11 @@ struct State {
 
 impl Device {
     pub fn new(settings: Settings) -> Self {
-        let Settings { report, suppressions, kernels, .. } = settings.clone();
-        Self(Arc::new(State { settings, reporter: Reporter::new(report, suppressions, kernels) }))
+        let Settings { reports, print_findings, suppressions, kernels, .. } = settings.clone();
+        Self(Arc::new(State {
+            settings,
+            reporter: Reporter::new(reports, print_findings, suppressions, kernels),
+        }))
     }
 
     pub fn settings(&self) -> &Settings {

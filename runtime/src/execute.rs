@@ -15,7 +15,7 @@ pub struct Outcome {
     pub printed: Vec<u8>,
     /// Whether a fault ended the launch early.
     pub aborted: bool,
-    /// The faults that were found and not suppressed. They are also printed on standard error.
+    /// The faults that were found and not suppressed.
     pub findings: Vec<Finding>,
 }
 

@@ -31,8 +31,10 @@ pub struct Settings {
     pub check_overflow: bool,
     /// Whether to report the operations that make a NaN or an infinity.
     pub check_nan: bool,
-    /// The file that findings are appended to.
-    pub report: Option<PathBuf>,
+    /// The files that findings are appended to.
+    pub reports: Vec<PathBuf>,
+    /// Whether findings are printed on standard error.
+    pub print_findings: bool,
     pub suppressions: Suppressions,
     /// The kernels whose findings are wanted.
     pub kernels: KernelFilter,
@@ -88,11 +90,9 @@ const VARIABLES: &[(&str, Setter)] = &[
     ("REFCL_CHECK", |settings, text| switch(text).map(|on| settings.check = on)),
     ("REFCL_CHECK_OVERFLOW", |settings, text| switch(text).map(|on| settings.check_overflow = on)),
     ("REFCL_CHECK_NAN", |settings, text| switch(text).map(|on| settings.check_nan = on)),
-    ("REFCL_REPORT", |settings, text| {
-        // The host program may change its directory later.
-        let path = std::path::absolute(text).map_err(|cause| cause.to_string());
-        path.map(|path| settings.report = Some(path))
-    }),
+    ("REFCL_REPORT", add_report),
+    // For `refcl run`, whose own tally must not be mixed with that of other runs.
+    ("REFCL_REPORT_COPY", add_report),
     ("REFCL_SUPPRESS", |settings, text| {
         let loaded = Suppressions::load(text.as_ref()).map_err(|cause| cause.to_string());
         loaded.map(|suppressions| settings.suppressions = suppressions)
@@ -120,7 +120,8 @@ impl Default for Settings {
             check: false,
             check_overflow: false,
             check_nan: false,
-            report: None,
+            reports: Vec::new(),
+            print_findings: true,
             suppressions: Suppressions::default(),
             kernels: KernelFilter::default(),
         }
@@ -147,6 +148,12 @@ impl Settings {
         }
         Ok(settings)
     }
+}
+
+fn add_report(settings: &mut Settings, path: &str) -> Result<(), String> {
+    // The host program may change its directory later.
+    settings.reports.push(std::path::absolute(path).map_err(|cause| cause.to_string())?);
+    Ok(())
 }
 
 fn number<T>(text: &str, range: RangeInclusive<T>) -> Result<T, String>

@@ -73,7 +73,7 @@ impl KernelFacts {
         }
     }
 
-    pub(super) fn may_write(&self, origin: Origin) -> bool {
+    pub fn may_write(&self, origin: Origin) -> bool {
         self.writes_anywhere || self.written.contains(&origin)
     }
 }

@@ -7,13 +7,13 @@
 //! order of the batches' turns, so the findings do not depend on the threads.
 
 mod areas;
-mod clock;
 mod detector;
 mod event;
 mod facts;
 mod history;
 mod log;
 mod order;
+mod releases;
 mod scope;
 mod shadow;
 mod turns;

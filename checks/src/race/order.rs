@@ -9,10 +9,11 @@ use refcl_interp::{BatchShape, Mask};
 use rustc_hash::FxHashMap;
 
 use super::areas::Address;
-use super::clock::{Clock, Releases};
 use super::history::Time;
+use super::releases::Releases;
 use super::scope::Circle;
 use super::{Order, Scope, Setting, Signal};
+use crate::clock::Clock;
 use crate::lanes::Item;
 
 /// What happens before some point of a work-item's run.

@@ -13,7 +13,8 @@ use crate::finding::Identity;
 
 #[derive(Debug, Default)]
 pub struct Reporter {
-    file: Option<PathBuf>,
+    files: Vec<PathBuf>,
+    prints: bool,
     suppressions: Suppressions,
     kernels: KernelFilter,
     /// A kernel that is launched again is not to fill the terminal with the same message.
@@ -21,8 +22,14 @@ pub struct Reporter {
 }
 
 impl Reporter {
-    pub fn new(file: Option<PathBuf>, suppressions: Suppressions, kernels: KernelFilter) -> Self {
-        Self { file, suppressions, kernels, shown: Mutex::default() }
+    /// Findings are appended to each of `files`, and shown on standard error if `prints`.
+    pub fn new(
+        files: Vec<PathBuf>,
+        prints: bool,
+        suppressions: Suppressions,
+        kernels: KernelFilter,
+    ) -> Self {
+        Self { files, prints, suppressions, kernels, shown: Mutex::default() }
     }
 
     /// Whether findings in this kernel would be published.
@@ -41,11 +48,11 @@ impl Reporter {
         if findings.is_empty() {
             return findings;
         }
-        let mut text = self.not_yet_shown(&findings);
-        if let Some(path) = &self.file
-            && let Err(error) = append(path, &findings)
-        {
-            text += &format!("refcl: cannot write the report {}: {error}\n", path.display());
+        let mut text = if self.prints { self.not_yet_shown(&findings) } else { String::new() };
+        for path in &self.files {
+            if let Err(error) = append(path, &findings) {
+                text += &format!("refcl: cannot write the report {}: {error}\n", path.display());
+            }
         }
         // The host program may have closed its standard error, which is no reason to stop it.
         let _ = io::stderr().write_all(text.as_bytes());

@@ -69,8 +69,8 @@ impl Rectangle {
             .saturating_add(slices.saturating_mul(self.slice_pitch))
     }
 
-    fn has_gaps(self) -> bool {
-        self.end() - self.offset != self.extent.iter().product()
+    pub(super) fn has_gaps(self) -> bool {
+        self.end() - self.offset != self.extent.iter().product::<usize>()
     }
 
     /// The offset of each row, in rising order.
@@ -92,22 +92,23 @@ pub(super) fn pitch(given: usize, least: usize, noun: &str) -> Result<usize> {
 }
 
 /// A box that is known to lie inside its memory.
+#[derive(Clone)]
 pub struct Block {
     view: View,
     pub rectangle: Rectangle,
     /// Kept so that its destructors wait for the command. The host's own memory has none.
-    _owner: Option<Arc<MemoryObject>>,
+    pub(super) owner: Option<Arc<MemoryObject>>,
 }
 
 impl Block {
     pub fn new(view: View, rectangle: Rectangle) -> Result<Self> {
         let (end, size) = (rectangle.end(), view.len());
         ensure!(end <= size, InvalidValue, "the region ends at byte {end} of {size}");
-        Ok(Self { view, rectangle, _owner: None })
+        Ok(Self { view, rectangle, owner: None })
     }
 
     pub(super) fn of(memory: &Arc<MemoryObject>, rectangle: Rectangle) -> Result<Self> {
-        Ok(Self { _owner: Some(memory.clone()), ..Self::new(memory.view().clone(), rectangle)? })
+        Ok(Self { owner: Some(memory.clone()), ..Self::new(memory.view().clone(), rectangle)? })
     }
 
     pub(super) fn bytes(&self) -> usize {

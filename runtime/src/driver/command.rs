@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Block, Context, MemoryObject};
+use super::{Block, Context, Mapping, MemoryObject};
 use crate::execute::Invocation;
 use crate::{Result, ensure};
 
@@ -12,8 +12,10 @@ const SMALL_TRANSFER_BYTES: usize = 16 << 10;
 pub struct Command(pub(super) Action);
 
 pub(super) enum Action {
-    /// Maps, unmaps and migrations, which only have to take their turn.
+    /// Unmaps and migrations, which only have to take their turn.
     Nothing,
+    /// Moves nothing either, as the host and the device share the bytes.
+    Map(Mapping),
     Marker,
     Barrier,
     Copy {
@@ -26,8 +28,8 @@ pub(super) enum Action {
     },
     Launch {
         invocation: Invocation,
-        /// Kept so that their destructors wait for the launch.
-        _memory: Vec<Arc<MemoryObject>>,
+        /// By parameter. Their destructors wait for the launch.
+        memory: Vec<(usize, Arc<MemoryObject>)>,
     },
     Host(Box<dyn FnOnce() -> Result<()> + Send>),
 }
@@ -38,6 +40,10 @@ impl Command {
     pub const MARKER: Self = Self(Action::Marker);
     /// A marker that all later commands wait for.
     pub const BARRIER: Self = Self(Action::Barrier);
+
+    pub fn map(mapping: Mapping) -> Self {
+        Self(Action::Map(mapping))
+    }
 
     /// A read or a write of the host's memory. The blocks must have the same extent.
     pub fn transfer(from: Block, to: Block) -> Self {
@@ -63,7 +69,7 @@ impl Command {
     /// Whether the thread that enqueues it should run it, if nothing has to come first.
     pub(super) fn suits_caller(&self, blocking: bool) -> bool {
         match &self.0 {
-            Action::Nothing | Action::Marker | Action::Barrier => true,
+            Action::Nothing | Action::Map(_) | Action::Marker | Action::Barrier => true,
             Action::Copy { to: block, .. } | Action::Fill { block, .. } => {
                 blocking || block.bytes() <= SMALL_TRANSFER_BYTES
             }
@@ -73,7 +79,7 @@ impl Command {
 
     pub(super) fn run(self, context: &Context) -> Result<()> {
         match self.0 {
-            Action::Nothing | Action::Marker | Action::Barrier => {}
+            Action::Nothing | Action::Map(_) | Action::Marker | Action::Barrier => {}
             Action::Copy { from, to } => to.copy_from(&from),
             Action::Fill { block, pattern } => block.fill(&pattern),
             Action::Launch { ref invocation, .. } => {

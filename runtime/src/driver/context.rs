@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
+use refcl_checks::CommandOrder;
 use refcl_interp::{STORAGE_ALIGNMENT, View};
 
 use super::{Attachment, Destructors, DeviceObject};
@@ -23,6 +24,7 @@ pub struct Context {
     pub destructors: Destructors,
     pub devices: Vec<Arc<DeviceObject>>,
     pub(super) host: Box<dyn Host>,
+    pub(super) order: CommandOrder,
     bytes_in_use: Arc<AtomicU64>,
     /// By host address.
     shared: Mutex<BTreeMap<usize, (View, Reservation)>>,
@@ -49,6 +51,7 @@ impl Context {
             destructors: Destructors::default(),
             devices: (0..devices.len()).filter(is_first).map(|it| devices[it].clone()).collect(),
             host: Box::new(host),
+            order: CommandOrder::default(),
             bytes_in_use: Arc::default(),
             shared: Mutex::default(),
             attachment: Attachment::new(),

@@ -11,9 +11,10 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use refcl_checks::Past;
 
 use super::worker::{park_until, spin_until};
-use super::{Attachment, Command, Context, Queue, QueueProperties};
+use super::{Attachment, Command, Context, HostChecks, Queue, QueueProperties};
 use crate::{Error, Result, Status, ensure};
 
 /// Programs expect an event's callbacks to be done when a wait for it ends. Nothing promises that,
@@ -69,6 +70,8 @@ pub struct Event {
     blockers: AtomicUsize,
     wait_list_failed: AtomicBool,
     state: Mutex<State>,
+    /// The commands that the program has made sure are finished when this one is.
+    pub(super) past: Past,
     pub(super) attachment: Attachment,
 }
 
@@ -130,17 +133,27 @@ impl Event {
             blockers: AtomicUsize::new(1),
             wait_list_failed: AtomicBool::new(false),
             state: Mutex::default(),
+            past: Past::default(),
             attachment: Attachment::new(),
         }
     }
 
-    pub fn progress(&self) -> Progress {
+    /// Its progress, for the host program, whose later commands follow it if it is finished.
+    pub fn observe(&self) -> Progress {
+        let progress = self.progress();
+        if progress.is_finished() {
+            self.context.order.host.include(&self.past);
+        }
+        progress
+    }
+
+    fn progress(&self) -> Progress {
         Progress(self.progress.load(Ordering::Acquire))
     }
 
     pub fn timestamps(&self) -> Result<Timestamps> {
         ensure!(self.is_profiled(), ProfilingInfoNotAvailable, "the event has no profiling queue");
-        let is_complete = self.progress() == Progress::COMPLETE;
+        let is_complete = self.observe() == Progress::COMPLETE;
         ensure!(is_complete, ProfilingInfoNotAvailable, "the command is not complete");
         Ok(self.state.lock().timestamps)
     }
@@ -150,6 +163,7 @@ impl Event {
         ensure!(progress.is_finished(), InvalidValue, "the status must be CL_COMPLETE or negative");
         let is_first = self.blockers.swap(0, Ordering::AcqRel) != 0;
         ensure!(is_first, InvalidOperation, "the user event's status has been set already");
+        self.past.include(&self.context.order.host);
         self.advance(progress);
         Ok(())
     }
@@ -162,7 +176,7 @@ impl Event {
             return state.callbacks.push(callback);
         }
         drop(state);
-        callback.call(self.progress());
+        callback.call(self.observe());
     }
 
     /// Returns when the event is finished, with an error if it failed.
@@ -173,7 +187,7 @@ impl Event {
             park_until(|| self.progress().is_finished(), None);
             park_until(is_settled, Some(CALLBACK_GRACE));
         }
-        let progress = self.progress();
+        let progress = self.observe();
         ensure!(
             !progress.is_failure(),
             ExecStatusErrorForEventsInWaitList,
@@ -187,7 +201,10 @@ impl Event {
         self.blockers.fetch_add(1, Ordering::Relaxed);
         let mut state = earlier.state.lock();
         match earlier.progress() {
-            progress if progress.is_finished() => self.unblock(dependency, progress),
+            progress if progress.is_finished() => {
+                self.past.include(&earlier.past);
+                self.unblock(dependency, progress);
+            }
             _ => state.dependents.push((self.clone(), dependency)),
         }
     }
@@ -220,6 +237,9 @@ impl Event {
             drop(command);
             return self.advance(Progress(Status::ExecStatusErrorForEventsInWaitList.code()));
         }
+        if let Some(checks) = HostChecks::of(self.context.device()) {
+            checks.command_starts(&command, &self.past, &self.context.order);
+        }
         self.advance(Progress::RUNNING);
         let result = catch_unwind(AssertUnwindSafe(|| command.run(&self.context)));
         match result.unwrap_or_else(|_| Err(Error::internal())) {
@@ -249,11 +269,17 @@ impl Event {
         drop(state);
 
         for (dependent, dependency) in dependents {
+            dependent.past.include(&self.past);
             dependent.unblock(dependency, progress);
         }
         let (event, has_callbacks) = (self.clone(), !due.is_empty());
         let call_back = move || {
-            due.into_iter().for_each(|callback| callback.call(progress));
+            for callback in due {
+                if is_finished {
+                    event.observe();
+                }
+                callback.call(progress);
+            }
             if is_finished {
                 event.settle();
             }

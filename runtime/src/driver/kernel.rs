@@ -8,7 +8,7 @@ use refcl_interp::Argument as Value;
 use refcl_ir::KernelParameter;
 
 use super::command::Action;
-use super::{Attachment, Command, DeviceObject, MemoryObject, ProgramObject, Queue};
+use super::{Attachment, Command, DeviceObject, HostChecks, MemoryObject, ProgramObject, Queue};
 use crate::argument::check_size;
 use crate::{Argument, Kernel, Permission, Range, Result, Status, bail, ensure};
 
@@ -147,13 +147,15 @@ impl KernelObject {
         let kernel = self.on_queue(queue)?;
         let slots = self.arguments.lock().clone();
         let mut memory = Vec::new();
-        let arguments = (slots.into_iter().zip(&kernel.info().parameters))
-            .map(|(slot, parameter)| self.resolve(slot, &parameter.name, &mut memory))
+        let arguments = (slots.into_iter().enumerate())
+            .map(|(index, slot)| self.resolve(slot, index, &mut memory))
             .collect::<Result<_>>()?;
         let mut invocation = kernel.invocation(range, arguments)?;
         invocation.indirect = queue.context.shared_allocations();
         invocation.threads = invocation.threads.min(queue.device.compute_units);
-        Ok(Command(Action::Launch { invocation, _memory: memory }))
+        let command = Command(Action::Launch { invocation, memory });
+        HostChecks::of(kernel.device()).inspect(|checks| checks.launch_enqueued(&command));
+        Ok(command)
     }
 
     fn on_queue(&self, queue: &Queue) -> Result<&Kernel> {
@@ -164,18 +166,21 @@ impl KernelObject {
     fn resolve(
         &self,
         slot: Slot,
-        name: &str,
-        used: &mut Vec<Arc<MemoryObject>>,
+        index: usize,
+        used: &mut Vec<(usize, Arc<MemoryObject>)>,
     ) -> Result<Argument> {
+        let name = &self.parameter(index)?.name;
         Ok(match slot {
             Slot::Unset => bail!(InvalidKernelArgs, "the argument '{name}' has not been set"),
             Slot::Plain(argument) => argument,
             Slot::Memory(memory) => {
                 let Some(memory) = memory.upgrade() else {
+                    let checks = HostChecks::of(self.kernel.device());
+                    checks.inspect(|checks| checks.released::<MemoryObject>());
                     bail!(InvalidKernelArgs, "the argument '{name}' has been released");
                 };
                 let argument = memory.argument();
-                used.push(memory);
+                used.push((index, memory));
                 argument
             }
             Slot::Shared(address) => {

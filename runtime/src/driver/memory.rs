@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use refcl_checks::UseHistory;
 use refcl_interp::{STORAGE_ALIGNMENT, View};
 
 use super::context::Reservation;
@@ -25,7 +26,16 @@ pub struct MemoryObject {
     _reservation: Option<Reservation>,
     /// The host address of each map that has not been undone.
     mappings: Mutex<Vec<usize>>,
+    /// Kept by the object that has no parent, for all that share its bytes.
+    pub(super) uses: UseHistory,
     pub(super) attachment: Attachment,
+}
+
+/// A block of a memory object that the host asks to use directly.
+#[derive(Clone)]
+pub struct Mapping {
+    pub block: Block,
+    pub writes: bool,
 }
 
 /// Where a new object's bytes come from.
@@ -62,6 +72,7 @@ impl MemoryObject {
             contents: Buffer { view, permission: flags.permission() },
             _reservation: reservation,
             mappings: Mutex::default(),
+            uses: UseHistory::default(),
             attachment: Attachment::new(),
         }))
     }
@@ -114,6 +125,11 @@ impl MemoryObject {
         Ok(sub_buffer)
     }
 
+    /// The object whose bytes this one shares, or else itself.
+    pub(super) fn root(&self) -> &Self {
+        std::iter::successors(Some(self), |it| it.parent.as_deref()).last().unwrap_or(self)
+    }
+
     pub fn view(&self) -> &View {
         &self.contents.view
     }
@@ -134,8 +150,9 @@ impl MemoryObject {
     }
 
     /// Records a map of one of this object's blocks, and gives its bytes.
-    pub fn map(&self, block: &Block) -> View {
-        let span = block.span();
+    pub fn map(&self, mapping: &Mapping) -> View {
+        let span = mapping.block.span();
+        self.root().uses.map(mapping.memory_use());
         self.mappings.lock().push(span.host_pointer().addr());
         span
     }
@@ -146,6 +163,7 @@ impl MemoryObject {
             Status::InvalidValue.because(format!("the object is not mapped at {address:#x}"))
         })?;
         mappings.swap_remove(index);
+        self.root().uses.unmap(address);
         Ok(())
     }
 

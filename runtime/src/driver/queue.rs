@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use refcl_checks::Past;
 
 use super::command::Action;
 use super::event::Dependency;
@@ -38,6 +39,9 @@ struct Backlog {
     next_number: u64,
     /// The number of the latest event that all later ones wait for.
     barrier: Option<u64>,
+    /// What comes before the events that have settled, and before the barriers among them.
+    settled: Past,
+    settled_barriers: Past,
 }
 
 impl Queue {
@@ -75,6 +79,8 @@ impl Queue {
         let mut backlog = self.backlog.lock();
         let number = backlog.next_number;
         let event = Event::of_command(self.clone(), number, command_type, command);
+        event.past.include(&self.context.order.host);
+        event.past.include(if awaits_all { &backlog.settled } else { &backlog.settled_barriers });
         if awaits_all && !is_in_order {
             for earlier in backlog.pending.values() {
                 event.depend_on(earlier, Dependency::QueueOrder);
@@ -102,9 +108,15 @@ impl Queue {
             // A command's failure is told by its event alone.
             let _ = event.wait();
         }
+        self.context.order.host.include(&self.backlog.lock().settled);
     }
 
     pub(super) fn forget(&self, event: &Event) {
-        self.backlog.lock().pending.remove(&event.number);
+        let mut backlog = self.backlog.lock();
+        backlog.pending.remove(&event.number);
+        backlog.settled.include(&event.past);
+        if backlog.barrier == Some(event.number) {
+            backlog.settled_barriers.include(&event.past);
+        }
     }
 }
