@@ -92,6 +92,9 @@ impl Checker<'_> {
             _ if ty.qualifiers.is_const => {
                 format!("this has type {}, so it cannot be written", self.quote(ty))
             }
+            _ if self.types().body(ty).is_some_and(|body| body.has_const_member) => {
+                format!("{} has a 'const' member, so it cannot be written whole", self.quote(ty))
+            }
             (ExprKind::Place(Place::Components(_, components)), _)
                 if (1..components.len())
                     .any(|end| components[..end].contains(&components[end])) =>

@@ -54,7 +54,12 @@ impl Checker<'_> {
             Syntax::Parenthesized(inner) => self.expression(inner),
             Syntax::Unary { op, operand } => self.unary_operator(*op, operand, at),
             Syntax::Binary { op, left, right, operator } => {
-                let (left, right) = (self.value(left), self.value(right));
+                let left = self.value(left);
+                let right = match op {
+                    BinaryOp::LogicalAnd => self.guarded(&left, true, |it| it.value(right)),
+                    BinaryOp::LogicalOr => self.guarded(&left, false, |it| it.value(right)),
+                    _ => self.value(right),
+                };
                 self.binary(Operator { op: *op, symbol: *operator, whole: at }, left?, right?)
             }
             Syntax::Assign { op, target, value, operator } => self.assign(
@@ -185,13 +190,13 @@ impl Checker<'_> {
         at: Location,
     ) -> Checked<Expr> {
         let condition = self.value(condition);
-        let then = then.map(|then| self.value(then));
-        let otherwise = self.value(otherwise);
+        let then = then.map(|then| self.guarded(&condition, true, |checker| checker.value(then)));
+        let otherwise = self.guarded(&condition, false, |checker| checker.value(otherwise));
         let condition = condition?;
         let (condition, then) = match then {
             Some(then) => (condition, then?),
             // `a ?: b` evaluates `a` once.
-            None if self.is_constant(&condition) => (condition.clone(), condition),
+            None if condition.bits().is_some() => (condition.clone(), condition),
             None => {
                 let kept = self.in_memory(condition);
                 let ExprKind::Place(Place::Temporary(local, _)) = kept.kind else {
@@ -268,6 +273,21 @@ impl Checker<'_> {
             );
         }
         Ok(Expr::new(ExprKind::Concatenate(parts), ty, at))
+    }
+
+    /// Checks code that only runs when `condition` is `needed`.
+    pub(super) fn guarded<T>(
+        &mut self,
+        condition: &Checked<Expr>,
+        needed: bool,
+        check: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let known = condition.as_ref().ok().and_then(Expr::bits);
+        let outer = self.is_dead;
+        self.is_dead |= known.is_some_and(|bits| (bits != 0) != needed);
+        let checked = check(self);
+        self.is_dead = outer;
+        checked
     }
 
     /// Checks an expression that will never run.

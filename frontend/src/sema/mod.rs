@@ -80,6 +80,7 @@ pub(crate) fn check(
         calls: CallGraph::default(),
         may_contract: true,
         is_unevaluated: false,
+        is_dead: false,
     };
     checker.items(&unit.items, &mut Vec::new());
     checker.finish_globals();
@@ -112,6 +113,8 @@ struct Checker<'a> {
     may_contract: bool,
     /// Whether this is inside an operand such as that of `sizeof`.
     is_unevaluated: bool,
+    /// Whether a constant condition keeps this from running.
+    is_dead: bool,
 }
 
 impl Checker<'_> {

@@ -176,7 +176,7 @@ impl Checker<'_> {
         let operands = Vec::from([left, right].map(widen));
         if matches!(scalar_op, ScalarOp::Int(IntOp::Div(_) | IntOp::Rem(_), _))
             && operands[1].bits() == Some(0)
-            && !self.is_unevaluated
+            && !(self.is_unevaluated || self.is_dead)
         {
             self.diagnostics.warning(operator.symbol, "this divides by zero");
         }

@@ -98,8 +98,10 @@ impl Checker<'_> {
             }
             StatementKind::If { condition, then, otherwise } => {
                 let condition = self.condition(condition);
-                let then = self.body(then);
-                let otherwise = otherwise.as_ref().map(|it| self.body(it)).unwrap_or_default();
+                let then = self.guarded(&condition, true, |checker| checker.body(then));
+                let otherwise = self.guarded(&condition, false, |checker| {
+                    otherwise.as_ref().map(|it| checker.body(it)).unwrap_or_default()
+                });
                 out.push(Statement::If { condition: condition?, then, otherwise });
             }
             StatementKind::Switch { value, body } => out.push(self.switch(value, body)?),

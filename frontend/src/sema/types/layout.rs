@@ -71,6 +71,9 @@ impl RecordBuilder {
         let end = (offset + types.size(ty).unwrap_or(0)).min(MAX_OBJECT_SIZE + 1);
         body.size = body.size.max(end);
         body.align = body.align.max(align);
+        let inner = types.body(types.innermost(ty));
+        body.has_const_member |=
+            ty.qualifiers.is_const || inner.is_some_and(|inner| inner.has_const_member);
         body.depth = body.depth.max(types.depth(ty));
 
         let names: Vec<_> = match (&name, types.body(ty)) {

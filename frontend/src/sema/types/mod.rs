@@ -179,6 +179,8 @@ pub(crate) struct RecordBody {
     pub align: u32,
     /// Whether an error hid some of its members.
     pub is_damaged: bool,
+    /// At any depth.
+    pub has_const_member: bool,
     depth: u32,
 }
 

@@ -1,0 +1,11 @@
+struct holder { unknown_t lost; int kept; };
+constant int length = undeclared;
+int f(int n) {
+    int varying[n];
+    int sized[length];
+    struct holder holder = {1, 2};
+    varying[0] = holder.lost + holder.kept + sizeof(sized);
+    int x = first + second;
+    int list[] = {third, 1, fourth};
+    return first * x + log(first) + list[0];
+}
