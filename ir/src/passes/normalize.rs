@@ -38,20 +38,29 @@ pub fn run(function: &mut Function) {
     }
 }
 
-/// Sends the edges from `sources` to `target` through one new block.
+/// Sends the edges from `sources` to `target` through one new block. That gets a parameter only
+/// where the edges' arguments differ, as a needless one would look like a value that varies.
 fn funnel(function: &mut Function, sources: &[Block], target: Block) {
     let between = function.add_block(function.blocks[target].site);
-    let params = function.blocks[target].params.clone();
-    let mut onward = Edge::from(target);
-    for param in params {
-        onward.args.push(function.add_block_param(between, function.type_of(param)));
+    let incoming: Vec<Edge> = (sources.iter())
+        .flat_map(|&source| function.blocks[source].terminator.edges())
+        .filter(|edge| edge.target == target)
+        .cloned()
+        .collect();
+    let mut onward = incoming[0].clone();
+    let differing: Vec<usize> = (0..onward.args.len())
+        .filter(|&index| incoming.iter().any(|edge| edge.args[index] != onward.args[index]))
+        .collect();
+    for &index in &differing {
+        onward.args[index] =
+            function.add_block_param(between, function.type_of(onward.args[index]));
     }
     function.blocks[between].terminator = Terminator::Jump(onward);
     for &source in sources {
         let edges = function.blocks[source].terminator.edges_mut();
-        edges
-            .iter_mut()
-            .filter(|edge| edge.target == target)
-            .for_each(|edge| edge.target = between);
+        for edge in edges.iter_mut().filter(|edge| edge.target == target) {
+            let args = differing.iter().map(|&index| edge.args[index]).collect();
+            *edge = Edge { target: between, args };
+        }
     }
 }

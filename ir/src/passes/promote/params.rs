@@ -89,15 +89,23 @@ fn pieces_read_and_written(
     (read.unwrap_or_default(), written.unwrap_or_default())
 }
 
+/// A join may be left out of a frontier if iterating finds it anyway. That keeps the table linear
+/// for a ladder of `goto`s to labels that fall into each other.
 fn frontiers(cfg: &Cfg, dominators: &Dominators) -> SecondaryMap<Block, SmallVec<[Block; 4]>> {
     let mut frontiers = SecondaryMap::<Block, SmallVec<_>>::new();
     for &join in cfg.reverse_postorder() {
-        for &predecessor in cfg.predecessors(join) {
+        let top = dominators.immediate(join);
+        for &predecessor in cfg.predecessors(join).iter().rev() {
             let mut runner = Some(predecessor);
-            while let Some(block) = runner
-                && runner != dominators.immediate(join)
-                && frontiers[block].last() != Some(&join)
-            {
+            while let Some(block) = runner.filter(|_| runner != top) {
+                let leads_to_join = |&last: &Block| {
+                    last == join
+                        || dominators.immediate(last) == top
+                            && frontiers[last].last() == Some(&join)
+                };
+                if frontiers[block].last().is_some_and(leads_to_join) {
+                    break;
+                }
                 frontiers[block].push(join);
                 runner = dominators.immediate(block);
             }

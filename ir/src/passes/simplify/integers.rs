@@ -46,10 +46,22 @@ impl Simplifier<'_> {
                 let keeps_count = self.bits(mask)?.trailing_ones() >= ty.bits().ilog2();
                 keeps_count.then(|| self.int(op, &[a, count]))
             }
+            Add | Or | Xor if let Some(rotation) = self.as_rotation(ty, [a, b]) => {
+                Some(self.int(RotateLeft, &rotation))
+            }
             And | Or | Xor => self.combine_before_extending(op, ty, a, b),
             Eq | Ne | Lt(_) | Le(_) => self.compare_before_extending(op, a, b),
             _ => None,
         }
+    }
+
+    /// The value and the count, if two constant shifts are the halves of a rotation.
+    fn as_rotation(&self, ty: ScalarType, halves: [Value; 2]) -> Option<[Value; 2]> {
+        let half = |op| halves.iter().find_map(|&half| self.operands_of(op, half));
+        let (left, right) = (half(Shl)?, half(Shr(Sign::Unsigned))?);
+        let width = u64::from(ty.bits());
+        let distance = self.bits(left[1])? % width + self.bits(right[1])? % width;
+        (left[0] == right[0] && distance == width).then(|| [left[0], left[1]])
     }
 
     fn rewrite_with_constant(
