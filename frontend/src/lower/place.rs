@@ -67,8 +67,13 @@ impl Lowering<'_, '_> {
                 at(self.locals[*local].1.pointer)
             }
             Place::Dereference(pointer) => match self.array_element(pointer) {
-                Some(Memory { pointer, align, bounds, .. }) => {
-                    Memory { align: align.min(natural), bounds, ..at(pointer) }
+                Some(Memory { pointer, ty, align, bounds, .. }) => {
+                    // A cast promises the alignment of the new type, whatever it started from.
+                    let component = ty.as_vector().map(|(element, _)| Type::scalar(element));
+                    let parts = [Some(ty), self.types.element(ty), component];
+                    let is_part = parts.into_iter().flatten().any(|it| it.kind == expr.ty.kind);
+                    let align = if is_part { align.min(natural) } else { natural };
+                    Memory { align, bounds, ..at(pointer) }
                 }
                 None => at(self.value(pointer)),
             },

@@ -4,3 +4,4 @@ record copy(record from, global float3 *vector, uint i) {
     from.items[i] = from.flag;
     return from;
 }
+int cast(global char *bytes) { return *(global int *)&bytes[1]; }
