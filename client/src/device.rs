@@ -4,6 +4,7 @@ use std::ptr::null_mut;
 
 use opencl_sys::{
     CL_DEVICE_NAME, CL_DEVICE_TYPE_ALL, CL_DRIVER_VERSION, CL_PLATFORM_NAME, cl_device_info,
+    cl_platform_info,
 };
 
 use crate::api::{Owned, check, query_text};
@@ -62,9 +63,13 @@ impl Device {
     }
 
     pub fn platform_name(&self) -> Result<String> {
+        self.platform_text(CL_PLATFORM_NAME)
+    }
+
+    pub fn platform_text(&self, query: cl_platform_info) -> Result<String> {
         // SAFETY: `query_text` passes room for `room` bytes.
         query_text("clGetPlatformInfo", |room, to, size| unsafe {
-            (self.api.clGetPlatformInfo)(self.platform, CL_PLATFORM_NAME, room, to, size)
+            (self.api.clGetPlatformInfo)(self.platform, query, room, to, size)
         })
     }
 

@@ -15,9 +15,9 @@ mod syntax;
 
 use refcl_builtins::capability::{Capabilities, Version};
 use refcl_builtins::types::FloatMode;
-use refcl_ir::Module;
+use refcl_ir::{Module, TranslationUnit};
 
-pub use options::{MacroOption, Options, OptionsError, Warnings};
+pub use options::{FEATURES_FROM_2_0, MacroOption, Options, OptionsError, Warnings};
 
 /// Room to walk the deepest tree that the parser allows. Only the pages in use take memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -95,7 +95,15 @@ fn compile_here(
     let syntax::Parsed { unit, names, sources, mut diagnostics } =
         syntax::parse(source, headers, options, target, dialect);
     let program = sema::check(&unit, &names, &mut diagnostics, options, target, dialect);
-    let module =
-        (!diagnostics.has_errors()).then(|| lower::lower(&program, &sources, target.float_mode));
+    let module = (!diagnostics.has_errors()).then(|| {
+        let mut module = lower::lower(&program, &sources, target.float_mode);
+        module.source.units.push(TranslationUnit {
+            name: source.name.into(),
+            text: String::from_utf8_lossy(source.bytes).into(),
+            options: options.text.clone(),
+            headers: sources.included().map(|(name, text)| (name.into(), text.clone())).collect(),
+        });
+        module
+    });
     Ok(Compilation { module, log: diagnostics.render(&sources) })
 }

@@ -7,7 +7,7 @@ use refcl_builtins::capability::{Capability, Dialect, Version};
 use crate::Target;
 
 /// Features that OpenCL C 1.x has no words for, whatever the device can do.
-const FEATURES_FROM_2_0: [Capability; 8] = [
+pub const FEATURES_FROM_2_0: [Capability; 8] = [
     Capability::FeatureGenericAddressSpace,
     Capability::FeatureProgramScopeGlobals,
     Capability::FeatureReadWriteImages,
@@ -46,6 +46,8 @@ const IGNORED_PREFIXES: &[&str] = &["-W", "-cl-nv-", "-cl-intel-", "-cl-arm-", "
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
+    /// As they were given.
+    pub text: String,
     /// `-create-library`
     pub create_library: bool,
     /// `-enable-link-options`
@@ -117,7 +119,7 @@ pub enum OptionsError {
 
 impl Options {
     pub fn parse(text: &str) -> Result<Self, OptionsError> {
-        let mut options = Self::default();
+        let mut options = Self { text: text.into(), ..Self::default() };
         let mut words = shlex::split(text).ok_or(OptionsError::UnclosedQuote)?.into_iter();
         while let Some(word) = words.next() {
             let Some((flag @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) else {

@@ -185,6 +185,7 @@ impl Ids<'_> {
 
     fn append_source(&self, source: &SourceInfo, linked: &mut SourceInfo) {
         linked.files.extend(source.files.values().cloned());
+        linked.units.extend_from_slice(&source.units);
         for mut span in source.spans.values().cloned() {
             span.file = FileId::new(self.first_file + span.file.index());
             span.origin.iter_mut().for_each(|origin| self.move_span(&mut origin.definition));

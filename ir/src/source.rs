@@ -1,5 +1,6 @@
 //! What ties instructions and memory back to the source, for reports and the debugger.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
@@ -21,6 +22,17 @@ pub struct SourceInfo {
     pub files: PrimaryMap<FileId, SourceFile>,
     pub spans: PrimaryMap<SpanId, Span>,
     pub types: PrimaryMap<SourceTypeId, SourceType>,
+    pub units: Vec<TranslationUnit>,
+}
+
+/// All that it takes to compile one source file again, with any compiler and on any machine.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct TranslationUnit {
+    pub name: String,
+    pub text: Arc<str>,
+    pub options: String,
+    /// The text of each header, by the name that `#include` gave it.
+    pub headers: BTreeMap<String, Arc<str>>,
 }
 
 impl SourceInfo {

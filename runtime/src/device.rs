@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use refcl_checks::{Checks, Reporter};
 
+use crate::capture::Capture;
 use crate::{Profile, Settings};
 
 /// Clones are the same device.
@@ -14,12 +15,14 @@ pub struct Device(Arc<State>);
 struct State {
     settings: Settings,
     reporter: Reporter,
+    capture: Option<Capture>,
 }
 
 impl Device {
     pub fn new(settings: Settings) -> Self {
         let Settings { reports, print_findings, suppressions, kernels, .. } = settings.clone();
         Self(Arc::new(State {
+            capture: settings.capture.clone().map(Capture::new),
             settings,
             reporter: Reporter::new(reports, print_findings, suppressions, kernels),
         }))
@@ -31,6 +34,10 @@ impl Device {
 
     pub(crate) fn reporter(&self) -> &Reporter {
         &self.0.reporter
+    }
+
+    pub(crate) fn capture(&self) -> Option<&Capture> {
+        self.0.capture.as_ref()
     }
 
     /// The checks that a kernel of this name runs under.

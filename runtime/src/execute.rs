@@ -2,9 +2,8 @@
 
 use refcl_builtins::eval::Backend;
 use refcl_checks::Finding;
-use refcl_interp::{Argument, Launch, LaunchError, NdRange, View};
+use refcl_interp::{Argument, Launch, LaunchError, NdRange, Observer, View};
 
-use crate::program::Prepared;
 use crate::{Arithmetic, Error, Kernel, Result, Simd, Status};
 
 /// What a launch left besides the contents of memory.
@@ -36,10 +35,20 @@ impl Invocation {
         if self.range.group_count() == 0 {
             return Ok(Outcome::default());
         }
-        let Prepared { kernel, instrumentation } = self.kernel.with_checks()?;
-        let settings = self.engine_settings();
-        let launch = Launch::new(kernel, self.range, &self.arguments, &self.indirect, settings)?;
-        let (outcome, findings) = instrumentation.run(&launch, &[])?;
+        match self.kernel.device().capture() {
+            Some(capture) => capture.around(self, || self.run(&self.engine_launch()?, &[])),
+            None => self.run(&self.engine_launch()?, &[]),
+        }
+    }
+
+    pub fn engine_launch(&self) -> Result<Launch<'_>> {
+        let (kernel, settings) = (self.kernel.prepared()?, self.engine_settings());
+        Ok(Launch::new(kernel, self.range, &self.arguments, &self.indirect, settings)?)
+    }
+
+    pub fn run(&self, launch: &Launch, observers: &[&dyn Observer]) -> Result<Outcome> {
+        let (outcome, findings) =
+            self.kernel.with_checks()?.instrumentation.run(launch, observers)?;
         let findings = self.kernel.device().reporter().publish(findings);
         Ok(Outcome { printed: outcome.printed, aborted: outcome.aborted, findings })
     }

@@ -16,6 +16,7 @@
 
 mod argument;
 mod buffer;
+mod capture;
 mod device;
 #[doc(hidden)]
 pub mod driver;
@@ -24,8 +25,10 @@ mod execute;
 mod image;
 mod kernel;
 mod profile;
+mod profile_file;
 mod program;
 mod range;
+mod replay;
 mod settings;
 mod stack;
 
@@ -39,6 +42,8 @@ pub use kernel::Kernel;
 pub use profile::{DeviceType, ImageLimits, Profile};
 pub use program::Program;
 pub use range::Range;
+#[doc(hidden)]
+pub use replay::{Replay, Writer};
 pub use refcl_builtins::image::{
     Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind, Sampler,
 };

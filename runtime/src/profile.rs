@@ -4,15 +4,23 @@
 use refcl_builtins::capability::{Capabilities, Version};
 use refcl_builtins::types::FloatMode;
 use refcl_frontend::Target;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq)]
+use crate::profile_file::{FloatKeys, opencl_key, without_key};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Profile {
     pub name: String,
+    #[serde(rename = "type")]
     pub device_type: DeviceType,
+    #[serde(rename = "opencl", with = "opencl_key")]
     pub version: Version,
     /// Whether this is an `EMBEDDED_PROFILE` device.
     pub embedded: bool,
+    #[serde(rename = "without", with = "without_key")]
     pub capabilities: Capabilities,
+    #[serde(rename = "float", with = "FloatKeys")]
     pub float_mode: FloatMode,
     /// Whether `a * b + c` becomes `fma` where `FP_CONTRACT` allows.
     pub contract: bool,
@@ -36,7 +44,8 @@ pub struct Profile {
     pub images: ImageLimits,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum DeviceType {
     Cpu,
     Gpu,
@@ -44,7 +53,8 @@ pub enum DeviceType {
 }
 
 /// Sizes are in pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ImageLimits {
     /// The width and height of 1D and 2D images.
     pub side_2d: usize,
@@ -92,15 +102,13 @@ impl Default for Profile {
     }
 }
 
-impl Profile {
-    /// The profile that a value of `REFCL_DEVICE` stands for, or what is wrong with the value.
-    pub fn named(name: &str) -> Result<Self, String> {
-        match name {
-            "default" => Ok(Self::default()),
-            _ => Err("expected default".into()),
-        }
+impl Default for ImageLimits {
+    fn default() -> Self {
+        Profile::default().images
     }
+}
 
+impl Profile {
     pub(crate) fn target(&self) -> Target {
         Target {
             version: self.version,

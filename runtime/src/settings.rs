@@ -38,6 +38,8 @@ pub struct Settings {
     pub suppressions: Suppressions,
     /// The kernels whose findings are wanted.
     pub kernels: KernelFilter,
+    /// The folder that each launch is recorded in.
+    pub capture: Option<PathBuf>,
 }
 
 /// What computes basic floating-point operations. Both give the same bits.
@@ -93,6 +95,8 @@ const VARIABLES: &[(&str, Setter)] = &[
     ("REFCL_REPORT", add_report),
     // For `refcl run`, whose own tally must not be mixed with that of other runs.
     ("REFCL_REPORT_COPY", add_report),
+    ("REFCL_QUIET", |settings, text| switch(text).map(|on| settings.print_findings = !on)),
+    ("REFCL_CAPTURE", |settings, text| path(text).map(|path| settings.capture = Some(path))),
     ("REFCL_SUPPRESS", |settings, text| {
         let loaded = Suppressions::load(text.as_ref()).map_err(|cause| cause.to_string());
         loaded.map(|suppressions| settings.suppressions = suppressions)
@@ -124,6 +128,7 @@ impl Default for Settings {
             print_findings: true,
             suppressions: Suppressions::default(),
             kernels: KernelFilter::default(),
+            capture: None,
         }
     }
 }
@@ -150,10 +155,13 @@ impl Settings {
     }
 }
 
-fn add_report(settings: &mut Settings, path: &str) -> Result<(), String> {
-    // The host program may change its directory later.
-    settings.reports.push(std::path::absolute(path).map_err(|cause| cause.to_string())?);
-    Ok(())
+fn add_report(settings: &mut Settings, text: &str) -> Result<(), String> {
+    path(text).map(|path| settings.reports.push(path))
+}
+
+/// Absolute, as the host program may change its directory later.
+fn path(text: &str) -> Result<PathBuf, String> {
+    std::path::absolute(text).map_err(|cause| cause.to_string())
 }
 
 fn number<T>(text: &str, range: RangeInclusive<T>) -> Result<T, String>

@@ -24,7 +24,7 @@ fn check_alignment(align: u32) -> Verdict {
 }
 
 pub fn check_source(source: &SourceInfo) -> Verdict {
-    let SourceInfo { files, spans, types } = source;
+    let SourceInfo { files, spans, types, units: _ } = source;
     let origin = |id| spans[id].origin.as_ref().map(|origin| origin.definition);
     for (id, span) in spans {
         exists(files, span.file)?;

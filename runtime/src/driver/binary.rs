@@ -5,7 +5,7 @@ use std::sync::Arc;
 use refcl_ir::Module;
 
 use crate::stack::on_large_stack;
-use crate::{Result, Status, bail};
+use crate::{Program, Result, Status, bail};
 
 /// The last byte is the header's version. The module has a version of its own.
 const MAGIC: &[u8] = b"refcl program\0\x01";
@@ -22,6 +22,14 @@ pub enum BinaryType {
 pub(super) struct Binary {
     pub binary_type: BinaryType,
     pub module: Arc<Module>,
+}
+
+impl Program {
+    /// What `clCreateProgramWithBinary` takes.
+    #[doc(hidden)]
+    pub fn binary(&self) -> Vec<u8> {
+        Binary { binary_type: BinaryType::Executable, module: self.module().clone() }.to_bytes()
+    }
 }
 
 impl Binary {

@@ -1,0 +1,30 @@
+//! Launch files, as `docs/formats.md` specifies them. It never knows how a kernel is run.
+//!
+//! Reading takes two steps, since a file leaves its types to the kernel: [`Description::read`]
+//! gives the sources to build, and [`Description::bind`] then gives a [`Launch`] made of bytes.
+//! A [`Recorder`] writes a `Launch` back.
+
+#![forbid(unsafe_code)]
+
+mod bind;
+mod data;
+mod description;
+mod difference;
+mod element;
+mod model;
+mod names;
+mod npy;
+mod number;
+mod read_sim;
+mod read_toml;
+mod record;
+
+pub use description::{Description, Mistake};
+pub use difference::{Difference, Gap, Mismatch, Tolerance};
+pub use element::{Element, Slot};
+pub use model::*;
+pub use number::Number;
+pub use record::{Conditions, Recorder};
+
+/// The version of the format that is written, and the only one that is read.
+const VERSION: u64 = 1;

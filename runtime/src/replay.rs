@@ -1,0 +1,174 @@
+//! Runs what a launch file describes, for `refcl launch` and `refcl compare`.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use refcl_frontend::Source;
+use refcl_interp::{
+    AtomicAccess, BatchObserver, BatchShape, Direction, MemoryAccess, Observer, WorkItem,
+};
+use refcl_ir::{Site, TranslationUnit};
+use refcl_launch::{Launch, Memory, Storage, Value};
+
+use crate::execute::Invocation;
+use crate::program::{Translation, compile, parse_options};
+use crate::stack::on_large_stack;
+use crate::{Argument, Buffer, Device, Image, Outcome, Program, Range, Result, Status};
+
+impl Program {
+    /// Compiles each unit and links them.
+    #[doc(hidden)]
+    pub fn from_units(device: &Device, units: &[TranslationUnit]) -> Result<Self> {
+        let failure = Status::BuildProgramFailure;
+        let (mut modules, mut log) = (Vec::new(), String::new());
+        for unit in units {
+            let source = Source { name: &unit.name, bytes: unit.text.as_bytes() };
+            let headers =
+                unit.headers.iter().map(|(name, text)| Source { name, bytes: text.as_bytes() });
+            let options = parse_options(device, &unit.options, Status::InvalidBuildOptions)?;
+            let translation =
+                compile(device, source, &headers.collect::<Vec<_>>(), &options, failure)?;
+            log += &translation.log;
+            modules.push(translation.module);
+        }
+        let modules: Vec<_> = modules.iter().map(Arc::as_ref).collect();
+        let module =
+            refcl_ir::link(&modules).map_err(|cause| failure.because(format!("{log}{cause}\n")))?;
+        Self::load(device, Translation { module: Arc::new(module), log }, failure)
+    }
+}
+
+/// A launch whose memory has been filled.
+pub struct Replay {
+    invocation: Invocation,
+    storages: Vec<Buffer>,
+}
+
+/// Who wrote a byte.
+#[derive(Clone, Debug)]
+pub struct Writer {
+    pub work_item: WorkItem,
+    /// `FILE:LINE:COLUMN`
+    pub location: String,
+    pub line: u32,
+    pub line_text: String,
+}
+
+impl Replay {
+    /// `launch` must have been bound to the program's module.
+    pub fn new(program: &Program, launch: &Launch) -> Result<Self> {
+        let storages = launch.storages.iter().map(|bytes| Buffer::from_slice(bytes));
+        let mut storages = storages.collect::<Result<Vec<_>>>()?;
+        for variable in &launch.variables {
+            if let Value::Memory(memory) = &variable.value
+                && let Some((_, view)) =
+                    program.variables().find(|it| *it.0.variable.name == variable.name)
+            {
+                view.write(0, memory.bytes(&launch.storages));
+                storages[memory.storage].view = view.clone();
+            }
+        }
+        let argument = |value: &Value| {
+            Ok(match value {
+                Value::Bytes(bytes) => Argument::bytes(bytes),
+                Value::Null => Argument::null(),
+                Value::Local { bytes } => Argument::local(*bytes),
+                Value::Sampler(sampler) => (*sampler).into(),
+                Value::Memory(Memory { storage, range, permission, image, .. }) => {
+                    let part = storages[*storage].part(range.start, range.len())?;
+                    let pixels = part.with_permission(*permission);
+                    match *image {
+                        Some(layout) => (&Image { pixels, layout }).into(),
+                        None => (&pixels).into(),
+                    }
+                }
+            })
+        };
+        let arguments =
+            launch.arguments.iter().map(|it| argument(&it.value)).collect::<Result<_>>()?;
+        let sizes = &launch.sizes;
+        let range = Range {
+            global: &sizes.global,
+            local: sizes.local.as_deref(),
+            offset: sizes.offset.as_deref(),
+        };
+        Ok(Self {
+            invocation: program.kernel(&launch.kernel)?.invocation(range, arguments)?,
+            storages,
+        })
+    }
+
+    /// Also gives what each of the launch's storages holds afterwards.
+    pub fn run(self) -> Result<(Outcome, Vec<Storage>)> {
+        let outcome = on_large_stack(|| self.invocation.execute())?;
+        Ok((outcome, self.storages.iter().map(|buffer| buffer.view.to_vec().into()).collect()))
+    }
+
+    /// Runs the launch to find the last write to each of these bytes, given by storage and offset.
+    pub fn last_writers(mut self, bytes: &[(usize, usize)]) -> Result<Vec<Option<Writer>>> {
+        // Only on one thread is the last write that is seen also the last one that is made.
+        self.invocation.threads = 1;
+        let address = |&(storage, offset): &(usize, usize)| {
+            self.storages[storage].view.address() + offset as u64
+        };
+        let addresses: Vec<_> = bytes.iter().map(address).collect();
+        let writes = on_large_stack(|| {
+            let launch = self.invocation.engine_launch()?;
+            let writes = Mutex::new(vec![None; addresses.len()]);
+            let watch = WriteWatch { launch: &launch, addresses: &addresses, writes: &writes };
+            self.invocation.run(&launch, &[&watch])?;
+            Ok(writes.into_inner())
+        })?;
+        let source = &self.invocation.kernel.program.module().source;
+        let writer = |(work_item, Site { span, .. })| Writer {
+            work_item,
+            location: source.location(span),
+            line: source.line(span),
+            line_text: source.line_text(span).trim().into(),
+        };
+        Ok(writes.into_iter().map(|write| write.map(writer)).collect())
+    }
+}
+
+/// Notes the latest write to each of some addresses.
+#[derive(Clone, Copy)]
+struct WriteWatch<'a> {
+    launch: &'a refcl_interp::Launch<'a>,
+    addresses: &'a [u64],
+    writes: &'a Mutex<Vec<Option<(WorkItem, Site)>>>,
+}
+
+struct BatchWriteWatch<'a>(WriteWatch<'a>, BatchShape);
+
+impl Observer for WriteWatch<'_> {
+    fn batch(&self, shape: BatchShape, _: u64) -> Box<dyn BatchObserver + '_> {
+        Box::new(BatchWriteWatch(*self, shape))
+    }
+}
+
+impl BatchObserver for BatchWriteWatch<'_> {
+    fn access(&mut self, access: &MemoryAccess, _: &dyn refcl_interp::Memory) {
+        if access.direction == Direction::Write {
+            self.note(access);
+        }
+    }
+
+    fn atomic(&mut self, atomic: &AtomicAccess) {
+        self.note(&MemoryAccess { mask: atomic.wrote, ..atomic.access });
+    }
+}
+
+impl BatchWriteWatch<'_> {
+    fn note(&self, write: &MemoryAccess) {
+        let Self(watch, shape) = self;
+        let Some(view) = &watch.launch.allocations[write.allocation].view else { return };
+        for (index, address) in watch.addresses.iter().enumerate() {
+            let offset = address.wrapping_sub(view.address());
+            let covers = |&lane: &usize| offset.wrapping_sub(write.offset(lane)) < write.bytes;
+            if let Some(lane) = write.mask.lanes().filter(covers).last() {
+                let work_item = shape.work_item(&watch.launch.range, lane);
+                watch.writes.lock()[index] = Some((work_item, write.site));
+            }
+        }
+    }
+}
