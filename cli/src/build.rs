@@ -1,0 +1,77 @@
+//! `refcl build`: compiles a file, to see its errors or what it becomes.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use refcl::{Device, Program};
+
+use crate::FAULT_FOUND;
+use crate::flags::Variables;
+
+/// Compile an OpenCL C file, and show its errors and warnings
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  refcl build kernel.cl -- -cl-std=CL3.0 -DTILE=16 -I include
+  refcl build kernel.cl --emit-ir=optimized
+  refcl build kernel.cl --device embedded -o kernel.bin")]
+pub struct Build {
+    #[arg(value_name = "FILE.cl")]
+    source: PathBuf,
+    /// Print the SSA form
+    #[arg(long, value_name = "STAGE", num_args = 0..=1, require_equals = true, default_missing_value = "plain")]
+    emit_ir: Option<Stage>,
+    /// Write a binary for clCreateProgramWithBinary
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The device to compile for, as for `run`
+    #[arg(long, value_name = "PROFILE", env = "REFCL_DEVICE", default_value = "default")]
+    device: String,
+    /// The options of clBuildProgram
+    #[arg(last = true)]
+    options: Vec<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Stage {
+    /// The whole module, as the front end made it
+    Plain,
+    /// Each kernel, as the engine gets it
+    #[value(alias = "optimised")]
+    Optimized,
+}
+
+impl Build {
+    pub fn execute(self) -> Result<ExitCode> {
+        let name = self.source.display().to_string();
+        let source = fs::read(&self.source).with_context(|| format!("cannot read {name}"))?;
+        let mut variables = Variables::default();
+        variables.set("REFCL_DEVICE", self.device);
+        let options = shlex::try_join(self.options.iter().map(String::as_str))?;
+        let program =
+            match Program::build(&Device::new(variables.settings()?), &name, source, &options) {
+                Ok(program) => program,
+                Err(error) => {
+                    eprintln!("{}", error.message.trim_end());
+                    return Ok(FAULT_FOUND.into());
+                }
+            };
+        eprint!("{}", program.log());
+        match self.emit_ir {
+            Some(Stage::Plain) => write!(io::stdout(), "{}", program.module())?,
+            Some(Stage::Optimized) => {
+                for kernel in program.kernels() {
+                    writeln!(io::stdout(), "{}", kernel.prepared()?.function())?;
+                }
+            }
+            None => {}
+        }
+        if let Some(path) = &self.output {
+            fs::write(path, program.binary())
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

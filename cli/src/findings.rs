@@ -1,0 +1,51 @@
+//! Gathers the findings of one run, from however many processes, and sums them up at its end.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use refcl_checks::Report;
+use tempfile::NamedTempFile;
+
+use crate::flags::{Flags, Variables};
+
+pub struct Tally {
+    /// Apart from the user's report, which other runs may be appending to.
+    file: NamedTempFile,
+    sarif: Option<PathBuf>,
+    /// Whether the user asked for checks, and so should hear that they found nothing.
+    is_checked: bool,
+}
+
+impl Tally {
+    /// Also creates the run's outputs, so that a bad path is an error before anything has run.
+    pub fn start(flags: &Flags) -> Result<(Self, Variables)> {
+        let mut variables = flags.variables()?;
+        let report = variables.get("REFCL_REPORT").map(PathBuf::from);
+        for path in report.iter().chain(&flags.sarif) {
+            let opened = File::options().create(true).append(true).open(path);
+            opened.with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        if let Some(folder) = variables.get("REFCL_CAPTURE") {
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create {}", folder.display()))?;
+        }
+        let file = NamedTempFile::new().context("cannot create a temporary file")?;
+        variables.set("REFCL_REPORT_COPY", file.path());
+        let is_checked = variables.get("REFCL_CHECK").is_some_and(|value| value != "0");
+        Ok((Self { file, sarif: flags.sarif.clone(), is_checked }, variables))
+    }
+
+    /// Prints the summary, and says whether the findings should fail the run.
+    pub fn finish(self) -> Result<bool> {
+        let report = Report::read(self.file.path())?;
+        if self.is_checked || !report.findings().is_empty() {
+            eprintln!("{}", report.summary().trim_end());
+        }
+        if let Some(path) = &self.sarif {
+            fs::write(path, report.to_sarif())
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(report.has_errors())
+    }
+}

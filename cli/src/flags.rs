@@ -1,0 +1,137 @@
+//! The flags that `run` and `launch` share. Each one only sets a `REFCL_*` variable, so the bare
+//! library can do all that the command can.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use refcl::Settings;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// Also look for data races, uninitialised values and mistakes of the host
+    #[arg(long, help_heading = "Checks")]
+    check: bool,
+    /// Report signed integer overflow
+    #[arg(long, help_heading = "Checks")]
+    check_overflow: bool,
+    /// Report the operation that first makes a NaN or an infinity
+    #[arg(long, help_heading = "Checks")]
+    check_nan: bool,
+    /// Check only these kernels: names or patterns, with commas between them
+    #[arg(long, value_name = "NAMES", help_heading = "Checks")]
+    kernel: Option<String>,
+    /// Leave out the findings that this file lists
+    #[arg(long, value_name = "FILE", help_heading = "Checks")]
+    suppress: Option<PathBuf>,
+    /// End a launch after this many loop iterations of one batch
+    #[arg(long, value_name = "N", help_heading = "Checks")]
+    step_limit: Option<u64>,
+    /// Append the findings to this file, as JSON Lines
+    #[arg(long, value_name = "FILE", help_heading = "Checks")]
+    report: Option<PathBuf>,
+    /// Write the findings to this file, as SARIF
+    #[arg(long, value_name = "FILE", env = "REFCL_SARIF", help_heading = "Checks")]
+    pub sarif: Option<PathBuf>,
+
+    /// The device to stand in for: default, wide32, wide64, minimum, embedded or FILE.toml
+    #[arg(long, value_name = "PROFILE", help_heading = "Device")]
+    device: Option<String>,
+    /// Pick another legal order of work-groups, sub-groups and lanes
+    #[arg(long, value_name = "N", help_heading = "Device")]
+    seed: Option<u64>,
+    /// Record each launch in this folder, with its inputs and outputs
+    #[arg(long, value_name = "FOLDER", help_heading = "Device")]
+    capture: Option<PathBuf>,
+
+    /// The most threads for one launch [default: one for each processor]
+    #[arg(long, value_name = "N", help_heading = "Engine")]
+    threads: Option<usize>,
+    /// What computes basic floating-point operations
+    #[arg(long, value_parser = ["simd", "soft"], help_heading = "Engine")]
+    arithmetic: Option<String>,
+    /// Which of the processor's instructions to use
+    #[arg(long, value_parser = ["auto", "portable"], help_heading = "Engine")]
+    simd: Option<String>,
+    /// The number of work-items to run in step
+    #[arg(long, value_name = "N", help_heading = "Engine")]
+    batch: Option<usize>,
+    /// Keep every memory access of the source
+    #[arg(long, help_heading = "Engine")]
+    no_optimize: bool,
+}
+
+impl Flags {
+    pub fn variables(&self) -> Result<Variables> {
+        fn text(value: &Option<impl ToString>) -> Option<OsString> {
+            value.as_ref().map(|value| value.to_string().into())
+        }
+        let switch = |is_on: bool| is_on.then(|| "1".into());
+        let path = |path: &Option<PathBuf>| path.clone().map(Into::into);
+        let given = [
+            ("REFCL_CHECK", switch(self.check)),
+            ("REFCL_CHECK_OVERFLOW", switch(self.check_overflow)),
+            ("REFCL_CHECK_NAN", switch(self.check_nan)),
+            ("REFCL_KERNEL", text(&self.kernel)),
+            ("REFCL_SUPPRESS", path(&self.suppress)),
+            ("REFCL_STEP_LIMIT", text(&self.step_limit)),
+            ("REFCL_REPORT", path(&self.report)),
+            ("REFCL_DEVICE", text(&self.device)),
+            ("REFCL_SEED", text(&self.seed)),
+            ("REFCL_CAPTURE", path(&self.capture)),
+            ("REFCL_THREADS", text(&self.threads)),
+            ("REFCL_ARITHMETIC", text(&self.arithmetic)),
+            ("REFCL_SIMD", text(&self.simd)),
+            ("REFCL_BATCH", text(&self.batch)),
+            ("REFCL_OPTIMIZE", self.no_optimize.then(|| "0".into())),
+        ];
+        let mut variables = Variables::default();
+        for (name, value) in given {
+            let value = value.or_else(|| std::env::var_os(name)).filter(|it| !it.is_empty());
+            match value {
+                // The program may change its working folder.
+                Some(path) if is_path(name, &path) => {
+                    variables.set(name, std::path::absolute(path)?)
+                }
+                Some(value) => variables.set(name, value),
+                None => {}
+            }
+        }
+        variables.settings()?;
+        Ok(variables)
+    }
+}
+
+fn is_path(variable: &str, value: &OsStr) -> bool {
+    match variable {
+        "REFCL_DEVICE" => value.as_encoded_bytes().ends_with(b".toml"),
+        _ => ["REFCL_SUPPRESS", "REFCL_REPORT", "REFCL_CAPTURE"].contains(&variable),
+    }
+}
+
+/// Values of `REFCL_*` variables.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Variables(BTreeMap<&'static str, OsString>);
+
+impl Variables {
+    pub fn set(&mut self, name: &'static str, value: impl Into<OsString>) {
+        self.0.insert(name, value.into());
+    }
+
+    pub fn set_if_unset(&mut self, name: &'static str, value: impl Into<OsString>) {
+        self.0.entry(name).or_insert_with(|| value.into());
+    }
+
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.0.get(name).map(OsString::as_os_str)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &OsStr)> {
+        self.0.iter().map(|(name, value)| (*name, value.as_os_str()))
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        Ok(Settings::from_variables(|name| Some(self.get(name)?.to_string_lossy().into_owned()))?)
+    }
+}

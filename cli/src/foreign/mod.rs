@@ -1,0 +1,142 @@
+//! Runs launches on another driver. The driver lives in a child process, so that its crash or its
+//! hang costs one launch. The two exchange MessagePack over a socket.
+
+mod replay;
+mod serve;
+
+use std::io::{BufReader, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use refcl_launch::{Launch, Storage};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tempfile::{NamedTempFile, TempDir};
+use wait_timeout::ChildExt;
+
+pub use serve::Serve;
+
+use crate::driver;
+
+pub const SUBCOMMAND: &str = "serve-launches";
+
+/// How long a process gets to end, once it has closed its socket or been told to.
+const TIME_TO_END: Duration = Duration::from_secs(1);
+/// A short time limit is meant for kernels, not for loading the driver.
+const MIN_TIME_TO_START: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Identity {
+    pub platform: String,
+    pub device: String,
+    pub version: String,
+}
+
+/// Why a launch gave no results.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Failure {
+    /// The driver would not build or start the kernel.
+    Refused(String),
+    Crashed(String),
+    Hung,
+}
+
+pub struct Driver {
+    pub identity: Identity,
+    name: String,
+    time_limit: Duration,
+    /// None after a failure, which may have left the driver in any state.
+    process: Option<Process>,
+}
+
+impl Driver {
+    /// `name` is the path of a library, or part of the name of a platform or a device.
+    pub fn open(name: &str, time_limit: Duration) -> Result<Self> {
+        let (process, identity) = Process::start(name, time_limit)?;
+        Ok(Self { identity, name: name.into(), time_limit, process: Some(process) })
+    }
+
+    /// Gives what the launch's storages hold afterwards. A program that `has_state` is built anew.
+    pub fn run(&mut self, launch: &Launch, has_state: bool) -> Result<Vec<Storage>, Failure> {
+        let restart = || Process::start(&self.name, self.time_limit).map(|started| started.0);
+        let process = self.process.take().map_or_else(restart, Ok);
+        let mut process = process.map_err(|error| Failure::Refused(format!("{error:#}")))?;
+        let sent = send(process.socket.get_ref(), &(launch, has_state));
+        sent.map_err(|_| process.diagnose())?;
+        process.receive().inspect(|_| self.process = Some(process))
+    }
+}
+
+fn send(mut socket: &UnixStream, message: &impl Serialize) -> Result<()> {
+    Ok(socket.write_all(&rmp_serde::to_vec(message)?)?)
+}
+
+struct Process {
+    child: Child,
+    socket: BufReader<UnixStream>,
+    errors: NamedTempFile,
+    _vendors: Option<TempDir>,
+}
+
+impl Process {
+    fn start(name: &str, time_limit: Duration) -> Result<(Self, Identity)> {
+        let mut command = Command::new(std::env::current_exe()?);
+        let library = match name {
+            "refcl" => Some(driver::library()?),
+            _ if name.contains('/') || Path::new(name).is_file() => Some(
+                Path::new(name).canonicalize().with_context(|| format!("cannot find {name}"))?,
+            ),
+            // The system's search path leads to it.
+            _ if name.contains(".so") => Some(name.into()),
+            _ => None,
+        };
+        command.arg(SUBCOMMAND);
+        match &library {
+            Some(library) => command.arg("--library").arg(library),
+            None => command.arg(format!("--name={name}")),
+        };
+        let _vendors = library.map(|it| driver::select(&it, &mut command)).transpose()?;
+        let ((socket, theirs), errors) = (UnixStream::pair()?, NamedTempFile::new()?);
+        command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(errors.reopen()?);
+        let child = command.env_remove("REFCL_CAPTURE").spawn()?;
+        // The command holds the child's end, which must close when the child dies.
+        drop(command);
+        socket.set_read_timeout(Some(time_limit.max(MIN_TIME_TO_START)))?;
+        let mut process = Self { child, socket: BufReader::new(socket), errors, _vendors };
+        let identity = process.receive().map_err(|failure| match failure {
+            Failure::Refused(cause) | Failure::Crashed(cause) => {
+                anyhow!("cannot use {name}: {cause}")
+            }
+            Failure::Hung => anyhow!("{name} hangs as it starts"),
+        })?;
+        process.socket.get_ref().set_read_timeout(Some(time_limit))?;
+        process.socket.get_ref().set_write_timeout(Some(time_limit))?;
+        Ok((process, identity))
+    }
+
+    fn receive<T: DeserializeOwned>(&mut self) -> Result<T, Failure> {
+        rmp_serde::from_read(&mut self.socket).unwrap_or_else(|_| Err(self.diagnose()))
+    }
+
+    /// Why the process does not answer.
+    fn diagnose(&mut self) -> Failure {
+        let Ok(Some(status)) = self.child.wait_timeout(TIME_TO_END) else { return Failure::Hung };
+        let errors = std::fs::read(self.errors.path()).unwrap_or_default();
+        match String::from_utf8_lossy(&errors).trim_end().lines().last() {
+            Some(last_words) => Failure::Crashed(format!("{status}; it last said: {last_words}")),
+            None => Failure::Crashed(status.to_string()),
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Both fail only if it has ended. One that is stuck in the operating system is left there.
+        let _ = self.child.kill();
+        let _ = self.child.wait_timeout(TIME_TO_END);
+    }
+}

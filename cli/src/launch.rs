@@ -1,0 +1,192 @@
+//! `refcl launch`: runs the kernels that launch files describe, in this process.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use refcl::{Device, Program, Replay};
+use refcl_builtins::types::AddressSpace;
+use refcl_ir::TranslationUnit;
+use refcl_launch::{Description, Mismatch, Print};
+
+use crate::findings::Tally;
+use crate::flags::{Flags, Variables};
+use crate::{FAULT_FOUND, results};
+
+/// A capture launches a few programs many times over.
+pub const MAX_KEPT_PROGRAMS: usize = 32;
+
+/// Run a kernel from a launch file, with no host code
+///
+/// The exit status is 1 if there were findings or the results are not the expected ones, and 2 if
+/// a launch could not be made.
+#[derive(clap::Args)]
+#[command(after_help = r#"A launch file:
+  version = 1
+  source = "saxpy.cl"
+  global = 8
+
+  [arguments]
+  a = 2.0
+  x = { range = [0, 8] }
+  y = { fill = 1, count = 8, expect = [1, 3, 5, 7, 9, 11, 13, 15] }
+
+Examples:
+  refcl launch saxpy.toml
+  refcl launch --check reduce.sim
+  refcl launch captured-folder"#)]
+pub struct Launch {
+    /// TOML launch files, Oclgrind's .sim files, or folders of them
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print every element of the results
+    #[arg(long)]
+    all: bool,
+    /// Print only what differs from the expected results
+    #[arg(short, long, conflicts_with = "all")]
+    quiet: bool,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Launch {
+    pub fn execute(self) -> Result<ExitCode> {
+        let (tally, variables) = Tally::start(&self.flags)?;
+        let (files, mut reader) = (launch_files(&self.files)?, Reader::new(variables));
+        let mut is_as_expected = true;
+        for path in &files {
+            if files.len() > 1 && !self.quiet {
+                writeln!(io::stdout(), "{}:", path.display())?;
+            }
+            is_as_expected &= self.launch(path, reader.read(path)?)?;
+        }
+        let has_errors = tally.finish()?;
+        Ok(if has_errors || !is_as_expected { FAULT_FOUND.into() } else { ExitCode::SUCCESS })
+    }
+
+    fn launch(&self, path: &Path, loaded: Loaded) -> Result<bool> {
+        eprint!("{}", loaded.warnings);
+        let (outcome, storages) = loaded.replay()?.run()?;
+        let mut out = io::BufWriter::new(io::stdout().lock());
+        out.write_all(&outcome.printed)?;
+        let mut complaints = Vec::new();
+        for (binding, memory) in loaded.launch.memories() {
+            let print = match memory.print {
+                _ if self.quiet => Print::Never,
+                Print::Summary if self.all => Print::All,
+                print => print,
+            };
+            results::print(&mut out, binding, memory.bytes(&storages), print)?;
+            let Some(difference) = memory.difference(&binding.element, &storages, memory.tolerance)
+            else {
+                continue;
+            };
+            let (name, wrong, numbers) =
+                (&binding.name, difference.beyond_tolerance, difference.numbers);
+            match difference.first {
+                Some(Mismatch { subscript, expected, actual, gap, .. }) if wrong > 0 => complaints
+                    .push(format!(
+                        "{wrong} of the {numbers} numbers in {name} are not as expected; \
+                     {name}{subscript} is {actual}, not {expected} ({gap})"
+                    )),
+                _ if self.quiet => {}
+                _ => writeln!(out, "{name} is as expected")?,
+            }
+        }
+        out.flush()?;
+        complaints.extend(outcome.aborted.then(|| "the launch ended early".into()));
+        for complaint in &complaints {
+            eprintln!("{}: error: {complaint}", path.display());
+        }
+        Ok(complaints.is_empty())
+    }
+}
+
+/// Puts the launch files in each folder in its place, in the order of their names.
+pub fn launch_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            ensure!(path.exists(), "{} does not exist", path.display());
+            files.push(path.clone());
+            continue;
+        }
+        let entries = path.read_dir().with_context(|| format!("cannot list {}", path.display()))?;
+        let mut inside = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        inside.retain(|file| file.extension().is_some_and(|it| it == "toml" || it == "sim"));
+        ensure!(!inside.is_empty(), "{} has no launch files", path.display());
+        inside.sort();
+        files.append(&mut inside);
+    }
+    Ok(files)
+}
+
+/// Reads launch files and builds their programs.
+pub struct Reader {
+    variables: Variables,
+    programs: HashMap<(Variables, Vec<TranslationUnit>), Program>,
+}
+
+pub struct Loaded {
+    description: Description,
+    program: Program,
+    pub launch: refcl_launch::Launch,
+    /// Those of the build, the first time that the program is used.
+    warnings: String,
+}
+
+impl Reader {
+    /// `variables` win over what a file asks for.
+    pub fn new(variables: Variables) -> Self {
+        Self { variables, programs: HashMap::new() }
+    }
+
+    pub fn read(&mut self, path: &Path) -> Result<Loaded> {
+        let description = Description::read(path)?;
+        let mut variables = self.variables.clone();
+        if let Some(device) = &description.device {
+            variables.set_if_unset("REFCL_DEVICE", device);
+        }
+        if let Some(seed) = description.seed {
+            variables.set_if_unset("REFCL_SEED", seed.to_string());
+        }
+        let settings = variables.settings().with_context(|| path.display().to_string())?;
+        let max_size = settings.profile.max_allocation_bytes as usize;
+        let (key, mut warnings) = ((variables, description.units.clone()), String::new());
+        let program = match self.programs.get(&key) {
+            Some(program) => program.clone(),
+            None => {
+                let built = Program::from_units(&Device::new(settings), &description.units);
+                built
+                    .map_err(|error| anyhow!(error.message))
+                    .inspect(|it| warnings = it.log().into())?
+            }
+        };
+        if self.programs.len() >= MAX_KEPT_PROGRAMS {
+            self.programs.clear();
+        }
+        if !has_state(&program) {
+            self.programs.insert(key, program.clone());
+        }
+        let launch = description.bind(program.module(), max_size)?;
+        Ok(Loaded { description, program, launch, warnings })
+    }
+}
+
+/// Whether one launch of the program can leave something behind for the next.
+fn has_state(program: &Program) -> bool {
+    program.module().globals.values().any(|global| global.space == AddressSpace::Global)
+}
+
+impl Loaded {
+    pub fn has_state(&self) -> bool {
+        has_state(&self.program)
+    }
+
+    pub fn replay(&self) -> Result<Replay> {
+        Ok(Replay::new(&self.program, &self.launch)
+            .map_err(|it| self.description.refused(it.message))?)
+    }
+}
