@@ -35,7 +35,7 @@ kernel void k(global int *out) {
     bool flag = zero;
     flag += 2;
     uchar byte = 250;
-    byte += 10.5f;
+    byte -= 245.5f;
     *out++ = flag + byte;                            // expect: values 5
     __builtin_memset(&swapped, zero + 1, sizeof swapped);
     __builtin_memcpy(&counter, &swapped.b[1], sizeof counter);
