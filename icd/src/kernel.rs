@@ -1,8 +1,8 @@
 //! Making kernel objects and setting their arguments.
 
 use opencl_sys::*;
-use refcl::driver::{AddressSpace, KernelObject, ParameterKind, ProgramObject, SamplerObject};
-use refcl::{Argument, Result, Status, ensure};
+use refcl::driver::{AddressSpace, KernelObject, ParameterKind, ProgramObject};
+use refcl::{Argument, Result, ensure};
 
 use crate::entry::{create, status};
 use crate::handle::Handle;
@@ -70,24 +70,21 @@ fn set_argument(kernel: &KernelObject, index: usize, bytes: usize, value: In<u8>
         return kernel.set(index, Argument::local(bytes));
     }
     kernel.check_argument_size(index, bytes)?;
-    let no_value = || Status::InvalidArgValue.because(format!("'{name}' needs an arg_value"));
     match parameter.kind {
         ParameterKind::Numbers { .. } | ParameterKind::Aggregate { .. } => {
-            let bytes = value.bytes(bytes, "arg_value").map_err(|_| no_value())?;
-            kernel.set(index, Argument::bytes(bytes))
+            ensure!(!value.is_null(), InvalidArgValue, "'{name}' needs an arg_value");
+            kernel.set(index, Argument::bytes(value.bytes(bytes, "arg_value")?))
         }
-        ParameterKind::Pointer(_) => {
-            match value.cast::<Handle<_>>().at(0).unwrap_or_default().optional()? {
-                Some(buffer) => kernel.set_memory(index, &buffer),
-                None => kernel.set(index, Argument::null()),
-            }
-        }
-        ParameterKind::Image { .. } => {
-            kernel.set_memory(index, &value.cast::<Handle<_>>().at(0).ok_or_else(no_value)?.get()?)
-        }
-        ParameterKind::Sampler => {
-            let handle = value.cast::<Handle<SamplerObject>>().at(0).ok_or_else(no_value)?;
-            kernel.set(index, handle.get()?.sampler.into())
-        }
+        ParameterKind::Pointer(_) => match handle_at(value).optional()? {
+            Some(buffer) => kernel.set_memory(index, &buffer),
+            None => kernel.set(index, Argument::null()),
+        },
+        ParameterKind::Image { .. } => kernel.set_memory(index, &handle_at(value).get()?),
+        ParameterKind::Sampler => kernel.set_sampler(index, &*handle_at(value).get()?),
     }
+}
+
+/// No value at all counts as a null handle.
+fn handle_at<T>(value: In<u8>) -> Handle<T> {
+    value.cast().at(0).unwrap_or_default()
 }

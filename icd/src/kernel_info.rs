@@ -43,7 +43,7 @@ pub extern "C" fn clGetKernelArgInfo(
 ) -> cl_int {
     status(|| {
         let (kernel, query) = (kernel.get()?, Query::new(capacity, value, size));
-        let parameter = kernel.parameter(index as usize)?;
+        let parameter = kernel.argument_info(index as usize)?;
         match name {
             CL_KERNEL_ARG_ADDRESS_QUALIFIER => query.answer(address_qualifier(parameter.kind)),
             CL_KERNEL_ARG_ACCESS_QUALIFIER => query.answer(access_qualifier(parameter.kind)),
@@ -73,15 +73,18 @@ fn access_qualifier(kind: ParameterKind) -> cl_kernel_arg_access_qualifier {
     }
 }
 
-/// Only those of a pointer and of what it points to count.
-fn type_qualifiers(parameter: &KernelParameter) -> cl_kernel_arg_type_qualifier {
-    let ParameterKind::Pointer(space) = parameter.kind else { return CL_KERNEL_ARG_TYPE_NONE };
+/// Only those of a pointer and of what it points to count. The result is a `cl_bitfield`, although
+/// `opencl_sys` declares a narrower type.
+fn type_qualifiers(parameter: &KernelParameter) -> cl_bitfield {
+    let ParameterKind::Pointer(space) = parameter.kind else {
+        return CL_KERNEL_ARG_TYPE_NONE.into();
+    };
     let qualifiers = [
         (parameter.is_const || space == AddressSpace::Constant, CL_KERNEL_ARG_TYPE_CONST),
         (parameter.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
         (parameter.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
     ];
-    qualifiers.into_iter().filter_map(|(has, bit)| has.then_some(bit)).sum()
+    qualifiers.into_iter().filter_map(|(has, bit)| has.then_some(cl_bitfield::from(bit))).sum()
 }
 
 pub extern "C" fn clGetKernelWorkGroupInfo(

@@ -205,7 +205,10 @@ pub extern "C" fn clEnqueueSVMMigrateMem(
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
         for (index, pointer) in pointers.list(count, "svm_pointers")?.into_iter().enumerate() {
-            block_at(&submission.queue.context, pointer, sizes.at(index).unwrap_or(0))?;
+            let (context, bytes) = (&submission.queue.context, sizes.at(index).unwrap_or(0));
+            block_at(context, pointer, bytes)?;
+            let is_shared = context.find_shared(pointer.address()).is_some();
+            ensure!(is_shared || bytes == 0, InvalidValue, "a range is in no SVM allocation");
         }
         check_migration_flags(flags)?;
         submission.submit(CL_COMMAND_SVM_MIGRATE_MEM, Command::NOTHING)

@@ -69,7 +69,7 @@ pub extern "C" fn clCreatePipe(
 }
 
 pub extern "C" fn clGetPipeInfo(pipe: Handle<MemoryObject>) -> cl_int {
-    status(|| lacks(pipe, "pipes"))
+    status(|| pipe.get().and_then(|_| bail!(InvalidMemObject, "the device has no pipes")))
 }
 
 pub extern "C" fn clCreateProgramWithIL(

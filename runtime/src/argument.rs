@@ -5,7 +5,7 @@ use refcl_builtins::types::AddressSpace;
 use refcl_interp::Argument as Value;
 use refcl_ir::{KernelParameter, ParameterKind};
 
-use crate::{Buffer, Image, Permission, Result, Sampler, bail, ensure};
+use crate::{Buffer, ChannelOrder, Image, Permission, Result, Sampler, bail, ensure};
 
 /// Buffers, images and samplers become arguments through [`From`].
 #[derive(Clone, Debug)]
@@ -53,8 +53,10 @@ impl Argument {
             (Value::Local { bytes }, ParameterKind::Pointer(Local)) => {
                 ensure!(*bytes != 0, InvalidArgSize, "'{name}' needs some local memory");
             }
-            (Value::Image { layout, .. }, ParameterKind::Image { kind, permission, .. }) => {
-                ensure!(layout.kind == kind, InvalidArgValue, "'{name}' needs an {type_name}");
+            (Value::Image { layout, .. }, ParameterKind::Image { kind, depth, permission }) => {
+                let fits =
+                    layout.kind == kind && (!depth || layout.format.order == ChannelOrder::Depth);
+                ensure!(fits, InvalidMemObject, "'{name}' needs an {type_name}");
                 ensure!(
                     self.permission == permission || self.permission == Permission::ReadWrite,
                     InvalidArgValue,
@@ -66,6 +68,9 @@ impl Argument {
                 ParameterKind::Pointer(Global | Constant),
             )
             | (Value::Sampler(_), ParameterKind::Sampler) => {}
+            (Value::Buffer { .. } | Value::Image { .. }, _) => {
+                bail!(InvalidMemObject, "the memory object does not fit '{type_name} {name}'")
+            }
             _ => bail!(InvalidArgValue, "the argument does not fit '{type_name} {name}'"),
         }
         Ok(())

@@ -42,11 +42,11 @@ pub use kernel::Kernel;
 pub use profile::{DeviceType, ImageLimits, Profile};
 pub use program::Program;
 pub use range::Range;
-#[doc(hidden)]
-pub use replay::{Replay, Writer};
 pub use refcl_builtins::image::{
     Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind, Sampler,
 };
 pub use refcl_builtins::types::Permission;
 pub use refcl_checks::{Finding, KernelFilter, Kind, Place, Suppressions};
+#[doc(hidden)]
+pub use replay::{Replay, Writer};
 pub use settings::{Arithmetic, Settings, SettingsError, Simd};

@@ -55,7 +55,7 @@ impl DeviceObject {
         let counts = match partition {
             Partition::Equally(each) => {
                 ensure!(each != 0, InvalidValue, "a sub-device needs a compute unit");
-                ensure!(each <= units, DevicePartitionFailed, "there are {units} compute units");
+                ensure!(each != units, DevicePartitionFailed, "that would be the whole device");
                 vec![each; units / each]
             }
             Partition::ByCounts(counts) => counts,
@@ -63,7 +63,7 @@ impl DeviceObject {
         ensure!(
             (1..=units).contains(&counts.iter().copied().fold(0, usize::saturating_add)),
             InvalidDevicePartitionCount,
-            "the counts must add up to between 1 and {units} compute units"
+            "the sub-devices must have from 1 to {units} compute units in all"
         );
         let sub_device = |count| Self::new(self.device.clone(), count, Some(self.clone()));
         Ok(counts.into_iter().map(sub_device).collect())

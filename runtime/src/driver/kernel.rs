@@ -8,9 +8,16 @@ use refcl_interp::Argument as Value;
 use refcl_ir::KernelParameter;
 
 use super::command::Action;
-use super::{Attachment, Command, DeviceObject, HostChecks, MemoryObject, ProgramObject, Queue};
+use super::{
+    Attachment, Command, DeviceObject, HostChecks, MemoryObject, ProgramObject, Queue,
+    SamplerObject,
+};
 use crate::argument::check_size;
+use crate::execute::Invocation;
 use crate::{Argument, Kernel, Permission, Range, Result, Status, bail, ensure};
+
+/// The memory objects of a launch, each with the index of its parameter.
+type MemoryArguments = Vec<(usize, Arc<MemoryObject>)>;
 
 pub struct KernelObject {
     pub program: Arc<ProgramObject>,
@@ -93,6 +100,14 @@ impl KernelObject {
         })
     }
 
+    /// As [`Self::parameter`], for the host program to see.
+    pub fn argument_info(&self, index: usize) -> Result<&KernelParameter> {
+        let parameter = self.parameter(index)?;
+        let is_kept = self.program.builds().iter().any(|build| build.has_argument_info);
+        ensure!(is_kept, KernelArgInfoNotAvailable, "the build had no -cl-kernel-arg-info");
+        Ok(parameter)
+    }
+
     pub fn check_argument_size(&self, index: usize, bytes: usize) -> Result<()> {
         check_size(self.parameter(index)?, bytes)
     }
@@ -104,9 +119,15 @@ impl KernelObject {
     }
 
     pub fn set_memory(&self, index: usize, memory: &Arc<MemoryObject>) -> Result<()> {
+        self.program.context.check_same(&memory.context, "memory object")?;
         memory.argument().check_fits(self.parameter(index)?)?;
         self.arguments.lock()[index] = Slot::Memory(Arc::downgrade(memory));
         Ok(())
+    }
+
+    pub fn set_sampler(&self, index: usize, sampler: &SamplerObject) -> Result<()> {
+        self.program.context.check_same(&sampler.context, "sampler")?;
+        self.set(index, sampler.sampler.into())
     }
 
     pub fn set_shared(&self, index: usize, address: usize) -> Result<()> {
@@ -138,13 +159,22 @@ impl KernelObject {
 
     /// The work-group size that a launch of `range` on `queue` would have.
     pub fn group_size(&self, queue: &Queue, range: Range) -> Result<[u32; 3]> {
-        let kernel = self.on_queue(queue)?;
-        Ok(range.resolve(kernel.info(), kernel.device().profile())?.local)
+        Ok(self.invocation(queue, range)?.0.range.local)
     }
 
     /// A launch with the arguments as they are now.
     pub fn launch(&self, queue: &Queue, range: Range) -> Result<Command> {
-        let kernel = self.on_queue(queue)?;
+        let (invocation, memory) = self.invocation(queue, range)?;
+        let command = Command(Action::Launch { invocation, memory });
+        HostChecks::of(self.kernel.device()).inspect(|checks| checks.launch_enqueued(&command));
+        Ok(command)
+    }
+
+    fn invocation(&self, queue: &Queue, range: Range) -> Result<(Invocation, MemoryArguments)> {
+        queue.context.check_same(&self.program.context, "kernel")?;
+        let kernel = self
+            .on(Some(&queue.device))
+            .map_err(|it| Status::InvalidProgramExecutable.because(it))?;
         let slots = self.arguments.lock().clone();
         let mut memory = Vec::new();
         let arguments = (slots.into_iter().enumerate())
@@ -153,22 +183,10 @@ impl KernelObject {
         let mut invocation = kernel.invocation(range, arguments)?;
         invocation.indirect = queue.context.shared_allocations();
         invocation.threads = invocation.threads.min(queue.device.compute_units);
-        let command = Command(Action::Launch { invocation, memory });
-        HostChecks::of(kernel.device()).inspect(|checks| checks.launch_enqueued(&command));
-        Ok(command)
+        Ok((invocation, memory))
     }
 
-    fn on_queue(&self, queue: &Queue) -> Result<&Kernel> {
-        queue.context.check_same(&self.program.context, "kernel")?;
-        self.on(Some(&queue.device)).map_err(|it| Status::InvalidProgramExecutable.because(it))
-    }
-
-    fn resolve(
-        &self,
-        slot: Slot,
-        index: usize,
-        used: &mut Vec<(usize, Arc<MemoryObject>)>,
-    ) -> Result<Argument> {
+    fn resolve(&self, slot: Slot, index: usize, used: &mut MemoryArguments) -> Result<Argument> {
         let name = &self.parameter(index)?.name;
         Ok(match slot {
             Slot::Unset => bail!(InvalidKernelArgs, "the argument '{name}' has not been set"),

@@ -12,7 +12,7 @@ use super::context::position;
 use super::{Attachment, BinaryType, Context, DeviceObject};
 use crate::program::{Translation, compile, parse_options};
 use crate::stack::on_large_stack;
-use crate::{Program, Result, Status, ensure};
+use crate::{Device, Program, Result, Status, bail, ensure};
 
 pub struct ProgramObject {
     pub context: Arc<Context>,
@@ -47,6 +47,7 @@ pub struct Build {
     pub status: BuildStatus,
     pub options: String,
     pub log: String,
+    pub(super) has_argument_info: bool,
     binary: Option<Binary>,
     executable: Option<Program>,
 }
@@ -67,6 +68,19 @@ impl Build {
         let translation =
             Translation { module: program.module().clone(), log: program.log().into() };
         Self { executable: Some(program), ..Self::of_part(BinaryType::Executable, translation) }
+    }
+
+    fn of_link(device: &Device, parts: &[Self], is_library: bool) -> Result<Self> {
+        let failure = Status::LinkProgramFailure;
+        let modules: Vec<_> =
+            parts.iter().flat_map(|it| &it.binary).map(|it| &*it.module).collect();
+        let link = || refcl_ir::link(&modules).map_err(|it| failure.because(format!("{it}\n")));
+        let linked = Translation { module: Arc::new(on_large_stack(link)?), log: String::new() };
+        let build = match is_library {
+            true => Self::of_part(BinaryType::Library, linked),
+            false => Self::of_executable(Program::load(device, linked, failure)?),
+        };
+        Ok(Self { has_argument_info: parts.iter().any(|part| part.has_argument_info), ..build })
     }
 
     pub fn binary_type(&self) -> Option<BinaryType> {
@@ -110,8 +124,18 @@ impl ProgramObject {
     }
 
     pub fn load_binary(&self, device_index: usize, bytes: &[u8]) -> Result<()> {
-        let binary = Binary::from_bytes(bytes)?;
-        self.builds.lock()[device_index].binary = Some(binary);
+        let Binary { binary_type, module } = Binary::from_bytes(bytes)?;
+        let translation = Translation { module, log: String::new() };
+        // Some programs take kernels from an executable's binary without building it first.
+        let build = match binary_type {
+            BinaryType::Executable => Build::of_executable(Program::load(
+                self.context.device(),
+                translation,
+                Status::InvalidBinary,
+            )?),
+            _ => Build::of_part(binary_type, translation),
+        };
+        self.builds.lock()[device_index] = Build { status: BuildStatus::None, ..build };
         Ok(())
     }
 
@@ -160,9 +184,10 @@ impl ProgramObject {
             let translation = match (self.source(), before.binary) {
                 (Some(source), _) => compile(device, source, &[], &parsed, failure)?,
                 (None, Some(Binary { module, .. })) => Translation { module, log: String::new() },
-                (None, None) => crate::bail!(InvalidBinary, "the program has no binary"),
+                (None, None) => bail!(InvalidBinary, "the program has no binary"),
             };
-            Program::load(device, translation, failure).map(Build::of_executable)
+            let build = Build::of_executable(Program::load(device, translation, failure)?);
+            Ok(Build { has_argument_info: parsed.kernel_arg_info, ..build })
         })
     }
 
@@ -173,6 +198,7 @@ impl ProgramObject {
         options: &str,
         headers: &[Header],
     ) -> Result<()> {
+        headers.iter().try_for_each(|it| self.context.check_same(&it.program.context, "header"))?;
         let no_source = || Status::InvalidOperation.because("the program has no source");
         let source = self.source().ok_or_else(no_source)?;
         let headers = (headers.iter())
@@ -183,7 +209,8 @@ impl ProgramObject {
             let device = self.context.device();
             let parsed = parse_options(device, options, Status::InvalidCompilerOptions)?;
             let object = compile(device, source, &headers, &parsed, Status::CompileProgramFailure)?;
-            Ok(Build::of_part(BinaryType::Object, object))
+            let build = Build::of_part(BinaryType::Object, object);
+            Ok(Build { has_argument_info: parsed.kernel_arg_info, ..build })
         })
     }
 
@@ -198,39 +225,31 @@ impl ProgramObject {
         devices.iter().try_for_each(|device| context.check_has(device))?;
         let devices = if devices.is_empty() { context.devices.clone() } else { devices };
         let parsed = parse_options(context.device(), options, Status::InvalidLinkerOptions)?;
+        inputs.iter().try_for_each(|input| context.check_same(&input.context, "input program"))?;
         let (mut served, mut parts) = (Vec::new(), Vec::new());
         for device in &devices {
             let found: Vec<_> = inputs.iter().filter_map(|input| input.part_for(device)).collect();
+            ensure!(
+                found.is_empty() || found.len() == inputs.len(),
+                InvalidOperation,
+                "for each device, all inputs or none must be compiled objects or libraries"
+            );
             if !found.is_empty() {
                 served.push(device.clone());
                 parts = found;
             }
-            ensure!(
-                served.is_empty() || parts.len() == inputs.len(),
-                InvalidOperation,
-                "for each device, all inputs or none must be compiled objects or libraries"
-            );
         }
         ensure!(!served.is_empty(), InvalidOperation, "no input is a compiled object or a library");
-
         let program = Arc::new(Self::new(context, devices, Origin::Link));
-        let result = program.step(&served, options, |_| {
-            let failure = Status::LinkProgramFailure;
-            let modules: Vec<_> = parts.iter().map(|part| &*part.module).collect();
-            let link = || refcl_ir::link(&modules).map_err(|it| failure.because(format!("{it}\n")));
-            let linked =
-                Translation { module: Arc::new(on_large_stack(link)?), log: String::new() };
-            if parsed.create_library {
-                return Ok(Build::of_part(BinaryType::Library, linked));
-            }
-            Program::load(program.context.device(), linked, failure).map(Build::of_executable)
-        });
+        let link = |_| Build::of_link(program.context.device(), &parts, parsed.create_library);
+        let result = program.step(&served, options, link);
         Ok((program, result))
     }
 
-    fn part_for(&self, device: &DeviceObject) -> Option<Binary> {
-        let binary = self.build_for(device).ok()?.binary?;
-        (binary.binary_type != BinaryType::Executable).then_some(binary)
+    /// The build for `device`, if it is an object or a library.
+    fn part_for(&self, device: &DeviceObject) -> Option<Build> {
+        let build = self.build_for(device).ok()?;
+        (build.binary_type()? != BinaryType::Executable).then_some(build)
     }
 
     /// Runs `work` with no lock held, and records what came of it for `devices`.

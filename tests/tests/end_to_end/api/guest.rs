@@ -1,0 +1,146 @@
+//! Living in someone else's process.
+
+use std::thread;
+
+use refcl_tests::client::Api;
+use refcl_tests::context;
+
+use super::raw::*;
+
+/// Builds and runs a kernel from nothing, and gives the bits of one third.
+fn one_third() -> u32 {
+    let context = context();
+    let buffer = new_buffer(&context, 0, 4);
+    let source = "kernel void k(global float *p) { *p = (*p + 1) / 3; }";
+    task(context.queue_handle(), &kernel(&context, source, &[buffer]), &[]);
+    read(context.queue_handle(), buffer)
+}
+
+const ONE_THIRD: u32 = 0x3EAA_AAAB;
+
+#[test]
+fn a_small_stack_is_enough() {
+    refcl_tests::device();
+    let small = thread::Builder::new().stack_size(64 << 10);
+    assert_eq!(small.spawn(one_third).unwrap().join().unwrap(), ONE_THIRD);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_hosts_rounding_mode_is_neither_used_nor_changed() {
+    const TOWARD_ZERO: i32 = 0xC00;
+    unsafe extern "C" {
+        safe fn fegetround() -> i32;
+        safe fn fesetround(mode: i32) -> i32;
+    }
+    in_own_process(&[], || {
+        fesetround(TOWARD_ZERO);
+        assert_eq!((one_third(), fegetround()), (ONE_THIRD, TOWARD_ZERO));
+    });
+}
+
+#[test]
+fn many_threads_share_a_queue() {
+    let context = context();
+    let buffer = new_buffer(&context, 0, 4);
+    let kernel = kernel(&context, "kernel void k(global int *p) { ++*p; }", &[buffer]);
+    let addresses = [context.queue_handle(), kernel.handle()].map(|it| it.expose_provenance());
+    let launch = || {
+        let [queue, kernel] = addresses.map(std::ptr::with_exposed_provenance_mut);
+        for _ in 0..200 {
+            assert_eq!(enqueue!(clEnqueueTask(queue, kernel)), CL_SUCCESS);
+            assert_eq!(wait(marker(queue, &[])), CL_SUCCESS);
+        }
+    };
+    thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(launch))));
+    assert_eq!(read::<i32>(context.queue_handle(), buffer), 1600);
+}
+
+#[test]
+fn a_forked_child_can_use_its_parents_queue() {
+    in_own_process(&[("REFCL_THREADS", "2")], || {
+        let (context, items) = (context(), 1 << 16);
+        let (queue, buffer) = (context.queue_handle(), new_buffer(&context, 0, 4));
+        let kernel = kernel(&context, "kernel void k(global int *p) { atomic_inc(p); }", &[buffer]);
+        let count = || {
+            let (kernel, global) = (kernel.handle(), &raw const items);
+            assert_eq!(
+                enqueue!(clEnqueueNDRangeKernel(queue, kernel, 1, null(), global, null())),
+                0
+            );
+            read::<u32>(queue, buffer) as usize
+        };
+        assert_eq!(count(), items);
+        let mut status = -1;
+        // SAFETY: the child only calls OpenCL and exits, and `status` is a place to write.
+        unsafe {
+            match libc::fork() {
+                0 => libc::_exit((count() != 2 * items || one_third() != ONE_THIRD).into()),
+                child => libc::waitpid(child, &raw mut status, 0),
+            };
+        }
+        assert_eq!((status, count()), (0, 2 * items));
+    });
+}
+
+#[test]
+fn a_program_may_exit_while_a_kernel_runs() {
+    let finished = in_own_process(&[], || {
+        let context = context();
+        let source =
+            "kernel void k(global uint *p) { for (ulong i = 0; i < 1L << 60; i++) p[i & 1] += i; }";
+        let kernel = kernel(&context, source, &[new_buffer(&context, 0, 8)]);
+        let event = task(context.queue_handle(), &kernel, &[]);
+        while progress(event) > CL_RUNNING {
+            thread::yield_now();
+        }
+        println!("left at status {}", progress(event));
+    });
+    assert!(finished.stdout.contains("left at status 1\n"), "{}", finished.stdout);
+}
+
+#[test]
+fn memory_stays_flat_over_many_objects_and_launches() {
+    fn resident_pages() -> usize {
+        let sizes = std::fs::read_to_string("/proc/self/statm").unwrap();
+        sizes.split(' ').nth(1).unwrap().parse().unwrap()
+    }
+    in_own_process(&[], || {
+        let context = context();
+        let (queue, kernel) = (context.queue_handle(), kernel(&context, "kernel void k() {}", &[]));
+        let churn = || {
+            for _ in 0..400 {
+                for _ in 0..100 {
+                    ok!(clReleaseMemObject(new_buffer(&context, 0, 64)));
+                    ok!(clReleaseEvent(task(queue, &kernel, &[])));
+                }
+                ok!(clFinish(queue));
+            }
+            resident_pages()
+        };
+        let (before, after) = (churn(), churn());
+        assert!(after < before + 256, "grew from {before} pages to {after}");
+    });
+}
+
+#[test]
+fn printf_keeps_its_place_in_the_programs_output() {
+    let finished = in_own_process(&[], || {
+        // SAFETY: the text ends with a NUL.
+        let print = |text: &std::ffi::CStr| unsafe { libc::puts(text.as_ptr()) };
+        let context = context();
+        let kernel = kernel(&context, r#"kernel void k() { printf("%d\n", 2); }"#, &[]);
+        print(c"1");
+        wait(task(context.queue_handle(), &kernel, &[]));
+        print(c"3");
+    });
+    assert!(finished.stdout.ends_with("1\n2\n3\n"), "{}", finished.stdout);
+}
+
+#[test]
+fn a_bad_setting_gives_one_message_and_no_platform() {
+    let finished = in_own_process(&[("REFCL_SIMD", "fast")], || {
+        assert!(Api::loader().unwrap().devices().is_empty());
+    });
+    assert_eq!(finished.stderr, "refcl: error: REFCL_SIMD=fast: expected auto or portable\n");
+}

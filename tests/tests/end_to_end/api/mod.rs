@@ -1,0 +1,12 @@
+//! The C API, called as a C program calls it.
+
+#![allow(unsafe_code)]
+
+#[macro_use]
+mod raw;
+
+mod events;
+mod guest;
+mod handles;
+mod memory;
+mod programs;
