@@ -16,6 +16,7 @@ mod unroll;
 
 use cranelift_entity::SecondaryMap;
 
+use self::unroll::Budget;
 use crate::calls::CallGraph;
 use crate::edit::Editor;
 use crate::inline::{compact, inline};
@@ -56,7 +57,9 @@ pub fn prepare(module: &Module, kernel: FuncId, level: Level) -> Result<Function
         // A kernel that is called gets no parameters from the host.
         editor.kernel.take_if(|_| id != kernel);
         if level > Level::Debug {
-            optimize(&mut editor, context);
+            // Whatever a callee grows by would be multiplied by its calls.
+            let unrolling = if id == kernel { Budget::new(&editor) } else { Budget::NONE };
+            optimize(&mut editor, context, unrolling);
         }
         editor.function
     };
@@ -89,8 +92,7 @@ impl Context<'_> {
 }
 
 /// Each pass says whether it changed anything.
-fn optimize(editor: &mut Editor, context: Context) {
-    let mut unrolling = unroll::Budget::new(editor);
+fn optimize(editor: &mut Editor, context: Context, mut unrolling: Budget) {
     for _ in 0..MAX_ROUNDS {
         let mut changed = jumps::thread(editor, context);
         changed |= jumps::merge_blocks(editor);

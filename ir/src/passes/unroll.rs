@@ -24,6 +24,8 @@ const MAX_ARRAY_BYTES: u64 = 1024;
 pub struct Budget(usize);
 
 impl Budget {
+    pub const NONE: Self = Self(0);
+
     pub fn new(function: &Function) -> Self {
         Self(4 * MAX_GROWTH_FOR_ARRAY + function.insts.len())
     }

@@ -126,3 +126,18 @@ fn a_deep_tree_of_calls_folds_from_the_bottom() {
     assert_eq!(function.insts.len(), 2);
     assert!(function.to_string().contains("add.i32 v1, 65536"));
 }
+
+#[test]
+fn unrolling_has_one_budget_for_all_calls() {
+    let text = format!(
+        "void f(global int *p) {{
+            int a[64];
+            for (int i = 0; i < 64; i++) a[i] = p[i];
+            for (int i = 0; i < 64; i++) p[i] = a[63 - i];
+        }}
+        kernel void k(global int *p) {{ {} }}",
+        "f(p);".repeat(1000)
+    );
+    let size = prepare(&compile("test.cl", &text), Full).insts.len();
+    assert!(size < 64_000, "{size} instructions");
+}
