@@ -1,7 +1,7 @@
 //! Gathers the findings of one run, from however many processes, and sums them up at its end.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use refcl_checks::Report;
@@ -21,8 +21,8 @@ impl Tally {
     /// Also creates the run's outputs, so that a bad path is an error before anything has run.
     pub fn start(flags: &Flags) -> Result<(Self, Variables)> {
         let mut variables = flags.variables()?;
-        let report = variables.get("REFCL_REPORT").map(PathBuf::from);
-        for path in report.iter().chain(&flags.sarif) {
+        let logs = ["REFCL_REPORT", "REFCL_TRACE"].map(|name| variables.get(name).map(Path::new));
+        for path in logs.into_iter().flatten().chain(flags.sarif.as_deref()) {
             let opened = File::options().create(true).append(true).open(path);
             opened.with_context(|| format!("cannot write {}", path.display()))?;
         }

@@ -44,6 +44,12 @@ pub struct Flags {
     /// Record each launch in this folder, with its inputs and outputs
     #[arg(long, value_name = "FOLDER", help_heading = "Device")]
     capture: Option<PathBuf>,
+    /// Append the memory accesses and barriers of some work-items to this file, as JSON Lines
+    #[arg(long, value_name = "FILE", help_heading = "Device")]
+    trace: Option<PathBuf>,
+    /// The linear global ids of the work-items to trace, such as 0,32-63 [default: 0]
+    #[arg(long, value_name = "IDS", help_heading = "Device")]
+    trace_items: Option<String>,
 
     /// The most threads for one launch [default: one for each processor]
     #[arg(long, value_name = "N", help_heading = "Engine")]
@@ -80,6 +86,8 @@ impl Flags {
             ("REFCL_DEVICE", text(&self.device)),
             ("REFCL_SEED", text(&self.seed)),
             ("REFCL_CAPTURE", path(&self.capture)),
+            ("REFCL_TRACE", path(&self.trace)),
+            ("REFCL_TRACE_ITEMS", text(&self.trace_items)),
             ("REFCL_THREADS", text(&self.threads)),
             ("REFCL_ARITHMETIC", text(&self.arithmetic)),
             ("REFCL_SIMD", text(&self.simd)),
@@ -106,7 +114,7 @@ impl Flags {
 fn is_path(variable: &str, value: &OsStr) -> bool {
     match variable {
         "REFCL_DEVICE" => value.as_encoded_bytes().ends_with(b".toml"),
-        _ => ["REFCL_SUPPRESS", "REFCL_REPORT", "REFCL_CAPTURE"].contains(&variable),
+        _ => ["REFCL_SUPPRESS", "REFCL_REPORT", "REFCL_CAPTURE", "REFCL_TRACE"].contains(&variable),
     }
 }
 

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod accuracy;
 mod build;
 mod compare;
 mod driver;
@@ -39,6 +40,7 @@ enum Command {
     Launch(launch::Launch),
     Build(build::Build),
     Compare(compare::Compare),
+    Accuracy(accuracy::Accuracy),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(refcl completions bash)")]
     Completions {
@@ -55,6 +57,7 @@ impl Command {
             Self::Launch(command) => command.execute(),
             Self::Build(command) => command.execute(),
             Self::Compare(command) => command.execute(),
+            Self::Accuracy(command) => command.execute(),
             Self::Serve(command) => command.execute(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -55,6 +55,11 @@ pub fn print(
     }
 }
 
+/// As text, since JSON has no NaN and many readers round long integers.
+pub fn number_json(number: Number) -> serde_json::Value {
+    serde_json::json!({ "value": number.to_string(), "bits": number.hexadecimal() })
+}
+
 /// As Oclgrind prints it, so that the two outputs can be compared with `diff`.
 fn dumped(number: Number, hexadecimal: bool) -> String {
     match number.to_f64() {

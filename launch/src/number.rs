@@ -18,7 +18,7 @@ impl Number {
         Self { ty, bits: u64::from_le_bytes(word) }
     }
 
-    pub(crate) fn write(self, bytes: &mut [u8]) {
+    pub fn write(self, bytes: &mut [u8]) {
         let size = self.ty.scalar_type().bytes();
         bytes[..size].copy_from_slice(&self.bits.to_le_bytes()[..size]);
     }
@@ -44,7 +44,7 @@ impl Number {
     }
 
     /// The nearest value of a floating-point type.
-    pub(crate) fn rounded(ty: Arithmetic, value: f64) -> Self {
+    pub fn rounded(ty: Arithmetic, value: f64) -> Self {
         let bits = match ty {
             Arithmetic::Half => f16::from_f64(value).to_bits().into(),
             Arithmetic::Float => (value as f32).to_bits().into(),

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use refcl_interp::View;
 
-use crate::{Permission, Result, Status};
+use crate::{Element, Permission, Result, Status};
 
 /// Clones and parts share their bytes.
 #[derive(Clone, Debug)]
@@ -21,6 +21,12 @@ impl Buffer {
         let buffer = Self::zeroed(size_of_val(elements))?;
         buffer.view.write(0, bytemuck::cast_slice(elements));
         Ok(buffer)
+    }
+
+    /// As [`Self::from_slice`], for `bool` and the small floating-point formats too.
+    pub fn from_elements<T: Element>(elements: &[T]) -> Result<Self> {
+        let bytes = |element: &T| element.to_raw().to_le_bytes().into_iter().take(size_of::<T>());
+        Self::from_slice(&elements.iter().flat_map(bytes).collect::<Vec<u8>>())
     }
 
     pub fn size_in_bytes(&self) -> usize {
@@ -48,5 +54,31 @@ impl Buffer {
         let mut elements = vec![T::zeroed(); self.size_in_bytes() / size_of::<T>()];
         self.view.read(0, bytemuck::cast_slice_mut(&mut elements));
         elements
+    }
+
+    /// As [`Self::to_vec`], for `bool` and the small floating-point formats too.
+    pub fn to_elements<T: Element>(&self) -> Vec<T> {
+        let raw = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        self.view.to_vec().chunks_exact(size_of::<T>()).map(raw).map(T::from_raw).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Device, Program, Range, Settings, bf16};
+
+    #[test]
+    fn a_kernel_takes_elements_of_any_type() {
+        let source = "kernel void negate(global ushort *values, global uchar *which) {
+            if (which[get_global_id(0)]) values[get_global_id(0)] ^= 0x8000;
+        }";
+        let program =
+            Program::build(&Device::new(Settings::default()), "k.cl", source, "").unwrap();
+        let values = Buffer::from_elements(&[1.5, 2.0].map(bf16::from_f32)).unwrap();
+        let which = Buffer::from_elements(&[false, true]).unwrap();
+        let arguments = [(&values).into(), (&which).into()];
+        program.kernel("negate").unwrap().launch(Range::new(&[2]), &arguments).unwrap();
+        assert_eq!(values.to_elements::<bf16>(), [1.5, -2.0].map(bf16::from_f32));
     }
 }

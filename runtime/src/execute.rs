@@ -1,7 +1,10 @@
 //! The one place where a launch is handed to the engine.
 
+use std::io::{self, Write};
+
 use refcl_builtins::eval::Backend;
 use refcl_checks::Finding;
+use refcl_explain::AccessLog;
 use refcl_interp::{Argument, Launch, LaunchError, NdRange, Observer, View};
 
 use crate::{Arithmetic, Error, Kernel, Result, Simd, Status};
@@ -36,9 +39,20 @@ impl Invocation {
             return Ok(Outcome::default());
         }
         match self.kernel.device().capture() {
-            Some(capture) => capture.around(self, || self.run(&self.engine_launch()?, &[])),
-            None => self.run(&self.engine_launch()?, &[]),
+            Some(capture) => capture.around(self, || self.run_traced()),
+            None => self.run_traced(),
         }
+    }
+
+    fn run_traced(&self) -> Result<Outcome> {
+        let (launch, settings) = (self.engine_launch()?, self.kernel.device().settings());
+        let Some(path) = &settings.trace else { return self.run(&launch, &[]) };
+        let log = AccessLog::new(&launch, &settings.trace_items);
+        let outcome = self.run(&launch, &[&log])?;
+        if let Err(cause) = log.append_to(path) {
+            let _ = writeln!(io::stderr(), "refcl: cannot write {}: {cause}", path.display());
+        }
+        Ok(outcome)
     }
 
     pub fn engine_launch(&self) -> Result<Launch<'_>> {

@@ -45,7 +45,8 @@ impl Kernel {
         let entry = &loaded.kernels[self.index];
         let prepare = || {
             let checks = self.device().checks(self.name());
-            let optimize = self.device().settings().optimize && !checks.any();
+            let settings = self.device().settings();
+            let optimize = settings.optimize && settings.trace.is_none() && !checks.any();
             let level = if optimize { Level::Full } else { Level::Checked };
             let mut function = passes::prepare(module, entry.function, level)
                 .map_err(|cause| Status::OutOfResources.because(cause))?;

@@ -45,6 +45,7 @@ pub use range::Range;
 pub use refcl_builtins::image::{
     Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind, Sampler,
 };
+pub use refcl_builtins::number::{E4M3Fn, E5M2, Element, SmallFloat, Tf32, bf16, f16};
 pub use refcl_builtins::types::Permission;
 pub use refcl_checks::{Finding, KernelFilter, Kind, Place, Suppressions};
 #[doc(hidden)]

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use refcl_checks::{KernelFilter, Suppressions};
+use refcl_explain::ChosenItems;
 use refcl_interp::MAX_LANES;
 
 use crate::Profile;
@@ -40,6 +41,9 @@ pub struct Settings {
     pub kernels: KernelFilter,
     /// The folder that each launch is recorded in.
     pub capture: Option<PathBuf>,
+    /// The file that the accesses and barriers of `trace_items` are appended to.
+    pub trace: Option<PathBuf>,
+    pub trace_items: ChosenItems,
 }
 
 /// What computes basic floating-point operations. Both give the same bits.
@@ -97,6 +101,8 @@ const VARIABLES: &[(&str, Setter)] = &[
     ("REFCL_REPORT_COPY", add_report),
     ("REFCL_QUIET", |settings, text| switch(text).map(|on| settings.print_findings = !on)),
     ("REFCL_CAPTURE", |settings, text| path(text).map(|path| settings.capture = Some(path))),
+    ("REFCL_TRACE", |settings, text| path(text).map(|path| settings.trace = Some(path))),
+    ("REFCL_TRACE_ITEMS", |settings, text| text.parse().map(|items| settings.trace_items = items)),
     ("REFCL_SUPPRESS", |settings, text| {
         let loaded = Suppressions::load(text.as_ref()).map_err(|cause| cause.to_string());
         loaded.map(|suppressions| settings.suppressions = suppressions)
@@ -129,6 +135,8 @@ impl Default for Settings {
             suppressions: Suppressions::default(),
             kernels: KernelFilter::default(),
             capture: None,
+            trace: None,
+            trace_items: ChosenItems::default(),
         }
     }
 }

@@ -1,10 +1,11 @@
 //! A comparison, for programs. `docs/formats.md` has the format.
 
-use refcl_launch::{Gap, Number};
+use refcl_launch::Gap;
 use serde_json::{Map, Value, json};
 
 use super::{BufferComparison, Comparison, Verdict, count};
 use crate::foreign::Identity;
+use crate::results::number_json;
 
 const VERSION: u32 = 1;
 
@@ -12,7 +13,7 @@ pub fn report(driver: &Identity, ulps: u64, comparisons: &[Comparison]) -> Value
     let totals = Verdict::ALL.map(|verdict| (key(verdict), count(comparisons, verdict).into()));
     json!({
         "version": VERSION,
-        "driver": driver,
+        "driver": driver.to_json(),
         "ulps": ulps,
         "totals": Map::from_iter(totals),
         "launches": comparisons.iter().map(launch).collect::<Value>(),
@@ -50,8 +51,8 @@ fn buffer(BufferComparison { name, difference, writer }: &BufferComparison) -> V
         json!({
             "element": format!("{name}{}", first.subscript),
             "offset": first.offset,
-            "expected": number(first.expected),
-            "actual": number(first.actual),
+            "expected": number_json(first.expected),
+            "actual": number_json(first.actual),
             "error": gap(first.gap),
             "writer": writer,
         })
@@ -74,9 +75,4 @@ fn gap(gap: Gap) -> Value {
         Gap::NotFinite => "not_finite".into(),
         Gap::Integer => "integer".into(),
     }
-}
-
-/// As text, since JSON has no NaN and many readers round long integers.
-fn number(number: Number) -> Value {
-    json!({ "value": number.to_string(), "bits": number.hexadecimal() })
 }

@@ -14,7 +14,7 @@ use refcl_checks::{Finding, Severity};
 use refcl_launch::{Difference, Tolerance};
 
 use crate::flags::Variables;
-use crate::foreign::{Driver, Failure};
+use crate::foreign::{Driver, DriverChoice, Failure};
 use crate::launch::{Reader, launch_files};
 use crate::{FAULT_FOUND, NOT_DONE};
 
@@ -34,15 +34,11 @@ pub struct Compare {
     /// Folders from `refcl run --capture`, or launch files
     #[arg(required = true, value_name = "FOLDER")]
     launches: Vec<PathBuf>,
-    /// The path of a driver's library, or part of the name of a platform or a device
-    #[arg(long, value_name = "DRIVER")]
-    with: String,
+    #[command(flatten)]
+    driver: DriverChoice,
     /// How many units in the last place a floating-point result may be off
     #[arg(long, value_name = "N", default_value_t = 0)]
     ulps: u64,
-    /// How long the driver may take to build and run one launch
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
-    timeout: u32,
     /// Print JSON instead of text
     #[arg(long)]
     json: bool,
@@ -102,7 +98,7 @@ struct BufferComparison {
 impl Compare {
     pub fn execute(self) -> Result<ExitCode> {
         let files = launch_files(&self.launches)?;
-        let mut driver = Driver::open(&self.with, Duration::from_secs(self.timeout.into()))?;
+        let mut driver = self.driver.open()?;
         let mut variables = Variables::default();
         variables.set("REFCL_CHECK", "1");
         variables.set("REFCL_QUIET", "1");
@@ -155,10 +151,13 @@ impl Compare {
         }
         let results = match driver.run(launch, loaded.has_state()) {
             Ok(results) => results,
-            Err(Failure::Refused(cause)) => return Ok(ended(Verdict::NotCompared, Some(cause))),
-            Err(Failure::Crashed(cause)) => return Ok(ended(Verdict::Crashed, Some(cause))),
-            Err(Failure::Hung) => {
-                return Ok(ended(Verdict::Hung, Some(format!("no answer in {} s", self.timeout))));
+            Err(failure) => {
+                let verdict = match failure {
+                    Failure::Refused(_) => Verdict::NotCompared,
+                    Failure::Crashed(_) => Verdict::Crashed,
+                    Failure::Hung => Verdict::Hung,
+                };
+                return Ok(ended(verdict, Some(failure.to_string())));
             }
         };
         let (mut buffers, mut first_bytes) = (Vec::new(), Vec::new());

@@ -79,6 +79,5 @@ pub fn summary(
         .filter(|it| it.0 > 0)
         .map(|(count, name)| format!("{count} {name}"))
         .collect();
-    let Identity { platform, device, version } = driver;
-    writeln!(out, "Launches on {device} ({platform} {version}): {}", counts.join(", "))
+    writeln!(out, "Launches on {driver}: {}", counts.join(", "))
 }

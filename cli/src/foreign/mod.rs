@@ -4,6 +4,7 @@
 mod replay;
 mod serve;
 
+use std::fmt;
 use std::io::{BufReader, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -11,7 +12,8 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
+use refcl_builtins::types::Arithmetic;
 use refcl_launch::{Launch, Storage};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -29,19 +31,57 @@ const TIME_TO_END: Duration = Duration::from_secs(1);
 /// A short time limit is meant for kernels, not for loading the driver.
 const MIN_TIME_TO_START: Duration = Duration::from_secs(60);
 
+#[derive(clap::Args)]
+pub struct DriverChoice {
+    /// The path of a driver's library, or part of the name of a platform or a device
+    #[arg(long, value_name = "DRIVER")]
+    with: String,
+    /// How long the driver may take to build and run one launch
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+}
+
+impl DriverChoice {
+    pub fn open(&self) -> Result<Driver> {
+        let time_limit = Duration::from_secs(self.timeout.into());
+        let (process, identity) = Process::start(&self.with, time_limit)?;
+        Ok(Driver { identity, name: self.with.clone(), time_limit, process: Some(process) })
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Identity {
-    pub platform: String,
-    pub device: String,
-    pub version: String,
+    platform: String,
+    device: String,
+    version: String,
+    /// The floating-point types that the device has.
+    pub types: Vec<Arithmetic>,
+    /// Those of them in which it keeps subnormals.
+    pub subnormals: Vec<Arithmetic>,
+}
+
+impl Identity {
+    pub fn to_json(&self) -> serde_json::Value {
+        serde_json::json!({ "platform": self.platform, "device": self.device, "version": self.version })
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} ({} {})", self.device, self.platform, self.version)
+    }
 }
 
 /// Why a launch gave no results.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 pub enum Failure {
     /// The driver would not build or start the kernel.
+    #[error("{0}")]
     Refused(String),
+    #[error("{0}")]
     Crashed(String),
+    #[error("no answer within the time limit")]
     Hung,
 }
 
@@ -54,12 +94,6 @@ pub struct Driver {
 }
 
 impl Driver {
-    /// `name` is the path of a library, or part of the name of a platform or a device.
-    pub fn open(name: &str, time_limit: Duration) -> Result<Self> {
-        let (process, identity) = Process::start(name, time_limit)?;
-        Ok(Self { identity, name: name.into(), time_limit, process: Some(process) })
-    }
-
     /// Gives what the launch's storages hold afterwards. A program that `has_state` is built anew.
     pub fn run(&mut self, launch: &Launch, has_state: bool) -> Result<Vec<Storage>, Failure> {
         let restart = || Process::start(&self.name, self.time_limit).map(|started| started.0);
@@ -107,12 +141,7 @@ impl Process {
         drop(command);
         socket.set_read_timeout(Some(time_limit.max(MIN_TIME_TO_START)))?;
         let mut process = Self { child, socket: BufReader::new(socket), errors, _vendors };
-        let identity = process.receive().map_err(|failure| match failure {
-            Failure::Refused(cause) | Failure::Crashed(cause) => {
-                anyhow!("cannot use {name}: {cause}")
-            }
-            Failure::Hung => anyhow!("{name} hangs as it starts"),
-        })?;
+        let identity = process.receive().with_context(|| format!("cannot use {name}"))?;
         process.socket.get_ref().set_read_timeout(Some(time_limit))?;
         process.socket.get_ref().set_write_timeout(Some(time_limit))?;
         Ok((process, identity))

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context as _, Result};
-use refcl_client::sys::CL_PLATFORM_VERSION;
-use refcl_client::{Api, Context, Device, Error};
+use refcl_builtins::types::Arithmetic;
+use refcl_client::{Api, Context, Device, Error, sys};
 use rustix::process::{Signal, set_parent_process_death_signal};
 
 use super::replay::Replayer;
@@ -59,12 +59,31 @@ impl Serve {
             _ if titles.is_empty() => "there is no OpenCL device".into(),
             _ => format!("no device has this in its name; there are:\n  {}", titles.join("\n  ")),
         })?];
-        let (platform, version) = (device.platform_name()?, device.driver_version()?);
-        Ok((device.context()?, Identity { platform, device: device.name()?, version }))
+        Ok((device.context()?, identify(device)?))
     }
 }
 
+fn identify(device: Device) -> Result<Identity> {
+    let queries = [
+        (Arithmetic::Float, sys::CL_DEVICE_SINGLE_FP_CONFIG),
+        (Arithmetic::Double, sys::CL_DEVICE_DOUBLE_FP_CONFIG),
+        (Arithmetic::Half, sys::CL_DEVICE_HALF_FP_CONFIG),
+    ];
+    // A device may refuse the query about a type that it lacks.
+    let types_with = |flags| {
+        let have = queries.iter().filter(|it| device.number(it.1).unwrap_or(0) & flags != 0);
+        have.map(|it| it.0).collect()
+    };
+    Ok(Identity {
+        platform: device.platform_name()?,
+        device: device.name()?,
+        version: device.driver_version()?,
+        types: types_with(u64::MAX),
+        subnormals: types_with(sys::CL_FP_DENORM),
+    })
+}
+
 fn title(device: &Device) -> Result<String> {
-    let version = device.platform_text(CL_PLATFORM_VERSION)?;
+    let version = device.platform_text(sys::CL_PLATFORM_VERSION)?;
     Ok(format!("{}: {} ({version})", device.platform_name()?, device.name()?))
 }

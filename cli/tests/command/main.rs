@@ -1,5 +1,6 @@
 //! Tests of the `refcl` command, each in a folder of its own.
 
+mod accuracy;
 mod build;
 mod capture;
 mod compare;
@@ -8,6 +9,7 @@ mod profiles;
 mod repeatable;
 mod run;
 mod sim;
+mod trace;
 
 use std::fs;
 use std::path::{Path, PathBuf};
