@@ -92,7 +92,7 @@ impl<'a> Describer<'a> {
         }
     }
 
-    fn name(&self, origin: Origin) -> Option<&'a str> {
+    pub fn name(&self, origin: Origin) -> Option<&'a str> {
         let name = match origin {
             Origin::Parameter(index) => self.parameter(index)?.name.as_str(),
             _ => &self.variable(origin)?.name,

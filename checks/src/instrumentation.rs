@@ -6,6 +6,7 @@ use refcl_ir::analysis::Cfg;
 use refcl_ir::{Function, Module, verify_function};
 
 use crate::describe::Describer;
+use crate::live::{Listener, Live, LiveFaults};
 use crate::non_finite::{self, NonFiniteCheck};
 use crate::probes::Probes;
 use crate::race::{KernelFacts, RaceCheck};
@@ -61,21 +62,26 @@ impl Instrumentation {
         Some(self.races.as_ref()?.may_write(Origin::Parameter(parameter)))
     }
 
-    /// Runs a launch of the instrumented kernel, with other observers beside the checks.
+    /// Runs a launch of the instrumented kernel, with other observers after the checks.
     pub fn run(
         &self,
         launch: &Launch,
         others: &[&dyn Observer],
+        listener: Option<Listener>,
     ) -> Result<(Outcome, Vec<Finding>), LaunchError> {
         let describer = Describer::new(launch);
-        let races = self.races.as_ref().map(|facts| RaceCheck::new(facts, launch));
-        let uninit = self.uninitialized.as_ref().map(|probes| UninitCheck::new(probes, describer));
-        let non_finite = self.non_finite.as_ref().map(NonFiniteCheck::new);
+        let live = listener.map(|listener| Live { describer, listener });
+        let live_faults = live.map(LiveFaults::new);
+        let races = self.races.as_ref().map(|facts| RaceCheck::new(facts, launch, live));
+        let uninit =
+            self.uninitialized.as_ref().map(|probes| UninitCheck::new(probes, describer, live));
+        let non_finite = self.non_finite.as_ref().map(|probes| NonFiniteCheck::new(probes, live));
 
-        let mut observers = others.to_vec();
+        let mut observers = Vec::from_iter(live_faults.iter().map(|it| it as &dyn Observer));
         observers.extend(races.iter().map(|check| check as &dyn Observer));
         observers.extend(uninit.iter().map(|check| check as &dyn Observer));
         observers.extend(non_finite.iter().map(|check| check as &dyn Observer));
+        observers.extend(others);
         let outcome = launch.run(&observers)?;
 
         let faults = outcome.faults.iter().map(|fault| faults::describe(&describer, fault));

@@ -15,6 +15,7 @@ mod instrumentation;
 mod kind;
 mod lanes;
 mod layout;
+mod live;
 mod non_finite;
 mod probes;
 mod race;
@@ -23,7 +24,9 @@ mod tally;
 mod uninit;
 
 pub use commands::{CommandOrder, MemoryUse, Past, UseHistory};
+pub use describe::{Describer, coordinates};
 pub use finding::{Finding, Place};
 pub use instrumentation::{Checks, Instrumentation};
 pub use kind::{Kind, Severity, UnknownKind};
+pub use live::Listener;
 pub use report::{KernelFilter, Report, ReportError, Reporter, SuppressionError, Suppressions};

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use crate::describe::Describer;
 use crate::lanes::Item;
+use crate::live::Live;
 use crate::probes::{ProbeRange, Probes};
 use crate::tally::{Sighting, Tally};
 use crate::{Finding, Kind};
@@ -63,23 +64,31 @@ struct Computation {
 pub struct NonFiniteCheck<'a> {
     probes: &'a Probes<ScalarOp>,
     tally: Tally<(Site, Kind), Computation>,
+    live: Option<Live<'a>>,
 }
 
 impl<'a> NonFiniteCheck<'a> {
-    pub fn new(probes: &'a Probes<ScalarOp>) -> Self {
-        Self { probes, tally: Tally::new() }
+    pub fn new(probes: &'a Probes<ScalarOp>, live: Option<Live<'a>>) -> Self {
+        Self { probes, tally: Tally::new(), live }
     }
 
     pub fn findings(self, describer: Describer) -> impl Iterator<Item = Finding> {
-        self.tally.into_sightings().map(move |((site, kind), Sighting { item, count, detail })| {
-            let (made, help) = match kind {
-                Kind::Nan => ("a NaN", "keep the operands in the operation's domain"),
-                _ => ("an infinity", "guard against a zero divisor, or scale the operands down"),
-            };
-            let message = format!("{} makes {made} in {}", describer.item(item), detail.text());
-            Finding { count, ..describer.finding(kind, site, message, help) }
-        })
+        self.tally.into_sightings().map(move |(key, sighting)| describe(&describer, key, &sighting))
     }
+}
+
+fn describe(
+    describer: &Describer,
+    (site, kind): (Site, Kind),
+    sighting: &Sighting<Computation>,
+) -> Finding {
+    let &Sighting { item, count, ref detail } = sighting;
+    let (made, help) = match kind {
+        Kind::Nan => ("a NaN", "keep the operands in the operation's domain"),
+        _ => ("an infinity", "guard against a zero divisor, or scale the operands down"),
+    };
+    let message = format!("{} makes {made} in {}", describer.item(item), detail.text());
+    Finding { count, ..describer.finding(kind, site, message, help) }
 }
 
 impl Computation {
@@ -132,7 +141,11 @@ impl BatchObserver for Batch<'_> {
                 _ => continue,
             };
             let (item, detail) = (Item::of_lane(self.shape, lane), Computation { op, operands });
-            self.check.tally.add((probe.site, kind), Sighting { item, count: 1, detail });
+            let (key, sighting) = ((probe.site, kind), Sighting { item, count: 1, detail });
+            if let Some(live) = self.check.live.filter(|_| !self.check.tally.has(&key)) {
+                live.tell(describe(&live.describer, key, &sighting), item);
+            }
+            self.check.tally.add(key, sighting);
         }
         ControlFlow::Continue(())
     }

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use crate::lanes::Item;
 
 /// All the faults with one key, told by the lowest work-item that had one.
+#[derive(Clone)]
 pub struct Sighting<Detail> {
     pub item: Item,
     pub count: u64,
@@ -28,6 +29,10 @@ pub struct Tally<Key, Detail>(Mutex<BTreeMap<Key, Sighting<Detail>>>);
 impl<Key: Ord, Detail> Tally<Key, Detail> {
     pub fn new() -> Self {
         Self(Mutex::default())
+    }
+
+    pub fn has(&self, key: &Key) -> bool {
+        self.0.lock().contains_key(key)
     }
 
     pub fn add(&self, key: Key, new: Sighting<Detail>) {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use refcl_checks::Report;
+use refcl_explain::Page;
 use tempfile::NamedTempFile;
 
 use crate::flags::{Flags, Variables};
@@ -13,6 +14,7 @@ pub struct Tally {
     /// Apart from the user's report, which other runs may be appending to.
     file: NamedTempFile,
     sarif: Option<PathBuf>,
+    pub page: Option<Page>,
     /// Whether the user asked for checks, and so should hear that they found nothing.
     is_checked: bool,
 }
@@ -21,7 +23,9 @@ impl Tally {
     /// Also creates the run's outputs, so that a bad path is an error before anything has run.
     pub fn start(flags: &Flags) -> Result<(Self, Variables)> {
         let mut variables = flags.variables()?;
-        let logs = ["REFCL_REPORT", "REFCL_TRACE"].map(|name| variables.get(name).map(Path::new));
+        let path = |name| variables.get(name).map(Path::new);
+        let page = path("REFCL_EXPLAIN").map(Page::start).transpose()?;
+        let logs = ["REFCL_REPORT", "REFCL_TRACE", "REFCL_STATS_JSON"].map(path);
         for path in logs.into_iter().flatten().chain(flags.sarif.as_deref()) {
             let opened = File::options().create(true).append(true).open(path);
             opened.with_context(|| format!("cannot write {}", path.display()))?;
@@ -33,7 +37,7 @@ impl Tally {
         let file = NamedTempFile::new().context("cannot create a temporary file")?;
         variables.set("REFCL_REPORT_COPY", file.path());
         let is_checked = variables.get("REFCL_CHECK").is_some_and(|value| value != "0");
-        Ok((Self { file, sarif: flags.sarif.clone(), is_checked }, variables))
+        Ok((Self { file, sarif: flags.sarif.clone(), page, is_checked }, variables))
     }
 
     /// Prints the summary, and says whether the findings should fail the run.
@@ -45,6 +49,9 @@ impl Tally {
         if let Some(path) = &self.sarif {
             fs::write(path, report.to_sarif())
                 .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        if let Some(page) = &self.page {
+            eprintln!("refcl: open {} in a browser", page.path().display());
         }
         Ok(report.has_errors())
     }

@@ -19,7 +19,7 @@ pub struct Flags {
     /// Report the operation that first makes a NaN or an infinity
     #[arg(long, help_heading = "Checks")]
     check_nan: bool,
-    /// Check only these kernels: names or patterns, with commas between them
+    /// Check and explain only these kernels: names or patterns, with commas between them
     #[arg(long, value_name = "NAMES", help_heading = "Checks")]
     kernel: Option<String>,
     /// Leave out the findings that this file lists
@@ -50,6 +50,25 @@ pub struct Flags {
     /// The linear global ids of the work-items to trace, such as 0,32-63 [default: 0]
     #[arg(long, value_name = "IDS", help_heading = "Device")]
     trace_items: Option<String>,
+
+    /// Write a page that shows each launch's divergence, memory accesses, barriers and findings
+    #[arg(long, value_name = "PAGE.html", help_heading = "Explanation")]
+    pub explain: Option<PathBuf>,
+    /// The work-groups that the page follows, by linear id [default: the first and the last]
+    #[arg(long, value_name = "N,N", help_heading = "Explanation")]
+    explain_groups: Option<String>,
+    /// Print each launch's counts, line by line
+    #[arg(long, help_heading = "Explanation")]
+    stats: bool,
+    /// Append each launch's counts to this file, as JSON Lines
+    #[arg(long, value_name = "FILE", help_heading = "Explanation")]
+    stats_json: Option<PathBuf>,
+    /// Step through the kernels in a debugger
+    #[arg(long, help_heading = "Explanation")]
+    debug: bool,
+    /// Run the debugger on the commands in this file
+    #[arg(long, value_name = "FILE", help_heading = "Explanation")]
+    debug_script: Option<PathBuf>,
 
     /// The most threads for one launch [default: one for each processor]
     #[arg(long, value_name = "N", help_heading = "Engine")]
@@ -88,6 +107,12 @@ impl Flags {
             ("REFCL_CAPTURE", path(&self.capture)),
             ("REFCL_TRACE", path(&self.trace)),
             ("REFCL_TRACE_ITEMS", text(&self.trace_items)),
+            ("REFCL_EXPLAIN", path(&self.explain)),
+            ("REFCL_EXPLAIN_GROUPS", text(&self.explain_groups)),
+            ("REFCL_STATS", switch(self.stats)),
+            ("REFCL_STATS_JSON", path(&self.stats_json)),
+            ("REFCL_DEBUG", switch(self.debug)),
+            ("REFCL_DEBUG_SCRIPT", path(&self.debug_script)),
             ("REFCL_THREADS", text(&self.threads)),
             ("REFCL_ARITHMETIC", text(&self.arithmetic)),
             ("REFCL_SIMD", text(&self.simd)),
@@ -114,7 +139,16 @@ impl Flags {
 fn is_path(variable: &str, value: &OsStr) -> bool {
     match variable {
         "REFCL_DEVICE" => value.as_encoded_bytes().ends_with(b".toml"),
-        _ => ["REFCL_SUPPRESS", "REFCL_REPORT", "REFCL_CAPTURE", "REFCL_TRACE"].contains(&variable),
+        _ => [
+            "REFCL_SUPPRESS",
+            "REFCL_REPORT",
+            "REFCL_CAPTURE",
+            "REFCL_TRACE",
+            "REFCL_EXPLAIN",
+            "REFCL_STATS_JSON",
+            "REFCL_DEBUG_SCRIPT",
+        ]
+        .contains(&variable),
     }
 }
 

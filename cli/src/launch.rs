@@ -41,14 +41,21 @@ pub struct Launch {
     /// TOML launch files, Oclgrind's .sim files, or folders of them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+/// How much of a launch's results to print.
+#[derive(clap::Args)]
+pub struct Output {
     /// Print every element of the results
     #[arg(long)]
     all: bool,
     /// Print only what differs from the expected results
     #[arg(short, long, conflicts_with = "all")]
     quiet: bool,
-    #[command(flatten)]
-    flags: Flags,
 }
 
 impl Launch {
@@ -57,16 +64,19 @@ impl Launch {
         let (files, mut reader) = (launch_files(&self.files)?, Reader::new(variables));
         let mut is_as_expected = true;
         for path in &files {
-            if files.len() > 1 && !self.quiet {
+            if files.len() > 1 && !self.output.quiet {
                 writeln!(io::stdout(), "{}:", path.display())?;
             }
-            is_as_expected &= self.launch(path, reader.read(path)?)?;
+            is_as_expected &= self.output.launch(path, reader.read(path)?)?;
         }
         let has_errors = tally.finish()?;
         Ok(if has_errors || !is_as_expected { FAULT_FOUND.into() } else { ExitCode::SUCCESS })
     }
+}
 
-    fn launch(&self, path: &Path, loaded: Loaded) -> Result<bool> {
+impl Output {
+    /// Runs a launch, and says whether its results are as expected.
+    pub fn launch(&self, path: &Path, loaded: Loaded) -> Result<bool> {
         eprint!("{}", loaded.warnings);
         let (outcome, storages) = loaded.replay()?.run()?;
         let mut out = io::BufWriter::new(io::stdout().lock());
@@ -144,7 +154,10 @@ impl Reader {
     }
 
     pub fn read(&mut self, path: &Path) -> Result<Loaded> {
-        let description = Description::read(path)?;
+        self.load(Description::read(path)?, path)
+    }
+
+    pub fn load(&mut self, description: Description, path: &Path) -> Result<Loaded> {
         let mut variables = self.variables.clone();
         if let Some(device) = &description.device {
             variables.set_if_unset("REFCL_DEVICE", device);

@@ -10,6 +10,7 @@ mod findings;
 mod flags;
 mod foreign;
 mod launch;
+mod lesson;
 mod results;
 mod run;
 
@@ -31,6 +32,7 @@ const NOT_DONE: u8 = 2;
     after_help = "Examples:
   refcl run --check -- ./my-tests      fail if a kernel has a bug
   refcl launch saxpy.toml              run one kernel, with no host code
+  refcl lesson coalescing              see how a GPU would run a kernel
   refcl build kernel.cl -- -DN=4       show a kernel's errors
   refcl run --capture runs -- ./app    record each launch,
   refcl compare runs --with pocl       then check another driver against it"
@@ -38,6 +40,7 @@ const NOT_DONE: u8 = 2;
 enum Command {
     Run(run::Run),
     Launch(launch::Launch),
+    Lesson(lesson::Lesson),
     Build(build::Build),
     Compare(compare::Compare),
     Accuracy(accuracy::Accuracy),
@@ -55,6 +58,7 @@ impl Command {
         match self {
             Self::Run(command) => command.execute(),
             Self::Launch(command) => command.execute(),
+            Self::Lesson(command) => command.execute(),
             Self::Build(command) => command.execute(),
             Self::Compare(command) => command.execute(),
             Self::Accuracy(command) => command.execute(),

@@ -1,5 +1,25 @@
-//! Shows people what a kernel does: counts, a page and a debugger.
+//! Shows people what a kernel does: counts under a model of a GPU, a page, and a debugger. It
+//! never knows the API.
+//!
+//! [`Outline::instrument`] puts probes in a kernel. For each launch of it, an [`Explainer`] gives a
+//! [`Watch`], whose observers follow the launch and which then publishes what they saw.
+
+#![forbid(unsafe_code)]
 
 mod access_log;
+mod advice;
+mod counts;
+mod debugger;
+mod explainer;
+mod model;
+mod outline;
+mod page;
+mod trace;
+mod value;
+mod words;
 
 pub use access_log::{AccessLog, ChosenItems};
+pub use explainer::{Explainer, MAX_DETAILED_GROUPS, Options, Watch};
+pub use model::Model;
+pub use outline::Outline;
+pub use page::{Page, PageError};

@@ -7,7 +7,7 @@ use refcl_builtins::atomic::{AtomicOp, FenceFlags};
 use refcl_builtins::collective::Team;
 use refcl_ir::{Inst, ProbeId, Site};
 
-use crate::{AllocationId, BatchShape, Direction, Mask};
+use crate::{AllocationId, BatchShape, Direction, Fault, Mask};
 
 pub trait Observer: Sync {
     /// Called as each batch starts. Batches run on several threads at once, but their atomics on
@@ -29,6 +29,9 @@ pub trait BatchObserver: Send {
 
     /// Called when the lanes go on from a barrier; they may be of several teams.
     fn barrier(&mut self, _barrier: &Barrier) {}
+
+    /// Called as a fault happens. `lane` is its work-item's.
+    fn fault(&mut self, _fault: &Fault, _lane: usize, _memory: &dyn Memory) {}
 
     /// Whether the batch should wait for its turn before it goes much further.
     fn needs_turn(&self) -> bool {

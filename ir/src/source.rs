@@ -43,8 +43,7 @@ impl SourceInfo {
     /// The line's number as users see it, after any `#line`.
     pub fn line(&self, span: SpanId) -> u32 {
         let span = &self.spans[span];
-        let line = self.files[span.file].line_shift.saturating_add(span.line.into());
-        line.clamp(0, u32::MAX.into()) as u32
+        self.files[span.file].shifted(span.line)
     }
 
     /// The span's whole line without its ending, or nothing if the file has no such line.
@@ -67,6 +66,13 @@ pub struct SourceFile {
     /// What `#line` adds to a line's number in `text` to give the number that users see. Each
     /// `#line` makes a new file that shares the text.
     pub line_shift: i64,
+}
+
+impl SourceFile {
+    /// The number that users see for a line of the text.
+    pub fn shifted(&self, line: u32) -> u32 {
+        self.line_shift.saturating_add(line.into()).clamp(0, u32::MAX.into()) as u32
+    }
 }
 
 /// A stretch of one line. Code from a macro is placed where the outermost macro was used.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use refcl_checks::{Checks, Reporter};
+use refcl_explain::{Explainer, Model};
 
 use crate::capture::Capture;
 use crate::{Profile, Settings};
@@ -16,12 +17,19 @@ struct State {
     settings: Settings,
     reporter: Reporter,
     capture: Option<Capture>,
+    explainer: Option<Explainer>,
 }
 
 impl Device {
     pub fn new(settings: Settings) -> Self {
         let Settings { reports, print_findings, suppressions, kernels, .. } = settings.clone();
+        let model = Model {
+            sub_group_size: settings.profile.sub_group_size,
+            line_bytes: settings.profile.cache_line_bytes,
+            banks: settings.profile.local_memory_banks,
+        };
         Self(Arc::new(State {
+            explainer: Explainer::new(&settings.explain, model),
             capture: settings.capture.clone().map(Capture::new),
             settings,
             reporter: Reporter::new(reports, print_findings, suppressions, kernels),
@@ -40,9 +48,15 @@ impl Device {
         self.0.capture.as_ref()
     }
 
+    /// What explains the launches of a kernel of this name, if anything does.
+    pub(crate) fn explainer(&self, kernel: &str) -> Option<&Explainer> {
+        self.0.explainer.as_ref().filter(|_| self.reporter().watches(kernel))
+    }
+
     /// The checks that a kernel of this name runs under.
     pub(crate) fn checks(&self, kernel: &str) -> Checks {
         let Settings { check, check_nan, .. } = self.0.settings;
+        let check = check || self.0.settings.explain.needs_checks();
         match self.reporter().watches(kernel) {
             true => Checks { races: check, uninitialized: check, non_finite: check_nan },
             false => Checks::default(),

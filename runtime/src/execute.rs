@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use refcl_builtins::eval::Backend;
-use refcl_checks::Finding;
+use refcl_checks::{Finding, Listener};
 use refcl_explain::AccessLog;
 use refcl_interp::{Argument, Launch, LaunchError, NdRange, Observer, View};
 
@@ -46,23 +46,48 @@ impl Invocation {
 
     fn run_traced(&self) -> Result<Outcome> {
         let (launch, settings) = (self.engine_launch()?, self.kernel.device().settings());
-        let Some(path) = &settings.trace else { return self.run(&launch, &[]) };
+        let Some(path) = &settings.trace else { return self.run_explained(&launch, &[]) };
         let log = AccessLog::new(&launch, &settings.trace_items);
-        let outcome = self.run(&launch, &[&log])?;
+        let outcome = self.run_explained(&launch, &[&log])?;
         if let Err(cause) = log.append_to(path) {
             let _ = writeln!(io::stderr(), "refcl: cannot write {}: {cause}", path.display());
         }
         Ok(outcome)
     }
 
+    fn run_explained(&self, launch: &Launch, observers: &[&dyn Observer]) -> Result<Outcome> {
+        let (device, outline) = (self.kernel.device(), self.kernel.with_checks()?.outline.as_ref());
+        let Some((explainer, outline)) = device.explainer(self.kernel.name()).zip(outline) else {
+            return self.run(launch, observers, None);
+        };
+        let watch = explainer.watch(launch, outline);
+        let notice = |finding, work_item| {
+            if device.reporter().wants(&finding) {
+                watch.notice(finding, work_item);
+            }
+        };
+        let listener = watch.stops_at_findings().then_some::<Listener>(&notice);
+        let outcome = self.run(launch, &[observers, &watch.observers()].concat(), listener)?;
+        watch.finish(&outcome.findings);
+        Ok(outcome)
+    }
+
     pub fn engine_launch(&self) -> Result<Launch<'_>> {
-        let (kernel, settings) = (self.kernel.prepared()?, self.engine_settings());
+        let (kernel, mut settings) = (self.kernel.prepared()?, self.engine_settings());
+        if let Some(explainer) = self.kernel.device().explainer(self.kernel.name()) {
+            explainer.adjust(&mut settings);
+        }
         Ok(Launch::new(kernel, self.range, &self.arguments, &self.indirect, settings)?)
     }
 
-    pub fn run(&self, launch: &Launch, observers: &[&dyn Observer]) -> Result<Outcome> {
+    pub fn run(
+        &self,
+        launch: &Launch,
+        observers: &[&dyn Observer],
+        listener: Option<Listener>,
+    ) -> Result<Outcome> {
         let (outcome, findings) =
-            self.kernel.with_checks()?.instrumentation.run(launch, observers)?;
+            self.kernel.with_checks()?.instrumentation.run(launch, observers, listener)?;
         let findings = self.kernel.device().reporter().publish(findings);
         Ok(Outcome { printed: outcome.printed, aborted: outcome.aborted, findings })
     }

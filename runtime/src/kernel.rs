@@ -2,6 +2,7 @@
 
 use refcl_builtins::types::AddressSpace;
 use refcl_checks::Instrumentation;
+use refcl_explain::Outline;
 use refcl_interp::Argument as Value;
 use refcl_ir::passes::{self, Level};
 use refcl_ir::{Function, KernelInfo, ParameterKind};
@@ -47,12 +48,18 @@ impl Kernel {
             let checks = self.device().checks(self.name());
             let settings = self.device().settings();
             let optimize = settings.optimize && settings.trace.is_none() && !checks.any();
-            let level = if optimize { Level::Full } else { Level::Checked };
+            let is_explained = self.device().explainer(self.name()).is_some();
+            let level = match (is_explained, optimize) {
+                (true, _) => Level::Debug,
+                (false, true) => Level::Full,
+                (false, false) => Level::Checked,
+            };
             let mut function = passes::prepare(module, entry.function, level)
                 .map_err(|cause| Status::OutOfResources.because(cause))?;
+            let outline = is_explained.then(|| Outline::instrument(&mut function, module));
             let instrumentation = Instrumentation::apply(&mut function, module, checks);
             let kernel = refcl_interp::Kernel::new(loaded.memory.clone(), function);
-            Ok(Prepared { kernel, instrumentation })
+            Ok(Prepared { kernel, instrumentation, outline })
         };
         entry.prepared.get_or_init(|| on_large_stack(prepare)).as_ref().map_err(Clone::clone)
     }

@@ -48,6 +48,7 @@ pub use refcl_builtins::image::{
 pub use refcl_builtins::number::{E4M3Fn, E5M2, Element, SmallFloat, Tf32, bf16, f16};
 pub use refcl_builtins::types::Permission;
 pub use refcl_checks::{Finding, KernelFilter, Kind, Place, Suppressions};
+pub use refcl_explain::Options as ExplainOptions;
 #[doc(hidden)]
 pub use replay::{Replay, Writer};
 pub use settings::{Arithmetic, Settings, SettingsError, Simd};

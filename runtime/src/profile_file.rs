@@ -77,6 +77,7 @@ impl Profile {
             self.max_work_item_sizes.map(|it| ("max_work_item_sizes", it as u64, MAX_LANES as u64));
         let bounded = [
             ("sub_group_size", self.sub_group_size.into(), MAX_SUB_GROUP_SIZE),
+            ("local_memory_banks", self.local_memory_banks.into(), MAX_LANES as u64),
             ("max_work_group_size", self.max_work_group_size as u64, MAX_LANES as u64),
             ("max_allocation_bytes", self.max_allocation_bytes, self.global_memory_bytes),
         ];

@@ -32,6 +32,8 @@ pub(crate) struct KernelEntry {
 pub(crate) struct Prepared {
     pub kernel: refcl_interp::Kernel,
     pub instrumentation: Instrumentation,
+    /// Only if the kernel is to be explained.
+    pub outline: Option<refcl_explain::Outline>,
 }
 
 /// A module, and what the compiler or the linker had to say.

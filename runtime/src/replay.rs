@@ -116,7 +116,7 @@ impl Replay {
             let launch = self.invocation.engine_launch()?;
             let writes = Mutex::new(vec![None; addresses.len()]);
             let watch = WriteWatch { launch: &launch, addresses: &addresses, writes: &writes };
-            self.invocation.run(&launch, &[&watch])?;
+            self.invocation.run(&launch, &[&watch], None)?;
             Ok(writes.into_inner())
         })?;
         let source = &self.invocation.kernel.program.module().source;

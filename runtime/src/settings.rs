@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use refcl_checks::{KernelFilter, Suppressions};
 use refcl_explain::ChosenItems;
+use refcl_explain::MAX_DETAILED_GROUPS;
 use refcl_interp::MAX_LANES;
 
 use crate::Profile;
@@ -41,6 +42,8 @@ pub struct Settings {
     pub kernels: KernelFilter,
     /// The folder that each launch is recorded in.
     pub capture: Option<PathBuf>,
+    /// The page, the counts and the debugger.
+    pub explain: refcl_explain::Options,
     /// The file that the accesses and barriers of `trace_items` are appended to.
     pub trace: Option<PathBuf>,
     pub trace_items: ChosenItems,
@@ -103,6 +106,20 @@ const VARIABLES: &[(&str, Setter)] = &[
     ("REFCL_CAPTURE", |settings, text| path(text).map(|path| settings.capture = Some(path))),
     ("REFCL_TRACE", |settings, text| path(text).map(|path| settings.trace = Some(path))),
     ("REFCL_TRACE_ITEMS", |settings, text| text.parse().map(|items| settings.trace_items = items)),
+    ("REFCL_EXPLAIN", |settings, text| path(text).map(|path| settings.explain.page = Some(path))),
+    ("REFCL_EXPLAIN_GROUPS", |settings, text| {
+        group_ids(text).map(|ids| settings.explain.detailed_groups = ids)
+    }),
+    ("REFCL_STATS", |settings, text| switch(text).map(|on| settings.explain.stats_table = on)),
+    ("REFCL_STATS_JSON", |settings, text| {
+        path(text).map(|path| settings.explain.stats_json = Some(path))
+    }),
+    ("REFCL_DEBUG", |settings, text| switch(text).map(|on| settings.explain.debug = on)),
+    ("REFCL_DEBUG_SCRIPT", |settings, text| {
+        let script = std::fs::read(text).map_err(|cause| cause.to_string())?;
+        settings.explain.debug_script = Some(String::from_utf8_lossy(&script).into());
+        Ok(())
+    }),
     ("REFCL_SUPPRESS", |settings, text| {
         let loaded = Suppressions::load(text.as_ref()).map_err(|cause| cause.to_string());
         loaded.map(|suppressions| settings.suppressions = suppressions)
@@ -135,6 +152,7 @@ impl Default for Settings {
             suppressions: Suppressions::default(),
             kernels: KernelFilter::default(),
             capture: None,
+            explain: refcl_explain::Options::default(),
             trace: None,
             trace_items: ChosenItems::default(),
         }
@@ -165,6 +183,13 @@ impl Settings {
 
 fn add_report(settings: &mut Settings, text: &str) -> Result<(), String> {
     path(text).map(|path| settings.reports.push(path))
+}
+
+fn group_ids(text: &str) -> Result<Vec<u64>, String> {
+    if text.split(',').count() > MAX_DETAILED_GROUPS {
+        return Err(format!("expected at most {MAX_DETAILED_GROUPS} work-groups"));
+    }
+    text.split(',').map(|id| number(id.trim(), 0..=u64::MAX)).collect()
 }
 
 /// Absolute, as the host program may change its directory later.

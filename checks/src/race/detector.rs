@@ -36,6 +36,7 @@ pub struct Side {
     pub allocation: AllocationId,
 }
 
+#[derive(Clone)]
 pub struct Race {
     pub earlier: Side,
     pub later: Side,
@@ -81,7 +82,7 @@ impl Detector {
                 }
             }
         }
-        self.found.races.drain().for_each(|(key, (race, _))| setting.races.add(key, race));
+        self.found.races.drain().for_each(|(key, (race, _))| setting.add_race(key, race));
     }
 
     fn access(

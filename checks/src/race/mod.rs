@@ -37,7 +37,8 @@ use turns::{Stream, Turns};
 
 use crate::Finding;
 use crate::describe::Describer;
-use crate::tally::Tally;
+use crate::live::Live;
+use crate::tally::{Sighting, Tally};
 
 /// A log that has grown to this size is replayed.
 const MAX_LOG_BYTES: usize = 1 << 20;
@@ -49,6 +50,17 @@ pub struct Setting<'a> {
     areas: Areas,
     sub_group_size: usize,
     races: Tally<RaceKey, Race>,
+    /// If there is one, each event is replayed as it comes.
+    live: Option<Live<'a>>,
+}
+
+impl Setting<'_> {
+    fn add_race(&self, key: RaceKey, race: Sighting<Race>) {
+        if let Some(live) = self.live.filter(|_| !self.races.has(&key)) {
+            live.tell(wording::describe(&live.describer, self.facts, key, race.clone()), race.item);
+        }
+        self.races.add(key, race);
+    }
 }
 
 pub struct RaceCheck<'a> {
@@ -57,13 +69,14 @@ pub struct RaceCheck<'a> {
 }
 
 impl<'a> RaceCheck<'a> {
-    pub fn new(facts: &'a KernelFacts, launch: &'a Launch) -> Self {
+    pub fn new(facts: &'a KernelFacts, launch: &'a Launch, live: Option<Live<'a>>) -> Self {
         let setting = Setting {
             facts,
             function: launch.kernel.function(),
             areas: Areas::new(launch, facts),
             sub_group_size: launch.settings.sub_group_size.max(1) as usize,
             races: Tally::new(),
+            live,
         };
         Self { setting, global: Turns::default() }
     }
@@ -151,12 +164,13 @@ impl Batch<'_> {
 
     fn replay_if_due(&mut self, urgent: bool) {
         let setting = &self.check.setting;
-        if let Some(local) = self.local.as_mut().filter(|local| local.stream.is_full()) {
+        let is_live = setting.live.is_some();
+        if let Some(local) = self.local.as_mut().filter(|local| is_live || local.stream.is_full()) {
             local.replay_part(setting);
         }
         if let Some(stream) = &mut self.global
             && self.has_turn
-            && (urgent || stream.is_full())
+            && (urgent || is_live || stream.is_full())
         {
             self.check.global.replay_now(stream, setting);
         }
@@ -231,7 +245,9 @@ impl BatchObserver for Batch<'_> {
     }
 
     fn needs_turn(&self) -> bool {
-        let is_behind = |stream: &Stream| stream.is_full() || self.check.global.is_full();
+        let is_live = self.check.setting.live.is_some();
+        let is_behind =
+            |stream: &Stream| is_live || stream.is_full() || self.check.global.is_full();
         !self.has_turn && self.global.as_ref().is_some_and(is_behind)
     }
 

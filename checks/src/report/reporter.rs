@@ -37,13 +37,16 @@ impl Reporter {
         self.kernels.admits(kernel)
     }
 
+    /// Whether a finding is neither filtered out nor suppressed.
+    pub fn wants(&self, finding: &Finding) -> bool {
+        (finding.kernel.is_empty() || self.watches(&finding.kernel))
+            && !self.suppressions.covers(finding)
+    }
+
     /// Publishes the findings that are not filtered out or suppressed, and gives them back: one of
     /// a kind for each place, in the order of the source.
     pub fn publish(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
-        findings.retain(|finding| {
-            (finding.kernel.is_empty() || self.watches(&finding.kernel))
-                && !self.suppressions.covers(finding)
-        });
+        findings.retain(|finding| self.wants(finding));
         let findings = Finding::merge(findings);
         if findings.is_empty() {
             return findings;

@@ -27,6 +27,7 @@ use refcl_ir::{Inst, Op, Site, Slot};
 use crate::describe::Describer;
 use crate::lanes::Item;
 use crate::layout::Coverage;
+use crate::live::Live;
 use crate::probes::Probes;
 use crate::tally::{Sighting, Tally};
 use crate::{Finding, Kind};
@@ -66,6 +67,7 @@ pub enum Effect {
     GlobalWrite,
 }
 
+#[derive(Clone)]
 struct Misuse {
     cause: Cause,
     /// The allocation, offset and size of the element that it was written to.
@@ -79,10 +81,11 @@ pub struct UninitCheck<'a> {
     starts: SecondaryMap<AllocationId, Option<Start>>,
     slots: SecondaryMap<Slot, Option<AllocationId>>,
     tally: Tally<(Site, Effect), Misuse>,
+    live: Option<Live<'a>>,
 }
 
 impl<'a> UninitCheck<'a> {
-    pub fn new(probes: &'a Probes<Role>, describer: Describer<'a>) -> Self {
+    pub fn new(probes: &'a Probes<Role>, describer: Describer<'a>, live: Option<Live<'a>>) -> Self {
         let (mut starts, mut slots) = (SecondaryMap::new(), SecondaryMap::new());
         for (id, allocation) in &describer.launch.allocations {
             if allocation.view.is_none() && allocation.origin != Origin::Nowhere {
@@ -92,7 +95,7 @@ impl<'a> UninitCheck<'a> {
                 slots[slot] = Some(id);
             }
         }
-        Self { probes, describer, starts, slots, tally: Tally::new() }
+        Self { probes, describer, starts, slots, tally: Tally::new(), live }
     }
 
     pub fn findings(self) -> impl Iterator<Item = Finding> {
@@ -222,9 +225,11 @@ impl<'a> Batch<'a> {
 
     fn report(&self, site: Site, effect: Effect, lanes: &Mask, detail: Misuse) {
         let item = Item::of_lane(self.shape, lanes.first().unwrap_or_default());
-        self.check
-            .tally
-            .add((site, effect), Sighting { item, count: lanes.count() as u64, detail });
+        let sighting = Sighting { item, count: lanes.count() as u64, detail };
+        if let Some(live) = self.check.live.filter(|_| !self.check.tally.has(&(site, effect))) {
+            live.tell(describe(&live.describer, site, effect, sighting.clone()), item);
+        }
+        self.check.tally.add((site, effect), sighting);
     }
 
     fn take_written(&mut self, probe: &Probe, element_bytes: usize, elements: &[WrittenElement]) {

@@ -223,8 +223,10 @@ impl Lowering<'_, '_> {
         self.builder.pointer_add(pointer, bytes, 1)
     }
 
-    /// Goes on in a block that nothing reaches, after a jump.
+    /// Goes on in a block that nothing reaches, after a jump. The jumps that join the
+    /// enclosing statements must not seem to be that one again, so they get the function's place.
     fn start_dead_block(&mut self) {
+        self.builder.site.span = self.builder.function.declared;
         self.builder.block = self.builder.new_block();
     }
 }

@@ -1,0 +1,12 @@
+// Both kernels double each of n numbers.
+
+kernel void flawed(global int *data, int n) {
+    int i = get_global_id(0);
+    data[i] = 2 * data[i];
+}
+
+kernel void fixed(global int *data, int n) {
+    int i = get_global_id(0);
+    if (i < n)
+        data[i] = 2 * data[i];
+}

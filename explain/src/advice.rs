@@ -1,0 +1,205 @@
+//! Picks the few things most worth fixing in a launch, and says them in plain words.
+//!
+//! Findings come first. The rest are ranked by the share of their resource that they waste.
+
+use refcl_checks::Finding;
+use serde::Serialize;
+
+use crate::counts::{AccessStats, LineStats, Request, Stats};
+use crate::model::{BANK_BYTES, Unit};
+use crate::outline::Line;
+use crate::words::{counted, grouped, percent};
+
+const MAX_ADVICE: usize = 3;
+/// Smaller shares of a launch's lanes, traffic or additions are not worth a beginner's time.
+const MIN_WASTE: f64 = 0.3;
+/// Atomics that scatter at random meet now and then. More turns than this on average is a queue.
+const MIN_QUEUE: u64 = 4;
+
+#[derive(Debug, Serialize)]
+pub struct Advice {
+    #[serde(flatten)]
+    pub place: Line,
+    pub title: String,
+    pub problem: String,
+    pub remedy: String,
+    pub evidence: Evidence,
+}
+
+/// What the page shows for a piece of advice.
+#[derive(Debug, Serialize)]
+#[serde(tag = "show", rename_all = "lowercase")]
+pub enum Evidence {
+    Finding {
+        finding: usize,
+    },
+    Access {
+        access: usize,
+    },
+    /// The timeline, at the advice's line.
+    Lanes,
+}
+
+pub fn advise(stats: &Stats, findings: &[Finding]) -> Vec<Advice> {
+    let accesses = (0..stats.accesses.len()).filter_map(|index| costly_access(stats, index));
+    let mut ranked: Vec<(f64, Advice)> =
+        accesses.chain(idle_lanes(stats)).chain(lost_additions(stats)).collect();
+    ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let faults = findings.iter().enumerate().map(|(index, finding)| fault(index, finding));
+    faults.chain(ranked.into_iter().map(|(_, advice)| advice)).take(MAX_ADVICE).collect()
+}
+
+fn share(part: u64, whole: u64) -> f64 {
+    part as f64 / whole.max(1) as f64
+}
+
+fn sentence(text: &str) -> String {
+    let mut characters = text.trim_end_matches('.').chars();
+    let first = characters.next().map(|first| first.to_ascii_uppercase());
+    first.map_or_else(String::new, |first| format!("{first}{}.", characters.as_str()))
+}
+
+fn fault(index: usize, finding: &Finding) -> Advice {
+    Advice {
+        place: Line { file: finding.place.file.clone(), line: finding.place.line },
+        title: finding.kind.summary().trim_end_matches('.').into(),
+        problem: sentence(&finding.place.message),
+        remedy: sentence(&finding.help),
+        evidence: Evidence::Finding { finding: index },
+    }
+}
+
+fn costly_access(stats: &Stats, index: usize) -> Option<(f64, Advice)> {
+    let access = &stats.accesses[index];
+    let (totals, cost) = (&stats.summary.totals, access.traffic.cost);
+    let (total, factor) = match access.unit {
+        Unit::Transaction => (totals.transactions, 2),
+        Unit::Pass => (totals.passes, 2),
+        Unit::Turn => (totals.turns, MIN_QUEUE),
+    };
+    if cost.actual < cost.ideal * factor || share(total.excess(), total.actual) < MIN_WASTE {
+        return None;
+    }
+    let (title, cause, remedy) = diagnose(stats, access);
+    let problem = format!(
+        "{cause} That takes {}, where {} would do.",
+        counted(cost.actual, access.unit.noun()),
+        grouped(cost.ideal)
+    );
+    let (place, evidence) = (access.place.clone(), Evidence::Access { access: index });
+    let advice = Advice { place, title, problem, remedy: remedy.into(), evidence };
+    Some((share(cost.excess(), total.actual), advice))
+}
+
+/// The title, the cause and the remedy.
+fn diagnose(stats: &Stats, access: &AccessStats) -> (String, String, &'static str) {
+    let (name, verb, worst) = (&access.memory, access.kind.verb(), &access.traffic.worst.request);
+    let (actual, stride) = (worst.cost.actual, stride(worst));
+    let pattern = match stride {
+        Some(bytes) => {
+            format!("Neighbouring lanes {verb} '{name}' {} apart", counted(bytes, "byte"))
+        }
+        None => format!("The lanes {verb} scattered parts of '{name}'"),
+    };
+    match access.unit {
+        Unit::Transaction if stride == Some(worst.bytes) => (
+            format!("Accesses to '{name}' straddle cache lines"),
+            format!("The lanes {verb} neighbouring elements, but not from the start of a line."),
+            "Start each sub-group's share at a multiple of the line size, for example by padding rows.",
+        ),
+        Unit::Transaction => (
+            format!("Accesses to '{name}' are not coalesced"),
+            format!("{pattern}, so one sub-group touches up to {actual} cache lines at once."),
+            "Let neighbouring work-items use neighbouring elements: make get_global_id(0) the \
+             fastest-moving part of the index, or rearrange the data in local memory.",
+        ),
+        Unit::Pass => {
+            let row_bytes = u64::from(stats.summary.model.banks) * BANK_BYTES;
+            (
+                format!("Bank conflicts on '{name}'"),
+                format!("{pattern}, so up to {actual} different words are wanted from one bank."),
+                if stride.is_some_and(|bytes| bytes.is_multiple_of(row_bytes)) {
+                    "Make each row of the array one element longer, so that a column runs across \
+                     all the banks."
+                } else {
+                    "Let neighbouring work-items use neighbouring words, or words an odd number apart."
+                },
+            )
+        }
+        Unit::Turn => (
+            format!("Atomics on '{name}' queue up"),
+            format!("Up to {actual} lanes of a sub-group update the same address, one at a time."),
+            "Combine the values first, for example with sub_group_reduce_add, and let one lane do \
+             the atomic.",
+        ),
+    }
+}
+
+/// The distance between neighbouring lanes, if most of them keep the same one.
+fn stride(request: &Request) -> Option<u64> {
+    let distance = |pair: &[Option<u64>]| Some(pair[0]?.abs_diff(pair[1]?));
+    let distances: Vec<u64> = request.offsets.windows(2).filter_map(distance).collect();
+    let first = *distances.first().filter(|&&first| first > 0)?;
+    (distances.iter().filter(|&&it| it == first).count() * 2 > distances.len()).then_some(first)
+}
+
+fn idle_lanes(stats: &Stats) -> Option<(f64, Advice)> {
+    let (model, total) = (&stats.summary.model, &stats.summary.totals.activity);
+    let slots = total.lane_slots(model);
+    let waste = share(slots - total.active_lanes, slots);
+    let idle = |line: &&LineStats| line.activity.lane_slots(model) - line.activity.active_lanes;
+    let idlest = stats.lines.iter().rev().max_by_key(idle).filter(|_| waste >= MIN_WASTE)?;
+    let outcome = format!("only {} of the lanes do work", percent(total.active_lanes, slots));
+
+    let (group_size, width) = (stats.summary.local.iter().product(), model.sub_group_size.into());
+    let filled = share(group_size, u64::next_multiple_of(group_size, width));
+    let branches = || stats.lines.iter().filter(|line| line.activity.splits > 0);
+    let above = branches().rfind(|line| line.place <= idlest.place);
+    let advice = match above.or_else(|| branches().next()) {
+        Some(branch) if 1.0 - filled < MIN_WASTE => Advice {
+            place: branch.place.clone(),
+            title: "Lanes diverge at a branch".into(),
+            problem: format!(
+                "The lanes of a sub-group go different ways here {}. Each way runs while the \
+                 other lanes wait, so {outcome}.",
+                counted(branch.activity.splits, "time")
+            ),
+            remedy: format!(
+                "Arrange the work so that each run of {width} neighbouring work-items goes the same way."
+            ),
+            evidence: Evidence::Lanes,
+        },
+        _ => Advice {
+            place: idlest.place.clone(),
+            title: "Work-groups leave lanes empty".into(),
+            problem: format!(
+                "The work-groups do not fill their sub-groups of {width} lanes, so {outcome}."
+            ),
+            remedy: format!("Launch work-groups whose size is a multiple of {width}."),
+            evidence: Evidence::Lanes,
+        },
+    };
+    Some((waste, advice))
+}
+
+fn lost_additions(stats: &Stats) -> Option<(f64, Advice)> {
+    let line = stats.lines.iter().max_by_key(|line| line.activity.lost_additions)?;
+    let lost = line.activity.lost_additions;
+    let waste = share(lost, stats.summary.totals.activity.additions);
+    let advice = Advice {
+        place: line.place.clone(),
+        title: "Rounding swallows small terms".into(),
+        problem: format!(
+            "In {} of the {} here, one term is so much smaller than the other that the result \
+             is just the larger one.",
+            grouped(lost),
+            counted(line.activity.additions, "addition")
+        ),
+        remedy:
+            "Add numbers of like size first: sum in pairs, or keep the small terms apart until \
+                 the end."
+                .into(),
+        evidence: Evidence::Lanes,
+    };
+    (waste >= MIN_WASTE).then_some((waste, advice))
+}

@@ -1,0 +1,273 @@
+//! The observer that counts. Each batch keeps a tally of its own, and adds it in when it ends.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use parking_lot::Mutex;
+use refcl_builtins::types::{AddressSpace, ScalarType};
+use refcl_checks::Describer;
+use refcl_interp::{
+    AllocationId, Argument, AtomicAccess, BatchObserver, BatchShape, Direction, Launch, Memory,
+    MemoryAccess, Observer, Probe,
+};
+use refcl_ir::{FileId, SourceType, TypeShape, printable};
+use rustc_hash::FxHashMap;
+
+use super::{
+    AccessKind, AccessStats, Activity, Example, LineStats, Request, Stats, Summary, Totals, Traffic,
+};
+use crate::model::{Cost, Model, Unit};
+use crate::outline::{Frame, Line, Mark, Outline, Role};
+use crate::value::float_value;
+
+/// One access in the source to one piece of memory. Its inlined copies count together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct AccessKey {
+    file: FileId,
+    line: u32,
+    pub kind: AccessKind,
+    column: u32,
+    pub allocation: AllocationId,
+}
+
+impl AccessKey {
+    /// None for private memory and for images, which the model leaves out.
+    pub fn of(launch: &Launch, access: &MemoryAccess, is_atomic: bool) -> Option<Self> {
+        let allocation = &launch.allocations[access.allocation];
+        if allocation.space == AddressSpace::Private || access.bytes == 0 {
+            return None;
+        }
+        if let Some(Argument::Image { .. }) = Describer::new(launch).argument(allocation.origin) {
+            return None;
+        }
+        let kind = match access.direction {
+            _ if is_atomic => AccessKind::Atomic,
+            Direction::Read => AccessKind::Read,
+            Direction::Write => AccessKind::Write,
+        };
+        let span = &launch.kernel.program().module().source.spans[access.site.span];
+        let (file, line, column) = (span.file, span.line, span.column);
+        Some(Self { file, line, kind, column, allocation: access.allocation })
+    }
+
+    pub fn unit(&self, launch: &Launch) -> Unit {
+        Unit::of(launch.allocations[self.allocation].space, self.kind == AccessKind::Atomic)
+    }
+}
+
+impl Request {
+    /// `lanes` are those that take part, of the sub-group that starts at lane `first`.
+    pub fn new(access: &MemoryAccess, first: usize, lanes: &[usize], cost: Cost) -> Self {
+        let all = first..lanes.last().map_or(first, |last| last + 1);
+        let offsets = all.map(|lane| access.mask.contains(lane).then(|| access.offset(lane)));
+        Self { offsets: offsets.collect(), bytes: access.bytes, cost }
+    }
+
+    pub fn cost(model: &Model, unit: Unit, access: &MemoryAccess, lanes: &[usize]) -> Cost {
+        let mut offsets: Vec<u64> = lanes.iter().map(|&lane| access.offset(lane)).collect();
+        offsets.sort_unstable();
+        model.cost(unit, &offsets, access.bytes)
+    }
+}
+
+impl Traffic {
+    /// Whether a request should replace the example. The order of batches makes no difference.
+    fn is_outdone_by(&self, cost: Cost, group: u64) -> bool {
+        let rank = |cost: Cost, group| (cost.excess(), Reverse(group));
+        self.requests == 0 || rank(cost, group) > rank(self.worst.request.cost, self.worst.group)
+    }
+
+    fn absorb(&mut self, other: Self) {
+        if self.is_outdone_by(other.worst.request.cost, other.worst.group) {
+            self.worst = other.worst;
+        }
+        self.requests += other.requests;
+        self.bytes += other.bytes;
+        self.cost += other.cost;
+    }
+}
+
+struct Tally {
+    /// By the index of the probe.
+    marks: Vec<Activity>,
+    accesses: FxHashMap<AccessKey, Traffic>,
+}
+
+impl Tally {
+    fn new(outline: &Outline) -> Self {
+        Self { marks: vec![Activity::default(); outline.marks.len()], accesses: <_>::default() }
+    }
+}
+
+pub struct Counter<'a> {
+    launch: &'a Launch<'a>,
+    outline: &'a Outline,
+    model: Model,
+    total: Mutex<Tally>,
+}
+
+impl<'a> Counter<'a> {
+    pub fn new(launch: &'a Launch<'a>, outline: &'a Outline, model: Model) -> Self {
+        Self { launch, outline, model, total: Mutex::new(Tally::new(outline)) }
+    }
+
+    pub fn finish(&self) -> Stats {
+        let tally = self.total.lock();
+        let lines = self.lines(&tally.marks);
+        let mut accesses: Vec<_> =
+            tally.accesses.iter().map(|(&key, traffic)| self.access(key, traffic)).collect();
+        accesses.sort_by_key(|access| access.key);
+
+        let mut totals = Totals::default();
+        lines.iter().for_each(|line| totals.activity += line.activity);
+        for access in &accesses {
+            *match access.unit {
+                Unit::Transaction => &mut totals.transactions,
+                Unit::Pass => &mut totals.passes,
+                Unit::Turn => &mut totals.turns,
+            } += access.traffic.cost;
+        }
+        let range = &self.launch.range;
+        let dimensions = usize::from(range.dimensions);
+        let summary = Summary {
+            kernel: self.launch.kernel.function().name.clone(),
+            global: range.global[..dimensions].into(),
+            local: range.local.map(u64::from)[..dimensions].into(),
+            model: self.model,
+            totals,
+        };
+        Stats { summary, lines, accesses }
+    }
+
+    fn lines(&self, marks: &[Activity]) -> Vec<LineStats> {
+        let mut lines = BTreeMap::<usize, (Activity, BTreeMap<Frame, u64>)>::new();
+        for (mark, &activity) in self.outline.marks.iter().zip(marks) {
+            match *mark {
+                Mark::Segment(segment) if segment.role == Role::Exit => {}
+                Mark::Segment(segment) => {
+                    let (total, copies) = lines.entry(segment.line).or_default();
+                    let runs = copies.entry(segment.site.inlined_at).or_default();
+                    *runs = activity.active_lanes.max(*runs);
+                    *total += activity;
+                }
+                Mark::Branch { line } | Mark::Addition { line, .. } => {
+                    lines.entry(line).or_default().0 += activity;
+                }
+            }
+        }
+        let source = &self.launch.kernel.program().module().source;
+        let describe = |(line, (activity, copies)): (usize, (_, BTreeMap<_, u64>))| {
+            let (place, span) = self.outline.lines[line].clone();
+            let text = printable(source.line_text(span));
+            LineStats { place, text, runs: copies.values().sum(), activity }
+        };
+        lines.into_iter().map(describe).collect()
+    }
+
+    fn access(&self, key: AccessKey, traffic: &Traffic) -> AccessStats {
+        let source = &self.launch.kernel.program().module().source;
+        let describer = Describer::new(self.launch);
+        let allocation = &self.launch.allocations[key.allocation];
+        let element = describer.layout(allocation.origin).and_then(|layout| layout.element());
+        let inner = |ty: &&SourceType| match ty.shape {
+            TypeShape::Array { element, .. } => Some(&source.types[element]),
+            _ => None,
+        };
+        let file = &source.files[key.file];
+        let name = describer.name(allocation.origin);
+        AccessStats {
+            key,
+            place: Line { file: file.name.clone(), line: file.shifted(key.line) },
+            column: key.column,
+            memory: name.map_or_else(|| describer.memory(allocation.origin), Into::into),
+            space: allocation.space,
+            kind: key.kind,
+            strides: std::iter::successors(element, inner).map(|ty| ty.size).collect(),
+            unit: key.unit(self.launch),
+            traffic: traffic.clone(),
+        }
+    }
+}
+
+impl Observer for Counter<'_> {
+    fn batch(&self, shape: BatchShape, _turn: u64) -> Box<dyn BatchObserver + '_> {
+        Box::new(BatchCounter { counter: self, shape, tally: Tally::new(self.outline) })
+    }
+}
+
+struct BatchCounter<'a> {
+    counter: &'a Counter<'a>,
+    shape: BatchShape,
+    tally: Tally,
+}
+
+impl BatchCounter<'_> {
+    fn count(&mut self, access: &MemoryAccess, is_atomic: bool) {
+        let (&Counter { launch, model, .. }, shape) = (self.counter, self.shape);
+        let Some(key) = AccessKey::of(launch, access, is_atomic) else { return };
+        model.for_each_sub_group(shape, access.mask, |first, lanes| {
+            let traffic = self.tally.accesses.entry(key).or_default();
+            let cost = Request::cost(&model, key.unit(launch), access, lanes);
+            let group = shape.linear_group(first);
+            if traffic.is_outdone_by(cost, group) {
+                let sub_group = first % shape.group_size / model.sub_group_size as usize;
+                let request = Request::new(access, first, lanes, cost);
+                traffic.worst = Example { group, sub_group, request };
+            }
+            traffic.requests += 1;
+            traffic.bytes += access.bytes * lanes.len() as u64;
+            traffic.cost += cost;
+        });
+    }
+}
+
+impl BatchObserver for BatchCounter<'_> {
+    fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
+        self.count(access, false);
+    }
+
+    fn atomic(&mut self, atomic: &AtomicAccess) {
+        self.count(&atomic.access, true);
+    }
+
+    fn probe(&mut self, probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
+        let Counter { outline, model, .. } = self.counter;
+        let Some(mark) = outline.mark(probe.id) else { return ControlFlow::Continue(()) };
+        let activity = &mut self.tally.marks[probe.id.as_u32() as usize];
+        match mark {
+            Mark::Segment(_) => model.for_each_sub_group(self.shape, probe.mask, |_, lanes| {
+                activity.steps += 1;
+                activity.active_lanes += lanes.len() as u64;
+            }),
+            Mark::Branch { .. } => model.for_each_sub_group(self.shape, probe.mask, |_, lanes| {
+                let way = |lane: usize| probe.operands[0].get(lane);
+                activity.splits += u64::from(lanes.iter().any(|&lane| way(lane) != way(lanes[0])));
+            }),
+            Mark::Addition { ty, .. } => count_additions(probe, ty, activity),
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+fn count_additions(probe: &Probe, ty: ScalarType, activity: &mut Activity) {
+    for lane in probe.mask.lanes() {
+        let [left, right, result] =
+            [0, 1, 2].map(|it| float_value(ty, probe.operands[it].get(lane)));
+        if [left, right].iter().all(|term| term.is_finite() && *term != 0.0) {
+            let (larger, smaller) = (left.abs().max(right.abs()), left.abs().min(right.abs()));
+            activity.additions += 1;
+            activity.lost_additions += u64::from(result.abs() == larger && smaller < larger);
+        }
+    }
+}
+
+impl Drop for BatchCounter<'_> {
+    fn drop(&mut self) {
+        let mut total = self.counter.total.lock();
+        total.marks.iter_mut().zip(&self.tally.marks).for_each(|(total, &own)| *total += own);
+        for (key, traffic) in self.tally.accesses.drain() {
+            total.accesses.entry(key).or_default().absorb(traffic);
+        }
+    }
+}

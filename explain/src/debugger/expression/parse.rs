@@ -1,0 +1,239 @@
+//! Parses an expression by precedence climbing.
+
+use logos::Logos;
+use refcl_builtins::types::Arithmetic;
+
+use super::{Expression, Node, Number, Operator};
+
+/// This bounds the depth of the tree, and so every recursion over it.
+const MAX_TOKENS: usize = 256;
+
+/// From the loosest to the tightest.
+const OPERATORS: &[&[(&str, Operator)]] = {
+    use Operator::*;
+    &[
+        &[("||", Or)],
+        &[("&&", And)],
+        &[("|", BitOr)],
+        &[("^", BitXor)],
+        &[("&", BitAnd)],
+        &[("==", Equal), ("!=", NotEqual)],
+        &[("<", Less), ("<=", LessOrEqual), (">", Greater), (">=", GreaterOrEqual)],
+        &[("<<", ShiftLeft), (">>", ShiftRight)],
+        &[("+", Add), ("-", Subtract)],
+        &[("*", Multiply), ("/", Divide), ("%", Remainder)],
+    ]
+};
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq)]
+#[logos(skip r"\s+")]
+enum Token {
+    #[regex(r"[A-Za-z_][A-Za-z_0-9]*")]
+    Name,
+    #[regex(r"(0[xX][0-9a-fA-F]+|[0-9]+)[uUlL]*")]
+    Integer,
+    #[regex(r"(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)[fF]?")]
+    Real,
+    #[regex(r"->|<<|>>|<=|>=|==|!=|&&|\|\||\+\+|--|[-+*/%&|^~!<>=?:@.,()\[\]]")]
+    Punctuator,
+}
+
+impl Expression {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        let mut tokens = Vec::new();
+        for (token, span) in Token::lexer(text).spanned() {
+            let spelling = text.get(span).unwrap_or(text);
+            if matches!(spelling, "=" | "++" | "--") {
+                return Err(format!("'{spelling}' would change the kernel's state"));
+            }
+            tokens.push((token.map_err(|()| format!("unexpected '{spelling}'"))?, spelling));
+        }
+        if tokens.len() > MAX_TOKENS {
+            return Err(format!("an expression may have at most {MAX_TOKENS} tokens"));
+        }
+        let mut parser = Parser { rest: &tokens };
+        let mut root = parser.conditional()?;
+        if parser.accept("@") {
+            root = Node::Elements([root, parser.conditional()?].into());
+        }
+        match parser.rest {
+            [] => Ok(Self { text: text.into(), root }),
+            _ => Err(parser.expected("an operator")),
+        }
+    }
+}
+
+struct Parser<'a> {
+    rest: &'a [(Token, &'a str)],
+}
+
+type Parsed = Result<Node, String>;
+
+impl<'a> Parser<'a> {
+    fn peek(&self, ahead: usize) -> &'a str {
+        self.rest.get(ahead).map_or("", |&(_, spelling)| spelling)
+    }
+
+    fn accept(&mut self, spelling: &str) -> bool {
+        let is_next = self.peek(0) == spelling;
+        self.rest = &self.rest[usize::from(is_next)..];
+        is_next
+    }
+
+    fn take(&mut self, wanted: Token) -> Option<&'a str> {
+        let &(_, spelling) = self.rest.first().filter(|(token, _)| *token == wanted)?;
+        self.rest = &self.rest[1..];
+        Some(spelling)
+    }
+
+    fn require(&mut self, spelling: &str) -> Result<(), String> {
+        if self.accept(spelling) { Ok(()) } else { Err(self.expected(&format!("'{spelling}'"))) }
+    }
+
+    fn expected(&self, what: &str) -> String {
+        match self.peek(0) {
+            "" => format!("expected {what} at the end"),
+            found => format!("expected {what} before '{found}'"),
+        }
+    }
+
+    fn conditional(&mut self) -> Parsed {
+        let condition = self.binary(0)?;
+        if !self.accept("?") {
+            return Ok(condition);
+        }
+        let if_true = self.conditional()?;
+        self.require(":")?;
+        Ok(Node::Conditional([condition, if_true, self.conditional()?].into()))
+    }
+
+    fn binary(&mut self, loosest: usize) -> Parsed {
+        let mut left = self.unary()?;
+        while let Some((level, operator)) = self.operator().filter(|&(level, _)| level >= loosest) {
+            self.rest = &self.rest[1..];
+            left = Node::Binary(operator, [left, self.binary(level + 1)?].into());
+        }
+        Ok(left)
+    }
+
+    fn operator(&self) -> Option<(usize, Operator)> {
+        OPERATORS.iter().enumerate().find_map(|(level, operators)| {
+            Some((level, operators.iter().find(|(spelling, _)| *spelling == self.peek(0))?.1))
+        })
+    }
+
+    fn unary(&mut self) -> Parsed {
+        if let ("(", Some(ty), ")") = (self.peek(0), type_named(self.peek(1)), self.peek(2)) {
+            self.rest = &self.rest[3..];
+            return Ok(Node::Cast(ty, self.unary()?.into()));
+        }
+        fn with(operator: Operator, operand: Node, value: i32) -> Node {
+            Node::Binary(operator, [operand, Node::Number(Number::int(value))].into())
+        }
+        let build: fn(Node) -> Node = match self.peek(0) {
+            "*" => |operand| Node::Dereference(operand.into()),
+            "&" => |operand| Node::AddressOf(operand.into()),
+            "sizeof" => |operand| Node::SizeOf(operand.into()),
+            "-" => |operand| Node::Negate(operand.into()),
+            "+" => |operand| with(Operator::Multiply, operand, 1),
+            "!" => |operand| with(Operator::Equal, operand, 0),
+            "~" => |operand| with(Operator::BitXor, operand, -1),
+            _ => return self.postfix(),
+        };
+        self.rest = &self.rest[1..];
+        self.unary().map(build)
+    }
+
+    fn postfix(&mut self) -> Parsed {
+        let mut node = self.primary()?;
+        loop {
+            if self.accept("[") {
+                node = Node::Index([node, self.conditional()?].into());
+                self.require("]")?;
+                continue;
+            } else if self.accept("->") {
+                node = Node::Dereference(node.into());
+            } else if !self.accept(".") {
+                return Ok(node);
+            }
+            let member = self.take(Token::Name).ok_or_else(|| self.expected("a member"))?;
+            node = Node::Member(node.into(), member.into());
+        }
+    }
+
+    fn primary(&mut self) -> Parsed {
+        if let Some(text) = self.take(Token::Integer) {
+            integer(text)
+                .map(Node::Number)
+                .ok_or_else(|| format!("'{text}' is not an integer of 64 bits"))
+        } else if let Some(text) = self.take(Token::Real) {
+            real(text).map(Node::Number).ok_or_else(|| format!("'{text}' is not a number"))
+        } else if let Some(name) = self.take(Token::Name) {
+            self.name_or_call(name)
+        } else if self.accept("(") {
+            let inner = self.conditional()?;
+            self.require(")").map(|()| inner)
+        } else {
+            Err(self.expected("an expression"))
+        }
+    }
+
+    fn name_or_call(&mut self, name: &str) -> Parsed {
+        if !self.accept("(") {
+            return Ok(match name {
+                "true" | "false" => Node::Number(Number::int((name == "true").into())),
+                _ => Node::Name(name.into()),
+            });
+        }
+        let mut arguments = Vec::new();
+        while !self.accept(")") {
+            if !arguments.is_empty() {
+                self.require(",")?;
+            }
+            arguments.push(self.conditional()?);
+        }
+        Ok(Node::Call(name.into(), arguments))
+    }
+}
+
+fn type_named(name: &str) -> Option<Arithmetic> {
+    use Arithmetic::*;
+    let types = [Bool, Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double];
+    match name {
+        "size_t" => Some(ULong),
+        "unsigned" => Some(UInt),
+        _ => types.into_iter().find(|ty| ty.name() == name),
+    }
+}
+
+/// It has the first of the types that its spelling allows which holds it.
+fn integer(text: &str) -> Option<Number> {
+    let text = text.to_ascii_lowercase();
+    let (digits, suffix) = text.split_at(text.find(['u', 'l']).unwrap_or(text.len()));
+    let (digits, radix) = match digits.strip_prefix("0x") {
+        Some(digits) => (digits, 16),
+        None => (digits, if digits.starts_with('0') { 8 } else { 10 }),
+    };
+    let bits = u64::from_str_radix(digits, radix).ok()?;
+    let (is_unsigned, is_long) = (suffix.contains('u'), suffix.contains('l'));
+    let ty = if !is_long && !is_unsigned && i32::try_from(bits).is_ok() {
+        Arithmetic::Int
+    } else if !is_long && (is_unsigned || radix != 10) && u32::try_from(bits).is_ok() {
+        Arithmetic::UInt
+    } else if !is_unsigned && i64::try_from(bits).is_ok() {
+        Arithmetic::Long
+    } else {
+        Arithmetic::ULong
+    };
+    Some(Number { ty, bits })
+}
+
+fn real(text: &str) -> Option<Number> {
+    Some(match text.strip_suffix(['f', 'F']) {
+        Some(digits) => {
+            Number { ty: Arithmetic::Float, bits: digits.parse::<f32>().ok()?.to_bits().into() }
+        }
+        None => Number { ty: Arithmetic::Double, bits: text.parse::<f64>().ok()?.to_bits() },
+    })
+}

@@ -1,0 +1,230 @@
+//! The way in for the runtime: chooses the observers of each launch, and publishes what they saw.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use refcl_checks::{Finding, Kind};
+use refcl_interp::{Launch, Observer, WorkItem};
+use refcl_ir::printable;
+use serde::Serialize;
+
+use crate::advice::{Advice, advise};
+use crate::counts::{Counter, Stats};
+use crate::debugger::{Debugger, LaunchDebugger};
+use crate::outline::Line;
+use crate::page::{Counts, listing};
+use crate::trace::Tracer;
+use crate::{Model, Outline, Page};
+
+const STATS_VERSION: u32 = 1;
+/// The most work-groups that [`Options::detailed_groups`] may name.
+pub const MAX_DETAILED_GROUPS: usize = 8;
+/// On the page, this many launches of each kernel get a trace, and this many get counts by line.
+/// That leaves room for the kernels that come later.
+const TRACED_LAUNCHES: u64 = 2;
+const COUNTED_LAUNCHES: u64 = 16;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// The page to add launches to.
+    pub page: Option<PathBuf>,
+    /// The linear ids of the work-groups that the page follows, if not the first and the last.
+    pub detailed_groups: Vec<u64>,
+    /// Whether to print each launch's counts on standard error.
+    pub stats_table: bool,
+    /// The file to append each launch's counts to, as a line of JSON.
+    pub stats_json: Option<PathBuf>,
+    pub debug: bool,
+    /// Commands for the debugger, in place of standard input.
+    pub debug_script: Option<String>,
+}
+
+impl Options {
+    pub fn debugs(&self) -> bool {
+        self.debug || self.debug_script.is_some()
+    }
+
+    /// Whether findings are shown, so that the checks should run.
+    pub fn needs_checks(&self) -> bool {
+        self.page.is_some() || self.debugs()
+    }
+
+    fn counts(&self) -> bool {
+        self.page.is_some() || self.stats_table || self.stats_json.is_some()
+    }
+}
+
+/// What is remembered of the launches of the kernels with one name.
+#[derive(Debug, Default)]
+struct History {
+    launches: u64,
+    findings: HashSet<(Kind, Line)>,
+    last_table: String,
+}
+
+#[derive(Debug)]
+pub struct Explainer {
+    options: Options,
+    model: Model,
+    page: Option<Page>,
+    debugger: Option<Debugger>,
+    histories: Mutex<HashMap<String, History>>,
+    /// A file that cannot be written is mentioned once.
+    complaints: Mutex<HashSet<String>>,
+}
+
+impl Explainer {
+    /// None if the options ask for nothing.
+    pub fn new(options: &Options, model: Model) -> Option<Self> {
+        (options.counts() || options.debugs()).then(|| Self {
+            options: options.clone(),
+            model,
+            page: options.page.as_deref().map(Page::at),
+            debugger: options.debugs().then(|| Debugger::new(options.debug_script.as_deref())),
+            histories: Mutex::default(),
+            complaints: Mutex::default(),
+        })
+    }
+
+    /// Changes the engine's settings to what the observers need.
+    pub fn adjust(&self, settings: &mut refcl_interp::Settings) {
+        if self.debugger.is_some() {
+            (settings.threads, settings.batch_lanes) = (1, Some(1));
+        }
+    }
+
+    /// `outline` is of the launch's kernel.
+    pub fn watch<'a>(&'a self, launch: &'a Launch<'a>, outline: &'a Outline) -> Watch<'a> {
+        let number = self.with_history(launch, |history| {
+            history.launches += 1;
+            history.launches
+        });
+        let is_traced =
+            number <= TRACED_LAUNCHES && self.page.as_ref().is_some_and(Page::has_room_for_trace);
+        let (model, groups) = (self.model, &self.options.detailed_groups);
+        Watch {
+            explainer: self,
+            launch,
+            outline,
+            number,
+            counter: self.options.counts().then(|| Counter::new(launch, outline, model)),
+            tracer: is_traced.then(|| Tracer::new(launch, outline, model, groups)),
+            debugger: self.debugger.as_ref().map(|it| it.attach(launch, outline)),
+        }
+    }
+
+    fn with_history<T>(&self, launch: &Launch, act: impl FnOnce(&mut History) -> T) -> T {
+        act(self.histories.lock().entry(launch.kernel.function().name.clone()).or_default())
+    }
+
+    fn complain(&self, problem: String) {
+        if self.complaints.lock().insert(problem.clone()) {
+            print_error(&format!("refcl: {problem}\n"));
+        }
+    }
+}
+
+/// One launch being explained.
+pub struct Watch<'a> {
+    explainer: &'a Explainer,
+    launch: &'a Launch<'a>,
+    outline: &'a Outline,
+    /// Among the launches of its kernel, from 1.
+    number: u64,
+    counter: Option<Counter<'a>>,
+    tracer: Option<Tracer<'a>>,
+    debugger: Option<LaunchDebugger<'a>>,
+}
+
+impl Watch<'_> {
+    /// They must come after the observers of the checks.
+    pub fn observers(&self) -> Vec<&dyn Observer> {
+        let counter = self.counter.iter().map(|it| it as &dyn Observer);
+        let tracer = self.tracer.iter().map(|it| it as &dyn Observer);
+        counter.chain(tracer).chain(self.debugger.iter().map(|it| it as &dyn Observer)).collect()
+    }
+
+    /// Whether [`Self::notice`] should be called.
+    pub fn stops_at_findings(&self) -> bool {
+        self.debugger.is_some()
+    }
+
+    /// Tells of a finding while the work-item that had it is still there.
+    pub fn notice(&self, finding: Finding, work_item: WorkItem) {
+        if let Some(debugger) = &self.debugger {
+            debugger.notice(finding, work_item);
+        }
+    }
+
+    pub fn finish(self, findings: &[Finding]) {
+        if let Some(debugger) = &self.debugger {
+            debugger.finish();
+        }
+        let Some(stats) = self.counter.as_ref().map(Counter::finish) else { return };
+        let (explainer, advice) = (self.explainer, advise(&stats, findings));
+        if explainer.options.stats_table {
+            self.print_table(&stats, &advice);
+        }
+        if let Some(path) = &explainer.options.stats_json
+            && let Err(cause) = append_json(path, &stats, &advice)
+        {
+            explainer.complain(format!("cannot write the counts to {}: {cause}", path.display()));
+        }
+        if let Some(page) = &explainer.page {
+            self.add_to_page(page, &stats, findings, &advice);
+        }
+    }
+
+    fn print_table(&self, stats: &Stats, advice: &[Advice]) {
+        let mut table = format!("refcl: {stats}");
+        for Advice { place, title, problem, remedy, .. } in advice {
+            let heading = printable(&format!("{}:{}: {title}.", place.file, place.line));
+            table += &format!("{heading}\n  {}\n  {remedy}\n", printable(problem));
+        }
+        let replace =
+            |history: &mut History| std::mem::replace(&mut history.last_table, table.clone());
+        if self.explainer.with_history(self.launch, replace) == table {
+            table = format!("refcl: kernel '{}': the same counts again\n", stats.summary.kernel);
+        }
+        print_error(&table);
+    }
+
+    fn add_to_page(&self, page: &Page, stats: &Stats, findings: &[Finding], advice: &[Advice]) {
+        let has_new_finding = self.explainer.with_history(self.launch, |history| {
+            let known = history.findings.len();
+            history.findings.extend(findings.iter().map(|Finding { kind, place, .. }| {
+                (*kind, Line { file: place.file.clone(), line: place.line })
+            }));
+            history.findings.len() > known
+        });
+        let listing = listing(self.outline, &self.launch.kernel.program().module().source);
+        let counts =
+            Counts { listing, lines: &stats.lines, accesses: &stats.accesses, findings, advice };
+        let trace = self.tracer.as_ref().map(|tracer| tracer.finish(stats, findings));
+        let wants_counts = self.number <= COUNTED_LAUNCHES || has_new_finding;
+        if let Err(error) = page.add_launch(&stats.summary, &counts, wants_counts, trace.as_ref()) {
+            self.explainer.complain(error.to_string());
+        }
+    }
+}
+
+/// One write to a file in append mode, which the writes of other processes cannot split.
+fn append_json(path: &Path, stats: &Stats, advice: &[Advice]) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Record<'a> {
+        version: u32,
+        #[serde(flatten)]
+        stats: &'a Stats,
+        advice: &'a [Advice],
+    }
+    let line = serde_json::to_string(&Record { version: STATS_VERSION, stats, advice })? + "\n";
+    File::options().create(true).append(true).open(path)?.write_all(line.as_bytes())
+}
+
+/// The host program may have closed its standard error, which is no reason to stop it.
+fn print_error(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}

@@ -1,0 +1,194 @@
+//! The page: one HTML file that needs nothing else.
+//!
+//! It opens with its styles and scripts, and each launch then appends a record in JSON, under a
+//! lock on the file. So it is whole after every launch, whichever process made it and however that
+//! ends. The fuller it is, the less a launch may add.
+
+mod listing;
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+pub(crate) use listing::listing;
+use parking_lot::Mutex;
+use refcl_checks::Finding;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::advice::Advice;
+use crate::counts::{AccessStats, LineStats, Summary};
+use crate::trace::Trace;
+
+/// The first bytes of every page, with the version of its records.
+const SIGNATURE: &str = "<!DOCTYPE html>\n<!-- refcl page, version 1 -->\n";
+
+/// The size that the page may reach by a record with a trace, with counts by line, and at all.
+const TRACE_LIMIT: u64 = 2_500_000;
+const COUNTS_LIMIT: u64 = 4_000_000;
+const PAGE_LIMIT: u64 = 4_500_000;
+
+const SCRIPTS: [&str; 8] = [
+    include_str!("assets/elements.js"),
+    include_str!("assets/words.js"),
+    include_str!("assets/overview.js"),
+    include_str!("assets/source.js"),
+    include_str!("assets/timeline.js"),
+    include_str!("assets/memory.js"),
+    include_str!("assets/phases.js"),
+    include_str!("assets/main.js"),
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum PageError {
+    #[error("cannot write the page {}: {source}", path.display())]
+    Unwritable { path: PathBuf, source: io::Error },
+    #[error("{} is not a page that this refcl wrote, so it is left alone", .0.display())]
+    Foreign(PathBuf),
+}
+
+/// All that is shown of a launch by line. Launches that are alike share one.
+#[derive(Serialize)]
+pub(crate) struct Counts<'a> {
+    pub listing: Vec<listing::Row>,
+    pub lines: &'a [LineStats],
+    pub accesses: &'a [AccessStats],
+    pub findings: &'a [Finding],
+    pub advice: &'a [Advice],
+}
+
+#[derive(Serialize)]
+#[serde(tag = "record", rename_all = "lowercase")]
+enum Record<'a> {
+    Lesson {
+        text: &'a str,
+    },
+    Launch {
+        #[serde(flatten)]
+        summary: &'a Summary,
+        findings: usize,
+        counts_id: &'a str,
+        counts: Option<&'a RawValue>,
+        trace: Option<&'a Trace>,
+    },
+    /// Later launches are left out.
+    Full,
+}
+
+impl Record<'_> {
+    fn to_html(&self) -> String {
+        let json = serde_json::to_string(self).expect("a record has only strings and numbers");
+        // With no `<` in it, no text of the user's can end the element.
+        format!("<script type=\"application/json\">{}</script>\n", json.replace('<', "\\u003c"))
+    }
+}
+
+#[derive(Debug)]
+pub struct Page {
+    path: PathBuf,
+    /// The ids of the counts that this process has written.
+    written: Mutex<HashSet<String>>,
+}
+
+impl Page {
+    /// Launches are added to the page that is there, if any.
+    pub(crate) fn at(path: &Path) -> Self {
+        Self { path: path.into(), written: Mutex::default() }
+    }
+
+    /// Makes a page with no launches, in place of any earlier page.
+    pub fn start(path: &Path) -> Result<Self, PageError> {
+        let page = Self::at(path);
+        let mut file = page.open()?;
+        let written = file.set_len(0).and_then(|()| file.write_all(head().as_bytes()));
+        written.map_err(|source| page.unwritable(source))?;
+        Ok(page)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Shows a lesson above the launches. Blank lines part its paragraphs, and the first is its title.
+    pub fn add_lesson(&self, text: &str) -> Result<(), PageError> {
+        self.append(|_| Record::Lesson { text }.to_html())
+    }
+
+    /// Whether a trace could still fit.
+    pub(crate) fn has_room_for_trace(&self) -> bool {
+        std::fs::metadata(&self.path).map_or(0, |file| file.len()) < TRACE_LIMIT
+    }
+
+    /// Adds as much as fits. Unless `wants_counts`, it adds no counts that are not there already.
+    pub(crate) fn add_launch(
+        &self,
+        summary: &Summary,
+        counts: &Counts,
+        wants_counts: bool,
+        trace: Option<&Trace>,
+    ) -> Result<(), PageError> {
+        let findings = counts.findings.len();
+        let counts =
+            serde_json::value::to_raw_value(counts).expect("counts are strings and numbers");
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(counts.get());
+        let counts_id = &format!("{hash:x}");
+        let mut written = self.written.lock();
+        let counts = (wants_counts && !written.contains(counts_id)).then_some(&*counts);
+        let choices =
+            [(TRACE_LIMIT, counts, trace), (COUNTS_LIMIT, counts, None), (PAGE_LIMIT, None, None)];
+        self.append(|size| {
+            for (limit, counts, trace) in choices {
+                let html = Record::Launch { summary, findings, counts_id, counts, trace }.to_html();
+                if size + html.len() as u64 <= limit {
+                    written.extend(counts.map(|_| counts_id.clone()));
+                    return html;
+                }
+            }
+            // The padding takes the page over its limit, which tells every process that it is full.
+            match PAGE_LIMIT.checked_sub(size) {
+                Some(room) => Record::Full.to_html() + &" ".repeat(room as usize),
+                None => String::new(),
+            }
+        })
+    }
+
+    /// `text` is given the size of the page.
+    fn append(&self, text: impl FnOnce(u64) -> String) -> Result<(), PageError> {
+        let mut file = self.open()?;
+        let written = file.metadata().and_then(|metadata| {
+            let head = if metadata.len() == 0 { head() } else { String::new() };
+            let text = text(metadata.len() + head.len() as u64);
+            file.write_all((head + &text).as_bytes())
+        });
+        written.map_err(|source| self.unwritable(source))
+    }
+
+    /// Opens and locks a file that is empty or a page.
+    fn open(&self) -> Result<File, PageError> {
+        let open = || {
+            let file = File::options().read(true).append(true).create(true).open(&self.path)?;
+            file.lock()?;
+            let mut start = Vec::new();
+            (&file)
+                .take(file.metadata()?.len().min(SIGNATURE.len() as u64))
+                .read_to_end(&mut start)?;
+            Ok((start.is_empty() || start == SIGNATURE.as_bytes()).then_some(file))
+        };
+        let file = open().map_err(|source| self.unwritable(source))?;
+        file.ok_or_else(|| PageError::Foreign(self.path.clone()))
+    }
+
+    fn unwritable(&self, source: io::Error) -> PageError {
+        PageError::Unwritable { path: self.path.clone(), source }
+    }
+}
+
+fn head() -> String {
+    let (frame, style) = (include_str!("assets/page.html"), include_str!("assets/page.css"));
+    let scripts = SCRIPTS.join("\n");
+    format!(
+        "{SIGNATURE}{frame}<style>\n{style}</style>\n<script type=\"module\">\n{scripts}</script>\n"
+    )
+}
