@@ -4,10 +4,20 @@
 
 #![allow(unsafe_code)]
 
+mod compute;
 mod environment;
+mod float;
+mod integer;
+mod isa;
 mod mask;
 mod region;
+mod registers;
+mod transfer;
 
+pub use compute::{Compute, LaneOp};
 pub use environment::DefaultFloatEnvironment;
+pub use isa::Isa;
 pub use mask::{CHUNK, MAX_LANES, Mask};
 pub use region::Region;
+pub use registers::{Register, Registers};
+pub use transfer::{Addressing, LaneBases, Transfer};

@@ -1,0 +1,247 @@
+//! Turns a function of one lane's values into a loop over the live chunks of a batch.
+//!
+//! The loops are plain Rust that the compiler vectorises. They compute every lane of a live
+//! chunk, active or not, so the functions must be total.
+
+use bytemuck::Pod;
+use refcl_builtins::op::{MathFn, ScalarOp};
+use refcl_builtins::types::ScalarType;
+
+use crate::isa::Tier;
+use crate::{CHUNK, Isa, Mask, Register, Registers, float, integer};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LaneOp {
+    /// In the default floating-point mode.
+    Scalar(ScalarOp),
+    /// `outer(inner(a, b), c)`, or `outer(c, inner(a, b))` when `swapped`; each rounds as usual.
+    Fused { inner: ScalarOp, outer: ScalarOp, swapped: bool },
+    /// The correctly rounded `F32` result, or NaN where the caller must compute it.
+    Estimate(MathFn),
+    Select(ScalarType),
+    Copy(ScalarType),
+    /// A copy that leaves inactive lanes as they are.
+    Blend(ScalarType),
+    /// A signed `I64` to `I32`, saturating.
+    NarrowIndex,
+}
+
+type Function = unsafe fn(*mut u8, &Operands, &Mask);
+
+/// Code that this processor can run, and that touches only whole chunks of its operands.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Loop(Function);
+
+/// The result, then the arguments.
+#[derive(Clone, Copy, Debug)]
+struct Operands {
+    offsets: [u32; 4],
+    chunk_masks: [u8; 4],
+    highest: u32,
+}
+
+/// One operation on given registers. The result may be in the register of an argument.
+#[derive(Clone, Copy, Debug)]
+pub struct Compute {
+    code: Loop,
+    operands: Operands,
+}
+
+impl LaneOp {
+    fn code(self, isa: Isa) -> Option<Loop> {
+        macro_rules! by_size {
+            ($ty:expr, $function:ident) => {
+                Some(match $ty.bytes() {
+                    1 => $function::<u8>(isa),
+                    2 => $function::<u16>(isa),
+                    4 => $function::<u32>(isa),
+                    _ => $function::<u64>(isa),
+                })
+            };
+        }
+        match self {
+            Self::Scalar(ScalarOp::Int(op, ty)) => integer::operation(isa, op, ty),
+            Self::Scalar(ScalarOp::IntToInt { from, sign, to }) => {
+                integer::resize(isa, from, sign, to)
+            }
+            Self::Scalar(ScalarOp::Bitcast { to: ty, .. }) | Self::Copy(ty) => by_size!(ty, copy),
+            Self::Scalar(op) => float::operation(isa, op),
+            Self::Fused { inner, outer, swapped } => integer::fused(isa, inner, outer)
+                .or_else(|| float::fused(isa, inner, outer, swapped)),
+            Self::Estimate(function) => float::estimate(isa, function),
+            Self::Select(ty) => by_size!(ty, select),
+            Self::Blend(ty) => by_size!(ty, blend),
+            Self::NarrowIndex => {
+                Some(unary(isa, |a: i64| a.clamp(i32::MIN.into(), i32::MAX.into()) as i32))
+            }
+        }
+    }
+
+    /// Whether there is a loop for it; if not, it must be computed lane by lane.
+    pub fn is_vectorised(self, isa: Isa) -> bool {
+        self.code(isa).is_some()
+    }
+}
+
+impl Compute {
+    pub fn new(isa: Isa, op: LaneOp, result: Register, arguments: &[Register]) -> Option<Self> {
+        let mut registers = [result; 4];
+        registers[1..=arguments.len()].copy_from_slice(arguments);
+        let offsets = registers.map(|register| register.offset);
+        let chunk_masks = registers.map(Register::chunk_mask);
+        let highest = offsets.into_iter().max()?;
+        Some(Self { code: op.code(isa)?, operands: Operands { offsets, chunk_masks, highest } })
+    }
+
+    #[inline(always)]
+    pub fn run(&self, registers: &mut Registers, mask: &Mask) {
+        let base = registers.base(self.operands.highest);
+        // SAFETY: the file has room for the widest register at each operand's offset, and a
+        // `Loop` is only made for an instruction set that the processor has.
+        unsafe { (self.code.0)(base, &self.operands, mask) }
+    }
+}
+
+/// What a loop does to one chunk, given the addresses of the result and the arguments there.
+trait Body {
+    const BYTES: [usize; 4];
+
+    /// # Safety
+    /// Each address must have a whole chunk of its operand behind it.
+    unsafe fn chunk(addresses: [*mut u8; 4], active: u32);
+}
+
+#[inline(always)]
+unsafe fn each_chunk<B: Body>(base: *mut u8, operands: &Operands, mask: &Mask) {
+    let Operands { offsets, chunk_masks, .. } = *operands;
+    for (chunk, active) in mask.chunks() {
+        let address = |n: usize| {
+            let chunk = if n == 0 { chunk } else { chunk & usize::from(chunk_masks[n]) };
+            base.wrapping_add(offsets[n] as usize + chunk * CHUNK * B::BYTES[n])
+        };
+        // SAFETY: no chunk lies beyond the widest register, which the caller has room for.
+        unsafe { B::chunk([address(0), address(1), address(2), address(3)], active) }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+unsafe fn avx2<B: Body>(base: *mut u8, operands: &Operands, mask: &Mask) {
+    // SAFETY: the caller's promise is passed on.
+    unsafe { each_chunk::<B>(base, operands, mask) }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512cd,bmi1,bmi2,lzcnt,popcnt")]
+unsafe fn avx512<B: Body>(base: *mut u8, operands: &Operands, mask: &Mask) {
+    // SAFETY: the caller's promise is passed on.
+    unsafe { each_chunk::<B>(base, operands, mask) }
+}
+
+/// None on the portable tier, for a body that needs fused multiply-add.
+fn wide_loop<B: Body>(isa: Isa) -> Option<Loop> {
+    match isa.0 {
+        Tier::Portable => None,
+        #[cfg(target_arch = "x86_64")]
+        Tier::Avx2 => Some(Loop(avx2::<B>)),
+        #[cfg(target_arch = "x86_64")]
+        Tier::Avx512 => Some(Loop(avx512::<B>)),
+    }
+}
+
+fn any_loop<B: Body>(isa: Isa) -> Loop {
+    wide_loop::<B>(isa).unwrap_or(Loop(each_chunk::<B>))
+}
+
+/// The body that applies the closure of type `F`, which captures nothing, to each lane.
+struct Map<F, A, B, C, R>(std::marker::PhantomData<(F, A, B, C, R)>);
+
+impl<F: Fn(A, B, C) -> R + Copy, A: Pod, B: Pod, C: Pod, R: Pod> Body for Map<F, A, B, C, R> {
+    const BYTES: [usize; 4] = [size_of::<R>(), size_of::<A>(), size_of::<B>(), size_of::<C>()];
+
+    #[inline(always)]
+    unsafe fn chunk([result, a, b, c]: [*mut u8; 4], _active: u32) {
+        const { assert!(size_of::<F>() == 0 && size_of::<(A, B, C, R)>() <= 32) };
+        // SAFETY: `F` has no bytes and is `Copy`, and `ternary` was handed a value of it. The
+        // chunks are in the file, any bits are valid, and all are read before any is written.
+        unsafe {
+            let function: F = std::mem::zeroed();
+            let a = a.cast::<[A; CHUNK]>().read_unaligned();
+            let b = b.cast::<[B; CHUNK]>().read_unaligned();
+            let c = c.cast::<[C; CHUNK]>().read_unaligned();
+            let mut results = [R::zeroed(); CHUNK];
+            for lane in 0..CHUNK {
+                results[lane] = function(a[lane], b[lane], c[lane]);
+            }
+            result.cast::<[R; CHUNK]>().write_unaligned(results);
+        }
+    }
+}
+
+pub(crate) fn ternary<F, A: Pod, B: Pod, C: Pod, R: Pod>(isa: Isa, _function: F) -> Loop
+where
+    F: Fn(A, B, C) -> R + Copy,
+{
+    any_loop::<Map<F, A, B, C, R>>(isa)
+}
+
+/// As [`ternary`], for a function that needs fused multiply-add in hardware.
+pub(crate) fn wide<F, A: Pod, B: Pod, C: Pod, R: Pod>(isa: Isa, _function: F) -> Option<Loop>
+where
+    F: Fn(A, B, C) -> R + Copy,
+{
+    wide_loop::<Map<F, A, B, C, R>>(isa)
+}
+
+pub(crate) fn binary<A: Pod, R: Pod>(isa: Isa, function: impl Fn(A, A) -> R + Copy) -> Loop {
+    ternary(isa, move |a, b, ()| function(a, b))
+}
+
+pub(crate) fn unary<A: Pod, R: Pod>(isa: Isa, function: impl Fn(A) -> R + Copy) -> Loop {
+    ternary(isa, move |a, (), ()| function(a))
+}
+
+fn copy<T: Pod>(isa: Isa) -> Loop {
+    unary(isa, |a: T| a)
+}
+
+fn select<T: Pod>(isa: Isa) -> Loop {
+    ternary(isa, |condition: u8, a: T, b: T| std::hint::select_unpredictable(condition != 0, a, b))
+}
+
+/// Overwrites the active lanes of a chunk.
+///
+/// # Safety
+/// Both addresses must have a chunk of `T` behind them that no other thread uses.
+#[inline(always)]
+pub(crate) unsafe fn blend_chunk<T: Pod>(to: *mut u8, from: *const u8, active: u32) {
+    let (to, from) = (to.cast::<[T; CHUNK]>(), from.cast::<[T; CHUNK]>());
+    // SAFETY: the caller promises both chunks, and any bits are valid.
+    unsafe {
+        let mut lanes = from.read_unaligned();
+        if active != u32::MAX {
+            let old = to.read_unaligned();
+            for lane in 0..CHUNK {
+                let is_active = active & 1 << lane != 0;
+                lanes[lane] = std::hint::select_unpredictable(is_active, lanes[lane], old[lane]);
+            }
+        }
+        to.write_unaligned(lanes);
+    }
+}
+
+struct Blend<T>(std::marker::PhantomData<T>);
+
+impl<T: Pod> Body for Blend<T> {
+    const BYTES: [usize; 4] = [size_of::<T>(), size_of::<T>(), 0, 0];
+
+    #[inline(always)]
+    unsafe fn chunk([to, from, ..]: [*mut u8; 4], active: u32) {
+        // SAFETY: the caller promises both chunks, in a file that it borrows exclusively.
+        unsafe { blend_chunk::<T>(to, from, active) }
+    }
+}
+
+fn blend<T: Pod>(isa: Isa) -> Loop {
+    any_loop::<Blend<T>>(isa)
+}

@@ -1,0 +1,38 @@
+//! The instruction sets that loops are compiled for.
+
+/// An instruction set that this processor has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Isa(pub(crate) Tier);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Tier {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+impl Isa {
+    pub const PORTABLE: Self = Self(Tier::Portable);
+
+    pub fn best() -> Self {
+        Self::available().last().unwrap_or(Self::PORTABLE)
+    }
+
+    /// From the slowest to the fastest.
+    pub fn available() -> impl Iterator<Item = Self> {
+        #[cfg(target_arch = "x86_64")]
+        let faster = {
+            macro_rules! has {
+                ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
+            }
+            let avx2 = has!("avx2" "fma" "bmi1" "bmi2" "lzcnt" "popcnt");
+            let avx512 = avx2 && has!("avx512f" "avx512bw" "avx512dq" "avx512vl" "avx512cd");
+            [avx2.then_some(Tier::Avx2), avx512.then_some(Tier::Avx512)]
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let faster = [None];
+        std::iter::once(Tier::Portable).chain(faster.into_iter().flatten()).map(Self)
+    }
+}

@@ -1,0 +1,132 @@
+//! The register file of a batch. A register holds one value for each lane, side by side.
+
+use bytemuck::Pod;
+use refcl_builtins::types::ScalarType;
+
+use crate::{CHUNK, MAX_LANES, Mask};
+
+/// The size of the widest register. The file has this much to spare after its last register, so
+/// one comparison shows that a loop stays inside it, whatever the lanes and the type.
+const WIDEST: usize = MAX_LANES * 8;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Register {
+    /// In bytes, from the start of the file; a multiple of the size of a chunk.
+    pub offset: u32,
+    /// Whether it holds a single chunk, which stands for every chunk.
+    pub repeats: bool,
+}
+
+impl Register {
+    #[inline(always)]
+    pub(crate) fn chunk_mask(self) -> u8 {
+        if self.repeats { 0 } else { u8::MAX }
+    }
+}
+
+pub struct Registers {
+    words: Vec<u64>,
+    /// The first word of a cache line.
+    first: usize,
+    bytes: usize,
+}
+
+impl Registers {
+    pub fn new(bytes: usize) -> Self {
+        let words = vec![0u64; (bytes + WIDEST).div_ceil(8) + 8];
+        Self { first: words.as_ptr().addr().wrapping_neg() % 64 / 8, words, bytes }
+    }
+
+    /// The start of the file, for a loop whose registers start at `highest` or below.
+    #[inline(always)]
+    pub(crate) fn base(&mut self, highest: u32) -> *mut u8 {
+        assert!(highest as usize <= self.bytes, "a register outside the file");
+        self.words.as_mut_ptr().wrapping_add(self.first).cast()
+    }
+
+    /// The lanes of a register, followed by whatever lies after it.
+    #[inline(always)]
+    pub fn lanes<T: Pod>(&self, register: Register) -> &[T] {
+        let start = self.first + register.offset as usize / 8;
+        bytemuck::cast_slice(&self.words[start..start + MAX_LANES * size_of::<T>() / 8])
+    }
+
+    #[inline(always)]
+    pub fn lanes_mut<T: Pod>(&mut self, register: Register) -> &mut [T] {
+        let start = self.first + register.offset as usize / 8;
+        bytemuck::cast_slice_mut(&mut self.words[start..start + MAX_LANES * size_of::<T>() / 8])
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, register: Register, ty: ScalarType, lane: usize, bits: u64) {
+        match ty.bytes() {
+            1 => self.lanes_mut(register)[lane] = bits as u8,
+            2 => self.lanes_mut(register)[lane] = bits as u16,
+            4 => self.lanes_mut(register)[lane] = bits as u32,
+            _ => self.lanes_mut(register)[lane] = bits,
+        }
+    }
+
+    /// Fills a register that repeats.
+    #[inline(always)]
+    pub fn splat(&mut self, register: Register, ty: ScalarType, bits: u64) {
+        match ty.bytes() {
+            1 => self.lanes_mut(register)[..CHUNK].fill(bits as u8),
+            2 => self.lanes_mut(register)[..CHUNK].fill(bits as u16),
+            4 => self.lanes_mut(register)[..CHUNK].fill(bits as u32),
+            _ => self.lanes_mut(register)[..CHUNK].fill(bits),
+        }
+    }
+
+    /// The lanes of `mask` in which a `Bool` register is true.
+    #[inline(always)]
+    pub fn true_lanes(&self, condition: Register, mask: &Mask) -> Mask {
+        let (chunks, _) = self.lanes::<u8>(condition).as_chunks::<CHUNK>();
+        let mut lanes = Mask::EMPTY;
+        for (chunk, word) in mask.chunks() {
+            lanes.set_word(chunk, word & low_bits(&chunks[chunk]));
+        }
+        lanes
+    }
+
+    /// The lanes of `mask` in which an `F32` register is NaN.
+    pub fn nan_lanes(&self, register: Register, mask: &Mask) -> Mask {
+        self.lanes_where(register, mask, f32::is_nan)
+    }
+
+    #[inline(always)]
+    pub fn lanes_where<T: Pod>(
+        &self,
+        register: Register,
+        mask: &Mask,
+        test: impl Fn(T) -> bool,
+    ) -> Mask {
+        let (chunks, _) = self.lanes::<T>(register).as_chunks::<CHUNK>();
+        let mut lanes = Mask::EMPTY;
+        for (chunk, word) in mask.chunks() {
+            let mut passes = [0; CHUNK];
+            for (passes, &value) in passes.iter_mut().zip(&chunks[chunk]) {
+                *passes = u8::from(test(value));
+            }
+            lanes.set_word(chunk, word & low_bits(&passes));
+        }
+        lanes
+    }
+}
+
+/// Packs the lowest bit of each byte.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn low_bits(bytes: &[u8; CHUNK]) -> u32 {
+    use std::arch::x86_64::{__m128i, _mm_movemask_epi8, _mm_slli_epi16};
+    let halves: [__m128i; 2] = bytemuck::cast(*bytes);
+    // SAFETY: every x86-64 processor has SSE2.
+    let [low, high] = halves.map(|half| unsafe { _mm_movemask_epi8(_mm_slli_epi16(half, 7)) });
+    (low | high << 16) as u32
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+fn low_bits(bytes: &[u8; CHUNK]) -> u32 {
+    bytes.iter().enumerate().fold(0, |bits, (lane, byte)| bits | u32::from(byte & 1) << lane)
+}
