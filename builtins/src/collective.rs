@@ -32,3 +32,15 @@ pub enum CollectiveOp {
     /// The value of the lowest work-item that takes part.
     First,
 }
+
+impl CollectiveOp {
+    pub const fn combiner(self) -> Option<ScalarOp> {
+        match self {
+            Self::Reduce(combine)
+            | Self::ClusteredReduce(combine)
+            | Self::InclusiveScan(combine)
+            | Self::ExclusiveScan { combine, .. } => Some(combine),
+            Self::Shuffle | Self::First => None,
+        }
+    }
+}

@@ -1,7 +1,11 @@
 //! The mistakes that the engine notices in every run.
 
+use std::collections::hash_map::Entry;
+use std::mem::{Discriminant, discriminant};
+
 use refcl_builtins::collective::Team;
 use refcl_ir::{Assertion, Site};
+use rustc_hash::FxHashMap;
 
 use crate::{AllocationId, WorkItem};
 
@@ -70,4 +74,60 @@ pub enum FaultKind {
     EndlessWait,
     /// Ends the launch.
     StepLimit,
+}
+
+impl FaultKind {
+    fn direction(&self) -> Option<Direction> {
+        match *self {
+            Self::OutOfBounds { direction, .. }
+            | Self::InvalidPointer { direction, .. }
+            | Self::OutsideImage { direction, .. }
+            | Self::Forbidden { direction, .. } => Some(direction),
+            _ => None,
+        }
+    }
+}
+
+/// A work-item's linear group id and linear local id.
+type Rank = (u64, usize);
+type FaultKey = (Site, Discriminant<FaultKind>, Option<Direction>);
+
+/// Counts faults by place and kind, and keeps that of the lowest work-item.
+#[derive(Default)]
+pub(crate) struct FaultLog(FxHashMap<FaultKey, (Rank, Fault)>);
+
+impl FaultLog {
+    pub fn record(
+        &mut self,
+        site: Site,
+        kind: FaultKind,
+        rank: Rank,
+        count: u64,
+        work_item: impl FnOnce() -> WorkItem,
+    ) {
+        match self.0.entry((site, discriminant(&kind), kind.direction())) {
+            Entry::Vacant(entry) => {
+                _ = entry.insert((rank, Fault { kind, site, work_item: work_item(), count }))
+            }
+            Entry::Occupied(entry) => {
+                let (lowest, fault) = entry.into_mut();
+                fault.count += count;
+                if rank < *lowest {
+                    (*lowest, fault.kind, fault.work_item) = (rank, kind, work_item());
+                }
+            }
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        for (rank, Fault { kind, site, work_item, count }) in other.0.into_values() {
+            self.record(site, kind, rank, count, || work_item);
+        }
+    }
+
+    pub fn take_sorted(&mut self) -> Vec<Fault> {
+        let mut faults: Vec<Fault> = self.0.drain().map(|(_, (_, fault))| fault).collect();
+        faults.sort_by_cached_key(|fault| (fault.site, format!("{:?}", fault.kind)));
+        faults
+    }
 }

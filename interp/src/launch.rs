@@ -1,11 +1,12 @@
 //! One run of a kernel: what goes in and what comes out.
 
+use cranelift_entity::PrimaryMap;
 use refcl_builtins::eval::Backend;
 use refcl_builtins::image::{ImageLayout, Sampler};
 use refcl_builtins::types::{AddressSpace, Permission};
-use refcl_ir::{GlobalId, Slot};
+use refcl_ir::{GlobalId, ParameterKind, Slot};
 
-use crate::{Fault, Kernel, NdRange, Observer, OutOfMemory, View};
+use crate::{Fault, Kernel, MAX_LANES, NdRange, Observer, OutOfMemory, View};
 
 /// One for each of the kernel's parameters.
 #[derive(Clone, Debug)]
@@ -67,6 +68,10 @@ impl Default for Settings {
 pub struct AllocationId(u32);
 cranelift_entity::entity_impl!(AllocationId, "allocation");
 
+impl AllocationId {
+    pub const NOWHERE: Self = Self(0);
+}
+
 /// Memory that a pointer can belong to.
 #[derive(Clone, Debug)]
 pub struct Allocation {
@@ -115,23 +120,101 @@ pub struct Launch<'a> {
     pub range: NdRange,
     pub arguments: &'a [Argument],
     pub settings: Settings,
-    pub allocations: cranelift_entity::PrimaryMap<AllocationId, Allocation>,
+    pub allocations: PrimaryMap<AllocationId, Allocation>,
 }
 
 impl<'a> Launch<'a> {
     /// `indirect` is the memory besides the arguments that pointers in memory may lead to.
     pub fn new(
-        _kernel: &'a Kernel,
-        _range: NdRange,
-        _arguments: &'a [Argument],
-        _indirect: &[View],
-        _settings: Settings,
+        kernel: &'a Kernel,
+        range: NdRange,
+        arguments: &'a [Argument],
+        indirect: &[View],
+        settings: Settings,
     ) -> Result<Self, LaunchError> {
-        todo!()
+        if !(1..=MAX_LANES).contains(&range.group_size()) || settings.sub_group_size == 0 {
+            return Err(LaunchError::GroupSize);
+        }
+        let mut allocations = PrimaryMap::new();
+        for &(origin, space) in kernel.analysis().layout.allocations.values() {
+            let (size, view, permission) = match origin {
+                Origin::Parameter(index) => {
+                    let argument = arguments.get(index).ok_or(LaunchError::Argument(index))?;
+                    argument_memory(index, kernel.parameters()[index].kind, argument)?
+                }
+                Origin::Global(id) => {
+                    let (program, writable) = (kernel.program(), space != AddressSpace::Constant);
+                    let permission =
+                        if writable { Permission::ReadWrite } else { Permission::ReadOnly };
+                    (program.module().globals[id].size, program.variable(id).cloned(), permission)
+                }
+                Origin::Slot(slot) => {
+                    (kernel.function().slots[slot].size, None, Permission::ReadWrite)
+                }
+                Origin::Nowhere | Origin::Indirect => (0, None, Permission::ReadWrite),
+            };
+            allocations.push(Allocation { origin, space, size, permission, view });
+        }
+        allocations.extend(indirect.iter().map(|view| Allocation {
+            origin: Origin::Indirect,
+            space: AddressSpace::Global,
+            size: view.len() as u64,
+            permission: Permission::ReadWrite,
+            view: Some(view.clone()),
+        }));
+        Ok(Self { kernel, range, arguments, settings, allocations })
     }
 
     /// Runs to the end, on the calling thread and as many more as the settings allow.
-    pub fn run(&self, _observers: &[&dyn Observer]) -> Result<Outcome, LaunchError> {
-        todo!()
+    pub fn run(&self, observers: &[&dyn Observer]) -> Result<Outcome, LaunchError> {
+        if self.range.global.contains(&0) {
+            return Ok(Outcome::default());
+        }
+        Ok(crate::schedule::run(self, observers)?)
     }
+}
+
+/// The size, the contents and the permission of the allocation that an argument brings.
+fn argument_memory(
+    index: usize,
+    kind: ParameterKind,
+    argument: &Argument,
+) -> Result<(u64, Option<View>, Permission), LaunchError> {
+    let backed = |view: &View, permission| (view.len() as u64, Some(view.clone()), permission);
+    let is_local = kind == ParameterKind::Pointer(AddressSpace::Local);
+    Ok(match (kind, argument) {
+        (ParameterKind::Pointer(_), &Argument::Local { bytes }) if is_local => {
+            (bytes as u64, None, Permission::ReadWrite)
+        }
+        (ParameterKind::Pointer(_), Argument::Buffer { view, permission, .. }) if !is_local => {
+            backed(view, *permission)
+        }
+        (ParameterKind::Image { permission, .. }, Argument::Image { view, layout })
+            if layout_fits(layout, view) =>
+        {
+            backed(view, permission)
+        }
+        (ParameterKind::Aggregate { size, .. }, Argument::Bytes(bytes))
+            if bytes.len() as u64 == size =>
+        {
+            backed(&View::with_contents(bytes)?, Permission::ReadOnly)
+        }
+        (ParameterKind::Numbers { element, count }, Argument::Bytes(bytes))
+            if bytes.len() >= element.bytes() * usize::from(count) =>
+        {
+            (0, None, Permission::ReadWrite)
+        }
+        (ParameterKind::Pointer(_), Argument::Address(_)) if !is_local => {
+            (0, None, Permission::ReadWrite)
+        }
+        (ParameterKind::Sampler, Argument::Sampler(_)) => (0, None, Permission::ReadWrite),
+        _ => return Err(LaunchError::Argument(index)),
+    })
+}
+
+fn layout_fits(layout: &ImageLayout, view: &View) -> bool {
+    let end = (0..3).try_fold(layout.pitch[0], |end, axis| {
+        end.checked_add(layout.extent[axis].checked_sub(1)?.checked_mul(layout.pitch[axis])?)
+    });
+    end.is_some_and(|end| end <= view.len())
 }

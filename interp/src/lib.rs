@@ -2,17 +2,24 @@
 //! whole batch of work-items, and runs the batches on all cores. It knows nothing of C, of the
 //! API, or of what observers do.
 
+mod analysis;
+mod bytecode;
+mod compile;
 mod fault;
 mod launch;
+mod machine;
 mod memory;
+mod memory_map;
 mod observe;
+mod plan;
 mod program;
 mod range;
+mod schedule;
 
 pub use fault::*;
 pub use launch::*;
 pub use memory::*;
 pub use observe::*;
-pub use program::*;
+pub use program::{Kernel, Program};
 pub use range::*;
 pub use refcl_simd::{DefaultFloatEnvironment, MAX_LANES, Mask};

@@ -2,37 +2,79 @@
 
 use std::sync::Arc;
 
-use refcl_ir::{Function, Module};
+use cranelift_entity::SecondaryMap;
+use parking_lot::Mutex;
+use refcl_builtins::eval::Backend;
+use refcl_builtins::op::ScalarOp;
+use refcl_builtins::types::{AddressSpace, FloatMode};
+use refcl_ir::{Function, GlobalId, KernelParameter, Linkage, Module, ParameterKind, Value};
+use refcl_simd::LaneOp;
 
-use crate::OutOfMemory;
+use crate::analysis::Analysis;
+use crate::bytecode::Code;
+use crate::plan::Plan;
+use crate::{Origin, OutOfMemory, View};
+
+/// A kernel keeps the bytecode of this many shapes of launch.
+const REMEMBERED_PLANS: usize = 32;
 
 #[derive(Debug)]
 pub struct Program {
     module: Arc<Module>,
+    variables: SecondaryMap<GlobalId, Option<View>>,
 }
 
 impl Program {
     /// Allocates and initialises the program-scope variables of a verified, linked module.
     pub fn load(module: Arc<Module>) -> Result<Arc<Self>, OutOfMemory> {
-        Ok(Arc::new(Self { module }))
+        let mut variables: SecondaryMap<GlobalId, Option<View>> = SecondaryMap::new();
+        for (id, global) in &module.globals {
+            if global.space != AddressSpace::Local && global.linkage != Linkage::Imported {
+                let view = View::allocate(global.size as usize)?;
+                view.write(0, &global.contents);
+                variables[id] = Some(view);
+            }
+        }
+        for (id, view) in variables.iter().filter_map(|(id, view)| Some((id, view.as_ref()?))) {
+            for relocation in &module.globals[id].relocations {
+                let target = variables[relocation.target].as_ref().map_or(0, View::address);
+                let address = target.wrapping_add_signed(relocation.addend);
+                view.write(relocation.offset as usize, &address.to_le_bytes());
+            }
+        }
+        Ok(Arc::new(Self { module, variables }))
     }
 
     pub fn module(&self) -> &Arc<Module> {
         &self.module
     }
+
+    /// The memory of a variable in the global or the constant space.
+    pub fn variable(&self, id: GlobalId) -> Option<&View> {
+        self.variables[id].as_ref()
+    }
 }
 
 /// A kernel that is ready to launch. It keeps the bytecode of its launches, so make it once.
-#[derive(Debug)]
 pub struct Kernel {
     program: Arc<Program>,
     function: Function,
+    analysis: Analysis,
+    /// The most recently compiled comes last.
+    compiled: Mutex<Vec<(Plan, Arc<Code>)>>,
+}
+
+impl std::fmt::Debug for Kernel {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "kernel {}", self.function.name)
+    }
 }
 
 impl Kernel {
     /// `function` is what [`refcl_ir::passes::prepare`] made, perhaps with probes added.
-    pub fn new(program: Arc<Program>, function: Function) -> Self {
-        Self { program, function }
+    pub fn new(program: Arc<Program>, mut function: Function) -> Self {
+        let analysis = Analysis::new(&program.module, &mut function);
+        Self { program, function, analysis, compiled: Mutex::default() }
     }
 
     pub fn program(&self) -> &Arc<Program> {
@@ -45,11 +87,71 @@ impl Kernel {
 
     /// The size of the local variables that it uses, without its arguments.
     pub fn local_bytes(&self) -> u64 {
-        todo!()
+        let sizes = self.analysis.layout.allocations.values().map(|entry| match *entry {
+            (Origin::Global(id), AddressSpace::Local) => self.program.module.globals[id].size,
+            _ => 0,
+        });
+        sizes.fold(0, u64::saturating_add)
     }
 
     /// The size of one work-item's variables that are not in registers.
     pub fn private_bytes(&self) -> u64 {
-        todo!()
+        self.analysis.layout.private_bytes
     }
+
+    pub(crate) fn analysis(&self) -> &Analysis {
+        &self.analysis
+    }
+
+    pub(crate) fn parameters(&self) -> &[KernelParameter] {
+        parameters(&self.function)
+    }
+
+    pub(crate) fn takes_numbers(&self, parameter: usize) -> bool {
+        matches!(self.parameters()[parameter].kind, ParameterKind::Numbers { .. })
+    }
+
+    pub(crate) fn code(&self, plan: &Plan) -> Result<Arc<Code>, OutOfMemory> {
+        let mut compiled = self.compiled.lock();
+        if let Some((_, code)) = compiled.iter().rfind(|(known, _)| known == plan) {
+            return Ok(code.clone());
+        }
+        let code = crate::compile::compile(self, plan).ok_or(OutOfMemory(u32::MAX as usize))?;
+        if compiled.len() == REMEMBERED_PLANS {
+            compiled.remove(0);
+        }
+        let code = Arc::new(code);
+        compiled.push((*plan, code.clone()));
+        Ok(code)
+    }
+
+    /// The loops compute floats with the processor, in its default mode.
+    pub(crate) fn has_loop_for(&self, plan: &Plan, op: LaneOp) -> bool {
+        let computes_floats = match op {
+            LaneOp::Scalar(op) | LaneOp::Fused { outer: op, .. } => !matches!(
+                op,
+                ScalarOp::Int(..) | ScalarOp::IntToInt { .. } | ScalarOp::Bitcast { .. }
+            ),
+            LaneOp::Estimate(_) => true,
+            _ => false,
+        };
+        let is_default =
+            plan.backend == Backend::Host && self.program.module.float_mode == FloatMode::default();
+        (is_default || !computes_floats) && op.is_vectorised(plan.isa)
+    }
+}
+
+fn parameters(function: &Function) -> &[KernelParameter] {
+    function.kernel.as_ref().map_or(&[], |kernel| &kernel.parameters)
+}
+
+/// Each of the entry's values, with the index of its kernel parameter and of its component.
+pub(crate) fn parameter_values(function: &Function) -> impl Iterator<Item = (Value, usize, usize)> {
+    let components = parameters(function).iter().enumerate().flat_map(|(index, parameter)| {
+        let count =
+            if let ParameterKind::Numbers { count, .. } = parameter.kind { count } else { 1 };
+        (0..count.into()).map(move |component| (index, component))
+    });
+    let values = function.blocks[Function::ENTRY].params.iter();
+    values.zip(components).map(|(&value, (index, component))| (value, index, component))
 }

@@ -18,7 +18,10 @@ pub struct WorkItem {
 }
 
 /// The position of the `linear`th point of a grid, whose first dimension varies fastest.
-fn coordinates(linear: u64, extent: [u64; 3]) -> [u64; 3] {
+pub(crate) fn coordinates(linear: u64, extent: [u64; 3]) -> [u64; 3] {
+    if linear < extent[0] {
+        return [linear, 0, 0];
+    }
     let row = linear / extent[0];
     [linear % extent[0], row % extent[1], row / extent[1]]
 }

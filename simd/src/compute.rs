@@ -15,7 +15,11 @@ pub enum LaneOp {
     /// In the default floating-point mode.
     Scalar(ScalarOp),
     /// `outer(inner(a, b), c)`, or `outer(c, inner(a, b))` when `swapped`; each rounds as usual.
-    Fused { inner: ScalarOp, outer: ScalarOp, swapped: bool },
+    Fused {
+        inner: ScalarOp,
+        outer: ScalarOp,
+        swapped: bool,
+    },
     /// The correctly rounded `F32` result, or NaN where the caller must compute it.
     Estimate(MathFn),
     Select(ScalarType),

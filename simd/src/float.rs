@@ -1,5 +1,6 @@
 //! The floating-point operations that have a loop. Tests hold each equal to its definition.
 
+use refcl_builtins::math::fast;
 use refcl_builtins::op::{FloatOp, MathFn, ScalarOp};
 use refcl_builtins::types::Rounding::{NearestEven, TowardZero};
 use refcl_builtins::types::ScalarType::{F32, F64, I8, I16, I32, I64};
@@ -134,22 +135,24 @@ pub(crate) fn operation(isa: Isa, op: ScalarOp) -> Option<Loop> {
                 _ => return None,
             })
         }
-        ScalarOp::FloatToInt { from, to, sign, rounding } => Some(match (from, to, sign, rounding) {
-            (F32, I8, Unsigned, TowardZero) => unary(isa, |a| truncate!(f32, u8, a)),
-            (F32, I16, Signed, TowardZero) => unary(isa, |a| truncate!(f32, i16, a)),
-            (F32, I16, Unsigned, TowardZero) => unary(isa, |a| truncate!(f32, u16, a)),
-            (F32, I32, Signed, TowardZero) => unary(isa, |a| truncate!(f32, i32, a)),
-            (F32, I32, Unsigned, TowardZero) => unary(isa, |a| truncate!(f32, u32, a)),
-            (F64, I32, Signed, TowardZero) => unary(isa, |a| truncate!(f64, i32, a)),
-            (F64, I64, Signed, TowardZero) => unary(isa, |a: f64| a as i64),
-            (F32, I8, Unsigned, NearestEven) => {
-                unary(isa, |a: f32| truncate!(f32, u8, a.round_ties_even()))
-            }
-            (F32, I32, Signed, NearestEven) => {
-                unary(isa, |a: f32| truncate!(f32, i32, a.round_ties_even()))
-            }
-            _ => return None,
-        }),
+        ScalarOp::FloatToInt { from, to, sign, rounding } => {
+            Some(match (from, to, sign, rounding) {
+                (F32, I8, Unsigned, TowardZero) => unary(isa, |a| truncate!(f32, u8, a)),
+                (F32, I16, Signed, TowardZero) => unary(isa, |a| truncate!(f32, i16, a)),
+                (F32, I16, Unsigned, TowardZero) => unary(isa, |a| truncate!(f32, u16, a)),
+                (F32, I32, Signed, TowardZero) => unary(isa, |a| truncate!(f32, i32, a)),
+                (F32, I32, Unsigned, TowardZero) => unary(isa, |a| truncate!(f32, u32, a)),
+                (F64, I32, Signed, TowardZero) => unary(isa, |a| truncate!(f64, i32, a)),
+                (F64, I64, Signed, TowardZero) => unary(isa, |a: f64| a as i64),
+                (F32, I8, Unsigned, NearestEven) => {
+                    unary(isa, |a: f32| truncate!(f32, u8, a.round_ties_even()))
+                }
+                (F32, I32, Signed, NearestEven) => {
+                    unary(isa, |a: f32| truncate!(f32, i32, a.round_ties_even()))
+                }
+                _ => return None,
+            })
+        }
         _ => None,
     }
 }
@@ -163,6 +166,32 @@ pub(crate) fn fused(isa: Isa, inner: ScalarOp, outer: ScalarOp, swapped: bool) -
     }
 }
 
-pub(crate) fn estimate(_isa: Isa, _function: MathFn) -> Option<Loop> {
-    None
+pub(crate) fn estimate(isa: Isa, function: MathFn) -> Option<Loop> {
+    macro_rules! estimates {
+        ($($variant:ident => $name:ident($($arg:ident),*) $(, $unused:tt)*;)*) => {
+            match function {
+                $(MathFn::$variant => wide(
+                    isa,
+                    #[inline(always)]
+                    |$($arg: f32),* $(, $unused)*| fast::$name::<true>($($arg),*),
+                ),)*
+                _ => None,
+            }
+        };
+    }
+    estimates! {
+        Cos => cos(x), (), ();
+        Exp => exp(x), (), ();
+        Exp2 => exp2(x), (), ();
+        Exp10 => exp10(x), (), ();
+        Log => log(x), (), ();
+        Log2 => log2(x), (), ();
+        Log10 => log10(x), (), ();
+        Pow => pow(x, y), ();
+        Powr => powr(x, y), ();
+        Rsqrt => rsqrt(x), (), ();
+        Sin => sin(x), (), ();
+        Tan => tan(x), (), ();
+        Tanh => tanh(x), (), ();
+    }
 }

@@ -1,8 +1,8 @@
 //! The integer operations that have a loop. Tests hold each equal to its definition.
 
 use refcl_builtins::op::{IntOp, ScalarOp};
-use refcl_builtins::types::Sign::{self, Signed, Unsigned};
 use refcl_builtins::types::ScalarType::{self, Bool, I8, I16, I32, I64};
+use refcl_builtins::types::Sign::{self, Signed, Unsigned};
 
 use crate::Isa;
 use crate::compute::{Loop, binary, ternary, unary};

@@ -17,7 +17,7 @@ mod transfer;
 pub use compute::{Compute, LaneOp};
 pub use environment::DefaultFloatEnvironment;
 pub use isa::Isa;
-pub use mask::{CHUNK, MAX_LANES, Mask};
+pub use mask::{CHUNK, MAX_LANES, Mask, set_bits};
 pub use region::Region;
 pub use registers::{Register, Registers};
 pub use transfer::{Addressing, LaneBases, Transfer};

@@ -16,7 +16,7 @@ pub struct Mask {
 
 /// The positions of the set bits, in ascending order.
 #[inline(always)]
-pub(crate) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+pub fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let position = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
         bits &= bits - 1;
@@ -97,6 +97,11 @@ impl Mask {
     }
 
     #[inline(always)]
+    pub fn remove_lane(&mut self, lane: usize) {
+        self.set_word(lane / CHUNK, self.words[lane / CHUNK] & !(1 << (lane % CHUNK)));
+    }
+
+    #[inline(always)]
     pub fn add(&mut self, other: &Self) {
         other.chunks().for_each(|(chunk, word)| self.words[chunk] |= word);
         self.live |= other.live;
@@ -112,6 +117,20 @@ impl Mask {
         let mut both = Self::EMPTY;
         other.chunks().for_each(|(chunk, word)| both.set_word(chunk, self.words[chunk] & word));
         both
+    }
+
+    /// Moves the lanes that `chosen` picks in each chunk to `other`, which must be empty.
+    #[inline(always)]
+    pub(crate) fn move_to(&mut self, other: &mut Self, chosen: impl Fn(usize) -> u32) {
+        let (mut stay, mut go) = (0, 0);
+        for chunk in set_bits(self.live) {
+            let moving = self.words[chunk] & chosen(chunk);
+            self.words[chunk] ^= moving;
+            other.words[chunk] = moving;
+            stay |= u32::from(self.words[chunk] != 0) << chunk;
+            go |= u32::from(moving != 0) << chunk;
+        }
+        (self.live, other.live) = (stay, go);
     }
 
     /// One more than the highest chunk that has a lane in the set.

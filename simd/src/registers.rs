@@ -78,15 +78,12 @@ impl Registers {
         }
     }
 
-    /// The lanes of `mask` in which a `Bool` register is true.
+    /// Moves the lanes in which a `Bool` register equals `value` to `to`, which must be empty.
     #[inline(always)]
-    pub fn true_lanes(&self, condition: Register, mask: &Mask) -> Mask {
+    pub fn move_lanes(&self, condition: Register, value: bool, from: &mut Mask, to: &mut Mask) {
         let (chunks, _) = self.lanes::<u8>(condition).as_chunks::<CHUNK>();
-        let mut lanes = Mask::EMPTY;
-        for (chunk, word) in mask.chunks() {
-            lanes.set_word(chunk, word & low_bits(&chunks[chunk]));
-        }
-        lanes
+        let flip = if value { 0 } else { u32::MAX };
+        from.move_to(to, |chunk| low_bits(&chunks[chunk]) ^ flip);
     }
 
     /// The lanes of `mask` in which an `F32` register is NaN.

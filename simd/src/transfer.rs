@@ -24,7 +24,14 @@ pub struct LaneBases {
 }
 
 impl LaneBases {
-    pub const ZERO: Self = Self { bases: [0; MAX_LANES], highest: 0, shared_by_rows: true };
+    const ZERO: Self = Self { bases: [0; MAX_LANES], highest: 0, shared_by_rows: true };
+
+    /// For memory that all lanes share.
+    #[inline(always)]
+    pub fn zero() -> &'static Self {
+        static SHARED: LaneBases = LaneBases::ZERO;
+        &SHARED
+    }
 
     /// Each run of `run` lanes, of `lanes` in all, starts `stride` bytes after the one before.
     pub fn new(lanes: usize, run: usize, stride: u32) -> Box<Self> {
@@ -158,7 +165,8 @@ impl Transfer {
                 use_rows: bases.shared_by_rows && component_stride == self.element_bytes,
             };
             for (value, register) in job.values.iter_mut().zip(piece) {
-                *value = (file.wrapping_add(register.offset as usize), register.chunk_mask().into());
+                *value =
+                    (file.wrapping_add(register.offset as usize), register.chunk_mask().into());
             }
             // SAFETY: every step up to `span` stays in the region, as asserted; the registers
             // are in the file; and the processor has the loop's instruction set.
@@ -192,7 +200,11 @@ unsafe fn blend_lanes<T: Pod>(to: *mut u8, from: *const u8, from_chunks: usize, 
     for (chunk, active) in mask.chunks() {
         // SAFETY: the caller promises room for every live chunk.
         unsafe {
-            blend_chunk::<T>(to.add(chunk * bytes), from.add((chunk & from_chunks) * bytes), active);
+            blend_chunk::<T>(
+                to.add(chunk * bytes),
+                from.add((chunk & from_chunks) * bytes),
+                active,
+            );
         }
     }
 }
@@ -225,7 +237,8 @@ unsafe fn transfer_avx2<T: Pod, const N: usize, const STORE: bool>(
 ) {
     use std::arch::x86_64::*;
     let matches = |row: &[u32; ROW], distances: &[u32; ROW]| {
-        let expected = _mm256_add_epi32(_mm256_set1_epi32(row[0] as i32), bytemuck::cast(*distances));
+        let expected =
+            _mm256_add_epi32(_mm256_set1_epi32(row[0] as i32), bytemuck::cast(*distances));
         _mm256_movemask_epi8(_mm256_cmpeq_epi32(expected, bytemuck::cast(*row))) == -1
     };
     // SAFETY: the caller's promise is passed on.

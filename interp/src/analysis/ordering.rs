@@ -1,0 +1,58 @@
+//! Finds the operations whose results depend on the order in which batches run.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use refcl_builtins::atomic::AtomicOp;
+use refcl_builtins::types::AddressSpace;
+use refcl_ir::{Block, Function, Op, Value};
+
+use super::{Control, Layout, Provenance};
+
+pub struct Ordering {
+    /// Whether batches must take turns at their global atomics, volatile accesses and `printf`s.
+    pub takes_turns: bool,
+    /// The blocks from which no such operation can be reached.
+    pub past_the_last: SecondaryMap<Block, bool>,
+}
+
+impl Ordering {
+    pub fn new(
+        function: &Function,
+        control: &Control,
+        layout: &Layout,
+        provenance: &Provenance,
+    ) -> Self {
+        let mut used: EntitySet<Value> = EntitySet::new();
+        control.uses(function).for_each(|value| _ = used.insert(value));
+
+        let (mut takes_turns, mut last, mut commuting) = (false, None, None);
+        for (block, inst) in control.insts(function) {
+            let is_global = || layout.may_reach(provenance.of(inst.args[0]), AddressSpace::Global);
+            match inst.op {
+                Op::Printf(_) => takes_turns = true,
+                Op::Load(access) | Op::Store(access) if access.volatile && is_global() => {
+                    takes_turns = true;
+                }
+                // Atomics of one kind whose results are dropped give one outcome in any order.
+                Op::Atomic(op) if is_global() => {
+                    let op = if op == AtomicOp::Sub { AtomicOp::Add } else { op };
+                    let kind = op.combiner(function.type_of(inst.args[1]).storage());
+                    takes_turns |= kind.is_none()
+                        || inst.results.iter().any(|&result| used.contains(result))
+                        || *commuting.get_or_insert(kind) != kind;
+                }
+                _ => continue,
+            }
+            last = Some(block);
+        }
+
+        let mut past_the_last = SecondaryMap::new();
+        if let Some(last) = last.filter(|_| control.is_structured) {
+            let end = match control.loops_around(last).last() {
+                Some(outermost) => control.loops.extent(outermost).end,
+                None => control.loops.position(last) + 1,
+            };
+            control.layout()[end..].iter().for_each(|&block| past_the_last[block] = true);
+        }
+        Self { takes_turns, past_the_last }
+    }
+}

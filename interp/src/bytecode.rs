@@ -1,0 +1,290 @@
+//! The instructions of the lane engine. Each works on a whole batch of work-items.
+
+use refcl_builtins::atomic::AtomicOp;
+use refcl_builtins::collective::Team;
+use refcl_builtins::eval::Evaluator;
+use refcl_builtins::image::ImageQuery;
+use refcl_builtins::op::{IntOp, ScalarOp};
+use refcl_builtins::types::{AddressSpace, ScalarType, Sign};
+use refcl_ir::{Access, Block, Inst, Op, Site};
+use refcl_simd::{Compute, Register, Transfer};
+
+use crate::analysis::Wait;
+use crate::plan::Plan;
+
+#[derive(Debug)]
+pub struct Code {
+    /// The prologue comes first. It computes what is the same for every batch.
+    pub instructions: Vec<Instruction>,
+    pub body: Label,
+    pub scalars: Vec<u64>,
+    pub register_bytes: usize,
+    pub is_independent: bool,
+    pub has_loops: bool,
+    pub takes_turns: bool,
+    /// Once all lanes are here or beyond, the batch has no more use for its turn.
+    pub past_turns: Option<Label>,
+}
+
+/// The index of an instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Label(pub u32);
+
+/// The index of a uniform value.
+#[derive(Clone, Copy, Debug)]
+pub struct ScalarId(pub u32);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    Scalar(ScalarId),
+    Lanes(Register),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Location {
+    pub ty: ScalarType,
+    pub place: Place,
+}
+
+impl Location {
+    #[inline(always)]
+    pub fn scalar(self) -> ScalarId {
+        let Place::Scalar(id) = self.place else {
+            unreachable!("a varying value where a uniform one must be")
+        };
+        id
+    }
+
+    #[inline(always)]
+    pub fn register(self) -> Register {
+        let Place::Lanes(register) = self.place else {
+            unreachable!("a uniform value where lanes must be")
+        };
+        register
+    }
+}
+
+#[derive(Debug)]
+#[repr(u8)]
+pub enum Instruction {
+    Scalar {
+        result: ScalarId,
+        args: [ScalarId; 3],
+        evaluator: Evaluator,
+    },
+    /// The commonest scalar operation, without a call. `bits` are those that its type has.
+    Add {
+        result: ScalarId,
+        args: [ScalarId; 2],
+        bits: u64,
+    },
+    Select {
+        result: ScalarId,
+        args: [ScalarId; 3],
+    },
+    Assign {
+        result: ScalarId,
+        source: ScalarId,
+    },
+    Splat {
+        result: Register,
+        ty: ScalarType,
+        source: ScalarId,
+    },
+    Compute(Compute),
+    EachLane(Box<EachLane>),
+    /// With its key and its result.
+    Lookup(Box<(Lookup, Location, Location)>),
+    Input(Box<(Input, Location)>),
+    Access(Box<MemoryInstruction>),
+    Effect(Box<Effect>),
+
+    Jump(Label),
+    Branch {
+        condition: ScalarId,
+        targets: [Label; 2],
+    },
+    Split {
+        condition: Register,
+        targets: [Label; 2],
+    },
+    Repeat(Repeat),
+    /// Lanes enter the loop with this header afresh.
+    EnterWait(Block),
+    /// Holds lanes back until their whole team is here.
+    Gather(Team),
+    End,
+}
+
+impl Instruction {
+    pub fn scalar(
+        op: ScalarOp,
+        evaluator: Evaluator,
+        result: ScalarId,
+        args: [ScalarId; 3],
+    ) -> Self {
+        match op {
+            ScalarOp::Int(IntOp::Add, ty) => {
+                Self::Add { result, args: [args[0], args[1]], bits: ty.truncate(u64::MAX) }
+            }
+            _ => Self::Scalar { result, args, evaluator },
+        }
+    }
+
+    pub fn labels(&mut self) -> &mut [Label] {
+        match self {
+            Self::Jump(target) | Self::Repeat(Repeat { target, .. }) => {
+                std::slice::from_mut(target)
+            }
+            Self::Branch { targets, .. } | Self::Split { targets, .. } => targets,
+            _ => &mut [],
+        }
+    }
+}
+
+/// The back edge of a loop.
+#[derive(Debug)]
+pub struct Repeat {
+    pub target: Label,
+    pub header: Block,
+    pub wait: Wait,
+    pub site: Site,
+}
+
+/// An operation that has no loop, computed for one active lane after another.
+#[derive(Debug)]
+pub struct EachLane {
+    pub evaluator: Evaluator,
+    pub args: Box<[Location]>,
+    pub result: Location,
+    /// Only for the lanes that an estimate left as NaN.
+    pub only_doubtful: bool,
+}
+
+/// A question about the allocations of the launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lookup {
+    /// Where an allocation starts.
+    Address,
+    /// The allocation that an address belongs to.
+    Owner,
+    IsIn(AddressSpace),
+    Image(ImageQuery),
+}
+
+impl Lookup {
+    pub fn result_type(self) -> ScalarType {
+        match self {
+            Self::Address => ScalarType::I64,
+            Self::Owner | Self::Image(_) => ScalarType::I32,
+            Self::IsIn(_) => ScalarType::Bool,
+        }
+    }
+}
+
+/// A value that the launch or the batch provides. A `u8` is an axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    /// For a pointer, its offset.
+    Argument {
+        parameter: usize,
+        component: usize,
+    },
+    Dimensions,
+    GlobalSize(u8),
+    GlobalOffset(u8),
+    GroupCount(u8),
+    FirstGroup(u8),
+    FirstGlobalId(u8),
+    LocalSize(u8),
+    LocalId(u8),
+    GroupInBatch,
+    GroupId(u8),
+}
+
+impl Input {
+    pub fn varies(self) -> bool {
+        matches!(self, Self::LocalId(_) | Self::GroupInBatch | Self::GroupId(_))
+    }
+
+    pub fn changes_with_batch(self, plan: &Plan) -> bool {
+        match self {
+            Self::FirstGroup(_)
+            | Self::FirstGlobalId(_)
+            | Self::LocalSize(_)
+            | Self::GroupId(_) => true,
+            Self::LocalId(_) => !plan.uniform_groups,
+            _ => false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccessKind {
+    Load,
+    Store,
+    Atomic(AtomicOp),
+}
+
+/// The offset of an access is `base + displacement + (index + bias) * scale`, where the inner
+/// sum wraps in the index's type and is then extended by `sign`.
+#[derive(Clone, Copy, Debug)]
+pub struct AddressForm {
+    pub kind: AccessKind,
+    pub access: Access,
+    pub sign: Sign,
+    pub scale: u64,
+    pub displacement: u64,
+}
+
+#[derive(Debug)]
+pub struct Address {
+    pub allocation: Location,
+    pub base: ScalarId,
+    pub index: Location,
+    pub bias: ScalarId,
+    /// The index in 32 bits, saturated; or lanes of zeros if it is uniform and the values are not.
+    pub narrow: Location,
+}
+
+impl Address {
+    pub const REGISTERS: usize = 5;
+
+    pub fn new(parts: &[Location]) -> Self {
+        Self {
+            allocation: parts[0],
+            base: parts[1].scalar(),
+            index: parts[2],
+            bias: parts[3].scalar(),
+            narrow: parts[4],
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct MemoryInstruction {
+    pub inst: Inst,
+    pub site: Site,
+    pub form: AddressForm,
+    pub address: Address,
+    /// What is loaded or stored, or the operands of an atomic.
+    pub values: Box<[Location]>,
+    /// The same for a load or a store in lanes; empty for one of uniform values.
+    pub registers: Box<[Register]>,
+    /// Whether it needs neither a turn, nor an order of lanes, nor an observer's attention.
+    pub is_plain: bool,
+    pub result: Option<Location>,
+    pub transfer: Transfer,
+    pub combine: Option<Evaluator>,
+}
+
+/// Any other instruction of the SSA form that has an effect.
+#[derive(Debug)]
+pub struct Effect {
+    pub inst: Inst,
+    pub site: Site,
+    pub op: Op,
+    pub args: Box<[Location]>,
+    pub results: Box<[Location]>,
+    pub combine: Option<Evaluator>,
+}

@@ -1,0 +1,244 @@
+//! Writes the instructions for a listing whose registers have their places.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use refcl_builtins::eval::Evaluator;
+use refcl_builtins::op::ScalarOp;
+use refcl_builtins::types::ScalarType;
+use refcl_ir::{Block, Op};
+use refcl_simd::{Compute, LaneOp, Transfer};
+
+use super::Stepping;
+use super::allocate::Assignment;
+use super::graph::{Action, Pure, Reg, Step};
+use super::listing::{Destination, Exit, Listing, Segment, SegmentId};
+use crate::Kernel;
+use crate::bytecode::*;
+use crate::plan::Plan;
+
+struct Emitter<'a> {
+    kernel: &'a Kernel,
+    plan: &'a Plan,
+    listing: &'a Listing,
+    assignment: &'a Assignment,
+    stepping: Stepping,
+    /// Until the end, targets are segments rather than instructions.
+    instructions: Vec<Instruction>,
+}
+
+pub fn emit(
+    kernel: &Kernel,
+    plan: &Plan,
+    stepping: Stepping,
+    listing: &Listing,
+    assignment: Assignment,
+) -> Code {
+    let analysis = kernel.analysis();
+    let instructions = Vec::new();
+    let mut emitter =
+        Emitter { kernel, plan, listing, assignment: &assignment, stepping, instructions };
+    let mut starts: SecondaryMap<SegmentId, Label> = SecondaryMap::new();
+    let mut past_turns = None;
+    for (id, segment) in &listing.segments {
+        starts[id] = Label(emitter.instructions.len() as u32);
+        if segment.block.is_some_and(|block| analysis.ordering.past_the_last[block]) {
+            past_turns.get_or_insert(starts[id]);
+        }
+        emitter.segment(id, segment);
+    }
+    let mut instructions = emitter.instructions;
+    for label in instructions.iter_mut().flat_map(Instruction::labels) {
+        *label = starts[SegmentId::new(label.0 as usize)];
+    }
+
+    let may_wait = analysis.waits.any.is_possible();
+    Code {
+        is_independent: stepping == Stepping::Independent,
+        has_loops: instructions.iter().any(|each| matches!(each, Instruction::Repeat(_))),
+        instructions,
+        body: starts[SegmentId::new(1)],
+        scalars: assignment.scalars,
+        register_bytes: assignment.register_bytes,
+        takes_turns: analysis.ordering.takes_turns
+            || may_wait
+            || plan.observed
+            || plan.limits_steps,
+        past_turns: past_turns.filter(|_| {
+            stepping == Stepping::LockStep && !may_wait && !plan.observed && !plan.limits_steps
+        }),
+    }
+}
+
+impl Emitter<'_> {
+    fn location(&self, reg: Reg) -> Location {
+        self.assignment.locations[reg].expect("every register in the listing has a place")
+    }
+
+    fn locations(&self, regs: &[Reg]) -> Box<[Location]> {
+        regs.iter().map(|&reg| self.location(reg)).collect()
+    }
+
+    /// Skips segments that only pass their lanes on.
+    fn label(&self, mut destination: Destination) -> Label {
+        loop {
+            let id = match destination {
+                Destination::Segment(id) => id,
+                Destination::Block(block) => {
+                    self.listing.first_of[block].expect("targets are reachable")
+                }
+            };
+            match self.listing.segments[id] {
+                Segment { exit: Exit::Jump(next), ref steps, .. }
+                    if steps.is_empty() && !self.may_wait(next) =>
+                {
+                    destination = Destination::Block(next);
+                }
+                _ => return Label(id.index() as u32),
+            }
+        }
+    }
+
+    fn may_wait(&self, header: Block) -> bool {
+        let analysis = self.kernel.analysis();
+        analysis.waits.at(&analysis.control, header).memoryless
+    }
+
+    fn segment(&mut self, id: SegmentId, segment: &Segment) {
+        self.instructions.extend(segment.gathers.map(Instruction::Gather));
+        segment.steps.iter().for_each(|step| self.step(step));
+        let analysis = self.kernel.analysis();
+        let next = Label(id.index() as u32 + 1);
+        let instruction = match segment.exit {
+            Exit::End => Instruction::End,
+            Exit::Next => Instruction::Jump(next),
+            Exit::Jump(target) => {
+                if self.may_wait(target) {
+                    self.instructions.push(Instruction::EnterWait(target));
+                }
+                let label = self.label(Destination::Block(target));
+                // No lanes can be waiting at a block that only this one jumps forward to.
+                let sources = analysis.control.cfg.predecessors(target).iter();
+                let forward =
+                    sources.filter(|&&source| !analysis.control.goes_back(source, target));
+                let is_alone = forward.count() == 1 && !segment.steps.is_empty();
+                if label == next && is_alone && self.stepping == Stepping::LockStep {
+                    return;
+                }
+                Instruction::Jump(label)
+            }
+            Exit::Repeat(header) => {
+                let first = self.listing.first_of[header].map(|id| Label(id.index() as u32));
+                let block = segment.block.unwrap_or(header);
+                Instruction::Repeat(Repeat {
+                    target: first.expect("targets are reachable"),
+                    header,
+                    wait: analysis.waits.at(&analysis.control, header),
+                    site: self.kernel.function().blocks[block].site,
+                })
+            }
+            Exit::Branch(condition, sides) => {
+                let targets = sides.map(|side| self.label(side));
+                match self.location(condition).place {
+                    Place::Scalar(condition) => Instruction::Branch { condition, targets },
+                    Place::Lanes(condition) => Instruction::Split { condition, targets },
+                }
+            }
+        };
+        self.instructions.push(instruction);
+    }
+
+    fn step(&mut self, step: &Step) {
+        let (args, results) = (self.locations(&step.args), self.locations(&step.results));
+        let function = self.kernel.function();
+        let instruction = match step.action {
+            Action::Pure(Pure::Lane(op)) => return self.lane_op(op, args, results[0]),
+            Action::Move { masked } => {
+                let op = if masked { LaneOp::Blend } else { LaneOp::Copy };
+                return self.lane_op(op(results[0].ty), args, results[0]);
+            }
+            Action::Pure(Pure::Splat) => Instruction::Splat {
+                result: results[0].register(),
+                ty: results[0].ty,
+                source: args[0].scalar(),
+            },
+            Action::Pure(Pure::Lookup(lookup)) => {
+                Instruction::Lookup(Box::new((lookup, args[0], results[0])))
+            }
+            Action::Pure(Pure::Input(input)) => Instruction::Input(Box::new((input, results[0]))),
+            Action::Effect(inst) => {
+                let data = &function.insts[inst];
+                let combine = match data.op {
+                    Op::Collective { op, .. } => op.combiner().map(|op| self.evaluator(op)),
+                    _ => None,
+                };
+                Instruction::Effect(Box::new(Effect {
+                    inst,
+                    site: data.site,
+                    op: data.op.clone(),
+                    args,
+                    results,
+                    combine,
+                }))
+            }
+            Action::Access { inst, form } => {
+                let element = form.access.element.storage();
+                let (address, operands) = args.split_at(Address::REGISTERS);
+                let (transfer, values, combine) = match form.kind {
+                    AccessKind::Load => {
+                        (Transfer::load(self.plan.isa, element), &results[..], None)
+                    }
+                    AccessKind::Store => (Transfer::store(self.plan.isa, element), operands, None),
+                    AccessKind::Atomic(op) => {
+                        (Transfer::load(self.plan.isa, element), operands, op.combiner(element))
+                    }
+                };
+                let in_lanes = values.iter().filter(|value| matches!(value.place, Place::Lanes(_)));
+                Instruction::Access(Box::new(MemoryInstruction {
+                    inst,
+                    site: function.insts[inst].site,
+                    form,
+                    address: Address::new(address),
+                    registers: in_lanes.map(|value| value.register()).collect(),
+                    values: values.into(),
+                    is_plain: !form.access.volatile && !self.plan.observed && !self.plan.seeded,
+                    result: results.first().copied(),
+                    transfer,
+                    combine: combine.map(|op| self.evaluator(op)),
+                }))
+            }
+        };
+        self.instructions.push(instruction);
+    }
+
+    fn evaluator(&self, op: ScalarOp) -> Evaluator {
+        Evaluator::new(op, self.kernel.program().module().float_mode, self.plan.backend)
+    }
+
+    fn lane_op(&mut self, op: LaneOp, args: Box<[Location]>, result: Location) {
+        if let Place::Scalar(result) = result.place {
+            let args = std::array::from_fn(|n| args[n.min(args.len() - 1)].scalar());
+            self.instructions.push(match op {
+                LaneOp::Scalar(op) => Instruction::scalar(op, self.evaluator(op), result, args),
+                LaneOp::Select(_) => Instruction::Select { result, args },
+                _ => Instruction::Assign { result, source: args[0] },
+            });
+            return;
+        }
+        if self.kernel.has_loop_for(self.plan, op) {
+            let registers: Vec<_> = args.iter().map(|arg| arg.register()).collect();
+            let compute = Compute::new(self.plan.isa, op, result.register(), &registers);
+            self.instructions.extend(compute.map(Instruction::Compute));
+        }
+        let (op, only_doubtful) = match op {
+            LaneOp::Estimate(function) => (ScalarOp::Math(function, ScalarType::F32), true),
+            LaneOp::Scalar(scalar) if !self.kernel.has_loop_for(self.plan, op) => (scalar, false),
+            _ => return,
+        };
+        let evaluator = self.evaluator(op);
+        self.instructions.push(Instruction::EachLane(Box::new(EachLane {
+            evaluator,
+            args,
+            result,
+            only_doubtful,
+        })));
+    }
+}

@@ -1,0 +1,146 @@
+//! Small rewrites of the listing.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use refcl_simd::LaneOp;
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+
+use super::graph::{Action, Pure, Reg, Regs, Shape, Step};
+use super::listing::{Exit, Listing, SegmentId};
+use crate::Kernel;
+use crate::plan::Plan;
+
+fn is_removable(step: &Step) -> bool {
+    matches!(step.action, Action::Pure(_) | Action::Move { .. })
+}
+
+pub fn drop_dead_steps(listing: &mut Listing) {
+    let mut sources: SecondaryMap<Reg, Regs> = SecondaryMap::new();
+    let mut work: Vec<Reg> = Vec::new();
+    for segment in listing.segments.values() {
+        work.extend(segment.condition());
+        for step in &segment.steps {
+            match is_removable(step) {
+                true => sources[step.results[0]].extend_from_slice(&step.args),
+                false => work.extend(&step.args),
+            }
+        }
+    }
+    let mut live = EntitySet::new();
+    while let Some(reg) = work.pop() {
+        if live.insert(reg) {
+            work.extend(&sources[reg]);
+        }
+    }
+    for segment in listing.segments.values_mut() {
+        segment.steps.retain(|step| !is_removable(step) || live.contains(step.results[0]));
+    }
+}
+
+/// Merges an operation into its only user, which saves a trip through the register file.
+pub fn fuse(listing: &mut Listing, kernel: &Kernel, plan: &Plan) {
+    let mut reads: SecondaryMap<Reg, u32> = SecondaryMap::new();
+    listing.segments.values().flat_map(|segment| segment.reads()).for_each(|reg| reads[reg] += 1);
+    for segment in listing.segments.values_mut() {
+        let mut candidates = FxHashMap::default();
+        let mut steps: Vec<Option<Step>> = Vec::with_capacity(segment.steps.len());
+        for mut step in segment.steps.drain(..) {
+            if let Action::Pure(Pure::Lane(LaneOp::Scalar(outer))) = step.action
+                && let [a, b] = step.args[..]
+                && listing.regs[step.results[0]].shape == Shape::Varying
+            {
+                let fused =
+                    [(a, b, false), (b, a, true)].into_iter().find_map(|(used, other, swapped)| {
+                        let &(index, inner, [x, y]) = candidates.get(&used)?;
+                        let op = LaneOp::Fused { inner, outer, swapped };
+                        kernel.has_loop_for(plan, op).then(|| (index, op, smallvec![x, y, other]))
+                    });
+                if let Some((index, op, args)) = fused {
+                    steps[index] = None;
+                    (step.action, step.args) = (Action::Pure(Pure::Lane(op)), args);
+                } else if reads[step.results[0]] == 1 {
+                    candidates.insert(step.results[0], (steps.len(), outer, [a, b]));
+                }
+            }
+            steps.push(Some(step));
+        }
+        segment.steps.extend(steps.into_iter().flatten());
+    }
+}
+
+/// Computes a loop's next value straight into its parameter, if the old one is dead by then.
+pub fn coalesce_loop_values(listing: &mut Listing) {
+    type Position = (SegmentId, usize);
+    let mut last_read: SecondaryMap<Reg, Option<Position>> = SecondaryMap::new();
+    let mut computed: SecondaryMap<Reg, Option<Position>> = SecondaryMap::new();
+    for (id, segment) in &listing.segments {
+        for (index, step) in segment.steps.iter().enumerate() {
+            step.args.iter().for_each(|&arg| last_read[arg] = Some((id, index)));
+            if step.works_in_place() && matches!(step.action, Action::Pure(_)) {
+                computed[step.results[0]] = Some((id, index));
+            }
+        }
+        if let Some(condition) = segment.condition() {
+            last_read[condition] = Some((id, usize::MAX));
+        }
+    }
+
+    let mut renamed: FxHashMap<Reg, Reg> = FxHashMap::default();
+    for latch in listing.segments.values().filter(|each| matches!(each.exit, Exit::Repeat(_))) {
+        for step in
+            latch.steps.iter().filter(|step| matches!(step.action, Action::Move { masked: false }))
+        {
+            let (param, next) = (step.results[0], step.args[0]);
+            if let Some(position) = computed[next]
+                && listing.segments[position.0].innermost == latch.innermost
+                && listing.regs[param].shape == listing.regs[next].shape
+                && last_read[param] <= Some(position)
+            {
+                renamed.entry(next).or_insert(param);
+            }
+        }
+    }
+    let rename = |reg: &mut Reg| *reg = renamed.get(reg).copied().unwrap_or(*reg);
+    for segment in listing.segments.values_mut().filter(|_| !renamed.is_empty()) {
+        segment
+            .steps
+            .iter_mut()
+            .flat_map(|step| step.args.iter_mut().chain(&mut step.results))
+            .for_each(rename);
+        segment.steps.retain(|step| {
+            !matches!(step.action, Action::Move { .. }) || step.args != step.results
+        });
+        if let Exit::Branch(condition, _) = &mut segment.exit {
+            rename(condition);
+        }
+    }
+}
+
+/// Makes every varying value that another segment reads survive its segment's running again.
+pub fn mask_values_that_leave_blocks(listing: &mut Listing) {
+    let mut computed_in: SecondaryMap<Reg, Option<SegmentId>> = SecondaryMap::new();
+    for (id, segment) in listing.segments.iter().skip(1) {
+        let computing =
+            segment.steps.iter().filter(|step| !matches!(step.action, Action::Move { .. }));
+        computing.flat_map(|step| &step.results).for_each(|&reg| computed_in[reg] = Some(id));
+    }
+    let mut leaves = EntitySet::new();
+    for (id, segment) in &listing.segments {
+        let foreign =
+            segment.reads().filter(|&reg| computed_in[reg].is_some_and(|home| home != id));
+        foreign
+            .filter(|&reg| listing.regs[reg].shape == Shape::Varying)
+            .for_each(|reg| _ = leaves.insert(reg));
+    }
+    for segment in listing.segments.values_mut() {
+        for mut step in std::mem::take(&mut segment.steps) {
+            let mut moves = Vec::new();
+            for result in step.results.iter_mut().filter(|result| leaves.contains(**result)) {
+                let temporary = listing.regs.push(listing.regs[*result].clone());
+                moves.push(Step::moving(std::mem::replace(result, temporary), temporary, true));
+            }
+            segment.steps.push(step);
+            segment.steps.extend(moves);
+        }
+    }
+}

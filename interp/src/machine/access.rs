@@ -1,0 +1,328 @@
+//! Loads and stores: the checks, the observers, and the path that goes one lane at a time.
+
+use refcl_builtins::atomic::AtomicOp;
+use refcl_builtins::types::{ScalarType, Sign};
+use refcl_ir::{Inst, Site};
+use refcl_simd::{CHUNK, Mask};
+use smallvec::SmallVec;
+
+use super::Machine;
+use crate::bytecode::{AccessKind, Location, MemoryInstruction, Place};
+use crate::memory_map::{Backing, Home};
+use crate::{Column, Direction, FaultKind, MemoryAccess, Offsets};
+
+/// What the checks need to know of an access.
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub inst: Inst,
+    pub site: Site,
+    pub direction: Direction,
+    pub bytes: u64,
+    pub align: u32,
+}
+
+impl MemoryInstruction {
+    #[inline(always)]
+    pub(super) fn request(&self) -> Request {
+        let reads = matches!(self.form.kind, AccessKind::Load | AccessKind::Atomic(AtomicOp::Load));
+        let direction = if reads { Direction::Read } else { Direction::Write };
+        let access = self.form.access;
+        Request {
+            inst: self.inst,
+            site: self.site,
+            direction,
+            bytes: access.bytes() as u64,
+            align: access.align,
+        }
+    }
+
+    /// What an index adds to the offset.
+    #[inline(always)]
+    fn scaled(&self, index: u64, bias: u64) -> u64 {
+        let index = match (self.address.index.ty, self.form.sign) {
+            (ScalarType::I64, _) => index,
+            (_, Sign::Signed) => index.wrapping_add(bias) as i32 as u64,
+            (_, Sign::Unsigned) => index.wrapping_add(bias) as u32 as u64,
+        };
+        index.wrapping_mul(self.form.scale)
+    }
+}
+
+impl<'a> Machine<'a> {
+    #[inline(always)]
+    pub(super) fn access(&mut self, instruction: &MemoryInstruction) {
+        if let Place::Scalar(allocation) = instruction.address.allocation.place
+            && instruction.is_plain
+        {
+            let home = self.run.map.home(self.values[allocation]);
+            let is_done = match instruction.registers.is_empty() {
+                true => self.access_uniform(instruction, home),
+                false => self.transfer(instruction, home, None),
+            };
+            if is_done {
+                return;
+            }
+        }
+        self.access_with_care(instruction);
+    }
+
+    /// The offset of a lane whose index is `index`.
+    #[inline(always)]
+    pub(super) fn offset(&self, instruction: &MemoryInstruction, index: u64) -> u64 {
+        let base =
+            self.values[instruction.address.base].wrapping_add(instruction.form.displacement);
+        base.wrapping_add(instruction.scaled(index, self.values[instruction.address.bias]))
+    }
+
+    /// Does an access that is the same for all lanes, unless there is something wrong with it.
+    fn access_uniform(&mut self, instruction: &MemoryInstruction, home: &Home) -> bool {
+        let offset = self.offset(instruction, self.values[instruction.address.index.scalar()]);
+        let request = instruction.request();
+        if !home.holds(offset, request.bytes)
+            || !is_aligned(home, offset, request.align)
+            || !home.permits(request.direction)
+        {
+            return false;
+        }
+        let region = self.memory.run_at(home, 0, offset);
+        for (component, value) in instruction.values.iter().enumerate() {
+            let (position, scalar) =
+                (component * value.ty.bytes(), &mut self.values[value.scalar()]);
+            match request.direction {
+                Direction::Read => *scalar = region.load(position, value.ty),
+                Direction::Write => region.store(position, value.ty, *scalar),
+            }
+        }
+        self.changes += u64::from(request.direction == Direction::Write);
+        true
+    }
+
+    #[inline(never)]
+    fn access_with_care(&mut self, instruction: &MemoryInstruction) {
+        self.for_each_allocation(instruction.address.allocation, |machine, home, lanes| {
+            if instruction.form.access.volatile && matches!(home.backing, Backing::Shared(_)) {
+                machine.take_turn();
+            }
+            match instruction.form.kind {
+                AccessKind::Atomic(op) => machine.atomic(instruction, op, home, lanes),
+                _ => machine.load_or_store(instruction, home, lanes),
+            }
+        });
+    }
+
+    /// Sorts the running lanes by the allocation that they point into.
+    pub(super) fn for_each_allocation(
+        &mut self,
+        allocation: Location,
+        mut visit: impl FnMut(&mut Self, &'a Home<'a>, &Mask),
+    ) {
+        let mut rest = self.mask;
+        while let Some(first) = rest.first() {
+            let index = self.values.get(allocation, first);
+            let lanes = match allocation.place {
+                Place::Scalar(_) => rest,
+                Place::Lanes(register) => {
+                    self.values
+                        .registers
+                        .lanes_where(register, &rest, |other: u32| other == index as u32)
+                }
+            };
+            visit(self, self.run.map.home(index), &lanes);
+            rest.remove(&lanes);
+        }
+    }
+
+    fn load_or_store(&mut self, instruction: &MemoryInstruction, home: &Home, lanes: &Mask) {
+        let request = instruction.request();
+        let is_seeded_store = self.run.plan.seeded && request.direction == Direction::Write;
+        let may_transfer = !instruction.registers.is_empty() && !is_seeded_store;
+        if self.observers.is_empty() {
+            if !may_transfer || !self.transfer(instruction, home, Some(lanes)) {
+                self.check_and_access_each(instruction, home, lanes);
+            }
+            return;
+        }
+        let admitted = self.admit_indexed(instruction, home, lanes);
+        let stored =
+            if request.direction == Direction::Write { &instruction.values[..] } else { &[] };
+        self.announce(request, home, &admitted, stored);
+        if !may_transfer || admitted != *lanes || !self.transfer(instruction, home, Some(lanes)) {
+            self.access_each(instruction, home, lanes, &admitted);
+        }
+    }
+
+    pub(super) fn check_and_access_each(
+        &mut self,
+        instruction: &MemoryInstruction,
+        home: &Home,
+        lanes: &Mask,
+    ) {
+        let admitted = self.admit_indexed(instruction, home, lanes);
+        self.access_each(instruction, home, lanes, &admitted);
+    }
+
+    fn access_each(
+        &mut self,
+        instruction: &MemoryInstruction,
+        home: &Home,
+        lanes: &Mask,
+        admitted: &Mask,
+    ) {
+        let components = || {
+            instruction
+                .values
+                .iter()
+                .enumerate()
+                .map(|(n, &value)| ((n * value.ty.bytes()) as u64, value))
+        };
+        // Uniform values have a uniform address, so one lane does for all.
+        let enough = if instruction.registers.is_empty() { 1 } else { usize::MAX };
+        if instruction.form.kind == AccessKind::Load {
+            for lane in lanes.lanes().take(enough) {
+                for (position, value) in components() {
+                    let bits = match admitted.contains(lane) {
+                        true => {
+                            self.memory.load(home, lane, self.offsets[lane] + position, value.ty)
+                        }
+                        false => 0,
+                    };
+                    self.values.set(value, lane, bits);
+                }
+            }
+            return;
+        }
+        self.changes += u64::from(!admitted.is_empty());
+        let shuffled = self.shuffled(admitted);
+        let store = |lane: usize| {
+            for (position, value) in components() {
+                self.memory.store(
+                    home,
+                    lane,
+                    self.offsets[lane] + position,
+                    value.ty,
+                    self.values.get(value, lane),
+                );
+            }
+        };
+        match shuffled {
+            Some(order) => order.into_iter().for_each(store),
+            None => admitted.lanes().take(enough).for_each(store),
+        }
+    }
+
+    /// Works out each lane's offset, and gives the lanes that may go ahead.
+    pub(super) fn admit_indexed(
+        &mut self,
+        instruction: &MemoryInstruction,
+        home: &Home,
+        lanes: &Mask,
+    ) -> Mask {
+        let address = &instruction.address;
+        if let Place::Scalar(index) = address.index.place {
+            let offset = self.offset(instruction, self.values[index]);
+            self.offsets.fill(offset);
+        } else {
+            let base = self.values[address.base].wrapping_add(instruction.form.displacement);
+            let bias = self.values[address.bias];
+            for (chunk, _) in lanes.chunks() {
+                let indices = self.values.chunk(address.index, chunk);
+                for (offset, index) in
+                    self.offsets[chunk * CHUNK..][..CHUNK].iter_mut().zip(indices)
+                {
+                    *offset = base.wrapping_add(instruction.scaled(index, bias));
+                }
+            }
+        }
+        self.admit(instruction.request(), home, lanes)
+    }
+
+    /// Reports what is wrong with the lanes' offsets, and gives the lanes that may go ahead.
+    pub(super) fn admit(&mut self, request: Request, home: &Home, lanes: &Mask) -> Mask {
+        let Request { site, direction, bytes, align, .. } = request;
+        // In bounds, neither an offset nor the room after it has its top bit set.
+        let (room, low_bits) = (home.size.wrapping_sub(bytes), u64::from(align - 1));
+        let suspicion = |offset: u64| {
+            ((offset | room | room.wrapping_sub(offset)) >> 63)
+                | (home.address.wrapping_add(offset) & low_bits)
+        };
+        let is_suspect = lanes.runs().any(|run| {
+            self.offsets[run].iter().fold(0, |any, &offset| any | suspicion(offset)) != 0
+        });
+
+        let (allocation, mut admitted) = (home.id, *lanes);
+        for lane in lanes.lanes().take_while(|_| is_suspect) {
+            let offset = self.offsets[lane];
+            let kind = match home.backing {
+                _ if suspicion(offset) == 0 => continue,
+                _ if home.holds(offset, bytes) => {
+                    FaultKind::Misaligned { allocation, offset: offset as i64, align }
+                }
+                Backing::Missing => FaultKind::InvalidPointer { address: offset, direction },
+                _ => FaultKind::OutOfBounds { allocation, offset: offset as i64, bytes, direction },
+            };
+            if !home.holds(offset, bytes) {
+                admitted.remove_lane(lane);
+            }
+            self.fault(site, lane, 1, kind);
+        }
+        if let Some(first) = admitted.first().filter(|_| !home.permits(direction)) {
+            self.fault(
+                site,
+                first,
+                admitted.count(),
+                FaultKind::Forbidden { allocation, direction },
+            );
+            if direction == Direction::Write && home.is_protected {
+                return Mask::EMPTY;
+            }
+        }
+        admitted
+    }
+
+    /// Tells the observers of an access whose offsets have been worked out.
+    pub(super) fn announce(
+        &mut self,
+        request: Request,
+        home: &Home,
+        lanes: &Mask,
+        stored: &[Location],
+    ) {
+        if self.observers.is_empty() || lanes.is_empty() {
+            return;
+        }
+        let stored: SmallVec<[Column; 4]> =
+            stored.iter().map(|&value| self.values.column(value)).collect();
+        let access = describe(request, home, lanes, &self.offsets, &stored);
+        self.observers.iter_mut().for_each(|observer| observer.access(&access, &self.memory));
+    }
+}
+
+#[inline(always)]
+pub fn is_aligned(home: &Home, offset: u64, align: u32) -> bool {
+    home.address.wrapping_add(offset) & u64::from(align - 1) == 0
+}
+
+pub fn describe<'a>(
+    request: Request,
+    home: &Home,
+    mask: &'a Mask,
+    offsets: &'a [u64],
+    stored: &'a [Column<'a>],
+) -> MemoryAccess<'a> {
+    let Request { inst, site, direction, bytes, .. } = request;
+    let first = mask.first().unwrap_or(0);
+    let start = offsets[first].wrapping_sub(first as u64 * bytes);
+    let follows = |start: u64, stride: u64| {
+        mask.runs().all(|mut run| {
+            run.all(|lane| offsets[lane] == start.wrapping_add(lane as u64 * stride))
+        })
+    };
+    let offsets = if follows(offsets[first], 0) {
+        Offsets::Same(offsets[first])
+    } else if follows(start, bytes) {
+        Offsets::Consecutive { start }
+    } else {
+        Offsets::PerLane(offsets)
+    };
+    MemoryAccess { inst, site, mask, direction, allocation: home.id, offsets, bytes, stored }
+}

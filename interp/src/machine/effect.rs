@@ -1,0 +1,167 @@
+//! The effects that are neither loads, stores nor atomics.
+
+use std::ops::ControlFlow;
+
+use refcl_builtins::printf::{self, PrintfType};
+use refcl_ir::{Assertion, Op, ProbeId};
+use refcl_simd::{CHUNK, Mask};
+use smallvec::SmallVec;
+
+use super::Machine;
+use super::access::Request;
+use crate::bytecode::{Effect, Location, Place};
+use crate::{Column, Direction, FaultKind, Fence, Probe};
+
+/// Large copies go through a buffer of this size.
+const COPY_PIECE: u64 = 4096;
+
+impl Machine<'_> {
+    pub(super) fn effect(&mut self, effect: &Effect) -> ControlFlow<()> {
+        match effect.op {
+            Op::Barrier(team) => self.barrier(effect, team),
+            Op::Collective { op, team, whole_team } => {
+                self.collective(effect, op, team, whole_team)
+            }
+            Op::Fence => self.fence(effect),
+            Op::Copy { size, align } | Op::Clear { size, align } => self.copy(effect, size, align),
+            Op::ImageRead { pixel, sampled } => self.read_image(effect, pixel, sampled),
+            Op::ImageWrite(pixel) => self.write_image(effect, pixel),
+            Op::Printf(ref types) => self.printf(effect, types),
+            Op::Assert(ref assertion) => self.assert(effect, assertion),
+            Op::Probe(id) => self.probe(effect, id)?,
+            ref other => unreachable!("{other:?} is not compiled to an effect"),
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn probe(&mut self, effect: &Effect, id: ProbeId) -> ControlFlow<()> {
+        let operands: SmallVec<[Column; 8]> =
+            effect.args.iter().map(|&arg| self.values.column(arg)).collect();
+        let mut results: Vec<_> =
+            effect.results.iter().map(|_| vec![0; self.offsets.len()]).collect();
+        let mut probe = Probe {
+            id,
+            site: effect.site,
+            mask: &self.mask,
+            operands: &operands,
+            results: &mut results,
+        };
+        self.observers
+            .iter_mut()
+            .try_for_each(|observer| observer.probe(&mut probe, &self.memory))?;
+        drop(operands);
+        for (&result, lanes) in effect.results.iter().zip(results) {
+            for (chunk, active) in self.mask.chunks() {
+                self.values.set_chunk(result, chunk, active, &lanes[chunk * CHUNK..]);
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn fence(&mut self, effect: &Effect) {
+        std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+        let [flags, order, scope] =
+            [0, 1, 2].map(|operand| self.values.column(effect.args[operand]));
+        let fence = Fence { site: effect.site, mask: &self.mask, flags, order, scope };
+        self.observers.iter_mut().for_each(|observer| observer.fence(&fence));
+    }
+
+    fn assert(&mut self, effect: &Effect, assertion: &Assertion) {
+        let failing = match effect.args[0].place {
+            Place::Scalar(holds) if self.values[holds] != 0 => return,
+            Place::Scalar(_) => self.mask,
+            Place::Lanes(holds) => {
+                self.values.registers.lanes_where(holds, &self.mask, |holds: u8| holds == 0)
+            }
+        };
+        if let Some(first) = failing.first() {
+            let detail = effect.args.get(1).map_or(0, |&detail| self.values.get(detail, first));
+            self.fault(
+                effect.site,
+                first,
+                failing.count(),
+                FaultKind::Assertion { assertion: assertion.clone(), detail },
+            );
+        }
+    }
+
+    /// Checks and announces one side of a copy, and gives the lanes that may go ahead.
+    fn admit_side(&mut self, request: Request, pointer: &[Location]) -> Mask {
+        self.mask.lanes().for_each(|lane| self.offsets[lane] = self.values.get(pointer[1], lane));
+        let mut all = Mask::EMPTY;
+        self.for_each_allocation(pointer[0], |machine, home, lanes| {
+            let admitted = machine.admit(request, home, lanes);
+            machine.announce(request, home, &admitted, &[]);
+            all.add(&admitted);
+        });
+        all
+    }
+
+    /// A clear is a copy with no source, and a source that is out of bounds reads as zeros.
+    fn copy(&mut self, effect: &Effect, bytes: u64, align: u32) {
+        if bytes == 0 {
+            return;
+        }
+        let request =
+            |direction| Request { inst: effect.inst, site: effect.site, direction, bytes, align };
+        let (to, from) = effect.args.split_at(2);
+        let readers = if from.is_empty() {
+            Mask::EMPTY
+        } else {
+            self.admit_side(request(Direction::Read), from)
+        };
+        let writers = self.admit_side(request(Direction::Write), to);
+        self.changes += 1;
+
+        let (map, values) = (&self.run.map, &self.values);
+        let place = |pointer: &[Location], lane| {
+            (map.home(values.get(pointer[0], lane)), values.get(pointer[1], lane))
+        };
+        let mut buffer = vec![0; bytes.min(COPY_PIECE) as usize];
+        for lane in writers.lanes() {
+            for done in (0..bytes).step_by(COPY_PIECE as usize) {
+                let piece = &mut buffer[..(bytes - done).min(COPY_PIECE) as usize];
+                if readers.contains(lane) {
+                    let (home, offset) = place(from, lane);
+                    self.memory.read_bytes(home, lane, offset + done, piece);
+                } else {
+                    piece.fill(0);
+                }
+                let (home, offset) = place(to, lane);
+                self.memory.write_bytes(home, lane, offset + done, piece);
+            }
+        }
+    }
+
+    fn printf(&mut self, effect: &Effect, types: &[PrintfType]) {
+        self.take_turn();
+        let mask = self.mask;
+        for lane in self.shuffled(&mask).unwrap_or_else(|| mask.lanes().collect()) {
+            let outcome = self.print_for(effect, types, lane);
+            self.values.set(
+                effect.results[0],
+                lane,
+                if outcome.is_ok() { 0 } else { u32::MAX.into() },
+            );
+            if let Err(problem) = outcome {
+                self.fault(effect.site, lane, 1, FaultKind::Printf { problem });
+            }
+        }
+    }
+
+    fn print_for(&self, effect: &Effect, types: &[PrintfType], lane: usize) -> Result<(), String> {
+        let operands: Vec<u64> =
+            effect.args.iter().map(|&arg| self.values.get(arg, lane)).collect();
+        let mut read_string = |address| self.memory.read_string(lane, address);
+        let format = read_string(operands[0]).ok_or("the format is not a string")?;
+        let mut text = Vec::new();
+        printf::format(&format, types, &operands[1..], &mut read_string, &mut text)
+            .map_err(|error| error.to_string())?;
+        let (mut printed, limit) = (self.run.printed.lock(), self.run.launch.settings.printf_limit);
+        if printed.len() + text.len() > limit {
+            return Err(format!("the launch has printed the {limit} bytes that it may"));
+        }
+        printed.extend(text);
+        Ok(())
+    }
+}

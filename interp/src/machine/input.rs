@@ -1,0 +1,121 @@
+//! Gives a kernel its arguments, its ids and facts about its allocations.
+
+use cranelift_entity::EntityRef;
+use refcl_builtins::image::{ImageLayout, ImageQuery};
+use refcl_builtins::types::ScalarType;
+
+use super::Machine;
+use crate::bytecode::{Input, Location, Lookup, Place};
+use crate::memory_map::{Backing, Home};
+use crate::{Argument, Origin};
+
+impl<'a> Machine<'a> {
+    pub(super) fn input(&mut self, input: Input, result: Location) {
+        let range = &self.run.launch.range;
+        let local_size = |machine: &Self| match machine.run.plan.uniform_groups {
+            true => range.local,
+            false => range.local_size(machine.first_group_id),
+        };
+        let bits = match input {
+            Input::Argument { parameter, component } => {
+                self.argument(parameter, component, result.ty)
+            }
+            Input::Dimensions => range.dimensions.into(),
+            Input::GlobalSize(axis) => range.global[usize::from(axis)],
+            Input::GlobalOffset(axis) => range.offset[usize::from(axis)],
+            Input::GroupCount(axis) => self.run.group_counts[usize::from(axis)],
+            Input::FirstGroup(axis) => self.first_group_id[usize::from(axis)],
+            Input::FirstGlobalId(axis) => {
+                let axis = usize::from(axis);
+                range.offset[axis]
+                    .wrapping_add(self.first_group_id[axis] * u64::from(range.local[axis]))
+            }
+            Input::LocalSize(axis) => local_size(self)[usize::from(axis)].into(),
+            Input::LocalId(axis) => {
+                let size = local_size(self).map(u64::from);
+                let run = size[..usize::from(axis)].iter().product();
+                return self.count_up(result, run, 0, size[usize::from(axis)]);
+            }
+            Input::GroupInBatch => {
+                return self.count_up(result, self.shape.group_size as u64, 0, u64::MAX);
+            }
+            Input::GroupId(axis) => {
+                let (counts, size) = (self.run.group_counts, self.shape.group_size as u64);
+                let run = counts[..usize::from(axis)]
+                    .iter()
+                    .fold(size, |run, &count| run.saturating_mul(count));
+                let skipped = self.shape.first_group.saturating_mul(size);
+                return self.count_up(result, run, skipped, counts[usize::from(axis)]);
+            }
+        };
+        self.values[result.scalar()] = bits;
+    }
+
+    /// Gives lane `n` the value `(skipped + n) / run % period`, without dividing for each.
+    fn count_up(&mut self, result: Location, run: u64, skipped: u64, period: u64) {
+        let (mut value, mut left) = (skipped / run % period, run - skipped % run);
+        for lane in 0..self.run.plan.capacity() {
+            self.values.set(result, lane, value);
+            left -= 1;
+            if left == 0 {
+                (value, left) = (if value + 1 == period { 0 } else { value + 1 }, run);
+            }
+        }
+    }
+
+    fn argument(&self, parameter: usize, component: usize, ty: ScalarType) -> u64 {
+        match &self.run.launch.arguments[parameter] {
+            Argument::Bytes(bytes) if self.run.launch.kernel.takes_numbers(parameter) => {
+                let mut bits = [0; 8];
+                bits[..ty.bytes()].copy_from_slice(&bytes[component * ty.bytes()..][..ty.bytes()]);
+                ty.truncate(u64::from_le_bytes(bits))
+            }
+            Argument::Sampler(sampler) => sampler.to_bits().into(),
+            argument => argument.pointer_offset(),
+        }
+    }
+
+    pub(super) fn look_up(&mut self, lookup: Lookup, key: Location, result: Location) {
+        if let Place::Scalar(id) = result.place {
+            self.values[id] = self.answer(lookup, self.values.get(key, 0));
+            return;
+        }
+        let mask = self.mask;
+        for (chunk, active) in mask.chunks() {
+            let mut lanes = self.values.chunk(key, chunk);
+            refcl_simd::set_bits(active)
+                .for_each(|lane| lanes[lane] = self.answer(lookup, lanes[lane]));
+            self.values.set_chunk(result, chunk, active, &lanes);
+        }
+    }
+
+    #[inline(always)]
+    fn answer(&self, lookup: Lookup, key: u64) -> u64 {
+        let map = &self.run.map;
+        match lookup {
+            Lookup::Address => map.home(key).address,
+            Lookup::Owner => map.owner(key).id.index() as u64,
+            Lookup::IsIn(space) => {
+                let home = map.home(key);
+                let exists = !matches!(home.backing, Backing::Missing);
+                (exists && self.run.launch.allocations[home.id].space == space).into()
+            }
+            Lookup::Image(query) => {
+                self.image_layout(map.home(key)).map_or(0, |layout| match query {
+                    ImageQuery::Extent(axis) => layout.extent[usize::from(axis)] as u64,
+                    ImageQuery::ChannelOrder => layout.format.order as u64,
+                    ImageQuery::ChannelType => layout.format.channel_type as u64,
+                })
+            }
+        }
+    }
+
+    pub(super) fn image_layout(&self, home: &Home) -> Option<&'a ImageLayout> {
+        let launch = self.run.launch;
+        let Origin::Parameter(index) = launch.allocations[home.id].origin else { return None };
+        match &launch.arguments[index] {
+            Argument::Image { layout, .. } => Some(layout),
+            _ => None,
+        }
+    }
+}

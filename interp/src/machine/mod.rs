@@ -1,0 +1,271 @@
+//! Runs bytecode on one batch after another.
+
+mod access;
+mod atomic;
+mod batch_memory;
+mod collective;
+mod effect;
+mod flow;
+mod image;
+mod input;
+mod transfer;
+mod values;
+
+use std::ops::ControlFlow;
+
+use refcl_ir::Site;
+use refcl_simd::Mask;
+
+use self::batch_memory::BatchMemory;
+use self::flow::Flow;
+use self::values::Values;
+use crate::bytecode::{Instruction, Label, Repeat};
+use crate::fault::FaultLog;
+use crate::schedule::Run;
+use crate::{BatchObserver, BatchShape, FaultKind, OutOfMemory};
+
+/// How many loop iterations pass between looks at whether the launch was ended.
+const ITERATIONS_BETWEEN_CHECKS: u64 = 1 << 12;
+
+/// Why a batch stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pause {
+    Finished,
+    /// Its lanes are in a loop that may be waiting for another batch.
+    Waiting,
+    /// Its lanes will wait until something else changes memory.
+    Stuck,
+    Aborted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TurnState {
+    NotNeeded,
+    Held,
+    Passed,
+}
+
+pub struct Machine<'a> {
+    run: &'a Run<'a>,
+    values: Values,
+    memory: BatchMemory<'a>,
+    flow: Flow,
+    /// The lanes that are running.
+    mask: Mask,
+    all_lanes: Mask,
+    shape: BatchShape,
+    first_group_id: [u64; 3],
+    observers: Vec<Box<dyn BatchObserver + 'a>>,
+    faults: FaultLog,
+    /// Each lane's offset in the access under way.
+    offsets: Vec<u64>,
+    /// Counts the batch's instructions that changed memory.
+    pub changes: u64,
+    iterations: u64,
+    next_check: u64,
+    turn: u64,
+    pub turn_state: TurnState,
+    /// The turn is passed on when the lanes get here.
+    pass_turn_at: u32,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(run: &'a Run<'a>) -> Result<Box<Self>, OutOfMemory> {
+        let plan = &run.plan;
+        let shape = BatchShape {
+            first_group: 0,
+            groups: plan.groups_per_batch,
+            group_size: plan.group_size(),
+        };
+        let mut machine = Box::new(Self {
+            run,
+            values: Values::new(&run.code),
+            memory: BatchMemory::new(run)?,
+            flow: Flow::default(),
+            mask: Mask::from_range(0..shape.lanes()),
+            all_lanes: Mask::from_range(0..shape.lanes()),
+            shape,
+            first_group_id: [0; 3],
+            observers: Vec::new(),
+            faults: FaultLog::default(),
+            offsets: vec![0; plan.capacity()],
+            changes: 0,
+            iterations: 0,
+            next_check: 0,
+            turn: 0,
+            turn_state: TurnState::NotNeeded,
+            pass_turn_at: u32::MAX,
+        });
+        machine.execute(Label(0));
+        Ok(machine)
+    }
+
+    pub fn start(&mut self, turn: u64, batch: u64) -> Pause {
+        let run = self.run;
+        let shape = run.plan.batch(&run.launch.range, run.group_count, batch);
+        if shape.lanes() != self.shape.lanes() {
+            self.all_lanes = Mask::from_range(0..shape.lanes());
+        }
+        self.shape = shape;
+        self.first_group_id = crate::range::coordinates(shape.first_group, run.group_counts);
+        (self.turn, self.turn_state, self.pass_turn_at) = (turn, TurnState::NotNeeded, u32::MAX);
+        (self.iterations, self.next_check, self.changes) = (0, 0, 0);
+        self.memory.reset(shape);
+        self.observers.extend(run.observers.iter().map(|observer| observer.batch(shape, turn)));
+        self.take_turn_for_observers();
+        self.mask = self.all_lanes;
+        self.restart_flow();
+        self.continue_at(|machine| machine.go(run.code.body))
+    }
+
+    /// Goes on after [`Pause::Waiting`] or [`Pause::Stuck`].
+    pub fn resume(&mut self) -> Pause {
+        self.continue_at(Self::wake_waiting_lanes)
+    }
+
+    fn continue_at(&mut self, first: impl FnOnce(&mut Self) -> ControlFlow<Pause, Label>) -> Pause {
+        let pause = match first(self) {
+            ControlFlow::Continue(label) => self.execute(label),
+            ControlFlow::Break(pause) => pause,
+        };
+        if matches!(pause, Pause::Finished | Pause::Aborted) {
+            self.observers.clear();
+        }
+        pause
+    }
+
+    fn execute(&mut self, start: Label) -> Pause {
+        let instructions = &self.run.code.instructions[..];
+        let mut next = start.0 as usize;
+        macro_rules! transfer {
+            ($outcome:expr) => {
+                match $outcome {
+                    ControlFlow::Continue(Label(target)) => next = target as usize,
+                    ControlFlow::Break(pause) => return pause,
+                }
+            };
+        }
+        loop {
+            let values = &mut self.values;
+            next += 1;
+            match instructions[next - 1] {
+                Instruction::Scalar { result, args, ref evaluator } => {
+                    values[result] =
+                        evaluator.call([values[args[0]], values[args[1]], values[args[2]]]);
+                }
+                Instruction::Add { result, args: [a, b], bits } => {
+                    values[result] = values[a].wrapping_add(values[b]) & bits;
+                }
+                Instruction::Select { result, args: [condition, a, b] } => {
+                    values[result] = std::hint::select_unpredictable(
+                        values[condition] != 0,
+                        values[a],
+                        values[b],
+                    );
+                }
+                Instruction::Assign { result, source } => values[result] = values[source],
+                Instruction::Splat { result, ty, source } => {
+                    let bits = values[source];
+                    values.registers.splat(result, ty, bits);
+                }
+                Instruction::Compute(ref compute) => compute.run(&mut values.registers, &self.mask),
+                Instruction::EachLane(ref each) => values.each_lane(each, &self.mask),
+                Instruction::Lookup(ref lookup) => self.look_up(lookup.0, lookup.1, lookup.2),
+                Instruction::Input(ref input) => self.input(input.0, input.1),
+                Instruction::Access(ref access) => self.access(access),
+                Instruction::Effect(ref effect) => {
+                    if self.effect(effect).is_break() {
+                        self.run.abort();
+                        return Pause::Aborted;
+                    }
+                }
+                Instruction::Jump(target) => transfer!(self.go(target)),
+                Instruction::Branch { condition, targets: [if_true, if_false] } => {
+                    // A predicted branch lets the processor run ahead; a selection would not.
+                    if values[condition] != 0 {
+                        transfer!(self.go(if_true));
+                    } else {
+                        transfer!(self.go(if_false));
+                    }
+                }
+                Instruction::Split { condition, targets } => {
+                    transfer!(self.split(condition, targets))
+                }
+                Instruction::Repeat(ref repeat) => transfer!(self.repeat(repeat)),
+                Instruction::EnterWait(header) => self.flow.enter_wait(header),
+                Instruction::Gather(team) => transfer!(self.gather(team, Label(next as u32))),
+                Instruction::End => transfer!(self.next_lanes()),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn repeat(&mut self, repeat: &Repeat) -> ControlFlow<Pause, Label> {
+        self.iterations += 1;
+        if self.iterations > self.next_check {
+            self.check_progress(repeat.site)?;
+        }
+        if repeat.wait.is_possible() { self.poll(repeat) } else { self.go(repeat.target) }
+    }
+
+    #[cold]
+    fn check_progress(&mut self, site: Site) -> ControlFlow<Pause> {
+        let limit = self.run.launch.settings.step_limit.unwrap_or(u64::MAX);
+        if self.iterations > limit {
+            // Of the batches that reach the limit, the earliest reports it.
+            self.take_turn();
+            if !self.run.is_aborted() {
+                self.fault_all(site, FaultKind::StepLimit);
+            }
+            self.run.abort();
+        }
+        if self.run.is_aborted() {
+            return ControlFlow::Break(Pause::Aborted);
+        }
+        self.take_turn_for_observers();
+        let interval = if self.observers.is_empty() { ITERATIONS_BETWEEN_CHECKS } else { 0 };
+        self.next_check = limit.min(self.iterations + interval);
+        ControlFlow::Continue(())
+    }
+
+    fn take_turn_for_observers(&mut self) {
+        if self.observers.iter().any(|observer| observer.needs_turn()) {
+            self.take_turn();
+        }
+    }
+
+    /// Waits until every earlier batch has ended, is parked, or has passed its turn on.
+    #[inline]
+    pub fn take_turn(&mut self) {
+        if self.turn_state == TurnState::NotNeeded && self.run.code.takes_turns {
+            self.run.turns.wait_for(self.turn);
+            self.turn_state = TurnState::Held;
+            self.pass_turn_at = self.run.code.past_turns.map_or(u32::MAX, |label| label.0);
+            self.observers.iter_mut().for_each(|observer| observer.begin_turn());
+        }
+    }
+
+    #[cold]
+    fn pass_turn(&mut self) {
+        self.run.turns.pass(self.turn);
+        (self.turn_state, self.pass_turn_at) = (TurnState::Passed, u32::MAX);
+    }
+
+    #[cold]
+    fn fault(&mut self, site: Site, lane: usize, count: usize, kind: FaultKind) {
+        let (shape, range) = (self.shape, &self.run.launch.range);
+        let rank = (shape.linear_group(lane), lane % shape.group_size);
+        self.faults.record(site, kind, rank, count as u64, || shape.work_item(range, lane));
+    }
+
+    /// Records one fault for all the running lanes.
+    fn fault_all(&mut self, site: Site, kind: FaultKind) {
+        self.fault(site, self.mask.first().unwrap_or(0), self.mask.count(), kind);
+    }
+}
+
+impl Drop for Machine<'_> {
+    fn drop(&mut self) {
+        self.run.add_faults(std::mem::take(&mut self.faults));
+    }
+}

@@ -1,0 +1,167 @@
+//! The fast path of loads and stores in lanes: turns an allocation's bounds into a range of
+//! indices, which the loops of [`refcl_simd::Transfer`] check as they go.
+
+use refcl_builtins::types::{ScalarType, Sign};
+use refcl_simd::{Addressing, LaneBases, Mask};
+
+use super::Machine;
+use super::access::is_aligned;
+use crate::Direction;
+use crate::bytecode::{MemoryInstruction, Place};
+use crate::memory_map::{Backing, Home};
+
+/// A base further than this from its allocation takes the slow path, so that nothing overflows.
+const FURTHEST_BASE: u64 = 1 << 61;
+
+/// The indices that are in bounds.
+struct Window {
+    /// The lowest, as the index register would hold it.
+    lowest: u32,
+    span: u32,
+    /// The offset at the lowest.
+    first: u64,
+    scale: u64,
+}
+
+impl Machine<'_> {
+    /// Does the access for `lanes`, or for all running lanes, unless it needs the slow path.
+    pub(super) fn transfer(
+        &mut self,
+        instruction: &MemoryInstruction,
+        home: &Home,
+        lanes: Option<&Mask>,
+    ) -> bool {
+        let request = instruction.request();
+        let mask = lanes.unwrap_or(&self.mask);
+        let Some(window) =
+            self.window(instruction, home, mask).filter(|_| home.permits(request.direction))
+        else {
+            return false;
+        };
+        self.changes += u64::from(request.direction == Direction::Write);
+        let (map, plan) = (&self.run.map, &self.run.plan);
+        let element = instruction.form.access.element.bytes();
+        let (mut first, mut scale, mut component_stride) =
+            (window.first as usize, window.scale as usize, element);
+        let (region, bases) = match home.backing {
+            Backing::Missing => return false,
+            Backing::Shared(region) => (region, LaneBases::zero()),
+            Backing::Local { start } => {
+                (self.memory.local.from(start).into(), map.local_bases(plan))
+            }
+            Backing::Private(slot) => {
+                let (granule, capacity) = (slot.granule as usize, self.memory.capacity);
+                let (within, steps_by_granules) =
+                    (first & (granule - 1), scale & (granule - 1) == 0);
+                let fills_granules = element == granule
+                    && within == 0
+                    && (steps_by_granules || request.align as usize >= granule);
+                let stays_in_granule =
+                    steps_by_granules && within + request.bytes as usize <= granule;
+                if !fills_granules && !stays_in_granule {
+                    return false;
+                }
+                first = (first - within) * capacity + within;
+                scale *= capacity;
+                let memory = self.memory.private.from(slot.start as usize * capacity);
+                if fills_granules {
+                    component_stride *= capacity;
+                    if matches!(instruction.address.index.place, Place::Scalar(_)) {
+                        for (component, &register) in instruction.registers.iter().enumerate() {
+                            let row = &mut memory[first + component * component_stride..];
+                            instruction.transfer.run_side_by_side(
+                                &mut self.values.registers,
+                                row,
+                                register,
+                                mask,
+                            );
+                        }
+                        return true;
+                    }
+                }
+                (memory.into(), map.private_bases(plan, slot.granule))
+            }
+        };
+
+        let Window { lowest, span, .. } = window;
+        let (index, keep_inactive) =
+            (instruction.address.narrow.register(), lanes.is_some_and(|lanes| *lanes != self.mask));
+        let addressing = Addressing {
+            region,
+            bases,
+            index,
+            lowest,
+            span,
+            first,
+            scale,
+            component_stride,
+            keep_inactive,
+        };
+        let mut outside = Mask::EMPTY;
+        instruction.transfer.run(
+            &mut self.values.registers,
+            &addressing,
+            &instruction.registers,
+            mask,
+            &mut outside,
+        );
+        if !outside.is_empty() {
+            self.check_and_access_each(instruction, home, &outside);
+        }
+        true
+    }
+
+    /// None if no index is in bounds, or if some lane is misaligned.
+    #[inline(always)]
+    fn window(&self, instruction: &MemoryInstruction, home: &Home, mask: &Mask) -> Option<Window> {
+        let (form, address) = (&instruction.form, &instruction.address);
+        let (bytes, align) = (form.access.bytes() as u64, form.access.align);
+        if let Place::Scalar(index) = address.index.place {
+            let first = self.offset(instruction, self.values[index]);
+            let is_fine = home.holds(first, bytes) && is_aligned(home, first, align);
+            return is_fine.then_some(Window { lowest: 0, span: 0, first, scale: 0 });
+        }
+
+        let base = self.values[address.base].wrapping_add(form.displacement) as i64;
+        let room =
+            home.size.checked_sub(bytes).filter(|_| base.unsigned_abs() < FURTHEST_BASE)? as i64;
+        let (bias, scale) = (self.values[address.bias] as u32, form.scale as i64);
+        let floor = |bytes: i64| match form.scale.is_power_of_two() {
+            true => bytes >> form.scale.trailing_zeros(),
+            false => bytes.div_euclid(scale),
+        };
+        let (least, most): (i64, i64) = match (address.index.ty, form.sign) {
+            // The extremes stand for all the indices that were saturated.
+            (ScalarType::I64, _) => (i64::from(i32::MIN) + 1, i64::from(i32::MAX) - 1),
+            (_, Sign::Signed) => (i32::MIN.into(), i32::MAX.into()),
+            (_, Sign::Unsigned) => (0, u32::MAX.into()),
+        };
+        let (mut low, high) = ((-floor(base)).max(least), floor(room - base).min(most));
+
+        let low_bits = align - 1;
+        if !is_aligned(home, base as u64, align) || scale as u32 & low_bits != 0 {
+            let start = home.address.wrapping_add_signed(base) as u32;
+            let is_off = |index: u32| {
+                index.wrapping_add(bias).wrapping_mul(scale as u32).wrapping_add(start) & low_bits
+                    != 0
+            };
+            if !self
+                .values
+                .registers
+                .lanes_where(address.narrow.register(), mask, is_off)
+                .is_empty()
+            {
+                return None;
+            }
+            low = (low..low + i64::from(align))
+                .find(|&index| !is_off((index as u32).wrapping_sub(bias)))?;
+        }
+        let span = u32::try_from(high - low).ok()?;
+        Some(Window {
+            lowest: (low as u32).wrapping_sub(bias),
+            span,
+            first: (base + low * scale) as u64,
+            scale: form.scale,
+        })
+    }
+}

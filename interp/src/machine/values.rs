@@ -1,0 +1,128 @@
+//! The uniform and the varying values of a batch.
+
+use std::ops::{Index, IndexMut};
+
+use refcl_simd::{CHUNK, Mask, Registers};
+
+use crate::Column;
+use crate::bytecode::{Code, EachLane, Location, Place, ScalarId};
+
+pub struct Values {
+    scalars: Box<[u64]>,
+    pub registers: Registers,
+}
+
+impl Index<ScalarId> for Values {
+    type Output = u64;
+
+    #[inline(always)]
+    fn index(&self, id: ScalarId) -> &u64 {
+        &self.scalars[id.0 as usize]
+    }
+}
+
+impl IndexMut<ScalarId> for Values {
+    #[inline(always)]
+    fn index_mut(&mut self, id: ScalarId) -> &mut u64 {
+        &mut self.scalars[id.0 as usize]
+    }
+}
+
+impl Values {
+    pub fn new(code: &Code) -> Self {
+        Self {
+            scalars: code.scalars.as_slice().into(),
+            registers: Registers::new(code.register_bytes),
+        }
+    }
+
+    #[inline(always)]
+    pub fn column(&self, location: Location) -> Column<'_> {
+        let register = match location.place {
+            Place::Scalar(id) => return Column::Same(self[id]),
+            Place::Lanes(register) => register,
+        };
+        let column = match location.ty.bytes() {
+            1 => Column::Bits8(self.registers.lanes(register)),
+            2 => Column::Bits16(self.registers.lanes(register)),
+            4 => Column::Bits32(self.registers.lanes(register)),
+            _ => Column::Bits64(self.registers.lanes(register)),
+        };
+        if register.repeats { Column::Same(column.get(0)) } else { column }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, location: Location, lane: usize) -> u64 {
+        self.column(location).get(lane)
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, location: Location, lane: usize, bits: u64) {
+        match location.place {
+            Place::Scalar(id) => self[id] = bits,
+            Place::Lanes(register) => self.registers.set(register, location.ty, lane, bits),
+        }
+    }
+
+    /// Reads a value's lanes in one chunk, widened to 64 bits.
+    #[inline(always)]
+    pub fn chunk(&self, location: Location, chunk: usize) -> [u64; CHUNK] {
+        fn widen<T: Copy + Into<u64>>(lanes: &[T], chunk: usize) -> [u64; CHUNK] {
+            lanes.as_chunks::<CHUNK>().0[chunk].map(Into::into)
+        }
+        match self.column(location) {
+            Column::Same(bits) => [bits; CHUNK],
+            Column::Bits8(lanes) => widen(lanes, chunk),
+            Column::Bits16(lanes) => widen(lanes, chunk),
+            Column::Bits32(lanes) => widen(lanes, chunk),
+            Column::Bits64(lanes) => widen(lanes, chunk),
+        }
+    }
+
+    /// Writes the lanes of one chunk that `active` has a bit for.
+    #[inline(always)]
+    pub fn set_chunk(&mut self, location: Location, chunk: usize, active: u32, bits: &[u64]) {
+        fn narrow<T>(lanes: &mut [T], chunk: usize, active: u32, bits: impl Fn(usize) -> T) {
+            let lanes = &mut lanes.as_chunks_mut::<CHUNK>().0[chunk];
+            match active {
+                u32::MAX => *lanes = std::array::from_fn(bits),
+                _ => refcl_simd::set_bits(active).for_each(|lane| lanes[lane] = bits(lane)),
+            }
+        }
+        let (registers, ty) = (&mut self.registers, location.ty);
+        match (location.place, ty.bytes()) {
+            (Place::Scalar(id), _) => {
+                self[id] = ty.truncate(bits[active.trailing_zeros() as usize])
+            }
+            (Place::Lanes(to), 1) => {
+                narrow(registers.lanes_mut(to), chunk, active, |n| ty.truncate(bits[n]) as u8)
+            }
+            (Place::Lanes(to), 2) => {
+                narrow(registers.lanes_mut(to), chunk, active, |n| bits[n] as u16)
+            }
+            (Place::Lanes(to), 4) => {
+                narrow(registers.lanes_mut(to), chunk, active, |n| bits[n] as u32)
+            }
+            (Place::Lanes(to), _) => narrow(registers.lanes_mut(to), chunk, active, |n| bits[n]),
+        }
+    }
+
+    pub fn each_lane(&mut self, each: &EachLane, mask: &Mask) {
+        let EachLane { evaluator, args, result, only_doubtful } = each;
+        let mask =
+            if *only_doubtful { &self.registers.nan_lanes(result.register(), mask) } else { mask };
+        if mask.is_empty() {
+            return;
+        }
+        let [mut first, mut second, mut third] = [[0; CHUNK]; 3];
+        for (chunk, active) in mask.chunks() {
+            for (lanes, &arg) in [&mut first, &mut second, &mut third].into_iter().zip(args) {
+                *lanes = self.chunk(arg, chunk);
+            }
+            for lane in refcl_simd::set_bits(active) {
+                first[lane] = evaluator.call([first[lane], second[lane], third[lane]]);
+            }
+            self.set_chunk(*result, chunk, active, &first);
+        }
+    }
+}
