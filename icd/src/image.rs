@@ -8,11 +8,11 @@ use refcl::{ChannelOrder, ChannelType, Error, ImageFormat, ImageKind, Permission
 use refcl::{Result, Status, bail, ensure};
 
 use crate::buffer::with_memory_properties;
+use crate::constants::{decode, encode};
 use crate::entry::{create, status};
 use crate::handle::Handle;
 use crate::pointer::{HostPointer, In, Out};
 use crate::query::Query;
-use crate::sampler::{decode, encode};
 
 const KINDS: [(cl_mem_object_type, ImageKind); 6] = [
     (CL_MEM_OBJECT_IMAGE1D, ImageKind::D1),

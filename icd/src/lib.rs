@@ -9,6 +9,7 @@
 
 mod buffer;
 mod buffer_commands;
+mod constants;
 mod context;
 mod device;
 mod device_info;

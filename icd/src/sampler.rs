@@ -4,6 +4,7 @@ use opencl_sys::*;
 use refcl::driver::{Context, SamplerObject};
 use refcl::{Addressing, Filter, Result, Sampler, Status};
 
+use crate::constants::{decode, encode};
 use crate::entry::{create, status};
 use crate::handle::{Handle, properties_of, with_properties};
 use crate::pointer::{In, Out};
@@ -20,15 +21,6 @@ const ADDRESSING_MODES: [(cl_addressing_mode, Addressing); 5] = [
     (CL_ADDRESS_REPEAT, Addressing::Repeat),
     (CL_ADDRESS_MIRRORED_REPEAT, Addressing::MirroredRepeat),
 ];
-
-/// What `code` stands for in a table of constants.
-pub fn decode<T: Copy>(table: &[(cl_uint, T)], code: u64) -> Option<T> {
-    table.iter().find(|&&(known, _)| code == u64::from(known)).map(|&(_, meaning)| meaning)
-}
-
-pub fn encode<T: PartialEq>(table: &[(cl_uint, T)], meaning: T) -> cl_uint {
-    table.iter().find(|(_, known)| *known == meaning).expect("the table is complete").0
-}
 
 fn sampler([normalized, addressing, filter]: [u64; 3]) -> Result<Sampler> {
     let invalid = |noun| Status::InvalidValue.because(format!("the sampler's {noun} is not valid"));
