@@ -248,6 +248,6 @@ impl Program {
         let globals = self.module().globals.iter();
         let globals =
             globals.filter(|(_, global)| global.space == AddressSpace::Global && global.size > 0);
-        globals.filter_map(|(_, global)| Some((global, None?)))
+        globals.filter_map(|(id, global)| Some((global, self.0.memory.variable(id)?)))
     }
 }
