@@ -107,7 +107,7 @@ pub extern "C" fn clGetMemObjectInfo(
             CL_MEM_CONTEXT => query.answer(&memory.context),
             CL_MEM_ASSOCIATED_MEMOBJECT => query.answer(&memory.parent),
             CL_MEM_OFFSET => query.answer(memory.offset),
-            CL_MEM_USES_SVM_POINTER => query.answer(memory.uses_shared_memory()),
+            CL_MEM_USES_SVM_POINTER => query.answer(memory.shared_allocation().is_some()),
             CL_MEM_PROPERTIES => query.answer(properties_of(&memory)),
             _ => query.unknown(name),
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use refcl_checks::UseHistory;
-use refcl_interp::{STORAGE_ALIGNMENT, View};
+use refcl_interp::{Argument as Value, STORAGE_ALIGNMENT, View};
 
 use super::context::Reservation;
 use super::{Attachment, Block, Context, Destructors, ImageShape, MemoryFlags, Rectangle};
@@ -134,9 +134,11 @@ impl MemoryObject {
         &self.contents.view
     }
 
-    /// Whether it was made over the result of `clSVMAlloc`.
-    pub fn uses_shared_memory(&self) -> bool {
-        self.context.find_shared(self.view().host_pointer().addr()).is_some()
+    /// The result of `clSVMAlloc` that it was made over, if any, and its offset in that.
+    pub fn shared_allocation(&self) -> Option<(View, usize)> {
+        let address = self.view().host_pointer().addr();
+        let is_hosts = self.flags.contains(MemoryFlags::USE_HOST_PTR);
+        is_hosts.then(|| self.context.find_shared(address)).flatten()
     }
 
     pub fn check_is_buffer(&self) -> Result<()> {
@@ -172,8 +174,14 @@ impl MemoryObject {
     }
 
     pub(super) fn argument(&self) -> Argument {
-        match &self.image {
-            Some(shape) => (&Image { pixels: self.contents.clone(), layout: shape.layout }).into(),
+        if let Some(shape) = &self.image {
+            return (&Image { pixels: self.contents.clone(), layout: shape.layout }).into();
+        }
+        // A pointer into shared memory may range over its whole allocation, as on the host.
+        match self.shared_allocation() {
+            Some((view, offset)) => {
+                Argument::new(Value::Buffer { view, offset, permission: self.contents.permission })
+            }
             None => (&self.contents).into(),
         }
     }

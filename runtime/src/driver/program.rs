@@ -260,7 +260,11 @@ impl ProgramObject {
         work: impl FnOnce(Build) -> Result<Build>,
     ) -> Result<()> {
         let devices = if devices.is_empty() { &self.devices } else { devices };
-        let indices = devices.iter().map(|it| self.index_of(it)).collect::<Result<Vec<_>>>()?;
+        let mut indices = devices.iter().map(|it| self.index_of(it)).collect::<Result<Vec<_>>>()?;
+        // What is built for a device serves its sub-devices too.
+        let is_served =
+            |&index: &usize| devices.iter().any(|it| self.devices[index].is_part_of(it));
+        indices.extend((0..self.devices.len()).filter(is_served));
         let before = self.begin_step(&indices)?;
         // A program without source has nothing but its binary to try again with.
         let kept = before.binary.clone().filter(|_| self.source().is_none());

@@ -99,3 +99,14 @@ fn a_kernel_follows_a_pointer_that_the_host_stored_in_shared_memory() {
     // SAFETY: the allocation has eight bytes, and the kernel is done.
     assert_eq!(unsafe { target.cast::<[i32; 2]>().read() }, [0, 7]);
 }
+
+#[test]
+fn a_buffer_over_shared_memory_reaches_the_whole_allocation() {
+    let context = context();
+    let (queue, shared) = (context.queue_handle(), cl!(clSVMAlloc(context.handle(), 0, 8, 0)));
+    let [half, whole] = [4, 8].map(|bytes| {
+        make!(clCreateBuffer(context.handle(), CL_MEM_USE_HOST_PTR, bytes, shared)).unwrap()
+    });
+    task(queue, &kernel(&context, "kernel void k(global int *p) { p[1] = 7; }", &[half]), &[]);
+    assert_eq!(read::<[i32; 2]>(queue, whole), [0, 7]);
+}

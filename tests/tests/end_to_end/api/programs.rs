@@ -98,3 +98,18 @@ fn launches_are_held_to_the_devices_limits() {
     assert_eq!(launch(4, 2048, 2048), CL_INVALID_WORK_GROUP_SIZE);
     assert_eq!(launch(4, 9, 8), CL_INVALID_WORK_GROUP_SIZE, "OpenCL C 1.2 has uniform groups");
 }
+
+#[test]
+fn a_build_for_a_device_serves_its_sub_devices() {
+    let (parent, mut part) = (device().handle(), null_mut());
+    let partition = [CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0];
+    ok!(clCreateSubDevices(parent, partition.as_ptr(), 1, &raw mut part, null_mut()));
+    let devices = [part, parent];
+    let context = make!(clCreateContext(null(), 2, devices.as_ptr(), None, null_mut())).unwrap();
+    let mut source = c"kernel void k() {}".as_ptr();
+    let program = make!(clCreateProgramWithSource(context, 1, &raw mut source, null())).unwrap();
+    ok!(clBuildProgram(program, 1, &raw const parent, null(), None, null_mut()));
+    let kernel = make!(clCreateKernel(program, c"k".as_ptr())).unwrap();
+    let queue = make!(clCreateCommandQueue(context, part, 0)).unwrap();
+    assert_eq!(enqueue!(clEnqueueTask(queue, kernel)), CL_SUCCESS);
+}
