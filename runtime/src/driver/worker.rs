@@ -4,6 +4,7 @@
 //! Threads here wait with [`std::thread::park`], which leaves nothing behind that a forked child
 //! could trip over.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,6 +17,7 @@ use refcl_interp::DefaultFloatEnvironment;
 const STACK_BYTES: usize = 16 << 20;
 /// About what it costs to sleep and be woken.
 const SPIN_TIME: Duration = Duration::from_micros(60);
+const SKIPS_AFTER_FAILED_SPIN: u32 = 16;
 const IDLE_TIME: Duration = Duration::from_secs(2);
 
 type Job = Box<dyn FnOnce() + Send>;
@@ -93,22 +95,29 @@ impl Shared {
 }
 
 /// Whether the condition came true soon enough that sleeping would have been slower.
+///
+/// A spin that fails suggests that the other thread has no core of its own, so the next few are
+/// skipped. Yielding would be worse: on a busy machine it gives up a whole time slice.
 pub(super) fn spin_until(condition: impl Fn() -> bool) -> bool {
-    const SPINS_BETWEEN_YIELDS: usize = 64;
-    let mut start = None;
-    loop {
-        for _ in 0..SPINS_BETWEEN_YIELDS {
-            if condition() {
-                return true;
-            }
-            std::hint::spin_loop();
-        }
-        if start.get_or_insert_with(Instant::now).elapsed() > SPIN_TIME {
-            return false;
-        }
-        // The thread that we wait for may need this very core.
-        thread::yield_now();
+    thread_local! {
+        static SPINS_TO_SKIP: Cell<u32> = const { Cell::new(0) };
     }
+    if condition() {
+        return true;
+    }
+    if let Some(fewer) = SPINS_TO_SKIP.get().checked_sub(1) {
+        SPINS_TO_SKIP.set(fewer);
+        return false;
+    }
+    let start = Instant::now();
+    while start.elapsed() < SPIN_TIME {
+        if condition() {
+            return true;
+        }
+        std::hint::spin_loop();
+    }
+    SPINS_TO_SKIP.set(SKIPS_AFTER_FAILED_SPIN);
+    false
 }
 
 /// Whoever makes the condition true must unpark this thread.
