@@ -15,17 +15,23 @@ fn build(source: &str) -> Kernel {
 fn kernels(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("kernel");
     for workload in WORKLOADS {
-        let (kernel, data) = (build(workload.source), Buffer::from_slice(&workload.input()).unwrap());
+        let (kernel, data) =
+            (build(workload.source), Buffer::from_slice(&workload.input()).unwrap());
         let input = if workload.data == Data::Image {
-            let format = ImageFormat { order: ChannelOrder::Rgba, channel_type: ChannelType::UnormInt8 };
-            Argument::from(&Image::new(ImageKind::D2, format, [IMAGE_SIDE, IMAGE_SIDE, 1], &data).unwrap())
+            let format =
+                ImageFormat { order: ChannelOrder::Rgba, channel_type: ChannelType::UnormInt8 };
+            Argument::from(
+                &Image::new(ImageKind::D2, format, [IMAGE_SIDE, IMAGE_SIDE, 1], &data).unwrap(),
+            )
         } else {
             Argument::from(&data)
         };
         let arguments = [input, Argument::from(&Buffer::zeroed(BUFFER_BYTES).unwrap())];
         let range = Range::new(workload.global).with_local(workload.local);
         group.throughput(Throughput::Elements(workload.global.iter().product::<usize>() as u64));
-        group.bench_function(workload.name, |bench| bench.iter(|| kernel.launch(range, &arguments).unwrap()));
+        group.bench_function(workload.name, |bench| {
+            bench.iter(|| kernel.launch(range, &arguments).unwrap())
+        });
     }
 }
 
@@ -33,8 +39,20 @@ fn builtins(criterion: &mut Criterion) {
     const COUNT: usize = 1 << 16;
     let mut group = criterion.benchmark_group("builtin");
     group.throughput(Throughput::Elements(COUNT as u64));
-    let calls = ["sqrt(x)", "fma(x, x, x)", "exp(x)", "log(x)", "sin(x)", "pow(x, x)", "atan(x)", "erf(x)", "rootn(x, 3)"];
-    for (ty, call) in ["half", "float", "double"].into_iter().flat_map(|ty| calls.map(|call| (ty, call))) {
+    let calls = [
+        "sqrt(x)",
+        "fma(x, x, x)",
+        "exp(x)",
+        "log(x)",
+        "sin(x)",
+        "pow(x, x)",
+        "atan(x)",
+        "erf(x)",
+        "rootn(x, 3)",
+    ];
+    for (ty, call) in
+        ["half", "float", "double"].into_iter().flat_map(|ty| calls.map(|call| (ty, call)))
+    {
         let kernel = build(&format!(
             "kernel void k(global {ty} *out) {{
                 {ty} x = 0.1f + get_global_id(0) * 1e-4f;
@@ -58,7 +76,9 @@ fn long_source(lines: usize) -> String {
     };
     let functions: String = (0..lines / 10).map(function).collect();
     let calls: String = (0..lines / 10).map(|n| format!("    x = step{n}(x, data);\n")).collect();
-    format!("{functions}kernel void k(global int *data) {{\n    int x = get_global_id(0) & 3;\n{calls}}}\n")
+    format!(
+        "{functions}kernel void k(global int *data) {{\n    int x = get_global_id(0) & 3;\n{calls}}}\n"
+    )
 }
 
 /// From source text to the first result, which includes optimising and making bytecode.
@@ -77,7 +97,9 @@ fn compiler(criterion: &mut Criterion) {
 
 fn launch(criterion: &mut Criterion) {
     let kernel = build("kernel void k() {}");
-    criterion.bench_function("launch/empty", |bench| bench.iter(|| kernel.launch(Range::new(&[1]), &[]).unwrap()));
+    criterion.bench_function("launch/empty", |bench| {
+        bench.iter(|| kernel.launch(Range::new(&[1]), &[]).unwrap())
+    });
 }
 
 criterion_group!(benches, kernels, builtins, compiler, launch);

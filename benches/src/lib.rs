@@ -58,14 +58,20 @@ pub const WORKLOADS: &[Workload] = workloads! {
 impl Workload {
     pub fn input(&self) -> Vec<u8> {
         let mut random = fastrand::Rng::with_seed(0);
-        let word = || if self.data == Data::Floats { random.f32().to_bits() } else { random.u32(..) };
-        let bytes = if self.data == Data::Image { IMAGE_SIDE * IMAGE_SIDE * 4 } else { BUFFER_BYTES };
+        let word =
+            || if self.data == Data::Floats { random.f32().to_bits() } else { random.u32(..) };
+        let bytes =
+            if self.data == Data::Image { IMAGE_SIDE * IMAGE_SIDE * 4 } else { BUFFER_BYTES };
         std::iter::repeat_with(word).take(bytes / 4).flat_map(u32::to_le_bytes).collect()
     }
 
     /// About a 256th of the range, for a driver as slow as Oclgrind.
     pub fn small_global(&self) -> Vec<usize> {
         let factor = if self.global.len() == 1 { 256 } else { 16 };
-        self.global.iter().zip(self.local).map(|(&global, &local)| (global / factor).max(local)).collect()
+        self.global
+            .iter()
+            .zip(self.local)
+            .map(|(&global, &local)| (global / factor).max(local))
+            .collect()
     }
 }

@@ -19,6 +19,7 @@ pub struct Code {
     pub body: Label,
     pub scalars: Vec<u64>,
     pub register_bytes: usize,
+    pub surveys: usize,
     pub is_independent: bool,
     pub has_loops: bool,
     pub takes_turns: bool,
@@ -72,10 +73,25 @@ pub enum Instruction {
         args: [ScalarId; 3],
         evaluator: Evaluator,
     },
-    /// The commonest scalar operation, without a call. `bits` are those that its type has.
-    Add {
+    // The commonest scalar operations need no call.
+    Add(Integers),
+    Subtract(Integers),
+    Multiply(Integers),
+    And(Integers),
+    Or(Integers),
+    Xor(Integers),
+    ShiftLeft(Integers),
+    ShiftRight(Integers),
+    Equal(Integers),
+    NotEqual(Integers),
+    /// Compares as unsigned after flipping `bits`, which hold the sign bit of a signed type.
+    Less(Integers),
+    LessOrEqual(Integers),
+    /// Sign-extends from `sign`, a single bit or none, and then keeps `bits`.
+    Resize {
         result: ScalarId,
-        args: [ScalarId; 2],
+        source: ScalarId,
+        sign: u64,
         bits: u64,
     },
     Select {
@@ -96,6 +112,8 @@ pub enum Instruction {
     /// With its key and its result.
     Lookup(Box<(Lookup, Location, Location)>),
     Input(Box<(Input, Location)>),
+    /// Fills the survey with this index.
+    Survey(Box<(usize, SurveyForm, Register)>),
     Access(Box<MemoryInstruction>),
     Effect(Box<Effect>),
 
@@ -123,11 +141,41 @@ impl Instruction {
         result: ScalarId,
         args: [ScalarId; 3],
     ) -> Self {
-        match op {
-            ScalarOp::Int(IntOp::Add, ty) => {
-                Self::Add { result, args: [args[0], args[1]], bits: ty.truncate(u64::MAX) }
+        let sign_bit = |ty: ScalarType, sign| u64::from(sign == Sign::Signed) << (ty.bits() - 1);
+        let general = Self::Scalar { result, args, evaluator };
+        let (op, ty) = match op {
+            ScalarOp::Int(op, ty) => (op, ty),
+            ScalarOp::IntToInt { from, sign, to } => {
+                return Self::Resize {
+                    result,
+                    source: args[0],
+                    sign: sign_bit(from, sign),
+                    bits: to.truncate(u64::MAX),
+                };
             }
-            _ => Self::Scalar { result, args, evaluator },
+            ScalarOp::Bitcast { .. } => return Self::Assign { result, source: args[0] },
+            _ => return general,
+        };
+        let integers = Integers {
+            result,
+            args: [args[0], args[1]],
+            count_bits: ty.bits() - 1,
+            bits: ty.truncate(u64::MAX),
+        };
+        match op {
+            IntOp::Add => Self::Add(integers),
+            IntOp::Sub => Self::Subtract(integers),
+            IntOp::Mul => Self::Multiply(integers),
+            IntOp::And => Self::And(integers),
+            IntOp::Or => Self::Or(integers),
+            IntOp::Xor => Self::Xor(integers),
+            IntOp::Shl => Self::ShiftLeft(integers),
+            IntOp::Shr(Sign::Unsigned) => Self::ShiftRight(integers),
+            IntOp::Eq => Self::Equal(integers),
+            IntOp::Ne => Self::NotEqual(integers),
+            IntOp::Lt(sign) => Self::Less(Integers { bits: sign_bit(ty, sign), ..integers }),
+            IntOp::Le(sign) => Self::LessOrEqual(Integers { bits: sign_bit(ty, sign), ..integers }),
+            _ => general,
         }
     }
 
@@ -140,6 +188,17 @@ impl Instruction {
             _ => &mut [],
         }
     }
+}
+
+/// The operands of an operation on uniform integers.
+#[derive(Clone, Copy, Debug)]
+pub struct Integers {
+    pub result: ScalarId,
+    pub args: [ScalarId; 2],
+    /// The bits of a shift's count that matter.
+    pub count_bits: u32,
+    /// The bits that the type has.
+    pub bits: u64,
 }
 
 /// The back edge of a loop.
@@ -237,6 +296,14 @@ pub struct AddressForm {
     pub displacement: u64,
 }
 
+/// The accesses that a survey of an index is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SurveyForm {
+    pub scale: u32,
+    pub bytes: u32,
+    pub is_local: bool,
+}
+
 #[derive(Debug)]
 pub struct Address {
     pub allocation: Location,
@@ -245,18 +312,21 @@ pub struct Address {
     pub bias: ScalarId,
     /// The index in 32 bits, saturated; or lanes of zeros if it is uniform and the values are not.
     pub narrow: Location,
+    /// The index of a survey of `narrow`.
+    pub survey: Option<usize>,
 }
 
 impl Address {
-    pub const REGISTERS: usize = 5;
+    pub const REGISTERS: usize = 6;
 
-    pub fn new(parts: &[Location]) -> Self {
+    pub fn new(parts: &[Location], survey: Option<usize>) -> Self {
         Self {
             allocation: parts[0],
             base: parts[1].scalar(),
             index: parts[2],
             bias: parts[3].scalar(),
             narrow: parts[4],
+            survey,
         }
     }
 }
@@ -269,12 +339,11 @@ pub struct MemoryInstruction {
     pub address: Address,
     /// What is loaded or stored, or the operands of an atomic.
     pub values: Box<[Location]>,
-    /// The same for a load or a store in lanes; empty for one of uniform values.
-    pub registers: Box<[Register]>,
+    /// For a load or a store whose values are in lanes.
+    pub transfer: Option<Transfer>,
     /// Whether it needs neither a turn, nor an order of lanes, nor an observer's attention.
     pub is_plain: bool,
     pub result: Option<Location>,
-    pub transfer: Transfer,
     pub combine: Option<Evaluator>,
 }
 

@@ -159,8 +159,24 @@ impl Storage {
         // SAFETY: the block stays allocated until the storage drops, and `View::region` shortens
         // the lifetime to that of a view.
         let block = unsafe { Region::from_raw(start, padded) };
+        ask_for_huge_pages(block);
         let region = block.part(start.addr().get().wrapping_neg() % alignment, len);
         Ok(Self { region, address: region.as_ptr().addr() as u64, owned: Some((block, layout)) })
+    }
+}
+
+/// Kernels sweep large buffers, which with small pages costs many misses in the TLB.
+fn ask_for_huge_pages(_block: Region) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skipped = _block.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+        let len = _block.len().saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        if len > 0 {
+            let start = _block.part(skipped, len).as_ptr();
+            // SAFETY: the pages are ours, and this advice never changes what they hold.
+            unsafe { libc::madvise(start.cast(), len, libc::MADV_HUGEPAGE) };
+        }
     }
 }
 

@@ -20,4 +20,4 @@ pub use isa::Isa;
 pub use mask::{CHUNK, MAX_LANES, Mask, set_bits};
 pub use region::Region;
 pub use registers::{Register, Registers};
-pub use transfer::{Addressing, LaneBases, Transfer};
+pub use transfer::{Addressing, LaneBases, Survey, Transfer};

@@ -133,6 +133,17 @@ impl Mask {
         (self.live, other.live) = (stay, go);
     }
 
+    /// Has a bit for each chunk that has a lane in the set.
+    #[inline(always)]
+    pub(crate) fn live_chunks(&self) -> u32 {
+        self.live
+    }
+
+    #[inline(always)]
+    pub(crate) fn word(&self, chunk: usize) -> u32 {
+        self.words[chunk]
+    }
+
     /// One more than the highest chunk that has a lane in the set.
     #[inline(always)]
     pub(crate) fn chunk_limit(&self) -> usize {

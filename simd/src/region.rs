@@ -133,22 +133,11 @@ impl Region<'_> {
                 let word = unsafe { AtomicU64::from_ptr(pointer.cast()) };
                 word.fetch_update(SeqCst, SeqCst, change).unwrap_or_else(|old| old)
             }
-            _ => self.update_unshared(offset, ty, change),
+            _ => {
+                let old = self.load(offset, ty);
+                change(old).inspect(|&new| self.store(offset, ty, new));
+                old
+            }
         }
-    }
-
-    /// As [`Self::update`], for memory that no other thread uses.
-    #[inline(always)]
-    pub fn update_unshared(
-        self,
-        offset: usize,
-        ty: ScalarType,
-        change: impl Fn(u64) -> Option<u64>,
-    ) -> u64 {
-        let old = self.load(offset, ty);
-        if let Some(new) = change(old) {
-            self.store(offset, ty, new);
-        }
-        old
     }
 }

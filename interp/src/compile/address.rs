@@ -1,16 +1,20 @@
 //! Keeps a pointer as an allocation and a sum of terms, and at an access sorts the terms into a
 //! uniform base and one index for the lanes.
 
+use cranelift_entity::EntityRef;
 use refcl_builtins::op::{IntOp, ScalarOp};
+use refcl_builtins::types::AddressSpace;
 use refcl_builtins::types::ScalarType::{I32, I64};
 use refcl_builtins::types::Sign::{self, Signed};
 use refcl_simd::LaneOp;
 use smallvec::{SmallVec, smallvec};
 
+use super::Stepping;
 use super::algebra::SEARCH_DEPTH;
 use super::bounds::Bounds;
 use super::graph::{Graph, Pure, Reg, Regs};
-use crate::bytecode::Lookup;
+use crate::AllocationId;
+use crate::bytecode::{Lookup, SurveyForm};
 
 const MOST_TERMS: usize = 8;
 /// The engine multiplies a 32-bit index by the scale in 64 bits.
@@ -115,8 +119,14 @@ impl Graph<'_> {
         !self.varies(pointer.allocation) && pointer.terms.iter().all(|&(reg, _)| !self.varies(reg))
     }
 
-    /// `in_lanes` asks for the index that a loop over lanes needs, even if the address is uniform.
-    pub fn split_address(&mut self, pointer: &Pointer, in_lanes: bool) -> SplitAddress {
+    /// `in_lanes` asks for what a loop over lanes needs to move `bytes` for each, even if the
+    /// address is uniform.
+    pub fn split_address(
+        &mut self,
+        pointer: &Pointer,
+        bytes: usize,
+        in_lanes: bool,
+    ) -> SplitAddress {
         let (mut indexing, mut rest): (Vec<Term>, Vec<Term>) =
             pointer.terms.iter().partition(|&&(reg, _)| self.varies(reg));
         if indexing.is_empty() {
@@ -146,8 +156,25 @@ impl Graph<'_> {
             (false, _) if in_lanes => self.pure(Pure::Lane(LaneOp::Copy(I32)), &[zero], I32, any),
             (false, _) => zero,
         };
-        let regs = smallvec![pointer.allocation, base, index, bias, narrow];
+        let survey =
+            in_lanes.then(|| self.survey(pointer.allocation, narrow, scale, bytes)).flatten();
+        let regs = smallvec![pointer.allocation, base, index, bias, narrow, survey.unwrap_or(zero)];
         SplitAddress { regs, sign, scale, displacement: pointer.constant }
+    }
+
+    /// Surveys an index that is computed less often than it is used.
+    fn survey(&mut self, allocation: Reg, index: Reg, scale: u64, bytes: usize) -> Option<Reg> {
+        let allocation = AllocationId::new(self.constant_bits(allocation)? as usize);
+        let space = self.kernel.analysis().layout.space(allocation);
+        let highest_level = match self.stepping {
+            Stepping::LockStep => self.control.loops_around(self.current).count(),
+            Stepping::Independent => 0,
+        };
+        let is_local = space == AddressSpace::Local;
+        let survey =
+            Pure::Survey(SurveyForm { scale: scale as u32, bytes: bytes as u32, is_local });
+        (space != AddressSpace::Private && self.level(index) <= highest_level)
+            .then(|| self.pure(survey, &[index], I32, Bounds::of_type(I32)))
     }
 
     /// Splits a varying `I32` into a varying and a uniform part whose wrapping sum it is. New

@@ -6,6 +6,7 @@ use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::ScalarType;
 use refcl_ir::{Block, Op};
 use refcl_simd::{Compute, LaneOp, Transfer};
+use rustc_hash::FxHashMap;
 
 use super::Stepping;
 use super::allocate::Assignment;
@@ -23,6 +24,7 @@ struct Emitter<'a> {
     stepping: Stepping,
     /// Until the end, targets are segments rather than instructions.
     instructions: Vec<Instruction>,
+    surveys: FxHashMap<Reg, usize>,
 }
 
 pub fn emit(
@@ -33,9 +35,9 @@ pub fn emit(
     assignment: Assignment,
 ) -> Code {
     let analysis = kernel.analysis();
-    let instructions = Vec::new();
+    let (instructions, surveys) = Default::default();
     let mut emitter =
-        Emitter { kernel, plan, listing, assignment: &assignment, stepping, instructions };
+        Emitter { kernel, plan, listing, assignment: &assignment, stepping, instructions, surveys };
     let mut starts: SecondaryMap<SegmentId, Label> = SecondaryMap::new();
     let mut past_turns = None;
     for (id, segment) in &listing.segments {
@@ -45,7 +47,7 @@ pub fn emit(
         }
         emitter.segment(id, segment);
     }
-    let mut instructions = emitter.instructions;
+    let (mut instructions, surveys) = (emitter.instructions, emitter.surveys.len());
     for label in instructions.iter_mut().flat_map(Instruction::labels) {
         *label = starts[SegmentId::new(label.0 as usize)];
     }
@@ -56,6 +58,7 @@ pub fn emit(
         has_loops: instructions.iter().any(|each| matches!(each, Instruction::Repeat(_))),
         instructions,
         body: starts[SegmentId::new(1)],
+        surveys,
         scalars: assignment.scalars,
         register_bytes: assignment.register_bytes,
         takes_turns: analysis.ordering.takes_turns
@@ -164,6 +167,11 @@ impl Emitter<'_> {
                 Instruction::Lookup(Box::new((lookup, args[0], results[0])))
             }
             Action::Pure(Pure::Input(input)) => Instruction::Input(Box::new((input, results[0]))),
+            Action::Pure(Pure::Survey(form)) => {
+                let survey = self.surveys.len();
+                self.surveys.insert(step.results[0], survey);
+                Instruction::Survey(Box::new((survey, form, args[0].register())))
+            }
             Action::Effect(inst) => {
                 let data = &function.insts[inst];
                 let combine = match data.op {
@@ -182,22 +190,25 @@ impl Emitter<'_> {
             Action::Access { inst, form } => {
                 let element = form.access.element.storage();
                 let (address, operands) = args.split_at(Address::REGISTERS);
-                let (transfer, values, combine) = match form.kind {
+                let values = if form.kind == AccessKind::Load { &results[..] } else { operands };
+                let in_lanes = values.iter().filter(|value| matches!(value.place, Place::Lanes(_)));
+                let registers: Vec<_> = in_lanes.map(|value| value.register()).collect();
+                let (transfer, combine) = match form.kind {
+                    AccessKind::Atomic(op) => (None, op.combiner(element)),
+                    _ if registers.is_empty() => (None, None),
                     AccessKind::Load => {
-                        (Transfer::load(self.plan.isa, element), &results[..], None)
+                        (Some(Transfer::load(self.plan.isa, element, &registers)), None)
                     }
-                    AccessKind::Store => (Transfer::store(self.plan.isa, element), operands, None),
-                    AccessKind::Atomic(op) => {
-                        (Transfer::load(self.plan.isa, element), operands, op.combiner(element))
+                    AccessKind::Store => {
+                        (Some(Transfer::store(self.plan.isa, element, &registers)), None)
                     }
                 };
-                let in_lanes = values.iter().filter(|value| matches!(value.place, Place::Lanes(_)));
+                let survey = self.surveys.get(&step.args[Address::REGISTERS - 1]).copied();
                 Instruction::Access(Box::new(MemoryInstruction {
                     inst,
                     site: function.insts[inst].site,
                     form,
-                    address: Address::new(address),
-                    registers: in_lanes.map(|value| value.register()).collect(),
+                    address: Address::new(address, survey),
                     values: values.into(),
                     is_plain: !form.access.volatile && !self.plan.observed && !self.plan.seeded,
                     result: results.first().copied(),

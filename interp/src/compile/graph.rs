@@ -12,7 +12,7 @@ use super::bounds::Bounds;
 use super::uniformity::Uniformity;
 use crate::Kernel;
 use crate::analysis::Control;
-use crate::bytecode::{AddressForm, Input, Lookup};
+use crate::bytecode::{AddressForm, Input, Lookup, SurveyForm};
 use crate::plan::Plan;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -36,6 +36,8 @@ pub enum Pure {
     Splat,
     Lookup(Lookup),
     Input(Input),
+    /// Its result only stands for the survey, so that accesses can name it.
+    Survey(SurveyForm),
 }
 
 #[derive(Clone, Debug)]
@@ -185,6 +187,7 @@ impl<'a> Graph<'a> {
     pub fn pure(&mut self, op: Pure, args: &[Reg], ty: ScalarType, bounds: Bounds) -> Reg {
         let shape = match op {
             Pure::Splat => Shape::Splat,
+            Pure::Survey(_) => Shape::Uniform,
             Pure::Lane(LaneOp::Copy(_)) => Shape::Varying,
             Pure::Input(input) if input.varies() => Shape::Varying,
             _ if args.iter().any(|&arg| self.varies(arg)) => Shape::Varying,

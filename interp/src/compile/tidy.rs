@@ -8,6 +8,7 @@ use smallvec::smallvec;
 use super::graph::{Action, Pure, Reg, Regs, Shape, Step};
 use super::listing::{Exit, Listing, SegmentId};
 use crate::Kernel;
+use crate::bytecode::AccessKind;
 use crate::plan::Plan;
 
 fn is_removable(step: &Step) -> bool {
@@ -34,6 +35,12 @@ pub fn drop_dead_steps(listing: &mut Listing) {
     }
     for segment in listing.segments.values_mut() {
         segment.steps.retain(|step| !is_removable(step) || live.contains(step.results[0]));
+        for step in &mut segment.steps {
+            if matches!(step.action, Action::Access { form, .. } if matches!(form.kind, AccessKind::Atomic(_)))
+            {
+                step.results.retain(|result| live.contains(*result));
+            }
+        }
     }
 }
 

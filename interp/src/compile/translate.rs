@@ -311,7 +311,7 @@ impl Translator<'_> {
         if in_lanes {
             values.iter_mut().for_each(|value| *value = graph.in_lanes(*value));
         }
-        let split = graph.split_address(pointer, in_lanes);
+        let split = graph.split_address(pointer, access.bytes(), in_lanes);
         let form = AddressForm {
             kind,
             access,

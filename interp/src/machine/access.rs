@@ -55,7 +55,7 @@ impl<'a> Machine<'a> {
             && instruction.is_plain
         {
             let home = self.run.map.home(self.values[allocation]);
-            let is_done = match instruction.registers.is_empty() {
+            let is_done = match instruction.transfer.is_none() {
                 true => self.access_uniform(instruction, home),
                 false => self.transfer(instruction, home, None),
             };
@@ -135,7 +135,7 @@ impl<'a> Machine<'a> {
     fn load_or_store(&mut self, instruction: &MemoryInstruction, home: &Home, lanes: &Mask) {
         let request = instruction.request();
         let is_seeded_store = self.run.plan.seeded && request.direction == Direction::Write;
-        let may_transfer = !instruction.registers.is_empty() && !is_seeded_store;
+        let may_transfer = instruction.transfer.is_some() && !is_seeded_store;
         if self.observers.is_empty() {
             if !may_transfer || !self.transfer(instruction, home, Some(lanes)) {
                 self.check_and_access_each(instruction, home, lanes);
@@ -176,7 +176,7 @@ impl<'a> Machine<'a> {
                 .map(|(n, &value)| ((n * value.ty.bytes()) as u64, value))
         };
         // Uniform values have a uniform address, so one lane does for all.
-        let enough = if instruction.registers.is_empty() { 1 } else { usize::MAX };
+        let enough = if instruction.transfer.is_none() { 1 } else { usize::MAX };
         if instruction.form.kind == AccessKind::Load {
             for lane in lanes.lanes().take(enough) {
                 for (position, value) in components() {

@@ -14,7 +14,7 @@ mod values;
 use std::ops::ControlFlow;
 
 use refcl_ir::Site;
-use refcl_simd::Mask;
+use refcl_simd::{Mask, Survey};
 
 use self::batch_memory::BatchMemory;
 use self::flow::Flow;
@@ -59,6 +59,9 @@ pub struct Machine<'a> {
     faults: FaultLog,
     /// Each lane's offset in the access under way.
     offsets: Vec<u64>,
+    surveys: Vec<Survey>,
+    /// The lanes that a transfer turned down; empty between accesses.
+    refused: Mask,
     /// Counts the batch's instructions that changed memory.
     pub changes: u64,
     iterations: u64,
@@ -89,6 +92,8 @@ impl<'a> Machine<'a> {
             observers: Vec::new(),
             faults: FaultLog::default(),
             offsets: vec![0; plan.capacity()],
+            surveys: std::iter::repeat_with(Survey::default).take(run.code.surveys).collect(),
+            refused: Mask::EMPTY,
             changes: 0,
             iterations: 0,
             next_check: 0,
@@ -153,8 +158,32 @@ impl<'a> Machine<'a> {
                     values[result] =
                         evaluator.call([values[args[0]], values[args[1]], values[args[2]]]);
                 }
-                Instruction::Add { result, args: [a, b], bits } => {
-                    values[result] = values[a].wrapping_add(values[b]) & bits;
+                Instruction::Add(ref op) => values.apply(op, |a, b| a.wrapping_add(b) & op.bits),
+                Instruction::Subtract(ref op) => {
+                    values.apply(op, |a, b| a.wrapping_sub(b) & op.bits)
+                }
+                Instruction::Multiply(ref op) => {
+                    values.apply(op, |a, b| a.wrapping_mul(b) & op.bits)
+                }
+                Instruction::And(ref op) => values.apply(op, |a, b| a & b),
+                Instruction::Or(ref op) => values.apply(op, |a, b| a | b),
+                Instruction::Xor(ref op) => values.apply(op, |a, b| a ^ b),
+                Instruction::ShiftLeft(ref op) => {
+                    values.apply(op, |a, b| a << (b as u32 & op.count_bits) & op.bits)
+                }
+                Instruction::ShiftRight(ref op) => {
+                    values.apply(op, |a, b| a >> (b as u32 & op.count_bits))
+                }
+                Instruction::Equal(ref op) => values.apply(op, |a, b| (a == b).into()),
+                Instruction::NotEqual(ref op) => values.apply(op, |a, b| (a != b).into()),
+                Instruction::Less(ref op) => {
+                    values.apply(op, |a, b| (a ^ op.bits < b ^ op.bits).into())
+                }
+                Instruction::LessOrEqual(ref op) => {
+                    values.apply(op, |a, b| (a ^ op.bits <= b ^ op.bits).into())
+                }
+                Instruction::Resize { result, source, sign, bits } => {
+                    values[result] = (values[source] ^ sign).wrapping_sub(sign) & bits;
                 }
                 Instruction::Select { result, args: [condition, a, b] } => {
                     values[result] = std::hint::select_unpredictable(
@@ -172,6 +201,7 @@ impl<'a> Machine<'a> {
                 Instruction::EachLane(ref each) => values.each_lane(each, &self.mask),
                 Instruction::Lookup(ref lookup) => self.look_up(lookup.0, lookup.1, lookup.2),
                 Instruction::Input(ref input) => self.input(input.0, input.1),
+                Instruction::Survey(ref survey) => self.survey(survey.0, survey.1, survey.2),
                 Instruction::Access(ref access) => self.access(access),
                 Instruction::Effect(ref effect) => {
                     if self.effect(effect).is_break() {

@@ -2,12 +2,12 @@
 //! indices, which the loops of [`refcl_simd::Transfer`] check as they go.
 
 use refcl_builtins::types::{ScalarType, Sign};
-use refcl_simd::{Addressing, LaneBases, Mask};
+use refcl_simd::{Addressing, LaneBases, Mask, Register};
 
 use super::Machine;
 use super::access::is_aligned;
 use crate::Direction;
-use crate::bytecode::{MemoryInstruction, Place};
+use crate::bytecode::{MemoryInstruction, Place, SurveyForm};
 use crate::memory_map::{Backing, Home};
 
 /// A base further than this from its allocation takes the slow path, so that nothing overflows.
@@ -24,6 +24,22 @@ struct Window {
 }
 
 impl Machine<'_> {
+    pub(super) fn survey(&mut self, survey: usize, form: SurveyForm, index: Register) {
+        let bases = if form.is_local {
+            self.run.map.local_bases(&self.run.plan)
+        } else {
+            LaneBases::zero()
+        };
+        self.surveys[survey].take(
+            &self.values.registers,
+            index,
+            &self.mask,
+            bases,
+            form.scale,
+            form.bytes,
+        );
+    }
+
     /// Does the access for `lanes`, or for all running lanes, unless it needs the slow path.
     pub(super) fn transfer(
         &mut self,
@@ -33,15 +49,13 @@ impl Machine<'_> {
     ) -> bool {
         let request = instruction.request();
         let mask = lanes.unwrap_or(&self.mask);
-        let Some(window) =
-            self.window(instruction, home, mask).filter(|_| home.permits(request.direction))
-        else {
-            return false;
-        };
+        let window =
+            self.window(instruction, home, mask).filter(|_| home.permits(request.direction));
+        let (Some(window), Some(transfer)) = (window, &instruction.transfer) else { return false };
         self.changes += u64::from(request.direction == Direction::Write);
         let (map, plan) = (&self.run.map, &self.run.plan);
         let element = instruction.form.access.element.bytes();
-        let (mut first, mut scale, mut component_stride) =
+        let (mut first, mut scale, mut stride) =
             (window.first as usize, window.scale as usize, element);
         let (region, bases) = match home.backing {
             Backing::Missing => return false,
@@ -58,24 +72,21 @@ impl Machine<'_> {
                     && (steps_by_granules || request.align as usize >= granule);
                 let stays_in_granule =
                     steps_by_granules && within + request.bytes as usize <= granule;
-                if !fills_granules && !stays_in_granule {
-                    return false;
-                }
                 first = (first - within) * capacity + within;
                 scale *= capacity;
+                if !fills_granules && !stays_in_granule || u32::try_from(scale).is_err() {
+                    return false;
+                }
                 let memory = self.memory.private.from(slot.start as usize * capacity);
                 if fills_granules {
-                    component_stride *= capacity;
+                    stride *= capacity;
                     if matches!(instruction.address.index.place, Place::Scalar(_)) {
-                        for (component, &register) in instruction.registers.iter().enumerate() {
-                            let row = &mut memory[first + component * component_stride..];
-                            instruction.transfer.run_side_by_side(
-                                &mut self.values.registers,
-                                row,
-                                register,
-                                mask,
-                            );
-                        }
+                        transfer.run_side_by_side(
+                            &mut self.values.registers,
+                            &mut memory[first..],
+                            stride,
+                            mask,
+                        );
                         return true;
                     }
                 }
@@ -83,30 +94,23 @@ impl Machine<'_> {
             }
         };
 
-        let Window { lowest, span, .. } = window;
-        let (index, keep_inactive) =
-            (instruction.address.narrow.register(), lanes.is_some_and(|lanes| *lanes != self.mask));
         let addressing = Addressing {
             region,
             bases,
-            index,
-            lowest,
-            span,
+            index: instruction.address.narrow.register(),
+            survey: instruction.address.survey.map(|survey| &self.surveys[survey]),
+            lowest: window.lowest,
+            span: window.span,
             first,
-            scale,
-            component_stride,
-            keep_inactive,
+            scale: scale as u32,
+            component_stride: stride as u32,
+            keep_inactive: lanes.is_some_and(|lanes| *lanes != self.mask),
+            is_unshared: !matches!(home.backing, Backing::Shared(_)),
         };
-        let mut outside = Mask::EMPTY;
-        instruction.transfer.run(
-            &mut self.values.registers,
-            &addressing,
-            &instruction.registers,
-            mask,
-            &mut outside,
-        );
-        if !outside.is_empty() {
-            self.check_and_access_each(instruction, home, &outside);
+        transfer.run(&mut self.values.registers, &addressing, mask, &mut self.refused);
+        if !self.refused.is_empty() {
+            let refused = std::mem::take(&mut self.refused);
+            self.check_and_access_each(instruction, home, &refused);
         }
         true
     }

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use refcl_simd::{CHUNK, Mask, Registers};
 
 use crate::Column;
-use crate::bytecode::{Code, EachLane, Location, Place, ScalarId};
+use crate::bytecode::{Code, EachLane, Integers, Location, Place, ScalarId};
 
 pub struct Values {
     scalars: Box<[u64]>,
@@ -34,6 +34,11 @@ impl Values {
             scalars: code.scalars.as_slice().into(),
             registers: Registers::new(code.register_bytes),
         }
+    }
+
+    #[inline(always)]
+    pub fn apply(&mut self, operands: &Integers, op: impl FnOnce(u64, u64) -> u64) {
+        self[operands.result] = op(self[operands.args[0]], self[operands.args[1]]);
     }
 
     #[inline(always)]
@@ -67,8 +72,13 @@ impl Values {
     /// Reads a value's lanes in one chunk, widened to 64 bits.
     #[inline(always)]
     pub fn chunk(&self, location: Location, chunk: usize) -> [u64; CHUNK] {
+        #[inline(always)]
         fn widen<T: Copy + Into<u64>>(lanes: &[T], chunk: usize) -> [u64; CHUNK] {
-            lanes.as_chunks::<CHUNK>().0[chunk].map(Into::into)
+            let mut wide = [0; CHUNK];
+            wide.iter_mut()
+                .zip(&lanes.as_chunks::<CHUNK>().0[chunk])
+                .for_each(|(to, &from)| *to = from.into());
+            wide
         }
         match self.column(location) {
             Column::Same(bits) => [bits; CHUNK],
@@ -85,7 +95,7 @@ impl Values {
         fn narrow<T>(lanes: &mut [T], chunk: usize, active: u32, bits: impl Fn(usize) -> T) {
             let lanes = &mut lanes.as_chunks_mut::<CHUNK>().0[chunk];
             match active {
-                u32::MAX => *lanes = std::array::from_fn(bits),
+                u32::MAX => lanes.iter_mut().enumerate().for_each(|(lane, to)| *to = bits(lane)),
                 _ => refcl_simd::set_bits(active).for_each(|lane| lanes[lane] = bits(lane)),
             }
         }

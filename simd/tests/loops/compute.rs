@@ -14,26 +14,41 @@ fn every_operation() -> Vec<ScalarOp> {
     let mut ops = Vec::new();
     for ty in INTEGERS {
         use IntOp::*;
-        let plain = [Not, Neg, Abs, Clz, Ctz, Popcount, Add, Sub, Mul, And, Or, Xor, Shl, RotateLeft, Eq, Ne];
+        let plain = [
+            Not, Neg, Abs, Clz, Ctz, Popcount, Add, Sub, Mul, And, Or, Xor, Shl, RotateLeft, Eq, Ne,
+        ];
         let signed = [Div, Rem, Shr, Min, Max, AbsDiff, AddSat, SubSat, HalfAdd, MulHi, Lt, Le];
         let signed = signed.into_iter().flat_map(|op| [op(Signed), op(Unsigned)]);
         ops.extend(plain.into_iter().chain(signed).map(|op| ScalarOp::Int(op, ty)));
     }
-    ops.extend([IntOp::Not, IntOp::And, IntOp::Or, IntOp::Xor, IntOp::Eq, IntOp::Ne].map(|op| ScalarOp::Int(op, Bool)));
+    ops.extend(
+        [IntOp::Not, IntOp::And, IntOp::Or, IntOp::Xor, IntOp::Eq, IntOp::Ne]
+            .map(|op| ScalarOp::Int(op, Bool)),
+    );
     for ty in FLOATS {
         use FloatOp::*;
-        let all = [Neg, Abs, Sqrt, Floor, Ceil, Trunc, Rint, Round, Add, Sub, Mul, Div, Min, Max, CopySign, Eq, Ne, Lt, Le, Fma];
+        let all = [
+            Neg, Abs, Sqrt, Floor, Ceil, Trunc, Rint, Round, Add, Sub, Mul, Div, Min, Max,
+            CopySign, Eq, Ne, Lt, Le, Fma,
+        ];
         ops.extend(all.map(|op| ScalarOp::Float(op, ty)));
     }
     for (integer, sign) in INTEGERS.into_iter().flat_map(|ty| [(ty, Signed), (ty, Unsigned)]) {
         let sources = INTEGERS.into_iter().chain([Bool]).filter(|&from| from != integer);
         ops.extend(sources.map(|from| ScalarOp::IntToInt { from, sign, to: integer }));
-        for (float, rounding) in FLOATS.into_iter().flat_map(|ty| [(ty, Rounding::NearestEven), (ty, Rounding::TowardZero)]) {
+        for (float, rounding) in FLOATS
+            .into_iter()
+            .flat_map(|ty| [(ty, Rounding::NearestEven), (ty, Rounding::TowardZero)])
+        {
             ops.push(ScalarOp::IntToFloat { from: integer, sign, to: float, rounding });
             ops.push(ScalarOp::FloatToInt { from: float, to: integer, sign, rounding });
         }
     }
-    for (from, to) in FLOATS.into_iter().flat_map(|from| FLOATS.map(|to| (from, to))).filter(|(from, to)| from != to) {
+    for (from, to) in FLOATS
+        .into_iter()
+        .flat_map(|from| FLOATS.map(|to| (from, to)))
+        .filter(|(from, to)| from != to)
+    {
         ops.push(ScalarOp::FloatToFloat { from, to, rounding: Rounding::NearestEven });
     }
     ops
@@ -68,11 +83,18 @@ fn get(registers: &Registers, index: usize, ty: ScalarType, lane: usize) -> u64 
 }
 
 /// Gives the number of instruction sets that have a loop for the operation.
-fn check(op: LaneOp, operands: &[ScalarType], result: ScalarType, agrees: impl Fn([u64; 3], u64) -> bool) -> usize {
+fn check(
+    op: LaneOp,
+    operands: &[ScalarType],
+    result: ScalarType,
+    agrees: impl Fn([u64; 3], u64) -> bool,
+) -> usize {
     let mut random = fastrand::Rng::with_seed(operands.len() as u64);
     let mut registers = Registers::new(4 * MAX_LANES * 8);
     let arguments: Vec<_> = (1..=operands.len()).map(register).collect();
-    let computes: Vec<_> = Isa::available().filter_map(|isa| Some((isa, Compute::new(isa, op, register(0), &arguments)?))).collect();
+    let computes: Vec<_> = Isa::available()
+        .filter_map(|isa| Some((isa, Compute::new(isa, op, register(0), &arguments)?)))
+        .collect();
     for _ in 0..if computes.is_empty() { 0 } else { 8 } {
         let mut inputs = [[0; 3]; MAX_LANES];
         for (lane, inputs) in inputs.iter_mut().enumerate() {
@@ -87,7 +109,11 @@ fn check(op: LaneOp, operands: &[ScalarType], result: ScalarType, agrees: impl F
             compute.run(&mut registers, &mask);
             for lane in mask.lanes() {
                 let bits = get(&registers, 0, result, lane);
-                assert!(agrees(inputs[lane], bits), "{op:?} on {isa:?} gave {bits:#x} for {:x?}", inputs[lane]);
+                assert!(
+                    agrees(inputs[lane], bits),
+                    "{op:?} on {isa:?} gave {bits:#x} for {:x?}",
+                    inputs[lane]
+                );
             }
         }
     }
@@ -96,7 +122,8 @@ fn check(op: LaneOp, operands: &[ScalarType], result: ScalarType, agrees: impl F
 
 /// Constant folding calls the host evaluator.
 fn definitions(op: ScalarOp) -> [Evaluator; 2] {
-    [Backend::Host, Backend::SoftFloat].map(|backend| Evaluator::new(op, FloatMode::default(), backend))
+    [Backend::Host, Backend::SoftFloat]
+        .map(|backend| Evaluator::new(op, FloatMode::default(), backend))
 }
 
 #[test]
@@ -112,13 +139,17 @@ fn loops_equal_constant_folding_and_softfloat() {
 
 #[test]
 fn fused_loops_equal_their_two_operations() {
-    let binary: Vec<_> = every_operation().into_iter().filter(|op| op.operand_types().len() == 2).collect();
+    let binary: Vec<_> =
+        every_operation().into_iter().filter(|op| op.operand_types().len() == 2).collect();
     let mut checked = 0;
-    for (&inner, &outer) in binary.iter().flat_map(|inner| binary.iter().map(move |outer| (inner, outer))) {
+    for (&inner, &outer) in
+        binary.iter().flat_map(|inner| binary.iter().map(move |outer| (inner, outer)))
+    {
         for swapped in [false, true] {
             let op = LaneOp::Fused { inner, outer, swapped };
             if op.is_vectorised(Isa::best()) {
-                let ([_, first], [_, second], ty) = (definitions(inner), definitions(outer), inner.result_type());
+                let ([_, first], [_, second], ty) =
+                    (definitions(inner), definitions(outer), inner.result_type());
                 checked += check(op, &[ty; 3], outer.result_type(), |[a, b, c], bits| {
                     let between = first.call([a, b, 0]);
                     bits == second.call(if swapped { [c, between, 0] } else { [between, c, 0] })
@@ -159,7 +190,9 @@ fn blend_spares_inactive_lanes() {
         let mut registers = Registers::new(2 * MAX_LANES * 8);
         let seven = refcl_simd::Register { repeats: true, ..register(1) };
         registers.splat(seven, ty, 7);
-        Compute::new(isa, LaneOp::Blend(ty), register(0), &[seven]).unwrap().run(&mut registers, &mask);
+        Compute::new(isa, LaneOp::Blend(ty), register(0), &[seven])
+            .unwrap()
+            .run(&mut registers, &mask);
         for lane in 0..128 {
             assert_eq!(get(&registers, 0, ty, lane), if mask.contains(lane) { 7 } else { 0 });
         }

@@ -1,5 +1,7 @@
 use refcl_builtins::types::ScalarType;
-use refcl_simd::{Addressing, Isa, LaneBases, MAX_LANES, Mask, Region, Registers, Transfer};
+use refcl_simd::{
+    Addressing, Isa, LaneBases, MAX_LANES, Mask, Region, Registers, Survey, Transfer,
+};
 
 use crate::{random_mask, register};
 
@@ -10,9 +12,13 @@ const GROUP_BYTES: usize = 1 << 15;
 /// Indices that are consecutive, equal, strided or scattered, some of them out of bounds.
 fn random_indices(random: &mut fastrand::Rng) -> Vec<u32> {
     let row = [8, 16, 32, 128][random.usize(..4)];
+    let (pattern, starts) =
+        (random.i32(0..4), if random.bool() { -10..ELEMENTS as i32 } else { 0..50 });
     let rows = (0..LANES / row).flat_map(|_| {
-        let (start, pattern) = (random.i32(-10..ELEMENTS as i32), random.i32(0..4));
-        let index = |lane| if pattern == 3 { random.i32(-3..ELEMENTS as i32 + 3) } else { start + lane * pattern };
+        let start = random.i32(starts.clone());
+        let index = |lane| {
+            if pattern == 3 { random.i32(-3..ELEMENTS as i32 + 3) } else { start + lane * pattern }
+        };
         (0..row as i32).map(index).collect::<Vec<_>>()
     });
     rows.map(|index| index as u32).collect()
@@ -24,42 +30,58 @@ fn transfers_equal_copying_lane_by_lane() {
     let mut registers = Registers::new(17 * MAX_LANES * 8);
     let contents: Vec<u8> = (0..8 * GROUP_BYTES).map(|_| random.u8(..)).collect();
     for (round, isa) in (0..1500).flat_map(|round| Isa::available().map(move |isa| (round, isa))) {
-        let ty = [ScalarType::I8, ScalarType::I16, ScalarType::I32, ScalarType::I64][random.usize(..4)];
+        let ty =
+            [ScalarType::I8, ScalarType::I16, ScalarType::I32, ScalarType::I64][random.usize(..4)];
         let (size, count) = (ty.bytes(), [1, 1, 2, 3, 4, 8, 16][random.usize(..7)]);
         let (stores, keep_inactive, scale) = (random.bool(), random.bool(), size * count);
         let group = [LANES, 32, 20][random.usize(..3)];
         let (mask, indices) = (random_mask(&mut random, LANES), random_indices(&mut random));
         registers.lanes_mut(register(0))[..LANES].copy_from_slice(&indices);
         let components: Vec<_> = (1..=count).map(register).collect();
-        components.iter().for_each(|&each| random.fill(&mut registers.lanes_mut::<u8>(each)[..LANES * size]));
-        let before: Vec<Vec<u8>> = components.iter().map(|&each| registers.lanes::<u64>(each).iter().flat_map(|word| word.to_le_bytes()).collect()).collect();
+        components
+            .iter()
+            .for_each(|&each| random.fill(&mut registers.lanes_mut::<u8>(each)[..LANES * size]));
+        let before: Vec<Vec<u8>> = components
+            .iter()
+            .map(|&each| {
+                registers.lanes::<u64>(each).iter().flat_map(|word| word.to_le_bytes()).collect()
+            })
+            .collect();
 
         let (mut memory, mut expected) = (contents.clone(), contents.clone());
+        let (bases, mut survey) =
+            (LaneBases::new(LANES, group, GROUP_BYTES as u32), Survey::default());
+        survey.take(&registers, register(0), &mask, &bases, scale as u32, scale as u32);
         let addressing = Addressing {
             region: Region::from(&mut memory[..]),
-            bases: &LaneBases::new(LANES, group, GROUP_BYTES as u32),
+            bases: &bases,
+            survey: random.bool().then_some(&survey),
+            is_unshared: random.bool(),
             index: register(0),
             lowest: 0,
             span: ELEMENTS as u32 - 1,
             first: 0,
-            scale,
-            component_stride: size,
+            scale: scale as u32,
+            component_stride: size as u32,
             keep_inactive,
         };
-        let transfer = if stores { Transfer::store(isa, ty) } else { Transfer::load(isa, ty) };
+        let transfer = if stores { Transfer::store } else { Transfer::load }(isa, ty, &components);
         let mut outside = Mask::EMPTY;
-        transfer.run(&mut registers, &addressing, &components, &mask, &mut outside);
+        transfer.run(&mut registers, &addressing, &mask, &mut outside);
 
         for (lane, &index) in indices.iter().enumerate() {
             let is_inside = (index as usize) < ELEMENTS;
             assert_eq!(outside.contains(lane), mask.contains(lane) && !is_inside, "round {round}");
             for (component, &each) in components.iter().enumerate() {
                 let old = &before[component][lane * size..][..size];
-                let now = &bytemuck::cast_slice::<u64, u8>(registers.lanes(each))[lane * size..][..size];
+                let now =
+                    &bytemuck::cast_slice::<u64, u8>(registers.lanes(each))[lane * size..][..size];
                 let start = lane / group * GROUP_BYTES + index as usize * scale + component * size;
                 match mask.contains(lane) {
                     true if is_inside && stores => expected[start..][..size].copy_from_slice(old),
-                    true if is_inside => assert_eq!(now, &contents[start..][..size], "round {round}"),
+                    true if is_inside => {
+                        assert_eq!(now, &contents[start..][..size], "round {round}")
+                    }
                     false if keep_inactive => assert_eq!(now, old, "round {round}"),
                     _ => {}
                 }

@@ -35,7 +35,10 @@ struct Arguments {
 fn main() -> Result<ExitCode, Box<dyn Error>> {
     let arguments = Arguments::parse();
     if let Some(row) = &arguments.measure {
-        rmp_serde::encode::write(&mut std::io::stdout().lock(), &measure::row(row, arguments.small)?)?;
+        rmp_serde::encode::write(
+            &mut std::io::stdout().lock(),
+            &measure::row(row, arguments.small)?,
+        )?;
         return Ok(ExitCode::SUCCESS);
     }
 
@@ -56,8 +59,12 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
                 print!("{:>26}", "failed");
                 continue;
             };
-            let (ratio, agrees) = (theirs.seconds / reference.seconds, agree(&reference, &theirs, data));
-            print!("{:>26}", format!("{}{ratio:.2}", if agrees { "" } else { "(output differs) " }));
+            let (ratio, agrees) =
+                (theirs.seconds / reference.seconds, agree(&reference, &theirs, data));
+            print!(
+                "{:>26}",
+                format!("{}{ratio:.2}", if agrees { "" } else { "(output differs) " })
+            );
             ratios.extend(data.map(|_| ratio));
             all_agree &= agrees;
         }
@@ -73,7 +80,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
 fn peers(arguments: &Arguments) -> Vec<PathBuf> {
     let files = std::fs::read_dir(VENDORS).into_iter().flatten().flatten();
     let registered = files.filter_map(|file| std::fs::read_to_string(file.path()).ok());
-    let mut peers: Vec<PathBuf> = registered.filter(|line| !line.contains("refcl")).map(|line| line.trim().into()).collect();
+    let mut peers: Vec<PathBuf> =
+        registered.filter(|line| !line.contains("refcl")).map(|line| line.trim().into()).collect();
     peers.sort();
     peers.extend(Some(PathBuf::from(OCLGRIND)).filter(|path| arguments.small && path.exists()));
     peers.extend(arguments.peers.iter().cloned());
@@ -90,13 +98,15 @@ fn measure_in_child(driver: &Path, row: &str, small: bool) -> Result<Measurement
         .env("POCL_CACHE_DIR", cache.path())
         .stderr(Stdio::inherit())
         .output()?;
-    rmp_serde::from_slice(&output.stdout).map_err(|_| format!("{} gave no result for {row}", driver.display()).into())
+    rmp_serde::from_slice(&output.stdout)
+        .map_err(|_| format!("{} gave no result for {row}", driver.display()).into())
 }
 
 fn agree(ours: &Measurement, theirs: &Measurement, data: Option<Data>) -> bool {
     let is_close = |(&a, &b): (&u32, &u32)| {
         let (x, y) = (f32::from_bits(a), f32::from_bits(b));
-        a == b || data != Some(Data::Integers) && (x - y).abs() <= FLOAT_TOLERANCE * x.abs().max(1.0)
+        a == b
+            || data != Some(Data::Integers) && (x - y).abs() <= FLOAT_TOLERANCE * x.abs().max(1.0)
     };
     ours.output.len() == theirs.output.len() && ours.output.iter().zip(&theirs.output).all(is_close)
 }

@@ -25,19 +25,25 @@ pub struct Measurement {
 
 pub fn row(name: &str, small: bool) -> Result<Measurement, Box<dyn Error>> {
     let start = Instant::now();
-    let context = Api::loader()?.devices().first().ok_or("the loader found no device")?.context()?;
+    let context =
+        Api::loader()?.devices().first().ok_or("the loader found no device")?.context()?;
     let (time, output) = match WORKLOADS.iter().find(|each| each.name == name) {
         Some(workload) => kernel(&context, workload, small)?,
         None if name == FIRST_RESULT => {
             let program = context.build(b"kernel void k(global int *out) { *out += 7; }", "")?;
             let out = context.buffer(&[0; 4])?;
-            context.launch(&context.kernel(&program, "k")?, ONE_WORK_ITEM, &[Argument::Buffer(&out)])?;
+            context.launch(
+                &context.kernel(&program, "k")?,
+                ONE_WORK_ITEM,
+                &[Argument::Buffer(&out)],
+            )?;
             let output = context.read(&out)?;
             (start.elapsed(), output)
         }
         None => {
             let kernel = context.kernel(&context.build(b"kernel void k() {}", "")?, "k")?;
-            let times = (0..EMPTY_LAUNCHES).map(|_| timed(|| context.launch(&kernel, ONE_WORK_ITEM, &[])));
+            let times =
+                (0..EMPTY_LAUNCHES).map(|_| timed(|| context.launch(&kernel, ONE_WORK_ITEM, &[])));
             let mut times = times.collect::<Result<Vec<_>, _>>()?;
             times.sort();
             (times[EMPTY_LAUNCHES / 2], Vec::new())
@@ -53,13 +59,24 @@ fn timed(work: impl FnOnce() -> refcl_client::Result<()>) -> refcl_client::Resul
 }
 
 /// The best time, and the output of the first launch.
-fn kernel(context: &Context, workload: &Workload, small: bool) -> refcl_client::Result<(Duration, Vec<u8>)> {
+fn kernel(
+    context: &Context,
+    workload: &Workload,
+    small: bool,
+) -> refcl_client::Result<(Duration, Vec<u8>)> {
     let kernel = context.kernel(&context.build(workload.source.as_bytes(), "")?, "k")?;
     let (buffer, image);
     let input = if workload.data == Data::Image {
-        let format = sys::cl_image_format { image_channel_order: sys::CL_RGBA, image_channel_data_type: sys::CL_UNORM_INT8 };
-        let (extent, pitch) = ([IMAGE_SIDE, IMAGE_SIDE, 1], [4, 4 * IMAGE_SIDE, 4 * IMAGE_SIDE * IMAGE_SIDE]);
-        image = context.image(ImageShape { kind: sys::CL_MEM_OBJECT_IMAGE2D, format, extent, pitch }, &workload.input())?;
+        let format = sys::cl_image_format {
+            image_channel_order: sys::CL_RGBA,
+            image_channel_data_type: sys::CL_UNORM_INT8,
+        };
+        let (extent, pitch) =
+            ([IMAGE_SIDE, IMAGE_SIDE, 1], [4, 4 * IMAGE_SIDE, 4 * IMAGE_SIDE * IMAGE_SIDE]);
+        image = context.image(
+            ImageShape { kind: sys::CL_MEM_OBJECT_IMAGE2D, format, extent, pitch },
+            &workload.input(),
+        )?;
         Argument::Image(&image)
     } else {
         buffer = context.buffer(&workload.input())?;

@@ -1,0 +1,333 @@
+//! The loops that move one, two or four components for each lane.
+
+use bytemuck::Pod;
+
+use super::Addressing;
+use super::pattern::{Offsets, Pattern, ROW, Scaling, Survey};
+use crate::compute::blend_chunk;
+use crate::isa::Tier;
+use crate::{CHUNK, Isa, Mask, Register, set_bits};
+
+/// With more active lanes than this in a chunk, a load reads for all rather than branch for each.
+const DENSE_LANES: u32 = 14;
+/// How many lanes ahead consecutive memory is fetched: it will be the next batch's.
+const PREFETCH_LANES: usize = 512;
+const CACHE_LINE: usize = 64;
+
+pub(super) struct Job<'a> {
+    pub addressing: &'a Addressing<'a>,
+    pub survey: Option<&'a Survey>,
+    pub span: u32,
+    /// Where offset zero of the first of `components` is.
+    pub memory: *mut u8,
+    pub file: *mut u8,
+    pub components: &'a [Register],
+    /// Whether one loop moves all of a lane's bytes, and they lie side by side.
+    pub is_whole_vector: bool,
+    pub is_streamed: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Loops {
+    /// For one, two and four components.
+    pub transfer: [unsafe fn(&Job, &Mask, &mut Mask); 3],
+    pub blend: unsafe fn(*mut u8, *const u8, usize, &Mask),
+}
+
+impl Loops {
+    pub fn new<T: Pod, const STORE: bool>(isa: Isa) -> Self {
+        macro_rules! loops {
+            ($transfer:ident, $blend:ident) => {
+                Self {
+                    transfer: [
+                        $transfer::<T, 1, STORE>,
+                        $transfer::<T, 2, STORE>,
+                        $transfer::<T, 4, STORE>,
+                    ],
+                    blend: $blend::<T>,
+                }
+            };
+        }
+        match isa.0 {
+            Tier::Portable => loops!(transfer_portable, blend_lanes),
+            #[cfg(target_arch = "x86_64")]
+            Tier::Avx2 | Tier::Avx512 => loops!(transfer_avx2, blend_avx2),
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn blend_lanes<T: Pod>(to: *mut u8, from: *const u8, from_chunks: usize, mask: &Mask) {
+    let bytes = CHUNK * size_of::<T>();
+    for (chunk, active) in mask.chunks() {
+        // SAFETY: the caller promises room for every live chunk.
+        unsafe {
+            blend_chunk::<T>(to.add(chunk * bytes), from.add((chunk & from_chunks) * bytes), active)
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+unsafe fn blend_avx2<T: Pod>(to: *mut u8, from: *const u8, from_chunks: usize, mask: &Mask) {
+    // SAFETY: the caller's promise is passed on.
+    unsafe { blend_lanes::<T>(to, from, from_chunks, mask) }
+}
+
+unsafe fn transfer_portable<T: Pod, const N: usize, const STORE: bool>(
+    job: &Job,
+    mask: &Mask,
+    outside: &mut Mask,
+) {
+    // SAFETY: the caller's promise is passed on.
+    unsafe { transfer::<T, N, STORE>(job, mask, outside, Scaling::portable) }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+unsafe fn transfer_avx2<T: Pod, const N: usize, const STORE: bool>(
+    job: &Job,
+    mask: &Mask,
+    outside: &mut Mask,
+) {
+    let analyse = |scaling: Scaling, indices: &_, bases: &_, offsets: &mut _| {
+        scaling.avx2(indices, bases, offsets)
+    };
+    // SAFETY: the caller's promise is passed on.
+    unsafe { transfer::<T, N, STORE>(job, mask, outside, analyse) }
+}
+
+/// # Safety
+/// The job must come from [`super::Transfer::run`], and have `N` components of type `T` left.
+#[inline(always)]
+unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
+    job: &Job,
+    mask: &Mask,
+    outside: &mut Mask,
+    analyse: impl Fn(Scaling, &Offsets, &Offsets, &mut Offsets) -> Option<Pattern>,
+) {
+    let Job { memory, file, span, is_whole_vector, is_streamed, .. } = *job;
+    let Addressing {
+        bases,
+        index,
+        lowest,
+        scale,
+        component_stride,
+        keep_inactive,
+        is_unshared,
+        ..
+    } = *job.addressing;
+    let registers: [Register; N] = std::array::from_fn(|component| job.components[component]);
+    let bytes = (N * size_of::<T>()) as u32;
+    let at = |chunk: usize| Mover::<T, N, STORE> {
+        memory,
+        component_stride: component_stride as usize,
+        values: std::array::from_fn(|n| {
+            let lanes = file.wrapping_add(registers[n].offset as usize).cast::<T>();
+            lanes.wrapping_add(
+                if STORE { chunk & usize::from(registers[n].chunk_mask()) } else { chunk } * CHUNK,
+            )
+        }),
+    };
+    let spares = STORE || keep_inactive;
+
+    // Rows of vectors, and lanes that nothing is masked in, get the tightest loop.
+    let mut rest = mask.live_chunks();
+    let surveyed =
+        job.survey.map(|survey| (survey.chunks(), is_whole_vector && survey.bytes() == bytes));
+    if let Some((chunks, true)) = surveyed {
+        rest = 0;
+        for (chunk, active) in mask.chunks() {
+            let (offsets, pattern) = &chunks[chunk];
+            // SAFETY: every offset of the survey is in bounds, and has this pattern.
+            let is_done = (!spares || active == u32::MAX)
+                && unsafe { at(chunk).by_pattern(*pattern, offsets, is_streamed) };
+            rest |= u32::from(!is_done) << chunk;
+        }
+    }
+
+    let mut found = [0; CHUNK];
+    for chunk in set_bits(rest) {
+        let (active, mover) = (mask.word(chunk), at(chunk));
+        // SAFETY: the index register has a chunk here, which this loop does not write.
+        let indices = unsafe { &*file.add(index.offset as usize).cast::<Offsets>().add(chunk) };
+        let (offsets, pattern) = match surveyed {
+            Some((chunks, true)) => (&chunks[chunk].0, Some(chunks[chunk].1)),
+            Some((chunks, false)) => (&chunks[chunk].0, Some(Pattern::Scattered)),
+            None => {
+                let pattern = analyse(
+                    Scaling { lowest, span, scale, bytes },
+                    indices,
+                    bases.of_chunk(chunk),
+                    &mut found,
+                );
+                (
+                    &found,
+                    pattern
+                        .map(|pattern| if is_whole_vector { pattern } else { Pattern::Scattered }),
+                )
+            }
+        };
+        let takes_all = if spares {
+            active == u32::MAX
+        } else {
+            pattern != Some(Pattern::Scattered) || active.count_ones() > DENSE_LANES
+        };
+        // SAFETY: with a pattern, every lane is in bounds; without, each is checked. The blend
+        // rewrites inactive lanes' bytes only where no other thread can be using them.
+        unsafe {
+            match pattern {
+                Some(pattern) if takes_all => {
+                    if !mover.by_pattern(pattern, offsets, is_streamed) {
+                        mover.scattered(offsets);
+                    }
+                }
+                Some(Pattern::Consecutive) if STORE && N == 1 && is_unshared => {
+                    blend_chunk::<T>(
+                        memory.add(offsets[0] as usize),
+                        mover.values[0].cast(),
+                        active,
+                    );
+                }
+                Some(_) => set_bits(active).for_each(|lane| mover.lane(lane, offsets[lane])),
+                None => {
+                    for lane in set_bits(active) {
+                        match indices[lane].wrapping_sub(lowest) <= span {
+                            true => mover.lane(lane, offsets[lane]),
+                            false => outside.insert(chunk * CHUNK + lane),
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Moves lanes of one chunk. Its methods need offsets that are in bounds.
+struct Mover<T, const N: usize, const STORE: bool> {
+    memory: *mut u8,
+    component_stride: usize,
+    /// The chunk in each component's register.
+    values: [*mut T; N],
+}
+
+impl<T: Pod, const N: usize, const STORE: bool> Mover<T, N, STORE> {
+    /// Moves the whole chunk, if its pattern helps.
+    #[inline(always)]
+    unsafe fn by_pattern(&self, pattern: Pattern, offsets: &Offsets, is_streamed: bool) -> bool {
+        let vector = |offset: u32| self.memory.wrapping_add(offset as usize).cast::<[T; N]>();
+        // SAFETY: the pattern says that these are the lanes' own places, which are in bounds.
+        unsafe {
+            match pattern {
+                Pattern::Consecutive => {
+                    let first = vector(offsets[0]);
+                    for row in 0..CHUNK / ROW {
+                        self.row(row * ROW, first.add(row * ROW).cast());
+                    }
+                    for line in 0..if is_streamed {
+                        size_of::<[[T; N]; CHUNK]>().div_ceil(CACHE_LINE)
+                    } else {
+                        0
+                    } {
+                        prefetch(
+                            first
+                                .wrapping_add(PREFETCH_LANES)
+                                .cast::<u8>()
+                                .wrapping_add(line * CACHE_LINE),
+                        );
+                    }
+                }
+                Pattern::ConsecutiveRows => {
+                    for row in 0..CHUNK / ROW {
+                        self.row(row * ROW, vector(offsets[row * ROW]).cast());
+                    }
+                }
+                Pattern::EqualRows if !STORE => {
+                    for row in 0..CHUNK / ROW {
+                        let elements = vector(offsets[row * ROW]).read_unaligned();
+                        for (value, element) in self.values.into_iter().zip(elements) {
+                            value.add(row * ROW).cast::<[T; ROW]>().write_unaligned([element; ROW]);
+                        }
+                    }
+                }
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn scattered(&self, offsets: &Offsets) {
+        for (row, offsets) in offsets.as_chunks::<ROW>().0.iter().enumerate() {
+            let vector =
+                |lane: usize| self.memory.wrapping_add(offsets[lane] as usize).cast::<[T; N]>();
+            // SAFETY: the caller promises that every lane is in bounds.
+            unsafe {
+                if N == 1 || self.component_stride != size_of::<T>() {
+                    (0..ROW).for_each(|lane| self.lane(row * ROW + lane, offsets[lane]));
+                } else if STORE {
+                    let mut vectors = [[T::zeroed(); N]; ROW];
+                    self.row(row * ROW, &raw mut vectors);
+                    (0..ROW).for_each(|lane| vector(lane).write_unaligned(vectors[lane]));
+                } else {
+                    let mut vectors = std::array::from_fn(|lane| vector(lane).read_unaligned());
+                    self.row(row * ROW, &raw mut vectors);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn lane(&self, lane: usize, offset: u32) {
+        for (component, value) in self.values.into_iter().enumerate() {
+            let element = self
+                .memory
+                .wrapping_add(offset as usize + component * self.component_stride)
+                .cast::<T>();
+            let value = value.wrapping_add(lane);
+            let (to, from) = if STORE { (element, value) } else { (value, element) };
+            // SAFETY: the caller promises the offset, the lane is in the chunk, and any bits are valid.
+            unsafe { to.write_unaligned(from.read_unaligned()) }
+        }
+    }
+
+    /// Moves the row that starts at `lane`, whose vectors lie one after another at `vectors`.
+    #[inline(always)]
+    unsafe fn row(&self, lane: usize, vectors: *mut [[T; N]; ROW]) {
+        let row = |component: usize| self.values[component].wrapping_add(lane).cast::<[T; ROW]>();
+        // SAFETY: the caller promises the vectors, the row is in the chunk, and any bits are valid.
+        unsafe {
+            if STORE {
+                vectors.write_unaligned(transpose(std::array::from_fn(|each| {
+                    row(each).read_unaligned()
+                })));
+            } else {
+                for (component, lanes) in
+                    transpose(vectors.read_unaligned()).into_iter().enumerate()
+                {
+                    row(component).write_unaligned(lanes);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn transpose<T: Pod, const R: usize, const C: usize>(matrix: [[T; C]; R]) -> [[T; R]; C] {
+    let mut transposed = [[T::zeroed(); R]; C];
+    for (row, elements) in matrix.iter().enumerate() {
+        for (column, &element) in elements.iter().enumerate() {
+            transposed[column][row] = element;
+        }
+    }
+    transposed
+}
+
+#[inline(always)]
+fn prefetch(_address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint that cannot fault, and every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}

@@ -1,0 +1,225 @@
+//! Turns the indices of a chunk into offsets, and finds the pattern in them.
+
+use crate::{CHUNK, MAX_LANES, Mask, Register, Registers};
+
+pub(super) const ROW: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Pattern {
+    /// Each lane's bytes follow those of the lane before.
+    Consecutive,
+    /// The same within each row.
+    ConsecutiveRows,
+    /// The lanes of each row have one offset.
+    EqualRows,
+    Scattered,
+}
+
+pub(super) type Offsets = [u32; CHUNK];
+
+/// Where each lane's own part of a region starts.
+pub struct LaneBases {
+    bases: [u32; MAX_LANES],
+    highest: u32,
+}
+
+impl LaneBases {
+    const ZERO: Self = Self { bases: [0; MAX_LANES], highest: 0 };
+
+    /// For memory that all lanes share.
+    #[inline(always)]
+    pub fn zero() -> &'static Self {
+        static SHARED: LaneBases = LaneBases::ZERO;
+        &SHARED
+    }
+
+    /// Each run of `run` lanes, of `lanes` in all, starts `stride` bytes after the one before.
+    pub fn new(lanes: usize, run: usize, stride: u32) -> Box<Self> {
+        let mut this = Box::new(Self::ZERO);
+        for (index, run) in this.bases[..lanes].chunks_mut(run).enumerate() {
+            this.highest = stride.saturating_mul(index as u32);
+            run.fill(this.highest);
+        }
+        this
+    }
+
+    #[inline(always)]
+    pub fn of_chunk(&self, chunk: usize) -> &[u32; CHUNK] {
+        &self.bases.as_chunks().0[chunk]
+    }
+
+    #[inline(always)]
+    pub(super) fn highest(&self) -> u32 {
+        self.highest
+    }
+
+    /// The highest offset that steps up to `span` can give, if it fits.
+    #[inline(always)]
+    pub(super) fn furthest(&self, span: u32, scale: u32) -> Option<u32> {
+        span.checked_mul(scale)?.checked_add(self.highest)
+    }
+}
+
+/// How indices become offsets, and how many bytes each lane accesses.
+#[derive(Clone, Copy)]
+pub(super) struct Scaling {
+    pub lowest: u32,
+    pub span: u32,
+    pub scale: u32,
+    pub bytes: u32,
+}
+
+impl Scaling {
+    /// None if any lane, active or not, is out of bounds.
+    #[inline(always)]
+    pub fn portable(
+        self,
+        indices: &Offsets,
+        bases: &Offsets,
+        offsets: &mut Offsets,
+    ) -> Option<Pattern> {
+        let mut highest = 0;
+        for lane in 0..CHUNK {
+            let step = indices[lane].wrapping_sub(self.lowest);
+            highest = highest.max(step);
+            offsets[lane] = step.wrapping_mul(self.scale).wrapping_add(bases[lane]);
+        }
+        let (mut unequal, mut gaps) = (0, 0);
+        for lane in 0..CHUNK {
+            let distance = offsets[lane].wrapping_sub(offsets[lane - lane % ROW]);
+            unequal |= distance;
+            gaps |= distance ^ ((lane % ROW) as u32 * self.bytes);
+        }
+        (highest <= self.span).then(|| self.name(offsets, gaps == 0, unequal == 0))
+    }
+
+    /// As [`Self::portable`].
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    #[inline]
+    pub fn avx2(
+        self,
+        indices: &Offsets,
+        bases: &Offsets,
+        offsets: &mut Offsets,
+    ) -> Option<Pattern> {
+        use std::arch::x86_64::*;
+        let all = |value: u32| _mm256_set1_epi32(value as i32);
+        let [indices, bases]: [[__m256i; CHUNK / ROW]; 2] = bytemuck::cast([*indices, *bases]);
+        let consecutive =
+            _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), all(self.bytes));
+        let (mut rows, mut highest, mut unequal, mut gaps) =
+            (indices, all(self.span), all(0), all(0));
+        for row in 0..CHUNK / ROW {
+            let steps = _mm256_sub_epi32(indices[row], all(self.lowest));
+            highest = _mm256_max_epu32(highest, steps);
+            rows[row] = _mm256_add_epi32(_mm256_mullo_epi32(steps, all(self.scale)), bases[row]);
+            let first = _mm256_broadcastd_epi32(_mm256_castsi256_si128(rows[row]));
+            let distances = _mm256_sub_epi32(rows[row], first);
+            unequal = _mm256_or_si256(unequal, distances);
+            gaps = _mm256_or_si256(gaps, _mm256_xor_si256(distances, consecutive));
+        }
+        *offsets = bytemuck::cast(rows);
+        let is_zero = |bits| _mm256_testz_si256(bits, bits) == 1;
+        let is_inside = is_zero(_mm256_xor_si256(highest, all(self.span)));
+        is_inside.then(|| self.name(offsets, is_zero(gaps), is_zero(unequal)))
+    }
+
+    #[inline(always)]
+    fn name(self, offsets: &Offsets, consecutive_rows: bool, equal_rows: bool) -> Pattern {
+        // In 64 bits, so that a row which wraps round is not taken for consecutive.
+        let follows = |from: usize, lane: usize| {
+            u64::from(offsets[from]) + (lane - from) as u64 * u64::from(self.bytes)
+                == offsets[lane].into()
+        };
+        let rows = || (0..CHUNK).step_by(ROW);
+        if consecutive_rows && rows().all(|row| follows(row, row + ROW - 1)) {
+            if rows().all(|row| follows(0, row)) {
+                Pattern::Consecutive
+            } else {
+                Pattern::ConsecutiveRows
+            }
+        } else if equal_rows {
+            Pattern::EqualRows
+        } else {
+            Pattern::Scattered
+        }
+    }
+}
+
+/// The offsets and patterns of an index register, from its lowest index.
+#[derive(Default)]
+pub struct Survey {
+    chunks: Vec<(Offsets, Pattern)>,
+    /// Has a bit for each chunk that was surveyed.
+    surveyed: u32,
+    lowest: u32,
+    span: u32,
+    furthest: u32,
+    bytes: u32,
+}
+
+impl Survey {
+    /// Looks at the live chunks of `mask`, for accesses of `bytes` bytes.
+    pub fn take(
+        &mut self,
+        registers: &Registers,
+        index: Register,
+        mask: &Mask,
+        bases: &LaneBases,
+        scale: u32,
+        bytes: u32,
+    ) {
+        let (indices, _) = registers.lanes::<u32>(index).as_chunks::<CHUNK>();
+        let origin = mask.first().map_or(0, |lane| indices.as_flattened()[lane]);
+        let (mut below, mut above) = (0, 0);
+        for (chunk, _) in mask.chunks() {
+            for index in indices[chunk] {
+                let distance = index.wrapping_sub(origin).cast_signed();
+                (below, above) = (distance.min(below), distance.max(above));
+            }
+        }
+        let (lowest, span) = (origin.wrapping_add_signed(below), above.abs_diff(below));
+        self.surveyed = 0;
+        let Some(furthest) = bases.furthest(span, scale) else { return };
+        (self.lowest, self.span, self.furthest, self.bytes) = (lowest, span, furthest, bytes);
+        self.chunks.resize(mask.chunk_limit(), ([0; CHUNK], Pattern::Scattered));
+        for (chunk, _) in mask.chunks() {
+            let (offsets, pattern) = &mut self.chunks[chunk];
+            let scaling = Scaling { lowest, span, scale, bytes };
+            if let Some(found) = scaling.portable(&indices[chunk], bases.of_chunk(chunk), offsets) {
+                *pattern = found;
+                self.surveyed |= 1 << chunk;
+            }
+        }
+    }
+
+    /// Whether it knows these lanes, and all of its indices are in this range.
+    #[inline(always)]
+    pub(super) fn covers(&self, mask: &Mask, lowest: u32, span: u32) -> bool {
+        mask.live_chunks() & !self.surveyed == 0
+            && u64::from(self.lowest.wrapping_sub(lowest)) + u64::from(self.span) <= span.into()
+    }
+
+    #[inline(always)]
+    pub(super) fn lowest(&self) -> u32 {
+        self.lowest
+    }
+
+    /// No offset is higher.
+    #[inline(always)]
+    pub(super) fn furthest(&self) -> u32 {
+        self.furthest
+    }
+
+    /// The size of the accesses that its patterns are for.
+    #[inline(always)]
+    pub(super) fn bytes(&self) -> u32 {
+        self.bytes
+    }
+
+    #[inline(always)]
+    pub(super) fn chunks(&self) -> &[(Offsets, Pattern)] {
+        &self.chunks
+    }
+}
