@@ -198,11 +198,19 @@ where
 }
 
 pub(crate) fn binary<A: Pod, R: Pod>(isa: Isa, function: impl Fn(A, A) -> R + Copy) -> Loop {
-    ternary(isa, move |a, b, ()| function(a, b))
+    ternary(
+        isa,
+        #[inline(always)]
+        move |a, b, ()| function(a, b),
+    )
 }
 
 pub(crate) fn unary<A: Pod, R: Pod>(isa: Isa, function: impl Fn(A) -> R + Copy) -> Loop {
-    ternary(isa, move |a, (), ()| function(a))
+    ternary(
+        isa,
+        #[inline(always)]
+        move |a, (), ()| function(a),
+    )
 }
 
 fn copy<T: Pod>(isa: Isa) -> Loop {

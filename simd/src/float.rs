@@ -3,11 +3,11 @@
 use refcl_builtins::math::fast;
 use refcl_builtins::op::{FloatOp, MathFn, ScalarOp};
 use refcl_builtins::types::Rounding::{NearestEven, TowardZero};
-use refcl_builtins::types::ScalarType::{F32, F64, I8, I16, I32, I64};
+use refcl_builtins::types::ScalarType::{F16, F32, F64, I8, I16, I32, I64};
 use refcl_builtins::types::Sign::{Signed, Unsigned};
 
-use crate::Isa;
 use crate::compute::{Loop, binary, ternary, unary, wide};
+use crate::{Isa, half};
 
 macro_rules! format {
     ($module:ident, $float:ty, $bits:ty, $quiet_nan:expr) => {
@@ -112,6 +112,13 @@ pub(crate) fn operation(isa: Isa, op: ScalarOp) -> Option<Loop> {
     match op {
         ScalarOp::Float(op, F32) => single::operation(isa, op),
         ScalarOp::Float(op, F64) => double::operation(isa, op),
+        ScalarOp::Float(op, F16) => half::operation(isa, op),
+        ScalarOp::FloatToFloat { from: F16, to: F32, .. } => {
+            Some(unary(isa, |a| single::canonical(half::widen(a))))
+        }
+        ScalarOp::FloatToFloat { from: F32, to: F16, rounding: NearestEven } => {
+            Some(unary(isa, half::narrow))
+        }
         ScalarOp::FloatToFloat { from: F32, to: F64, .. } => {
             Some(unary(isa, |a: f32| double::canonical(a.into())))
         }

@@ -33,6 +33,13 @@ macro_rules! every_width {
             IntOp::AbsDiff(Unsigned) => binary(isa, U::abs_diff),
             IntOp::AddSat(Unsigned) => binary(isa, U::saturating_add),
             IntOp::SubSat(Unsigned) => binary(isa, U::saturating_sub),
+            IntOp::AbsDiff(Signed) => binary(isa, S::abs_diff),
+            IntOp::AddSat(Signed) => binary(isa, S::saturating_add),
+            IntOp::SubSat(Signed) => binary(isa, S::saturating_sub),
+            IntOp::HalfAdd(Unsigned) => binary(isa, |a: U, b| (a & b) + ((a ^ b) >> 1)),
+            IntOp::HalfAdd(Signed) => binary(isa, |a: S, b| (a & b) + ((a ^ b) >> 1)),
+            IntOp::RoundedHalfAdd(Unsigned) => binary(isa, |a: U, b| (a | b) - ((a ^ b) >> 1)),
+            IntOp::RoundedHalfAdd(Signed) => binary(isa, |a: S, b| (a | b) - ((a ^ b) >> 1)),
             IntOp::Eq => binary(isa, |a: U, b| u8::from(a == b)),
             IntOp::Ne => binary(isa, |a: U, b| u8::from(a != b)),
             IntOp::Lt(Unsigned) => binary(isa, |a: U, b| u8::from(a < b)),
@@ -89,7 +96,6 @@ fn only_32_bits(isa: Isa, op: IntOp) -> Option<Loop> {
             binary(isa, |a: i32, b| ((i64::from(a) * i64::from(b)) >> 32) as i32)
         }
         IntOp::RotateLeft => binary(isa, u32::rotate_left),
-        IntOp::AbsDiff(Signed) => binary(isa, i32::abs_diff),
         IntOp::Clz => unary(isa, u32::leading_zeros),
         IntOp::Ctz => unary(isa, u32::trailing_zeros),
         IntOp::Popcount => unary(isa, u32::count_ones),

@@ -7,6 +7,7 @@
 mod compute;
 mod environment;
 mod float;
+mod half;
 mod integer;
 mod isa;
 mod mask;

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use refcl_builtins::op::ScalarOp;
-use refcl_builtins::types::ScalarType::{I32, I64};
+use refcl_builtins::types::ScalarType::{self, F32, I8, I16, I32, I64};
 use refcl_ir::{Access, Block, Edge, Inst, Op, ParameterKind, Terminator, Type, Value, ValueDef};
 use refcl_simd::LaneOp;
 use rustc_hash::FxHashMap;
@@ -19,8 +19,8 @@ use crate::plan::Plan;
 use crate::program::parameter_values;
 use crate::{AllocationId, Kernel};
 
-/// Copies and clears up to this size become loads and stores, which have fast paths.
-const LARGEST_EXPANDED_COPY: u64 = 512;
+/// Copies and clears of up to this many words become loads and stores, which have fast paths.
+const MOST_EXPANDED_WORDS: u64 = 128;
 const WORDS_PER_PIECE: u64 = 16;
 
 #[derive(Clone, Debug)]
@@ -54,6 +54,15 @@ pub fn translate<'a>(
     layout[1..].iter().for_each(|&block| translator.define_params(block));
     layout.iter().for_each(|&block| translator.block(block));
     translator.graph
+}
+
+/// The widest unit, up to that of most private memory, in which a copy can be made.
+fn word(size: u64, align: u32) -> ScalarType {
+    match (size | u64::from(align)).trailing_zeros() {
+        0 => I8,
+        1 => I16,
+        _ => I32,
+    }
 }
 
 impl Translator<'_> {
@@ -223,7 +232,7 @@ impl Translator<'_> {
 
     fn scalar(&mut self, op: ScalarOp, args: &[Reg]) -> Reg {
         let graph = &mut self.graph;
-        if let ScalarOp::Math(function, refcl_builtins::types::ScalarType::F32) = op
+        if let ScalarOp::Math(function, F32) = op
             && args.iter().any(|&arg| graph.varies(arg))
             && graph.kernel.has_loop_for(graph.plan, LaneOp::Estimate(function))
         {
@@ -241,11 +250,9 @@ impl Translator<'_> {
     fn effect(&mut self, inst: Inst, results: Regs) {
         let data = &self.graph.function.insts[inst];
         let operands = &data.args[..];
-        let expands = |size: u64, align: u32| {
+        let expands = |size: u64, align| {
             !self.graph.plan.observed
-                && align >= 4
-                && size.is_multiple_of(4)
-                && size <= LARGEST_EXPANDED_COPY
+                && size / word(size, align).bytes() as u64 <= MOST_EXPANDED_WORDS
         };
         match data.op {
             Op::Declare(_) => {}
@@ -327,19 +334,21 @@ impl Translator<'_> {
         let operands = &self.graph.function.insts[inst].args;
         let (destination, source) =
             (self.pointer(operands[0]), operands.get(1).map(|&from| self.pointer(from)));
-        for first_word in (0..size / 4).step_by(WORDS_PER_PIECE as usize) {
-            let count = (size / 4 - first_word).min(WORDS_PER_PIECE) as u8;
-            let align = align.min(4 * WORDS_PER_PIECE as u32);
-            let access = Access { element: Type::I32, count, align, volatile: false };
+        let word = word(size, align);
+        let (word_bytes, total) = (word.bytes() as u64, size / word.bytes() as u64);
+        for first_word in (0..total).step_by(WORDS_PER_PIECE as usize) {
+            let count = (total - first_word).min(WORDS_PER_PIECE) as u8;
+            let align = align.min((word_bytes * WORDS_PER_PIECE) as u32);
+            let access = Access { element: word.into(), count, align, volatile: false };
             let index = self.graph.constant(I64, first_word);
-            let mut words: Regs = smallvec![self.graph.constant(I32, 0); count.into()];
+            let mut words: Regs = smallvec![self.graph.constant(word, 0); count.into()];
             if let Some(source) = source.clone() {
                 let (varies, block) = (!self.graph.plan.is_scalar(), self.graph.current);
-                words.fill_with(|| self.graph.opaque(I32, varies, block));
-                let source = self.graph.pointer_add(source, index, 4);
+                words.fill_with(|| self.graph.opaque(word, varies, block));
+                let source = self.graph.pointer_add(source, index, word_bytes);
                 self.access(inst, AccessKind::Load, access, &source, Regs::new(), words.clone());
             }
-            let destination = self.graph.pointer_add(destination.clone(), index, 4);
+            let destination = self.graph.pointer_add(destination.clone(), index, word_bytes);
             self.access(inst, AccessKind::Store, access, &destination, words, Regs::new());
         }
     }

@@ -17,7 +17,21 @@ fn every_operation() -> Vec<ScalarOp> {
         let plain = [
             Not, Neg, Abs, Clz, Ctz, Popcount, Add, Sub, Mul, And, Or, Xor, Shl, RotateLeft, Eq, Ne,
         ];
-        let signed = [Div, Rem, Shr, Min, Max, AbsDiff, AddSat, SubSat, HalfAdd, MulHi, Lt, Le];
+        let signed = [
+            Div,
+            Rem,
+            Shr,
+            Min,
+            Max,
+            AbsDiff,
+            AddSat,
+            SubSat,
+            HalfAdd,
+            RoundedHalfAdd,
+            MulHi,
+            Lt,
+            Le,
+        ];
         let signed = signed.into_iter().flat_map(|op| [op(Signed), op(Unsigned)]);
         ops.extend(plain.into_iter().chain(signed).map(|op| ScalarOp::Int(op, ty)));
     }
@@ -67,6 +81,7 @@ fn awkward_bits(random: &mut fastrand::Rng, ty: ScalarType) -> u64 {
     ty.truncate(match ty {
         _ if random.u8(..4) == 0 => random.u64(..),
         F32 => u64::from((number as f32).to_bits()).wrapping_add(nudge / 2),
+        F16 => random.u64(..),
         F64 => number.to_bits().wrapping_add(nudge / 2),
         _ if random.bool() => (1u64 << random.u32(..ty.bits())).wrapping_add(nudge),
         _ => nudge,

@@ -1,0 +1,64 @@
+//! The `half` operations that have a loop. They compute in `float`, whose 24 bits are enough for
+//! the second rounding of a sum, a product or a quotient to be harmless.
+
+use std::hint::select_unpredictable as select;
+
+use refcl_builtins::op::FloatOp;
+
+use crate::Isa;
+use crate::compute::{Loop, binary, unary};
+
+const SIGN: u16 = 0x8000;
+const INFINITY: u32 = 0x7C00;
+const QUIET_NAN: u16 = 0x7E00;
+/// How many more fraction bits a `float` has.
+const EXTRA_BITS: u32 = 13;
+/// What a `float`'s bits gain from its larger exponent bias.
+const REBIAS: u32 = (127 - 15) << 23;
+const SMALLEST_NORMAL: f32 = 1.0 / 16384.0;
+
+#[inline(always)]
+pub(crate) fn widen(bits: u16) -> f32 {
+    let magnitude = u32::from(bits & !SIGN);
+    let normal = (magnitude << EXTRA_BITS) + select(magnitude >= INFINITY, 2 * REBIAS, REBIAS);
+    let subnormal = magnitude.cast_signed() as f32 * (SMALLEST_NORMAL / 1024.0);
+    let magnitude = select(magnitude < 0x400, subnormal.to_bits(), normal);
+    f32::from_bits(magnitude | u32::from(bits & SIGN) << 16)
+}
+
+#[inline(always)]
+pub(crate) fn narrow(value: f32) -> u16 {
+    let (magnitude, bits) = (value.abs(), value.abs().to_bits());
+    // Floats next to one half are as far apart as subnormal halves, so the sum does the rounding.
+    let subnormal = (magnitude + 0.5).to_bits().wrapping_sub(0.5f32.to_bits());
+    let to_even = (1 << (EXTRA_BITS - 1)) - 1 + (bits >> EXTRA_BITS & 1);
+    let normal = (bits.wrapping_sub(REBIAS).wrapping_add(to_even) >> EXTRA_BITS).min(INFINITY);
+    let rounded = select(magnitude < SMALLEST_NORMAL, subnormal, normal) as u16;
+    select(value.is_nan(), QUIET_NAN, rounded | (value.to_bits() >> 16) as u16 & SIGN)
+}
+
+pub(crate) fn operation(isa: Isa, op: FloatOp) -> Option<Loop> {
+    macro_rules! widened {
+        (|$a:ident, $b:ident| $result:expr) => {
+            binary(
+                isa,
+                #[inline(always)]
+                |a, b| {
+                    let ($a, $b) = (widen(a), widen(b));
+                    $result
+                },
+            )
+        };
+    }
+    Some(match op {
+        FloatOp::Neg => unary(isa, |a: u16| a ^ SIGN),
+        FloatOp::Abs => unary(isa, |a: u16| a & !SIGN),
+        FloatOp::Add => widened!(|a, b| narrow(a + b)),
+        FloatOp::Sub => widened!(|a, b| narrow(a - b)),
+        FloatOp::Mul => widened!(|a, b| narrow(a * b)),
+        FloatOp::Div => widened!(|a, b| narrow(a / b)),
+        FloatOp::Lt => widened!(|a, b| u8::from(a < b)),
+        FloatOp::Le => widened!(|a, b| u8::from(a <= b)),
+        _ => return None,
+    })
+}
