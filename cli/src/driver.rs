@@ -21,6 +21,6 @@ pub fn library() -> Result<PathBuf> {
 /// The result must be kept for as long as the program runs.
 pub fn select(library: &Path, program: &mut Command) -> Result<TempDir> {
     let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
-    program.envs(refcl_client::select_driver(library, folder.path())?);
+    refcl_client::select_driver(library, folder.path(), program)?;
     Ok(folder)
 }

@@ -5,6 +5,7 @@ pub mod kernel_file;
 mod process;
 
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::OnceLock;
 
 pub use process::{Finished, run, run_on_driver};
@@ -25,13 +26,17 @@ pub fn driver() -> PathBuf {
 pub fn device() -> Device {
     static DEVICE: OnceLock<Device> = OnceLock::new();
     *DEVICE.get_or_init(|| {
-        let folder = tempfile::tempdir().unwrap();
-        for (name, value) in client::select_driver(&driver(), folder.path()).unwrap() {
+        let (folder, mut this_process) = (tempfile::tempdir().unwrap(), Command::new(""));
+        client::select_driver(&driver(), folder.path(), &mut this_process).unwrap();
+        for (name, value) in this_process.get_envs() {
             #[allow(unsafe_code)]
             // SAFETY: Rust's own accesses to the environment take a lock, and the only C code
             // that reads it is the loader, which is opened after this.
             unsafe {
-                std::env::set_var(name, value)
+                match value {
+                    Some(value) => std::env::set_var(name, value),
+                    None => std::env::remove_var(name),
+                }
             };
         }
         selected_device()

@@ -50,5 +50,6 @@ pub fn run(command: &mut Command) -> Finished {
 /// Runs a program with the freshly built driver as its only platform.
 pub fn run_on_driver(command: &mut Command) -> Finished {
     let folder = tempfile::tempdir().unwrap();
-    run(command.envs(crate::client::select_driver(&crate::driver(), folder.path()).unwrap()))
+    crate::client::select_driver(&crate::driver(), folder.path(), command).unwrap();
+    run(command)
 }

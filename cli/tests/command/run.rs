@@ -61,6 +61,13 @@ fn flags_become_variables_with_whole_paths() {
 }
 
 #[test]
+fn other_drivers_that_the_environment_names_are_dropped() {
+    let folder = Folder::with(&[]);
+    let ran = refcl_tests::run(folder.command("run -- env").env("OCL_ICD_FILENAMES", "other.so"));
+    assert!(!ran.expect_code(0).stdout.contains("OCL_ICD_FILENAMES"));
+}
+
+#[test]
 fn a_bad_flag_stops_the_run_before_it_starts() {
     for (flag, cause) in [
         ("--threads 0", "expected a number from 1"),
