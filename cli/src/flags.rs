@@ -138,7 +138,7 @@ impl Flags {
 
 fn is_path(variable: &str, value: &OsStr) -> bool {
     match variable {
-        "REFCL_DEVICE" => value.as_encoded_bytes().ends_with(b".toml"),
+        "REFCL_DEVICE" => value.as_encoded_bytes().contains(&b'.'),
         _ => [
             "REFCL_SUPPRESS",
             "REFCL_REPORT",

@@ -136,7 +136,7 @@ pub fn launch_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 /// Reads launch files and builds their programs.
 pub struct Reader {
     variables: Variables,
-    programs: HashMap<(Variables, Vec<TranslationUnit>), Program>,
+    programs: HashMap<(Variables, Option<PathBuf>, Vec<TranslationUnit>), Program>,
 }
 
 pub struct Loaded {
@@ -167,11 +167,16 @@ impl Reader {
         }
         let settings = variables.settings().with_context(|| path.display().to_string())?;
         let max_size = settings.profile.max_allocation_bytes as usize;
-        let (key, mut warnings) = ((variables, description.units.clone()), String::new());
+        let key = (variables, path.parent().map(Into::into), description.units.clone());
+        let mut warnings = String::new();
         let program = match self.programs.get(&key) {
             Some(program) => program.clone(),
             None => {
-                let built = Program::from_units(&Device::new(settings), &description.units);
+                let built = Program::from_units(
+                    &Device::new(settings),
+                    &description.units,
+                    path.parent().unwrap_or(path),
+                );
                 built
                     .map_err(|error| anyhow!(error.message))
                     .inspect(|it| warnings = it.log().into())?

@@ -103,6 +103,8 @@ fn read_argument(words: &mut Words) -> Result<Entry, String> {
             ("size", size) => {
                 let bytes = size.parse().map_err(|_| format!("'{size}' is not a size in bytes"))?;
                 entry.length = Some(Length::Bytes(bytes));
+                // OpenCL has no empty buffer, and null is as good: nothing may be read from either.
+                entry.is_null |= bytes == 0;
             }
             ("fill", value) => contents.push(Some(Data::Fill(number(value)))),
             ("range", range) => {

@@ -108,7 +108,7 @@ impl Node<'_> {
     fn unit(self) -> Result<TranslationUnit> {
         let source = self.required("source")?;
         let mut unit = read_unit(&source.path()?).map_err(|cause| source.problem(cause))?;
-        unit.options = self.optional("options", Node::options)?.unwrap_or_default();
+        unit.options = self.optional("options", Node::text)?.unwrap_or_default().into();
         for header in self.optional("headers", Node::members)?.unwrap_or_default() {
             let text = read_source(&header.path()?).map_err(|cause| header.problem(cause))?;
             unit.headers.insert(header.key.into(), text);
@@ -116,27 +116,9 @@ impl Node<'_> {
         Ok(unit)
     }
 
-    /// Makes `-I` folders start from the file's own, as every other path does.
-    fn options(self) -> Result<String> {
-        let text = self.text()?;
-        let Some(mut words) = shlex::split(text).filter(|_| text.contains("-I")) else {
-            return Ok(text.into());
-        };
-        let mut follows_flag = false;
-        for word in &mut words {
-            let (flag, folder) = word.strip_prefix("-I").map_or(("", &**word), |it| ("-I", it));
-            let is_folder = follows_flag || !flag.is_empty() && !folder.is_empty();
-            follows_flag = word == "-I";
-            if is_folder {
-                *word = format!("{flag}{}", self.file.folder.join(folder).display());
-            }
-        }
-        shlex::try_join(words.iter().map(String::as_str)).map_err(|cause| self.problem(cause))
-    }
-
     fn device(self) -> Result<String> {
         match self.text()? {
-            file if file.ends_with(".toml") => Ok(self.path()?.display().to_string()),
+            file if file.contains('.') => Ok(self.path()?.display().to_string()),
             name => Ok(name.into()),
         }
     }

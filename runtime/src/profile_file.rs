@@ -23,11 +23,12 @@ const SHIPPED: [(&str, &str); 5] = [
 ];
 
 impl Profile {
-    /// A profile that ships with refcl, or the one in a `.toml` file; or else what is wrong.
+    /// A profile that ships with refcl, or the one in a file if the name has a dot; or else what
+    /// is wrong.
     pub fn named(name: &str) -> Result<Self, String> {
         match SHIPPED.iter().find(|shipped| shipped.0 == name) {
             Some((_, text)) => Self::from_toml(text),
-            None if name.ends_with(".toml") => {
+            None if name.contains('.') => {
                 let bytes = std::fs::read(name).map_err(|cause| cause.to_string())?;
                 Self::from_toml(&String::from_utf8_lossy(&bytes))
             }

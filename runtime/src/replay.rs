@@ -1,5 +1,6 @@
 //! Runs what a launch file describes, for `refcl launch` and `refcl compare`.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -7,7 +8,7 @@ use refcl_frontend::Source;
 use refcl_interp::{
     AtomicAccess, BatchObserver, BatchShape, Direction, MemoryAccess, Observer, WorkItem,
 };
-use refcl_ir::{Site, TranslationUnit};
+use refcl_ir::{CallSiteId, Site, TranslationUnit};
 use refcl_launch::{Launch, Memory, Storage, Value};
 
 use crate::execute::Invocation;
@@ -16,16 +17,17 @@ use crate::stack::on_large_stack;
 use crate::{Argument, Buffer, Device, Image, Outcome, Program, Range, Result, Status};
 
 impl Program {
-    /// Compiles each unit and links them.
+    /// Compiles each unit and links them. The paths of `-I` options start from `folder`.
     #[doc(hidden)]
-    pub fn from_units(device: &Device, units: &[TranslationUnit]) -> Result<Self> {
+    pub fn from_units(device: &Device, units: &[TranslationUnit], folder: &Path) -> Result<Self> {
         let failure = Status::BuildProgramFailure;
         let (mut modules, mut log) = (Vec::new(), String::new());
         for unit in units {
             let source = Source { name: &unit.name, bytes: unit.text.as_bytes() };
             let headers =
                 unit.headers.iter().map(|(name, text)| Source { name, bytes: text.as_bytes() });
-            let options = parse_options(device, &unit.options, Status::InvalidBuildOptions)?;
+            let mut options = parse_options(device, &unit.options, Status::InvalidBuildOptions)?;
+            options.include_folders.iter_mut().for_each(|path| *path = folder.join(&path));
             let translation =
                 compile(device, source, &headers.collect::<Vec<_>>(), &options, failure)?;
             log += &translation.log;
@@ -52,6 +54,8 @@ pub struct Writer {
     pub location: String,
     pub line: u32,
     pub line_text: String,
+    /// The locations of the calls that led there, innermost first.
+    pub calls: Vec<String>,
 }
 
 impl Replay {
@@ -120,11 +124,16 @@ impl Replay {
             Ok(writes.into_inner())
         })?;
         let source = &self.invocation.kernel.program.module().source;
-        let writer = |(work_item, Site { span, .. })| Writer {
+        let call_sites = &self.invocation.kernel.prepared()?.function().call_sites;
+        let call = |id: Option<CallSiteId>| Some(call_sites[id?].site);
+        let writer = |(work_item, Site { span, inlined_at })| Writer {
             work_item,
             location: source.location(span),
             line: source.line(span),
             line_text: source.line_text(span).trim().into(),
+            calls: std::iter::successors(call(inlined_at), |site| call(site.inlined_at))
+                .map(|site| source.location(site.span))
+                .collect(),
         };
         Ok(writes.into_iter().map(|write| write.map(writer)).collect())
     }

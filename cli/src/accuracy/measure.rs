@@ -4,6 +4,7 @@
 //! fractions. Those of `double` functions are taken from the correctly rounded result.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::Result;
 use refcl::{Device, Permission, Program, Replay};
@@ -152,7 +153,7 @@ fn on_refcl(
 ) -> Result<Vec<Number>> {
     let launch = launch(ty, expression, samples);
     let (_, storages) =
-        Replay::new(&Program::from_units(device, &launch.units)?, &launch)?.run()?;
+        Replay::new(&Program::from_units(device, &launch.units, Path::new(""))?, &launch)?.run()?;
     Ok(results(ty, &storages))
 }
 

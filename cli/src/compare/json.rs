@@ -45,6 +45,7 @@ fn buffer(BufferComparison { name, difference, writer }: &BufferComparison) -> V
             "location": writer.location,
             "line": writer.line,
             "source": writer.line_text,
+            "calls": writer.calls,
         })
     });
     let first = difference.first.as_ref().map(|first| {

@@ -9,13 +9,20 @@ use refcl_launch::{Difference, Gap, Mismatch};
 use super::{BufferComparison, Comparison, Verdict, count};
 use crate::foreign::Identity;
 
+/// A build log can run to pages. The JSON has all of it.
+const MAX_PROBLEM_LINES: usize = 6;
+
 pub fn launch(out: &mut impl Write, comparison: &Comparison) -> io::Result<()> {
     let Comparison { path, verdict, problem, buffers, findings, .. } = comparison;
     if *verdict == Verdict::Identical && findings.is_empty() {
         return Ok(());
     }
     writeln!(out, "{}: {}", path.display(), verdict.name())?;
-    problem.iter().flat_map(|it| it.lines()).try_for_each(|line| writeln!(out, "  {line}"))?;
+    problem
+        .iter()
+        .flat_map(|it| it.lines())
+        .take(MAX_PROBLEM_LINES)
+        .try_for_each(|line| writeln!(out, "  {line}"))?;
     buffers.iter().try_for_each(|it| buffer(out, it))?;
     if !findings.is_empty() {
         let remark = "the kernel has a race or undefined behaviour, so a difference may not be the device's fault";
@@ -56,13 +63,14 @@ fn buffer(
         "    first: {name}{subscript} is {actual} ({actual_bits}), but should be {expected} ({expected_bits})"
     )?;
     match writer {
-        Some(Writer { work_item, location, line_text, .. }) => {
+        Some(Writer { work_item, location, line_text, calls, .. }) => {
             let (global, group) = (work_item.global, work_item.group);
             writeln!(
                 out,
                 "    written by work-item {global:?} of work-group {group:?} at {location}"
             )?;
-            writeln!(out, "      {line_text}")
+            writeln!(out, "      {line_text}")?;
+            calls.iter().try_for_each(|call| writeln!(out, "    called from {call}"))
         }
         None => writeln!(out, "    on refcl, no work-item writes it"),
     }

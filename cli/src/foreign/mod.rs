@@ -89,7 +89,7 @@ pub struct Driver {
     pub identity: Identity,
     name: String,
     time_limit: Duration,
-    /// None after a failure, which may have left the driver in any state.
+    /// None after a crash or a hang, which may have left the driver in any state.
     process: Option<Process>,
 }
 
@@ -101,7 +101,9 @@ impl Driver {
         let mut process = process.map_err(|error| Failure::Refused(format!("{error:#}")))?;
         let sent = send(process.socket.get_ref(), &(launch, has_state));
         sent.map_err(|_| process.diagnose())?;
-        process.receive().inspect(|_| self.process = Some(process))
+        let results = process.receive();
+        self.process = matches!(results, Ok(_) | Err(Failure::Refused(_))).then_some(process);
+        results
     }
 }
 

@@ -1,7 +1,6 @@
 //! Makes the OpenCL calls that a launch stands for.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 
 use refcl_builtins::image::{Addressing, Filter, ImageKind, ImageLayout};
 use refcl_client::{
@@ -13,7 +12,7 @@ use refcl_launch::{Binding, Launch, Memory, Storage, Value};
 use crate::launch::MAX_KEPT_PROGRAMS;
 
 pub struct Replayer {
-    programs: HashMap<Vec<TranslationUnit>, Program>,
+    programs: HashMap<Vec<TranslationUnit>, Result<Program>>,
     context: Context,
 }
 
@@ -45,10 +44,11 @@ impl Replayer {
         if has_state || self.programs.len() >= MAX_KEPT_PROGRAMS {
             self.programs.clear();
         }
-        let program = match self.programs.entry(launch.units.clone()) {
-            Entry::Occupied(built) => built.into_mut(),
-            Entry::Vacant(place) => place.insert(build(context, &launch.units)?),
-        };
+        let built = self
+            .programs
+            .entry(launch.units.clone())
+            .or_insert_with_key(|units| build(context, units));
+        let program = built.as_ref().map_err(Clone::clone)?;
         let allocations = (0..launch.storages.len()).map(|index| allocate(context, &launch, index));
         let allocations = allocations.collect::<Result<Vec<_>>>()?;
         let extras =

@@ -21,7 +21,7 @@ fn the_optimised_form_has_folded_the_call() {
     };
     assert_has(&ir("--emit-ir"), "twice");
     let optimised = ir("--emit-ir=optimized");
-    assert!(!optimised.contains("call") && optimised.contains("0x2a"), "{optimised}");
+    assert!(!optimised.contains("call") && optimised.contains(", 42\n"), "{optimised}");
 }
 
 #[test]

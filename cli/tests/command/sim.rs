@@ -23,6 +23,13 @@ fn buffers_are_dumped_as_oclgrind_does() {
 }
 
 #[test]
+fn an_empty_buffer_is_null() {
+    let folder =
+        Folder::with(&[("k.cl", SOURCE), ("k.sim", &SIM.replace("null", "size=0 fill=0"))]);
+    assert_has(&folder.refcl("launch k.sim").expect_code(0).stdout, "bits[0] = 0x0B");
+}
+
+#[test]
 fn a_mistake_names_its_line_and_cause() {
     for (old, new, message) in [
         ("1 1 1", "1 one 1", "k.sim:5: error: expected three local sizes, but found 'one'"),
