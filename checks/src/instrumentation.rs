@@ -6,7 +6,7 @@ use refcl_ir::analysis::Cfg;
 use refcl_ir::{Function, Module, verify_function};
 
 use crate::describe::Describer;
-use crate::live::{Listener, Live, LiveFaults};
+use crate::live::{Audience, Listener, LiveFaults};
 use crate::non_finite::{self, NonFiniteCheck};
 use crate::probes::Probes;
 use crate::race::{KernelFacts, RaceCheck};
@@ -70,12 +70,12 @@ impl Instrumentation {
         listener: Option<Listener>,
     ) -> Result<(Outcome, Vec<Finding>), LaunchError> {
         let describer = Describer::new(launch);
-        let live = listener.map(|listener| Live { describer, listener });
-        let live_faults = live.map(LiveFaults::new);
-        let races = self.races.as_ref().map(|facts| RaceCheck::new(facts, launch, live));
-        let uninit =
-            self.uninitialized.as_ref().map(|probes| UninitCheck::new(probes, describer, live));
-        let non_finite = self.non_finite.as_ref().map(|probes| NonFiniteCheck::new(probes, live));
+        let audience = Audience { describer, listener };
+        let live_faults = listener.map(|listener| LiveFaults::new(describer, listener));
+        let races = self.races.as_ref().map(|facts| RaceCheck::new(facts, audience));
+        let uninit = self.uninitialized.as_ref().map(|probes| UninitCheck::new(probes, audience));
+        let non_finite =
+            self.non_finite.as_ref().map(|probes| NonFiniteCheck::new(probes, audience));
 
         let mut observers = Vec::from_iter(live_faults.iter().map(|it| it as &dyn Observer));
         observers.extend(races.iter().map(|check| check as &dyn Observer));
@@ -86,9 +86,9 @@ impl Instrumentation {
 
         let faults = outcome.faults.iter().map(|fault| faults::describe(&describer, fault));
         let findings = faults
-            .chain(races.into_iter().flat_map(|check| check.findings(describer)))
+            .chain(races.into_iter().flat_map(RaceCheck::findings))
             .chain(uninit.into_iter().flat_map(UninitCheck::findings))
-            .chain(non_finite.into_iter().flat_map(|check| check.findings(describer)))
+            .chain(non_finite.into_iter().flat_map(NonFiniteCheck::findings))
             .collect();
         Ok((outcome, findings))
     }

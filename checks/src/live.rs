@@ -8,34 +8,29 @@ use refcl_interp::{BatchObserver, BatchShape, Fault, FaultKind, Memory, Observer
 use refcl_ir::Site;
 
 use crate::describe::Describer;
-use crate::lanes::Item;
 use crate::{Finding, faults};
 
 /// Is given a finding and the work-item that is making it, before other observers hear of the
 /// event.
 pub type Listener<'a> = &'a (dyn Fn(Finding, WorkItem) + Sync);
 
+/// Where the findings of a launch go.
 #[derive(Clone, Copy)]
-pub struct Live<'a> {
+pub struct Audience<'a> {
     pub describer: Describer<'a>,
-    pub listener: Listener<'a>,
-}
-
-impl Live<'_> {
-    pub fn tell(&self, finding: Finding, item: Item) {
-        (self.listener)(finding, item.in_range(&self.describer.launch.range));
-    }
+    pub listener: Option<Listener<'a>>,
 }
 
 /// Passes on the engine's faults.
 pub struct LiveFaults<'a> {
-    live: Live<'a>,
+    describer: Describer<'a>,
+    listener: Listener<'a>,
     told: Mutex<HashSet<(Site, Discriminant<FaultKind>)>>,
 }
 
 impl<'a> LiveFaults<'a> {
-    pub fn new(live: Live<'a>) -> Self {
-        Self { live, told: Mutex::default() }
+    pub fn new(describer: Describer<'a>, listener: Listener<'a>) -> Self {
+        Self { describer, listener, told: Mutex::default() }
     }
 }
 
@@ -48,7 +43,7 @@ impl Observer for LiveFaults<'_> {
 impl BatchObserver for &LiveFaults<'_> {
     fn fault(&mut self, fault: &Fault, _lane: usize, _memory: &dyn Memory) {
         if self.told.lock().insert((fault.site, discriminant(&fault.kind))) {
-            (self.live.listener)(faults::describe(&self.live.describer, fault), fault.work_item);
+            (self.listener)(faults::describe(&self.describer, fault), fault.work_item);
         }
     }
 }

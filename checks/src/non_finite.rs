@@ -5,13 +5,13 @@ use std::ops::ControlFlow;
 
 use refcl_builtins::op::{FloatOp, ScalarOp};
 use refcl_builtins::types::ScalarType;
-use refcl_interp::{BatchObserver, BatchShape, Memory, Observer, Probe};
+use refcl_interp::{AllocationId, BatchObserver, BatchShape, Direction, Memory, Observer, Probe};
 use refcl_ir::{Block, Function, Op, Site};
 use smallvec::SmallVec;
 
 use crate::describe::Describer;
 use crate::lanes::Item;
-use crate::live::Live;
+use crate::live::Audience;
 use crate::probes::{ProbeRange, Probes};
 use crate::tally::{Sighting, Tally};
 use crate::{Finding, Kind};
@@ -63,32 +63,31 @@ struct Computation {
 
 pub struct NonFiniteCheck<'a> {
     probes: &'a Probes<ScalarOp>,
-    tally: Tally<(Site, Kind), Computation>,
-    live: Option<Live<'a>>,
+    tally: Tally<'a, (Site, Kind), Computation>,
 }
 
 impl<'a> NonFiniteCheck<'a> {
-    pub fn new(probes: &'a Probes<ScalarOp>, live: Option<Live<'a>>) -> Self {
-        Self { probes, tally: Tally::new(), live }
+    pub fn new(probes: &'a Probes<ScalarOp>, audience: Audience<'a>) -> Self {
+        Self { probes, tally: Tally::new(audience, describe) }
     }
 
-    pub fn findings(self, describer: Describer) -> impl Iterator<Item = Finding> {
-        self.tally.into_sightings().map(move |(key, sighting)| describe(&describer, key, &sighting))
+    pub fn findings(self) -> Vec<Finding> {
+        self.tally.findings()
     }
 }
 
 fn describe(
     describer: &Describer,
     (site, kind): (Site, Kind),
-    sighting: &Sighting<Computation>,
+    item: Item,
+    made_in: &Computation,
 ) -> Finding {
-    let &Sighting { item, count, ref detail } = sighting;
     let (made, help) = match kind {
         Kind::Nan => ("a NaN", "keep the operands in the operation's domain"),
-        _ => ("an infinity", "guard against a zero divisor, or scale the operands down"),
+        _ => ("an infinity", "guard against a zero operand, or scale the operands down"),
     };
-    let message = format!("{} makes {made} in {}", describer.item(item), detail.text());
-    Finding { count, ..describer.finding(kind, site, message, help) }
+    let message = format!("{} makes {made} in {}", describer.item(item), made_in.text());
+    describer.finding(kind, site, message, help)
 }
 
 impl Computation {
@@ -125,6 +124,10 @@ struct Batch<'a> {
 }
 
 impl BatchObserver for Batch<'_> {
+    fn watches(&self, _allocation: AllocationId, _direction: Direction) -> bool {
+        false
+    }
+
     fn probe(&mut self, probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
         let Some(&op) = self.check.probes.role(probe.id) else { return ControlFlow::Continue(()) };
         for lane in probe.mask.lanes() {
@@ -141,11 +144,7 @@ impl BatchObserver for Batch<'_> {
                 _ => continue,
             };
             let (item, detail) = (Item::of_lane(self.shape, lane), Computation { op, operands });
-            let (key, sighting) = ((probe.site, kind), Sighting { item, count: 1, detail });
-            if let Some(live) = self.check.live.filter(|_| !self.check.tally.has(&key)) {
-                live.tell(describe(&live.describer, key, &sighting), item);
-            }
-            self.check.tally.add(key, sighting);
+            self.check.tally.add((probe.site, kind), Sighting { item, count: 1, detail });
         }
         ControlFlow::Continue(())
     }

@@ -5,10 +5,12 @@ use std::collections::btree_map::Entry;
 
 use parking_lot::Mutex;
 
+use crate::Finding;
+use crate::describe::Describer;
 use crate::lanes::Item;
+use crate::live::Audience;
 
 /// All the faults with one key, told by the lowest work-item that had one.
-#[derive(Clone)]
 pub struct Sighting<Detail> {
     pub item: Item,
     pub count: u64,
@@ -24,25 +26,44 @@ impl<Detail> Sighting<Detail> {
     }
 }
 
-pub struct Tally<Key, Detail>(Mutex<BTreeMap<Key, Sighting<Detail>>>);
+type Wording<'a, Key, Detail> = Box<dyn Fn(&Describer, Key, Item, &Detail) -> Finding + Sync + 'a>;
 
-impl<Key: Ord, Detail> Tally<Key, Detail> {
-    pub fn new() -> Self {
-        Self(Mutex::default())
-    }
+pub struct Tally<'a, Key, Detail> {
+    audience: Audience<'a>,
+    wording: Wording<'a, Key, Detail>,
+    sightings: Mutex<BTreeMap<Key, Sighting<Detail>>>,
+}
 
-    pub fn has(&self, key: &Key) -> bool {
-        self.0.lock().contains_key(key)
+impl<'a, Key: Copy + Ord, Detail> Tally<'a, Key, Detail> {
+    pub fn new(
+        audience: Audience<'a>,
+        wording: impl Fn(&Describer, Key, Item, &Detail) -> Finding + Sync + 'a,
+    ) -> Self {
+        Self { audience, wording: Box::new(wording), sightings: Mutex::default() }
     }
 
     pub fn add(&self, key: Key, new: Sighting<Detail>) {
-        match self.0.lock().entry(key) {
+        if let Some(listener) = self.audience.listener
+            && !self.sightings.lock().contains_key(&key)
+        {
+            listener(
+                self.finding(key, &new),
+                new.item.in_range(&self.audience.describer.launch.range),
+            );
+        }
+        match self.sightings.lock().entry(key) {
             Entry::Vacant(entry) => _ = entry.insert(new),
             Entry::Occupied(entry) => entry.into_mut().absorb(new),
         }
     }
 
-    pub fn into_sightings(self) -> impl Iterator<Item = (Key, Sighting<Detail>)> {
-        self.0.into_inner().into_iter()
+    pub fn findings(&self) -> Vec<Finding> {
+        self.sightings.lock().iter().map(|(&key, sighting)| self.finding(key, sighting)).collect()
+    }
+
+    fn finding(&self, key: Key, sighting: &Sighting<Detail>) -> Finding {
+        let finding =
+            (self.wording)(&self.audience.describer, key, sighting.item, &sighting.detail);
+        Finding { count: sighting.count, ..finding }
     }
 }

@@ -18,6 +18,11 @@ pub trait Observer: Sync {
 
 /// Dropped when its batch ends. `mask` is always the lanes that take part.
 pub trait BatchObserver: Send {
+    /// Whether it needs to hear of such an access now. One that no observer needs is much faster.
+    fn watches(&self, _allocation: AllocationId, _direction: Direction) -> bool {
+        true
+    }
+
     /// Called before the access, for the lanes that are in bounds. An instruction whose lanes
     /// point into several allocations makes a call for each; a copy reads, then writes.
     fn access(&mut self, _access: &MemoryAccess, _memory: &dyn Memory) {}

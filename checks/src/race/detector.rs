@@ -36,7 +36,6 @@ pub struct Side {
     pub allocation: AllocationId,
 }
 
-#[derive(Clone)]
 pub struct Race {
     pub earlier: Side,
     pub later: Side,
@@ -82,7 +81,7 @@ impl Detector {
                 }
             }
         }
-        self.found.races.drain().for_each(|(key, (race, _))| setting.add_race(key, race));
+        self.found.races.drain().for_each(|(key, (race, _))| setting.races.add(key, race));
     }
 
     fn access(

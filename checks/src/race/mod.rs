@@ -28,7 +28,7 @@ use order::BatchOrder;
 use refcl_builtins::atomic::{AtomicOp, FenceFlags};
 use refcl_builtins::collective::Team;
 use refcl_interp::{
-    AtomicAccess, Barrier, BatchObserver, BatchShape, Direction, Fence, Launch, Memory,
+    AllocationId, AtomicAccess, Barrier, BatchObserver, BatchShape, Direction, Fence, Memory,
     MemoryAccess, Observer,
 };
 use refcl_ir::{Function, Op};
@@ -36,9 +36,8 @@ use scope::{Order, Scope};
 use turns::{Stream, Turns};
 
 use crate::Finding;
-use crate::describe::Describer;
-use crate::live::Live;
-use crate::tally::{Sighting, Tally};
+use crate::live::Audience;
+use crate::tally::Tally;
 
 /// A log that has grown to this size is replayed.
 const MAX_LOG_BYTES: usize = 1 << 20;
@@ -49,44 +48,34 @@ pub struct Setting<'a> {
     function: &'a Function,
     areas: Areas,
     sub_group_size: usize,
-    races: Tally<RaceKey, Race>,
-    /// If there is one, each event is replayed as it comes.
-    live: Option<Live<'a>>,
-}
-
-impl Setting<'_> {
-    fn add_race(&self, key: RaceKey, race: Sighting<Race>) {
-        if let Some(live) = self.live.filter(|_| !self.races.has(&key)) {
-            live.tell(wording::describe(&live.describer, self.facts, key, race.clone()), race.item);
-        }
-        self.races.add(key, race);
-    }
+    races: Tally<'a, RaceKey, Race>,
 }
 
 pub struct RaceCheck<'a> {
     setting: Setting<'a>,
     global: Turns,
+    /// Whether each event is replayed at once, for someone who listens.
+    is_live: bool,
 }
 
 impl<'a> RaceCheck<'a> {
-    pub fn new(facts: &'a KernelFacts, launch: &'a Launch, live: Option<Live<'a>>) -> Self {
+    pub fn new(facts: &'a KernelFacts, audience: Audience<'a>) -> Self {
+        let launch = audience.describer.launch;
         let setting = Setting {
             facts,
             function: launch.kernel.function(),
             areas: Areas::new(launch, facts),
             sub_group_size: launch.settings.sub_group_size.max(1) as usize,
-            races: Tally::new(),
-            live,
+            races: Tally::new(audience, |describer, key, _, race| {
+                wording::describe(describer, facts, key, race)
+            }),
         };
-        Self { setting, global: Turns::default() }
+        Self { setting, global: Turns::default(), is_live: audience.listener.is_some() }
     }
 
-    pub fn findings(self, describer: Describer) -> impl Iterator<Item = Finding> {
+    pub fn findings(self) -> Vec<Finding> {
         self.global.finish(&self.setting);
-        let Setting { facts, races, .. } = self.setting;
-        races
-            .into_sightings()
-            .map(move |(key, race)| wording::describe(&describer, facts, key, race))
+        self.setting.races.findings()
     }
 }
 
@@ -163,8 +152,7 @@ impl Batch<'_> {
     }
 
     fn replay_if_due(&mut self, urgent: bool) {
-        let setting = &self.check.setting;
-        let is_live = setting.live.is_some();
+        let RaceCheck { ref setting, is_live, .. } = *self.check;
         if let Some(local) = self.local.as_mut().filter(|local| is_live || local.stream.is_full()) {
             local.replay_part(setting);
         }
@@ -178,6 +166,10 @@ impl Batch<'_> {
 }
 
 impl BatchObserver for Batch<'_> {
+    fn watches(&self, allocation: AllocationId, _direction: Direction) -> bool {
+        self.check.setting.areas.space(allocation).is_some()
+    }
+
     fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
         let Setting { facts, function, .. } = self.check.setting;
         let is_polling =
@@ -245,9 +237,8 @@ impl BatchObserver for Batch<'_> {
     }
 
     fn needs_turn(&self) -> bool {
-        let is_live = self.check.setting.live.is_some();
         let is_behind =
-            |stream: &Stream| is_live || stream.is_full() || self.check.global.is_full();
+            |stream: &Stream| self.check.is_live || stream.is_full() || self.check.global.is_full();
         !self.has_turn && self.global.as_ref().is_some_and(is_behind)
     }
 

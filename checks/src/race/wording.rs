@@ -4,15 +4,9 @@ use refcl_builtins::types::AddressSpace;
 
 use super::{KernelFacts, Manner, Race, RaceKey, Scope};
 use crate::describe::Describer;
-use crate::tally::Sighting;
 use crate::{Finding, Kind};
 
-pub fn describe(
-    describer: &Describer,
-    facts: &KernelFacts,
-    key: RaceKey,
-    Sighting { count, detail: race, .. }: Sighting<Race>,
-) -> Finding {
+pub fn describe(describer: &Describer, facts: &KernelFacts, key: RaceKey, race: &Race) -> Finding {
     // Whichever came first, the race is placed at the access that is the likelier to need a change.
     let mut sides = [(key.earlier, race.earlier), (key.later, race.later)]
         .map(|(inst, side)| (describer.function.insts[inst].site, side));
@@ -41,12 +35,14 @@ pub fn describe(
         describer.item(other.item),
     );
     let space = describer.launch.allocations[own.allocation].space;
-    let help = help(facts, key, &race, space);
+    let help = help(facts, key, race, space);
     let mut finding = describer.finding(Kind::DataRace, site, message, help);
     let remark =
         format!("the other work-item {} {} here", verb(other.manner), element(other.allocation));
-    finding.related.extend(describer.note(other_site, remark));
-    Finding { count, same_value: key.same_value, ..finding }
+    if key.earlier != key.later {
+        finding.related.extend(describer.note(other_site, remark));
+    }
+    Finding { same_value: key.same_value, ..finding }
 }
 
 fn verb(manner: Manner) -> &'static str {

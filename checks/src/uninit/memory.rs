@@ -81,7 +81,9 @@ impl<'a> MemoryShadow<'a> {
         let bits = if start.is_local {
             start.bits.repeat(copies)
         } else {
-            start.bits.iter().flat_map(|&bits| std::iter::repeat_n(bits, copies)).collect()
+            let mut bits = vec![0; start.bits.len() * copies];
+            bits.chunks_mut(copies).zip(&start.bits).for_each(|(lanes, &bits)| lanes.fill(bits));
+            bits
         };
         Self {
             start,
@@ -92,9 +94,13 @@ impl<'a> MemoryShadow<'a> {
         }
     }
 
+    pub fn is_defined(&self) -> bool {
+        self.undefined_bytes == 0
+    }
+
     pub fn read(&self, access: &MemoryAccess) -> Vec<Taint> {
         let mut taints = Vec::new();
-        if self.undefined_bytes == 0 {
+        if self.is_defined() {
             return taints;
         }
         for_each_span(self.start, self.shape, access, |span| {
@@ -122,7 +128,7 @@ impl<'a> MemoryShadow<'a> {
     }
 
     pub fn define(&mut self, access: &MemoryAccess) {
-        if self.undefined_bytes > 0 {
+        if !self.is_defined() {
             for_each_span(self.start, self.shape, access, |span| self.fill(span.indices, 0));
         }
     }

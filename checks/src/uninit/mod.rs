@@ -27,7 +27,7 @@ use refcl_ir::{Inst, Op, Site, Slot};
 use crate::describe::Describer;
 use crate::lanes::Item;
 use crate::layout::Coverage;
-use crate::live::Live;
+use crate::live::Audience;
 use crate::probes::Probes;
 use crate::tally::{Sighting, Tally};
 use crate::{Finding, Kind};
@@ -67,7 +67,6 @@ pub enum Effect {
     GlobalWrite,
 }
 
-#[derive(Clone)]
 struct Misuse {
     cause: Cause,
     /// The allocation, offset and size of the element that it was written to.
@@ -80,12 +79,12 @@ pub struct UninitCheck<'a> {
     /// For private and local memory.
     starts: SecondaryMap<AllocationId, Option<Start>>,
     slots: SecondaryMap<Slot, Option<AllocationId>>,
-    tally: Tally<(Site, Effect), Misuse>,
-    live: Option<Live<'a>>,
+    tally: Tally<'a, (Site, Effect), Misuse>,
 }
 
 impl<'a> UninitCheck<'a> {
-    pub fn new(probes: &'a Probes<Role>, describer: Describer<'a>, live: Option<Live<'a>>) -> Self {
+    pub fn new(probes: &'a Probes<Role>, audience: Audience<'a>) -> Self {
+        let describer = audience.describer;
         let (mut starts, mut slots) = (SecondaryMap::new(), SecondaryMap::new());
         for (id, allocation) in &describer.launch.allocations {
             if allocation.view.is_none() && allocation.origin != Origin::Nowhere {
@@ -95,14 +94,11 @@ impl<'a> UninitCheck<'a> {
                 slots[slot] = Some(id);
             }
         }
-        Self { probes, describer, starts, slots, tally: Tally::new(), live }
+        Self { probes, describer, starts, slots, tally: Tally::new(audience, describe) }
     }
 
-    pub fn findings(self) -> impl Iterator<Item = Finding> {
-        let describer = self.describer;
-        let describe =
-            move |((site, effect), sighting)| describe(&describer, site, effect, sighting);
-        self.tally.into_sightings().map(describe)
+    pub fn findings(self) -> Vec<Finding> {
+        self.tally.findings()
     }
 
     /// Whether a byte is sure to hold data, and so must be defined when it reaches global memory.
@@ -114,11 +110,10 @@ impl<'a> UninitCheck<'a> {
 
 fn describe(
     describer: &Describer,
-    site: Site,
-    effect: Effect,
-    sighting: Sighting<Misuse>,
+    (site, effect): (Site, Effect),
+    item: Item,
+    &Misuse { cause, written }: &Misuse,
 ) -> Finding {
-    let Sighting { item, count, detail: Misuse { cause, written } } = sighting;
     let origin = cause.origin();
     let value = match origin {
         Some(origin) => format!("an uninitialized value from {}", describer.memory(origin)),
@@ -143,7 +138,7 @@ fn describe(
     let message = format!("{} {action}", describer.item(item));
     let mut finding = describer.finding(Kind::Uninitialized, site, message, help);
     finding.related.extend(origin.and_then(|origin| describer.declaration(origin)));
-    Finding { count, ..finding }
+    finding
 }
 
 impl Observer for UninitCheck<'_> {
@@ -225,11 +220,9 @@ impl<'a> Batch<'a> {
 
     fn report(&self, site: Site, effect: Effect, lanes: &Mask, detail: Misuse) {
         let item = Item::of_lane(self.shape, lanes.first().unwrap_or_default());
-        let sighting = Sighting { item, count: lanes.count() as u64, detail };
-        if let Some(live) = self.check.live.filter(|_| !self.check.tally.has(&(site, effect))) {
-            live.tell(describe(&live.describer, site, effect, sighting.clone()), item);
-        }
-        self.check.tally.add((site, effect), sighting);
+        self.check
+            .tally
+            .add((site, effect), Sighting { item, count: lanes.count() as u64, detail });
     }
 
     fn take_written(&mut self, probe: &Probe, element_bytes: usize, elements: &[WrittenElement]) {
@@ -249,14 +242,23 @@ impl<'a> Batch<'a> {
 }
 
 fn undefined_lanes(causes: &Column, mask: &Mask) -> Mask {
+    let any = |causes: &[u32]| causes.iter().fold(0, |any, cause| any | cause) != 0;
     match causes {
         Column::Same(0) => Mask::EMPTY,
-        Column::Bits32(lanes) if lanes.iter().fold(0, |any, cause| any | cause) == 0 => Mask::EMPTY,
+        Column::Bits32(lanes) if !mask.runs().any(|run| any(&lanes[run])) => Mask::EMPTY,
         _ => mask.lanes().filter(|&lane| causes.get(lane) != 0).collect(),
     }
 }
 
 impl BatchObserver for Batch<'_> {
+    fn watches(&self, allocation: AllocationId, direction: Direction) -> bool {
+        let has_undefined = match &self.shadows[allocation] {
+            Some(shadow) => !shadow.is_defined(),
+            None => self.check.starts[allocation].is_some(),
+        };
+        has_undefined || direction == Direction::Write && !self.to_write.is_empty()
+    }
+
     fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
         if access.direction == Direction::Read {
             return self.read(access);

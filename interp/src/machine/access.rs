@@ -136,7 +136,7 @@ impl<'a> Machine<'a> {
         let request = instruction.request();
         let is_seeded_store = self.run.plan.seeded && request.direction == Direction::Write;
         let may_transfer = instruction.transfer.is_some() && !is_seeded_store;
-        if self.observers.is_empty() {
+        if !self.observers.iter().any(|observer| observer.watches(home.id, request.direction)) {
             if !may_transfer || !self.transfer(instruction, home, Some(lanes)) {
                 self.check_and_access_each(instruction, home, lanes);
             }
@@ -313,8 +313,13 @@ pub fn describe<'a>(
     let first = mask.first().unwrap_or(0);
     let start = offsets[first].wrapping_sub(first as u64 * bytes);
     let follows = |start: u64, stride: u64| {
-        mask.runs().all(|mut run| {
-            run.all(|lane| offsets[lane] == start.wrapping_add(lane as u64 * stride))
+        mask.runs().all(|run| {
+            let (lane, offsets) = (run.start as u64, &offsets[run]);
+            // With no early exit, this compiles to vector code.
+            let steps = offsets.iter().zip(&offsets[1..]).map(|(&from, &to)| to.wrapping_sub(from));
+            offsets[0] == start.wrapping_add(lane * stride)
+                && offsets.get(1).is_none_or(|second| second.wrapping_sub(offsets[0]) == stride)
+                && steps.fold(0, |any, step| any | step ^ stride) == 0
         })
     };
     let offsets = if follows(offsets[first], 0) {
