@@ -2,4 +2,5 @@
 
 mod api;
 mod kernel_files;
+mod mistakes;
 mod platform;
