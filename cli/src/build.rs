@@ -46,12 +46,12 @@ enum Stage {
 impl Build {
     pub fn execute(self) -> Result<ExitCode> {
         let name = self.source.display().to_string();
-        let source = fs::read(&self.source).with_context(|| format!("cannot read {name}"))?;
+        let source = refcl_launch::read_source(&self.source).map_err(anyhow::Error::msg)?;
         let mut variables = Variables::default();
         variables.set("REFCL_DEVICE", self.device);
         let options = shlex::try_join(self.options.iter().map(String::as_str))?;
         let program =
-            match Program::build(&Device::new(variables.settings()?), &name, source, &options) {
+            match Program::build(&Device::new(variables.settings()?), &name, &*source, &options) {
                 Ok(program) => program,
                 Err(error) => {
                     eprintln!("{}", error.message.trim_end());

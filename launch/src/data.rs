@@ -81,7 +81,13 @@ impl Room<'_> {
     }
 
     fn allocate(&self, size: usize) -> Result<Vec<u8>, String> {
-        self.check(size).map(|()| vec![0; size])
+        self.check(size)?;
+        let mut bytes = Vec::new();
+        bytes
+            .try_reserve_exact(size)
+            .map_err(|_| format!("the host cannot provide {size} bytes"))?;
+        bytes.resize(size, 0);
+        Ok(bytes)
     }
 
     pub fn check(&self, size: usize) -> Result<(), String> {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,6 +13,9 @@ use refcl_ir::TranslationUnit;
 
 use crate::data::Data;
 use crate::{Print, Sizes, Tolerance, read_sim, read_toml};
+
+/// The most bytes in a launch file or a source.
+const MAX_TEXT_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Mistake {
@@ -113,11 +118,17 @@ impl Description {
     }
 }
 
-fn read_text(path: &Path) -> std::io::Result<Arc<str>> {
-    Ok(String::from_utf8_lossy(&std::fs::read(path)?).into())
+fn read_text(path: &Path) -> io::Result<Arc<str>> {
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_TEXT_BYTES {
+        let limit = MAX_TEXT_BYTES >> 20;
+        return Err(io::Error::other(format!("the file exceeds the limit of {limit} MiB")));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into())
 }
 
-pub(crate) fn read_source(path: &Path) -> Result<Arc<str>, String> {
+/// Reads a source file, or says why it cannot be read.
+pub fn read_source(path: &Path) -> Result<Arc<str>, String> {
     read_text(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))
 }
 

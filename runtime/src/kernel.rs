@@ -12,6 +12,9 @@ use crate::program::Prepared;
 use crate::stack::on_large_stack;
 use crate::{Argument, Device, Outcome, Permission, Program, Range, Result, Status, ensure};
 
+/// The most private memory of all the work-items of one work-group, which run together.
+const MAX_PRIVATE_BYTES: u64 = 1 << 30;
+
 #[derive(Clone, Debug)]
 pub struct Kernel {
     pub(crate) program: Program,
@@ -86,7 +89,7 @@ impl Kernel {
         }
         let range = range.resolve(self.info(), self.device().profile())?;
         let arguments: Vec<_> = arguments.into_iter().map(|argument| argument.value).collect();
-        self.check_resources(&arguments)?;
+        self.check_resources(&arguments, range.group_size())?;
         let threads = self.device().settings().threads;
         Ok(Invocation { kernel: self.clone(), range, arguments, indirect: Vec::new(), threads })
     }
@@ -103,7 +106,7 @@ impl Kernel {
         Ok(sizes.fold(self.prepared()?.local_bytes(), u64::saturating_add))
     }
 
-    fn check_resources(&self, arguments: &[Value]) -> Result<()> {
+    fn check_resources(&self, arguments: &[Value], group_size: usize) -> Result<()> {
         let (profile, parameters) = (self.device().profile(), &self.info().parameters);
         let within = |used: u64, most: u64, what: &str| {
             let name = self.name();
@@ -116,6 +119,8 @@ impl Kernel {
         };
         let local_bytes = self.local_bytes(arguments.iter())?;
         within(local_bytes, profile.local_memory_bytes, "bytes of local memory")?;
+        let private_bytes = self.prepared()?.private_bytes().saturating_mul(group_size as u64);
+        within(private_bytes, MAX_PRIVATE_BYTES, "bytes of private memory for a work-group")?;
 
         let (mut constants, mut read_images, mut written_images, mut samplers) = (0, 0, 0, 0);
         for (parameter, argument) in parameters.iter().zip(arguments) {

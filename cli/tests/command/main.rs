@@ -5,6 +5,7 @@ mod build;
 mod capture;
 mod compare;
 mod launch;
+mod limits;
 mod profiles;
 mod repeatable;
 mod run;
