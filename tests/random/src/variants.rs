@@ -1,0 +1,111 @@
+//! Runs a case on refcl under settings that must not change its results.
+
+use std::convert::Infallible;
+use std::fmt;
+
+use refcl::{Arithmetic, Buffer, Device, Program, Range, Settings, Simd, Status};
+
+use crate::case::Argument;
+use crate::{Case, Results};
+
+/// Turns a loop that the engine fails to leave into a finding. No case comes near it.
+const STEP_LIMIT: u64 = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    /// The least machinery: unoptimised, one group a batch, one thread, portable, SoftFloat.
+    Plain,
+    Default,
+    /// Three threads, in the order of a seed.
+    Shuffled,
+    /// Unoptimised, 256 lanes, with the checks on. They must find nothing.
+    Checked,
+    /// 1, 32, 256 or 1,024 lanes, on the portable path or not, as the seed has it.
+    Resized,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    pub variant: Variant,
+    pub kind: FailureKind,
+    message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    Error(Status),
+    Finding,
+    Difference,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{:?}: {}", self.variant, self.message)
+    }
+}
+
+impl Variant {
+    /// Those that are held against [`Self::Plain`].
+    pub const COMPARED: [Self; 4] = [Self::Default, Self::Shuffled, Self::Checked, Self::Resized];
+
+    pub fn settings(self, seed: u64) -> Settings {
+        let usual =
+            Settings { print_findings: false, step_limit: Some(STEP_LIMIT), ..Settings::default() };
+        match self {
+            Self::Plain => Settings {
+                optimize: false,
+                batch_lanes: Some(1),
+                threads: 1,
+                simd: Simd::Portable,
+                arithmetic: Arithmetic::SoftFloat,
+                ..usual
+            },
+            Self::Default => usual,
+            Self::Shuffled => Settings { threads: 3, seed: Some(seed), ..usual },
+            Self::Checked => {
+                Settings { batch_lanes: Some(256), check: true, check_overflow: true, ..usual }
+            }
+            Self::Resized => Settings {
+                batch_lanes: Some([1, 32, 256, 1024][seed as usize % 4]),
+                simd: if seed % 8 < 4 { Simd::Portable } else { Simd::Auto },
+                ..usual
+            },
+        }
+    }
+
+    pub fn run(self, case: &Case) -> Result<Results, Failure> {
+        let failure = |kind, message| Failure { variant: self, kind, message };
+        match run(case, self.settings(case.seed)) {
+            Ok((results, None)) => Ok(results),
+            Ok((_, Some(finding))) => Err(failure(FailureKind::Finding, format!("{finding:?}"))),
+            Err(error) => Err(failure(FailureKind::Error(error.status), error.message)),
+        }
+    }
+}
+
+/// Holds each of `variants` against [`Variant::Plain`].
+pub fn compare(case: &Case, variants: &[Variant]) -> Result<(), Failure> {
+    let expected = Variant::Plain.run(case)?;
+    variants.iter().try_for_each(|&variant| match expected.difference(&variant.run(case)?) {
+        Some(message) => Err(Failure { variant, kind: FailureKind::Difference, message }),
+        None => Ok(()),
+    })
+}
+
+/// Also gives the first finding.
+pub fn run(case: &Case, settings: Settings) -> refcl::Result<(Results, Option<refcl::Finding>)> {
+    let (device, name) = (Device::new(settings), case.name());
+    let program = Program::build(&device, &format!("{name}.cl"), case.source(), &case.options())?;
+    let contents = case.contents();
+    let buffers = contents.iter().map(|bytes| Buffer::from_slice(bytes));
+    let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
+    let arguments = case.arguments.iter().zip(&buffers).map(|(argument, buffer)| match *argument {
+        Argument::Value(value) => refcl::Argument::value(value),
+        Argument::Local { bytes } => refcl::Argument::local(bytes),
+        Argument::Buffer { .. } => buffer.into(),
+    });
+    let range = Range::new(&case.global).with_local(&case.local).with_offset(&case.offset);
+    let outcome = program.kernel(&name)?.launch(range, &arguments.collect::<Vec<_>>())?;
+    let Ok(results) = case.results(|index| Ok::<_, Infallible>(buffers[index].to_vec()));
+    Ok((results, outcome.findings.into_iter().next()))
+}
