@@ -4,12 +4,16 @@ mod accuracy;
 mod build;
 mod capture;
 mod compare;
+mod debugger;
 mod launch;
 mod limits;
+mod lesson;
+mod page;
 mod profiles;
 mod repeatable;
 mod run;
 mod sim;
+mod stats;
 mod trace;
 
 use std::fs;

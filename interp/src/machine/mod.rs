@@ -285,6 +285,11 @@ impl<'a> Machine<'a> {
     fn fault(&mut self, site: Site, lane: usize, count: usize, kind: FaultKind) {
         let (shape, range) = (self.shape, &self.run.launch.range);
         let rank = (shape.linear_group(lane), lane % shape.group_size);
+        if !self.observers.is_empty() {
+            let work_item = shape.work_item(range, lane);
+            let fault = crate::Fault { kind: kind.clone(), site, work_item, count: count as u64 };
+            self.observers.iter_mut().for_each(|it| it.fault(&fault, lane, &self.memory));
+        }
         self.faults.record(site, kind, rank, count as u64, || shape.work_item(range, lane));
     }
 
