@@ -45,8 +45,14 @@ pub fn advise(stats: &Stats, findings: &[Finding]) -> Vec<Advice> {
     let mut ranked: Vec<(f64, Advice)> =
         accesses.chain(idle_lanes(stats)).chain(lost_additions(stats)).collect();
     ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let faults = findings.iter().enumerate().map(|(index, finding)| fault(index, finding));
-    faults.chain(ranked.into_iter().map(|(_, advice)| advice)).take(MAX_ADVICE).collect()
+    let mut faults: Vec<_> =
+        findings.iter().enumerate().map(|(index, it)| fault(index, it)).collect();
+    faults.dedup_by(|next, first| (&next.place, &next.title) == (&first.place, &first.title));
+    faults
+        .into_iter()
+        .chain(ranked.into_iter().map(|(_, advice)| advice))
+        .take(MAX_ADVICE)
+        .collect()
 }
 
 fn share(part: u64, whole: u64) -> f64 {
@@ -62,7 +68,7 @@ fn sentence(text: &str) -> String {
 fn fault(index: usize, finding: &Finding) -> Advice {
     Advice {
         place: Line { file: finding.place.file.clone(), line: finding.place.line },
-        title: finding.kind.summary().trim_end_matches('.').into(),
+        title: format!("{} ({})", finding.kind.summary().trim_end_matches('.'), finding.kind),
         problem: sentence(&finding.place.message),
         remedy: sentence(&finding.help),
         evidence: Evidence::Finding { finding: index },

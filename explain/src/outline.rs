@@ -12,6 +12,9 @@ use refcl_ir::{
 };
 use serde::Serialize;
 
+/// How far back to look for the line that a statement began on.
+const MAX_STATEMENT_LINES: usize = 64;
+
 /// A line as users name it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 pub struct Line {
@@ -204,9 +207,6 @@ impl<'a> Cutter<'a> {
         self.function.blocks[block].insts.push(inst);
     }
 }
-
-/// How far back to look for the line that a statement began on.
-const MAX_STATEMENT_LINES: usize = 64;
 
 /// A parameter is a variable with no `Declare`, and its first value is stored where it is named.
 fn prologue(function: &Function) -> BTreeSet<Inst> {

@@ -82,6 +82,9 @@ fn help(facts: &KernelFacts, key: RaceKey, race: &Race, space: AddressSpace) -> 
         _ if space == AddressSpace::Local => {
             "put barrier(CLK_LOCAL_MEM_FENCE) between the two accesses"
         }
-        _ => "put barrier(CLK_GLOBAL_MEM_FENCE) between the two accesses",
+        _ => {
+            "if several work-items update the element, use an atomic operation; otherwise put \
+             barrier(CLK_GLOBAL_MEM_FENCE) between the two accesses"
+        }
     }
 }

@@ -1,6 +1,4 @@
-// Both kernels add 1 to 32 elements in each work-item.
-
-// Each work-item takes a block of neighbouring elements.
+// Each work-item adds 1 to its own block of 32 elements.
 kernel void flawed(global const int *in, global int *out) {
     int id = get_global_id(0);
     for (int k = 0; k < 32; k++) {

@@ -1,4 +1,4 @@
-// Each work-item does one of two jobs. Here neighbours alternate.
+// There are two jobs, and neighbours alternate.
 kernel void flawed(global int *out) {
     int x = get_global_id(0);
     if (x % 2 == 0) {
@@ -15,10 +15,10 @@ kernel void flawed(global int *out) {
     out[get_global_id(0)] = x;
 }
 
-// Here the first 128 work-items take the even numbers, and the rest
-// the odd ones. The results come out in that order too.
+// The first 128 work-items take the even numbers, and
+// the rest the odd. The results come in that order too.
 kernel void fixed(global int *out) {
-    int x = get_global_id(0) % 128 * 2 + get_global_id(0) / 128;
+    int id = get_global_id(0), x = id % 128 * 2 + id / 128;
     if (x % 2 == 0) {
         x = x * 3;
         x = x + 8;

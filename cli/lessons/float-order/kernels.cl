@@ -1,4 +1,4 @@
-// Adds 16 small deposits to each large balance, one by one.
+// Adds 16 small deposits to each large balance.
 kernel void flawed(global float *balances, float deposit) {
     int i = get_global_id(0);
     float sum = balances[i];

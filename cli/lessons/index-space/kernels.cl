@@ -1,10 +1,10 @@
-// Both kernels double each of n numbers.
-
+// Doubles each of n numbers.
 kernel void flawed(global int *data, int n) {
     int i = get_global_id(0);
     data[i] = 2 * data[i];
 }
 
+// The work-items past the end do nothing.
 kernel void fixed(global int *data, int n) {
     int i = get_global_id(0);
     if (i < n)

@@ -45,7 +45,7 @@ struct Session {
     repeatable: Option<Command>,
     /// The findings that have not been stopped at yet, and the places of all there have been.
     pending: Vec<(Finding, WorkItem)>,
-    noticed: HashSet<(Kind, Line, u32)>,
+    noticed: HashSet<(Kind, Line, u32, bool)>,
 }
 
 /// What the kernel is running towards. A breakpoint, a watchpoint or a finding may come first.
@@ -129,7 +129,7 @@ impl LaunchDebugger<'_> {
     pub fn notice(&self, finding: Finding, work_item: WorkItem) {
         let session = &mut *self.session.lock();
         let line = Line { file: finding.place.file.clone(), line: finding.place.line };
-        if session.noticed.insert((finding.kind, line, finding.place.column)) {
+        if session.noticed.insert((finding.kind, line, finding.place.column, finding.same_value)) {
             session.pending.push((finding, work_item));
         }
     }

@@ -105,7 +105,7 @@ impl Group<'_> {
         }
 
         if let Some(lane) = self.changed_watchpoint(session, memory) {
-            return Stop::new(self, session, memory, lane).prompt("Changed by ");
+            return Stop::new(self, session, memory, lane).prompt("Now in ");
         }
         if session.goal == Goal::AnyLine
             && let Some(lane) = starting.first()
@@ -163,13 +163,13 @@ impl Group<'_> {
     fn changed_watchpoint(&self, session: &mut Session, memory: &dyn Memory) -> Option<usize> {
         let mut changer = None;
         for watchpoint in &mut session.points.watchpoints {
-            let Some(lane) = watchpoint.writer.take() else { continue };
+            let Some((lane, site)) = watchpoint.writer.take() else { continue };
             let value =
                 self.reader(memory, lane).text(watchpoint.address, watchpoint.ty, Radix::Decimal);
             if let Some(new) = value.ok().filter(|new| *new != watchpoint.value) {
                 let (number, text, old) = (watchpoint.number, &watchpoint.text, &watchpoint.value);
                 session.console.say(&format!(
-                    "Watchpoint {number}: {text}\nOld value = {old}\nNew value = {new}"
+                    "Watchpoint {number}: {text}, written in {}\nOld value = {old}\nNew value = {new}", self.place(site)
                 ));
                 (watchpoint.value, changer) = (new, Some(lane));
             }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
 use refcl_interp::{Launch, MemoryAccess};
-use refcl_ir::SourceTypeId;
+use refcl_ir::{Site, SourceTypeId};
 
 use super::Focus;
 use super::command::{BreakRequest, Place};
@@ -41,8 +41,8 @@ pub struct Watchpoint {
     pub bytes: u64,
     pub owner: Owner,
     pub value: String,
-    /// The lane that has written to it since `value` was read.
-    pub writer: Option<usize>,
+    /// The lane that has written to it since `value` was read, and where.
+    pub writer: Option<(usize, Site)>,
 }
 
 /// Whose copy of the memory is watched.
@@ -146,7 +146,8 @@ impl Watchpoint {
             let is_own = !matches!(self.owner, Owner::WorkItem(item) if item.local != lane);
             is_own && start < offset.saturating_add(self.bytes) && offset < start + access.bytes
         };
-        self.writer = access.mask.lanes().filter(hits).last().or(self.writer);
+        self.writer =
+            access.mask.lanes().filter(hits).last().map(|lane| (lane, access.site)).or(self.writer);
     }
 }
 

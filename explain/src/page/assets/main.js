@@ -14,20 +14,38 @@ function readRecords() {
 
 const records = readRecords();
 const launches = records.filter(({ record }) => record === "launch");
-const countsById = new Map(launches.filter((it) => it.counts).map((it) => [it.counts_id, it.counts]));
+const countsById = new Map(
+  launches.filter((it) => it.counts).map((it) => [it.counts_id, it.counts]),
+);
 launches.forEach((launch, index) => {
   const counts = countsById.get(launch.counts_id);
   Object.assign(launch, { index, counts, trace: counts && launch.trace });
 });
 
-const shown = { launch: null, tab: "lanes", position: { timeline: 0, step: 0 }, access: 0, request: null, group: 0 };
+const shown = {
+  launch: null,
+  tab: "lanes",
+  position: { timeline: 0, step: 0 },
+  access: 0,
+  request: null,
+  group: 0,
+};
 let stopPlaying = () => {};
 
 function show(changes) {
   stopPlaying();
   const { launch, tab } = Object.assign(shown, changes);
   const tabButton = ([name, label]) =>
-    html("button", { id: `tab-${name}`, role: "tab", "aria-selected": name === tab, click: () => show({ tab: name }) }, label);
+    html(
+      "button",
+      {
+        id: `tab-${name}`,
+        role: "tab",
+        "aria-selected": name === tab,
+        click: () => show({ tab: name }),
+      },
+      label,
+    );
   redraw(byId("tabs"), Object.entries(TABS).map(tabButton));
   if (tab === "lanes") stopPlaying = drawTimeline(launch, shown.position, showAccess);
   else if (tab === "memory") drawMemory(launch, shown.access, shown.request, showAccess);
@@ -40,9 +58,13 @@ function showAccess(access, request = null) {
 
 // Goes to the most telling step on a line: a fault, else where the lanes part, else its first.
 function showLine(place) {
-  const find = (test) => findStep(shown.launch, (line, ...rest) => samePlace(line, place) && test(...rest));
+  const find = (test) =>
+    findStep(shown.launch, (line, ...rest) => samePlace(line, place) && test(...rest));
   const parting = find((step, next) => next && laneCount(next.active) < laneCount(step.active));
-  const position = find((step) => step.faulty) ?? (parting && { ...parting, step: parting.step + 1 }) ?? find(() => true);
+  const position =
+    find((step) => step.faulty) ??
+    (parting && { ...parting, step: parting.step + 1 }) ??
+    find(() => true);
   show({ tab: "lanes", position: position ?? shown.position });
   if (!position) markSource([place]);
 }
@@ -66,7 +88,12 @@ function showLaunch(index) {
   const launch = launches[index];
   const { counts } = launch;
   const previous = shown.launch?.counts?.accesses[shown.access];
-  drawLaunches(launches, launch, records.some(({ record }) => record === "full"), showLaunch);
+  drawLaunches(
+    launches,
+    launch,
+    records.some(({ record }) => record === "full"),
+    showLaunch,
+  );
   drawAdvice(launch, showAdvice);
   drawFindings(counts?.findings ?? []);
   drawModel(launch.model);
@@ -74,9 +101,17 @@ function showLaunch(index) {
   if (!counts) return stopPlaying();
 
   drawSource(launch, { line: showLine, access: showAccess, finding: showFinding });
-  const access = counts.accesses.findIndex((it) => previous && accessName(it) === accessName(previous));
+  const access = counts.accesses.findIndex(
+    (it) => previous && accessName(it) === accessName(previous),
+  );
   const timeline = timelinesOf(launch)[shown.position.timeline] ? shown.position.timeline : 0;
-  Object.assign(shown, { launch, position: { ...shown.position, timeline }, access: Math.max(access, 0), request: null, group: 0 });
+  Object.assign(shown, {
+    launch,
+    position: { ...shown.position, timeline },
+    access: Math.max(access, 0),
+    request: null,
+    group: 0,
+  });
   if (counts.advice.length > 0) showAdvice(counts.advice[0]);
   else show({});
 }
@@ -84,4 +119,10 @@ function showLaunch(index) {
 const lesson = records.find(({ record }) => record === "lesson");
 if (lesson) drawLesson(lesson.text);
 if (launches.length === 0) redraw(byId("advice"), note("No kernel has been launched."));
-else showLaunch(Math.max(0, launches.findIndex((launch) => launch.findings > 0 && launch.counts)));
+else
+  showLaunch(
+    Math.max(
+      0,
+      launches.findIndex((launch) => launch.findings > 0 && launch.counts),
+    ),
+  );

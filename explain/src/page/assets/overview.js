@@ -6,7 +6,11 @@ function drawLesson(text) {
   const [title, ...paragraphs] = text.trim().split(/\n\s*\n/);
   document.title = `refcl: ${title}`;
   byId("lesson").hidden = false;
-  redraw(byId("lesson"), html("h1", {}, title), paragraphs.map((text) => html("p", {}, text)));
+  redraw(
+    byId("lesson"),
+    html("h1", {}, title),
+    paragraphs.map((text) => html("p", {}, text)),
+  );
 }
 
 function launchCard(launch, isChosen, choose) {
@@ -20,12 +24,19 @@ function launchCard(launch, isChosen, choose) {
     "button",
     { id: `launch-${launch.index}`, class: "launch", "aria-pressed": isChosen, click: choose },
     html("span", { class: "name" }, launch.kernel),
-    html("span", {}, `${launch.global.map(grouped).join(" × ")} work-items, groups of ${launch.local.join(" × ")}`),
+    html(
+      "span",
+      {},
+      `${launch.global.map(grouped).join(" × ")} work-items, groups of ${launch.local.join(" × ")}`,
+    ),
     html("span", {}, "Lanes active: ", html("b", {}, `${activePercent(totals, model)}%`)),
     cost(totals.transactions, "transaction", "Global"),
     cost(totals.passes, "pass", "Local"),
     cost(totals.turns, "turn", "Atomics"),
-    launch.findings > 0 && html("span", { class: "bad" }, `✕ ${counted(launch.findings, "finding")}`),
+    totals.lost_additions > 0 &&
+      html("span", {}, "Terms rounded away: ", html("b", {}, grouped(totals.lost_additions))),
+    launch.findings > 0 &&
+      html("span", { class: "bad" }, `✕ ${counted(launch.findings, "finding")}`),
   );
 }
 
@@ -41,7 +52,10 @@ function drawLaunches(launches, chosen, isFull, choose) {
     byId("launches"),
     launches.length <= MAX_LAUNCH_CARDS
       ? launches.map(card)
-      : [card(chosen), html("label", {}, `${launches.length.toLocaleString("en")} launches: `, list())],
+      : [
+          card(chosen),
+          html("label", {}, `${launches.length.toLocaleString("en")} launches: `, list()),
+        ],
     isFull && note("The page is full, so later launches are left out."),
   );
 }
@@ -50,7 +64,11 @@ function drawAdvice(launch, show) {
   const card = (advice, index) =>
     html(
       "button",
-      { id: `advice-${index}`, class: "advice", click: () => show(advice) },
+      {
+        id: `advice-${index}`,
+        class: classes("advice", advice.evidence.show === "finding" && "fault"),
+        click: () => show(advice),
+      },
       html("strong", {}, `Line ${advice.line}: ${advice.title}`),
       html("span", {}, advice.problem),
       advice.remedy && html("span", {}, html("b", {}, "Fix: "), advice.remedy),

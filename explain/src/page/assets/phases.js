@@ -12,8 +12,10 @@ function raceSentence(counts, group, { finding, accesses, meeting }) {
   if (!meeting) return `${counts.findings[finding].message}.`;
   const [first, second] = accesses.map((index) => counts.accesses[index]);
   const [one, other] = meeting.local_ids.map((id) => group.work_items[id]);
-  return `Work-item ${one} ${verb(first)}s ${elementName(first, meeting.offset)} on line ${first.line}, and ` +
-    `work-item ${other} ${verb(second)}s it on line ${second.line}. No barrier orders them, so either may come first.`;
+  return (
+    `For example, work-item ${one} ${verb(first)}s ${elementName(first, meeting.offset)} on line ${first.line}, and ` +
+    `work-item ${other} ${verb(second)}s it on line ${second.line}. No barrier orders them, so either may come first.`
+  );
 }
 
 // `tops` has the place of each access's row in the race's phase.
@@ -23,15 +25,23 @@ function raceLine(counts, group, { accesses, meeting }, tops) {
     const share = meeting ? (meeting.local_ids[side] + 0.5) / size : 0.3 + 0.4 * side;
     return { x: STRIP_LEFT + share * STRIP_WIDTH, y: tops.get(accesses[side]) + STRIP_HEIGHT / 2 };
   });
-  const middle = { x: (ends[0].x + ends[1].x) / 2, y: Math.min(ends[0].y, ends[1].y) + (STRIP_HEIGHT + RACE_GAP) / 2 };
+  const middle = {
+    x: (ends[0].x + ends[1].x) / 2,
+    y: Math.min(ends[0].y, ends[1].y) + (STRIP_HEIGHT + RACE_GAP) / 2,
+  };
   const bend = ends[0].y === ends[1].y ? `Q ${middle.x} ${2 * middle.y - ends[0].y}` : "L";
   const access = counts.accesses[accesses[0]];
   const text = `✕ race on ${meeting ? elementName(access, meeting.offset) : access.memory}`;
   const width = 16 + 7.3 * text.length;
   const left = Math.min(middle.x - width / 2, PICTURE_WIDTH - width);
   return [
-    svg("path", { class: "race", d: `M ${ends[0].x} ${ends[0].y} ${bend} ${ends[1].x} ${ends[1].y}` }),
-    ends.map(({ x, y }) => svg("circle", { class: "faulty", cx: x, cy: y, r: 7, stroke: "white", "stroke-width": 2 })),
+    svg("path", {
+      class: "race",
+      d: `M ${ends[0].x} ${ends[0].y} ${bend} ${ends[1].x} ${ends[1].y}`,
+    }),
+    ends.map(({ x, y }) =>
+      svg("circle", { class: "faulty", cx: x, cy: y, r: 7, stroke: "white", "stroke-width": 2 }),
+    ),
     svg("rect", { class: "faulty", x: left, y: middle.y - 10, width, height: 20, rx: 10 }),
     svg("text", { class: "middle strong", x: left + width / 2, y: middle.y }, text),
   ];
@@ -50,10 +60,25 @@ function phasesPicture(counts, group) {
     for (const [id, runs] of phase.accesses) {
       const access = counts.accesses[id];
       const strip = (state, [start, end]) =>
-        svg("rect", { class: state, x: STRIP_LEFT + start * scale, y, width: (end - start) * scale, height: STRIP_HEIGHT });
+        svg("rect", {
+          class: state,
+          x: STRIP_LEFT + start * scale,
+          y,
+          width: (end - start) * scale,
+          height: STRIP_HEIGHT,
+        });
       parts.push(
-        svg("text", { x: 0, y: y + STRIP_HEIGHT / 2 }, `line ${access.line}: ${accessName(access)}`.slice(0, 28)),
-        svg("g", {}, strip("unused", [0, group.work_items.length]), runs.map((run) => strip("running", run))),
+        svg(
+          "text",
+          { x: 0, y: y + STRIP_HEIGHT / 2 },
+          `line ${access.line}: ${accessName(access)}`.slice(0, 28),
+        ),
+        svg(
+          "g",
+          {},
+          strip("unused", [0, group.work_items.length]),
+          runs.map((run) => strip("running", run)),
+        ),
       );
       tops.set(id, y);
       y += STRIP_HEIGHT + (races.some((race) => race.accesses[0] === id) ? RACE_GAP : STRIP_GAP);
@@ -62,13 +87,21 @@ function phasesPicture(counts, group) {
     if (phase.barrier) {
       parts.push(
         svg("rect", { class: "wall", x: 0, y, width: PICTURE_WIDTH, height: STRIP_HEIGHT }),
-        svg("text", { class: "middle strong", x: PICTURE_WIDTH / 2, y: y + STRIP_HEIGHT / 2 }, `barrier on line ${phase.barrier.line}: every work-item waits for all the others`),
+        svg(
+          "text",
+          { class: "middle strong", x: PICTURE_WIDTH / 2, y: y + STRIP_HEIGHT / 2 },
+          `barrier on line ${phase.barrier.line}: every work-item waits for all the others`,
+        ),
       );
       y += STRIP_HEIGHT + STRIP_GAP;
     }
   });
   const description = `${counted(group.phases.length, "phase")} with ${counted(group.races.length, "race")}`;
-  return svg("svg", { id: "phases", viewBox: `0 0 ${PICTURE_WIDTH} ${y}`, role: "img", "aria-label": description }, parts);
+  return svg(
+    "svg",
+    { id: "phases", viewBox: `0 0 ${PICTURE_WIDTH} ${y}`, role: "img", "aria-label": description },
+    parts,
+  );
 }
 
 function drawPhases({ counts, trace }, index, choose) {
@@ -78,12 +111,25 @@ function drawPhases({ counts, trace }, index, choose) {
     return markSource([]);
   }
   const barriers = group.phases.map((phase) => phase.barrier).filter(Boolean);
-  const summary = `${group.has_more_phases ? "The first " : ""}${counted(barriers.length, "barrier")}. ` +
-    "Between barriers, the work-items run in no set order.";
+  const summary =
+    `${group.has_more_phases ? "The first " : ""}${counted(barriers.length, "barrier")}. ` +
+    "Without one, work-items run in no set order.";
   redraw(
     byId("view"),
-    html("div", { class: "controls" }, menu("group-menu", "Work-group", trace.groups.map(groupName), index, choose), note(summary)),
-    group.races.map((race) => html("p", { class: "caption" }, html("span", { class: "bad" }, "✕ "), raceSentence(counts, group, race))),
+    html(
+      "div",
+      { class: "controls" },
+      menu("group-menu", "Work-group", trace.groups.map(groupName), index, choose),
+      note(summary),
+    ),
+    group.races.map((race) =>
+      html(
+        "p",
+        { class: "caption" },
+        html("span", { class: "bad" }, "✕ "),
+        raceSentence(counts, group, race),
+      ),
+    ),
     phasesPicture(counts, group),
     legend(["running", "these work-items make the access"], ["unused", "these do not"]),
   );

@@ -9,7 +9,7 @@ function accessChip(access, index, show) {
     title: `${counted(access.requests, "request")} for ${counted(access.bytes, "byte")}`,
     click: () => show(index),
   };
-  const text = `${accessName(access)}: ${counted(average, access.unit)} each`;
+  const text = `${accessName(access)}: ${counted(average, access.unit)} per sub-group`;
   return html("button", attributes, isCostly && "▲ ", text);
 }
 
@@ -17,7 +17,10 @@ function countCells(line, model) {
   if (!line) return [html("td"), html("td")];
   const percent = activePercent(line, model);
   const bar = html("span", { class: "bar" }, html("span", { style: `width: ${percent}%` }));
-  return [html("td", {}, grouped(line.runs)), html("td", {}, line.steps > 0 && [`${percent}%`, bar])];
+  return [
+    html("td", {}, grouped(line.runs)),
+    html("td", {}, line.steps > 0 && [`${percent}%`, bar]),
+  ];
 }
 
 // `show` has a function each for a line, an access and a finding.
@@ -26,17 +29,27 @@ function drawSource({ counts, model }, show) {
   const accesses = Map.groupBy(counts.accesses.entries(), ([, access]) => placeKey(access));
   const findings = Map.groupBy(counts.findings.entries(), ([, finding]) => placeKey(finding));
   const heading = (file) =>
-    html("tr", {}, html("th", {}, "Runs"), html("th", {}, "Lanes active"), html("th", { class: "file", colspan: 2 }, file));
+    html(
+      "tr",
+      {},
+      html("th", {}, "Runs"),
+      html("th", {}, "Lanes active"),
+      html("th", { class: "file", colspan: 2 }, file),
+    );
 
   const rows = counts.listing.map((row, index) => {
     const key = placeKey(row);
     const line = lines.get(key);
-    const lineChip = (text) => html("button", { class: "chip costly", click: () => show.line(row) }, text);
+    const lineChip = (text) =>
+      html("button", { class: "chip costly", click: () => show.line(row) }, text);
     const chips = [
       (findings.get(key) ?? []).map(([index, { kind }]) =>
-        html("button", { class: "chip fault", click: () => show.finding(index) }, `✕ ${kind}`)),
+        html("button", { class: "chip fault", click: () => show.finding(index) }, `✕ ${kind}`),
+      ),
       line?.splits > 0 ? lineChip(`lanes part ${counted(line.splits, "time")}`) : [],
-      line?.lost_additions > 0 ? lineChip(`${counted(line.lost_additions, "term")} rounded away`) : [],
+      line?.lost_additions > 0
+        ? lineChip(`${counted(line.lost_additions, "term")} rounded away`)
+        : [],
       (accesses.get(key) ?? []).map(([index, access]) => accessChip(access, index, show.access)),
     ].flat();
     const indent = `margin-left: ${Math.min(row.text.search(/\S|$/), 16)}ch`;

@@ -5,12 +5,15 @@ const MILLISECONDS_PER_STEP = 600;
 
 // Every timeline of a launch, with its work-group.
 const timelinesOf = (launch) =>
-  (launch.trace?.groups ?? []).flatMap((group) => group.timelines.map((timeline) => ({ group, ...timeline })));
+  (launch.trace?.groups ?? []).flatMap((group) =>
+    group.timelines.map((timeline) => ({ group, ...timeline })),
+  );
 
 // The first step that passes a test, as the indices of its timeline and itself.
 function findStep(launch, test) {
   for (const [timeline, { steps, lanes }] of timelinesOf(launch).entries()) {
-    const passes = (step, index) => test(launch.trace.lines[step.line], step, steps[index + 1], lanes);
+    const passes = (step, index) =>
+      test(launch.trace.lines[step.line], step, steps[index + 1], lanes);
     const step = steps.findIndex(passes);
     if (step >= 0) return { timeline, step };
   }
@@ -22,10 +25,15 @@ function variablesAfter(trace, { steps, lanes }, now) {
   steps.slice(0, now + 1).forEach((step, index) => {
     for (const [id, texts] of step.assigned ?? []) {
       const column = values.get(id) ?? indices(lanes).map(() => ({ text: "" }));
-      values.set(id, column.map((old, lane) => {
-        const text = texts[texts.length === 1 ? 0 : lane];
-        return text === null ? old : { text, isNew: index === now };
-      }));
+      values.set(
+        id,
+        column.map((old, lane) => {
+          const text = texts[texts.length === 1 ? 0 : lane];
+          return text === null
+            ? old
+            : { text, isNew: index === now, isSame: index === now && text === old.text };
+        }),
+      );
     }
   });
   const { frame, line } = steps[now];
@@ -50,9 +58,21 @@ function timelineTable(launch, timeline, variables, now, moveTo) {
       if (isIn(steps[index].active, lane)) return cell("td", index, "running");
       return cell("td", index, exit >= 0 && exit < index ? "finished" : "waiting");
     };
-    const value = ({ column }) => html("td", { class: classes(column[lane].isNew && "assigned") }, column[lane].text);
+    const value = ({ column }) =>
+      html(
+        "td",
+        { class: classes(column[lane].isNew && "assigned") },
+        column[lane].text,
+        column[lane].isSame && " (no change)",
+      );
     const workItem = group.work_items[timeline.sub_group * launch.model.sub_group_size + lane];
-    return html("tr", {}, html("th", { scope: "row" }, workItem), inView.map(stepCell), variables.map(value));
+    return html(
+      "tr",
+      {},
+      html("th", { scope: "row" }, workItem),
+      inView.map(stepCell),
+      variables.map(value),
+    );
   };
   const head = html(
     "tr",
@@ -61,7 +81,12 @@ function timelineTable(launch, timeline, variables, now, moveTo) {
     inView.map((index) => cell("th", index, "", launch.trace.lines[steps[index].line].line)),
     variables.map(({ name }) => html("th", {}, name)),
   );
-  return html("table", { class: "timeline" }, html("thead", {}, head), html("tbody", {}, indices(lanes).map(row)));
+  return html(
+    "table",
+    { class: "timeline" },
+    html("thead", {}, head),
+    html("tbody", {}, indices(lanes).map(row)),
+  );
 }
 
 // Draws the view, and gives a function that stops it playing. `position` is kept up to date.
@@ -74,7 +99,13 @@ function drawTimeline(launch, position, showRequest) {
     return () => {};
   }
   const body = html("div");
-  const slider = html("input", { id: "scrub", type: "range", min: 0, "aria-label": "Step", input: () => moveTo(slider.valueAsNumber) });
+  const slider = html("input", {
+    id: "scrub",
+    type: "range",
+    min: 0,
+    "aria-label": "Step",
+    input: () => moveTo(slider.valueAsNumber),
+  });
   const play = html("button", { id: "play", click: () => (timer ? stop() : start()) }, "Play");
   let timer;
 
@@ -98,21 +129,60 @@ function drawTimeline(launch, position, showRequest) {
     const place = launch.trace.lines[step.line];
     const variables = variablesAfter(launch.trace, timeline, position.step);
     const isShared = ({ column }) => column.every(({ text }) => text === column[0].text);
-    const shared = variables.filter((variable) => isShared(variable) && !variable.column[0].text.startsWith("&"));
+    const shared = variables.filter(
+      (variable) => isShared(variable) && !variable.column[0].text.startsWith("&"),
+    );
     const requestChip = ([access, request]) => {
       const described = launch.counts.accesses[access];
-      const click = () => showRequest(access, { ...request, group: timeline.group.linear_id, sub_group: timeline.sub_group });
-      return html("button", { class: "chip", click }, `${accessName(described)}: ${counted(request.cost.actual, described.unit)}`);
+      const click = () =>
+        showRequest(access, {
+          ...request,
+          group: timeline.group.linear_id,
+          sub_group: timeline.sub_group,
+        });
+      return html(
+        "button",
+        { class: "chip", click },
+        `${accessName(described)}: ${counted(request.cost.actual, described.unit)}`,
+      );
     };
-    const caption = `Step ${position.step + 1} of ${timeline.steps.length}${timeline.is_cut_short ? " kept" : ""}: ` +
+    const caption =
+      `Step ${position.step + 1} of ${timeline.steps.length}${timeline.is_cut_short ? " kept" : ""}: ` +
       `${laneCount(step.active)} of ${timeline.lanes} lanes ${step.exit ? "finish at" : "run"} line ${place.line}`;
-    const faults = step.faulty && html("span", { class: "bad" }, `, and ${step.faulty.length} go wrong`);
+    const faults =
+      step.faulty && html("span", { class: "bad" }, `, and ${step.faulty.length} go wrong`);
     redraw(
       body,
-      html("p", { id: "step-caption", class: "caption" }, html("b", {}, caption, faults), " ", (step.requests ?? []).map(requestChip)),
-      html("div", { class: "scroll" }, timelineTable(launch, timeline, variables.filter((it) => !isShared(it)), position.step, moveTo)),
-      shared.length > 0 && html("p", {}, "The same in every lane: ", shared.map((it) => `${it.name} = ${it.column[0].text}`).join(", ")),
-      legend(["running", "runs the line"], ["waiting", "waits for other lanes"], ["finished", "has finished"], ["faulty", "✕ goes wrong"]),
+      html(
+        "p",
+        { id: "step-caption", class: "caption" },
+        html("b", {}, caption, faults),
+        " ",
+        (step.requests ?? []).map(requestChip),
+      ),
+      html(
+        "p",
+        { class: "shared" },
+        shared.length > 0 && "In every lane: ",
+        shared.map((it) => `${it.name} = ${it.column[0].text}`).join(", "),
+      ),
+      html(
+        "div",
+        { class: "scroll" },
+        timelineTable(
+          launch,
+          timeline,
+          variables.filter((it) => !isShared(it)),
+          position.step,
+          moveTo,
+        ),
+      ),
+      legend(
+        ["running", "runs the line"],
+        ["waiting", "waits for other lanes"],
+        ["finished", "has finished"],
+        ["faulty", "✕ goes wrong"],
+      ),
     );
     slider.setAttribute("aria-valuetext", caption);
     markSource([place]);
@@ -123,9 +193,26 @@ function drawTimeline(launch, position, showRequest) {
     position.timeline = index;
     moveTo(position.step);
   };
-  const stepButton = (id, label, by) => html("button", { id, "aria-label": `${id} step`, click: () => moveTo(position.step + by) }, label);
+  const stepButton = (id, label, by) =>
+    html(
+      "button",
+      { id, "aria-label": `${id} step`, click: () => moveTo(position.step + by) },
+      label,
+    );
   const chooser = menu("timeline-menu", "Sub-group", names, position.timeline, choose);
-  redraw(byId("view"), html("div", { class: "controls" }, chooser, stepButton("previous", "◂", -1), play, stepButton("next", "▸", 1), slider), body);
+  redraw(
+    byId("view"),
+    html(
+      "div",
+      { class: "controls" },
+      chooser,
+      stepButton("previous", "◂", -1),
+      play,
+      stepButton("next", "▸", 1),
+      slider,
+    ),
+    body,
+  );
   moveTo(position.step);
   return stop;
 }

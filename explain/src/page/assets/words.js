@@ -16,7 +16,9 @@ const samePlace = (one, other) => one.line === other.line && one.file === other.
 
 const verb = (access) => (access.kind === "atomic" ? "update" : access.kind);
 
-const accessName = (access) => `${access.kind} ${access.memory}`;
+const memoryName = (access) => access.memory + "[]".repeat(access.strides.length);
+
+const accessName = (access) => `${access.kind} ${memoryName(access)}`;
 
 // `tile[3][0]`
 function elementName(access, offset) {
