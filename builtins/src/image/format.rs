@@ -26,6 +26,7 @@ impl ChannelOrder {
     }
 
     /// In the order of memory.
+    #[inline(always)]
     pub(super) const fn channels(self) -> &'static [Channel] {
         use Channel::*;
         match self {
@@ -44,10 +45,12 @@ impl ChannelOrder {
         }
     }
 
+    #[inline(always)]
     pub(super) const fn is_srgb(self) -> bool {
         matches!(self, Self::Srgb | Self::Srgbx | Self::Srgba | Self::Sbgra)
     }
 
+    #[inline(always)]
     pub(super) const fn has_opaque_border(self) -> bool {
         matches!(self, Self::R | Self::Rg | Self::Rgb | Self::Srgb | Self::Luminance)
     }
@@ -98,6 +101,7 @@ impl ChannelType {
         Self::ALL.into_iter().find(|&channel_type| channel_type as u32 == code)
     }
 
+    #[inline(always)]
     pub(super) const fn encoding(self) -> Encoding {
         match self {
             Self::SnormInt8 | Self::SnormInt16 => Encoding::Snorm,
@@ -110,6 +114,7 @@ impl ChannelType {
     }
 
     /// The size of one channel, or of the whole pixel if the type is packed.
+    #[inline(always)]
     const fn bytes(self) -> usize {
         use ChannelType::*;
         match self {
@@ -121,7 +126,7 @@ impl ChannelType {
     }
 
     /// The field of the channel with this place in [`ChannelOrder::channels`].
-    #[inline]
+    #[inline(always)]
     pub(super) const fn field(self, index: usize) -> Field {
         let (shift, bits) = match self {
             Self::UnormShort565 => [(11, 5), (5, 6), (0, 5), (16, 0)][index],
@@ -136,6 +141,7 @@ impl ChannelType {
 
 impl ImageFormat {
     /// None if the order and the type do not go together.
+    #[inline(always)]
     pub fn pixel_bytes(self) -> Option<usize> {
         use {ChannelOrder::*, ChannelType::*};
         let Self { order, channel_type } = self;

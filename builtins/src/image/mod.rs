@@ -3,6 +3,7 @@
 mod describe;
 mod format;
 mod pixel;
+mod round;
 mod sample;
 #[cfg(test)]
 mod tests;

@@ -9,15 +9,18 @@ use half::f16;
 use smallvec::SmallVec;
 
 use super::format::{Channel, Encoding, Field};
+use super::round::round_ties_even;
 use super::{ChannelOrder, ImageFormat, PixelType};
 
 pub(super) const MAX_PIXEL_BYTES: usize = 16;
 
 impl Field {
+    #[inline(always)]
     fn mask(self) -> u32 {
         ((1u64 << self.bits) - 1) as u32
     }
 
+    #[inline(always)]
     fn signed_max(self) -> i32 {
         (self.mask() >> 1) as i32
     }
@@ -32,7 +35,7 @@ pub(super) fn opaque_black(pixel: PixelType) -> [u32; 4] {
     [0, 0, 0, if pixel == PixelType::Float { 1f32.to_bits() } else { 1 }]
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn decode(
     format: ImageFormat,
     pixel: PixelType,
@@ -66,6 +69,7 @@ pub(super) fn decode(
 }
 
 /// The bytes of one pixel, from the bits of its red, green, blue and alpha.
+#[inline(always)]
 pub fn encode(
     format: ImageFormat,
     pixel: PixelType,
@@ -80,7 +84,7 @@ pub fn encode(
         let integer = if pixel == PixelType::Int { i64::from(bits as i32) } else { bits.into() };
         let (max, signed_max) = (i64::from(field.mask()), i64::from(field.signed_max()));
         // Casting a float saturates, and gives 0 for NaN.
-        let scaled = |max: i64| (real * max as f32).round_ties_even() as i64;
+        let scaled = |max: i64| round_ties_even(real * max as f32) as i64;
         let raw = match channel_type.encoding() {
             _ if order.is_srgb() && channel != Channel::Alpha => srgb_of_linear(real).into(),
             Encoding::Unorm => scaled(max).clamp(0, max),

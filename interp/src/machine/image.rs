@@ -1,14 +1,42 @@
 //! Reads and writes images, one lane at a time.
 
-use refcl_builtins::image::{self, Coordinates, ImageLayout, PixelType, Sampler};
+use refcl_builtins::image::{
+    self, ChannelOrder, ChannelType, Coordinates, ImageFormat, ImageLayout, PixelType, Sampler,
+};
 use refcl_builtins::types::ScalarType;
 use refcl_simd::{CHUNK, Mask, Region, set_bits};
 
 use super::Machine;
 use super::access::Request;
-use crate::bytecode::{Effect, Location};
+use crate::bytecode::Effect;
 use crate::memory_map::{Backing, Home};
 use crate::{Direction, FaultKind};
+
+/// Compiles the body once for each of the commonest formats, with that format a constant in
+/// `layout`, and once for all the others.
+macro_rules! by_format {
+    ($layout:ident, $body:expr) => {
+        by_format!($layout, $body, Rgba UnormInt8 4, Bgra UnormInt8 4, Rgba UnsignedInt8 4, Rgba Float 16, R Float 4, R UnormInt8 1)
+    };
+    ($layout:ident, $body:expr, $($order:ident $channel_type:ident $bytes:literal),*) => {
+        match $layout.format {
+            $(ImageFormat { order: ChannelOrder::$order, channel_type: ChannelType::$channel_type } => {
+                let format = ImageFormat { order: ChannelOrder::$order, channel_type: ChannelType::$channel_type };
+                let pitch = [$bytes, $layout.pitch[1], $layout.pitch[2]];
+                let $layout = ImageLayout { format, pitch, ..*$layout };
+                $body
+            })*
+            _ => {
+                let $layout = *$layout;
+                $body
+            }
+        }
+    };
+}
+
+fn float(bits: u64) -> f32 {
+    f32::from_bits(bits as u32)
+}
 
 impl<'a> Machine<'a> {
     /// Reports an image that is not one of the kernel's arguments.
@@ -27,10 +55,6 @@ impl<'a> Machine<'a> {
         None
     }
 
-    fn chunks<const N: usize>(&self, locations: &[Location], chunk: usize) -> [[u64; CHUNK]; N] {
-        std::array::from_fn(|n| self.values.chunk(locations[n], chunk))
-    }
-
     pub(super) fn read_image(&mut self, effect: &Effect, pixel: PixelType, sampled: bool) {
         let direction = Direction::Read;
         let coordinates = &effect.args[1 + usize::from(sampled)..];
@@ -39,31 +63,42 @@ impl<'a> Machine<'a> {
             let image = machine.image(effect, home, direction);
             for (chunk, active) in lanes.chunks() {
                 let samplers = machine.values.chunk(effect.args[1], chunk);
-                let axes: [_; 3] = machine.chunks(coordinates, chunk);
-                let mut channels = [[0; CHUNK]; 4];
-                for index in set_bits(active) {
-                    let Some((layout, region)) = image else { break };
-                    let bits: [u32; 3] = std::array::from_fn(|axis| axes[axis][index] as u32);
-                    let position = match is_float {
-                        true => Coordinates::Float(bits.map(f32::from_bits)),
-                        false => Coordinates::Int(bits.map(u32::cast_signed)),
-                    };
-                    let sampler = sampled.then(|| Sampler::from_bits(samplers[index] as u32));
-                    match image::read(layout, sampler, position, pixel, |at, into| {
-                        region.read(at, into)
-                    }) {
-                        Ok(colour) => channels
-                            .iter_mut()
-                            .zip(colour)
-                            .for_each(|(lanes, bits)| lanes[index] = bits.into()),
-                        Err(_) => machine.outside_image(
-                            effect,
-                            home,
-                            chunk * CHUNK + index,
-                            position,
-                            direction,
-                        ),
-                    }
+                let [x, y, z] =
+                    [0, 1, 2].map(|axis| machine.values.chunk(coordinates[axis], chunk));
+                let position = |lane: usize| match is_float {
+                    true => Coordinates::Float([float(x[lane]), float(y[lane]), float(z[lane])]),
+                    false => Coordinates::Int([x[lane] as i32, y[lane] as i32, z[lane] as i32]),
+                };
+                let (mut channels, mut outside) = ([[0; CHUNK]; 4], 0);
+                if let Some((layout, region)) = image {
+                    by_format!(
+                        layout,
+                        for lane in set_bits(active) {
+                            let sampler =
+                                sampled.then(|| Sampler::from_bits(samplers[lane] as u32));
+                            match image::read(
+                                &layout,
+                                sampler,
+                                position(lane),
+                                pixel,
+                                |at, into| region.read(at, into),
+                            ) {
+                                Ok(colour) => {
+                                    (0..4).for_each(|n| channels[n][lane] = colour[n].into())
+                                }
+                                Err(_) => outside |= 1 << lane,
+                            }
+                        }
+                    );
+                }
+                for lane in set_bits(outside) {
+                    machine.outside_image(
+                        effect,
+                        home,
+                        chunk * CHUNK + lane,
+                        position(lane),
+                        direction,
+                    );
                 }
                 for (&result, lanes) in effect.results.iter().zip(&channels) {
                     machine.values.set_chunk(result, chunk, active, lanes);
@@ -77,38 +112,42 @@ impl<'a> Machine<'a> {
         self.changes += 1;
         self.for_each_allocation(effect.args[0], |machine, home, lanes| {
             let Some((layout, region)) = machine.image(effect, home, direction) else { return };
-            let mut inside: Mask = *lanes;
+            let mut inside = Mask::EMPTY;
             for (chunk, active) in lanes.chunks() {
-                let operands: [_; 7] = machine.chunks(&effect.args[1..], chunk);
-                for index in set_bits(active) {
-                    let (lane, position) = (
-                        chunk * CHUNK + index,
-                        std::array::from_fn(|axis| operands[axis][index] as i32),
+                let [x, y, z] =
+                    [1, 2, 3].map(|operand| machine.values.chunk(effect.args[operand], chunk));
+                let channels =
+                    [4, 5, 6, 7].map(|operand| machine.values.chunk(effect.args[operand], chunk));
+                let position = |lane: usize| [x[lane] as i32, y[lane] as i32, z[lane] as i32];
+                let mut written = 0;
+                by_format!(
+                    layout,
+                    for lane in set_bits(active) {
+                        if let Some(offset) = layout.offset_of(position(lane)) {
+                            let colour = std::array::from_fn(|n| channels[n][lane] as u32);
+                            region.write(
+                                offset,
+                                &image::encode(layout.format, pixel, colour)[..layout.pitch[0]],
+                            );
+                            machine.offsets[chunk * CHUNK + lane] = offset as u64;
+                            written |= 1 << lane;
+                        }
+                    }
+                );
+                inside.set_word(chunk, written);
+                for lane in set_bits(active & !written) {
+                    machine.outside_image(
+                        effect,
+                        home,
+                        chunk * CHUNK + lane,
+                        Coordinates::Int(position(lane)),
+                        direction,
                     );
-                    let Some(offset) = layout.offset_of(position) else {
-                        machine.outside_image(
-                            effect,
-                            home,
-                            lane,
-                            Coordinates::Int(position),
-                            direction,
-                        );
-                        inside.remove_lane(lane);
-                        continue;
-                    };
-                    let channels =
-                        std::array::from_fn(|channel| operands[3 + channel][index] as u32);
-                    region.write(offset, &image::encode(layout.format, pixel, channels));
-                    machine.offsets[lane] = offset as u64;
                 }
             }
-            let request = Request {
-                inst: effect.inst,
-                site: effect.site,
-                direction,
-                bytes: layout.pitch[0] as u64,
-                align: 1,
-            };
+            let bytes = layout.pitch[0] as u64;
+            let request =
+                Request { inst: effect.inst, site: effect.site, direction, bytes, align: 1 };
             machine.announce(request, home, &inside, &[]);
         });
     }
