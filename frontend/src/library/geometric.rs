@@ -61,14 +61,22 @@ fn length(builder: &mut Builder, vector: &[Value], element: Arithmetic) -> Value
 
 fn normalize(builder: &mut Builder, vector: &[Value], element: Arithmetic) -> Values {
     let finite = without_infinities(builder, vector);
-    let Measured { components, length, .. } = Measured::new(builder, &finite, element);
+    let Measured { scale, length } = Measured::new(builder, &finite, element);
     // A zero vector is its own result.
     let is_zero = builder.float_with(FloatOp::Eq, length, 0.0);
     let one = builder.float_like(length, 1.0);
     let divisor = builder.select(is_zero, one, length);
-    builder.each(&components, |builder, component| {
-        let quotient = builder.float(FloatOp::Div, &[component, divisor]);
-        convert(builder, quotient, Arithmetic::Double, element)
+    builder.each(&finite, |builder, component| {
+        let Some(scale) = scale else {
+            let wide = convert(builder, component, element, Arithmetic::Double);
+            let quotient = builder.float(FloatOp::Div, &[wide, divisor]);
+            return convert(builder, quotient, Arithmetic::Double, element);
+        };
+        // Scaling down comes after the division, or a small component would be lost.
+        let [up, down] = [FloatOp::Max, FloatOp::Min].map(|op| builder.float(op, &[scale, one]));
+        let enlarged = builder.float(FloatOp::Mul, &[component, up]);
+        let quotient = builder.float(FloatOp::Div, &[enlarged, divisor]);
+        builder.float(FloatOp::Mul, &[quotient, down])
     })
 }
 
@@ -85,9 +93,8 @@ fn without_infinities(builder: &mut Builder, vector: &[Value]) -> Values {
     })
 }
 
-/// A vector in `double`, multiplied by `scale`, and the length of that.
+/// The length of a vector in `double`, multiplied by `scale`.
 struct Measured {
-    components: Values,
     scale: Option<Value>,
     length: Value,
 }
@@ -100,7 +107,7 @@ impl Measured {
             None => convert(builder, component, element, Arithmetic::Double),
         });
         let square = dot(builder, &components, &components);
-        Self { components, scale, length: builder.float(FloatOp::Sqrt, &[square]) }
+        Self { scale, length: builder.float(FloatOp::Sqrt, &[square]) }
     }
 }
 
