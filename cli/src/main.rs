@@ -1,14 +1,14 @@
 //! The `refcl` command. Each subcommand has a module of its name.
 
-#![forbid(unsafe_code)]
-
 mod accuracy;
 mod build;
 mod compare;
+mod doctor;
 mod driver;
 mod findings;
 mod flags;
 mod foreign;
+mod install;
 mod launch;
 mod lesson;
 mod results;
@@ -44,6 +44,15 @@ enum Command {
     Build(build::Build),
     Compare(compare::Compare),
     Accuracy(accuracy::Accuracy),
+    /// Register the driver, so that every program sees it
+    Install(install::Places),
+    /// Undo `install`
+    Uninstall(install::Places),
+    /// Say why a program started from this shell would not see refcl
+    Doctor,
+    /// Print the path of the driver library
+    #[command(after_help = "Example:\n  export OCL_ICD_VENDORS=$(refcl driver)")]
+    Driver,
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(refcl completions bash)")]
     Completions {
@@ -63,6 +72,13 @@ impl Command {
             Self::Compare(command) => command.execute(),
             Self::Accuracy(command) => command.execute(),
             Self::Serve(command) => command.execute(),
+            Self::Install(places) => places.install(),
+            Self::Uninstall(places) => places.uninstall(),
+            Self::Doctor => doctor::execute(),
+            Self::Driver => {
+                writeln!(io::stdout(), "{}", driver::library()?.display())?;
+                Ok(ExitCode::SUCCESS)
+            }
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "refcl", &mut script);

@@ -5,6 +5,7 @@ mod build;
 mod capture;
 mod compare;
 mod debugger;
+mod install;
 mod launch;
 mod lesson;
 mod limits;
