@@ -91,10 +91,11 @@ fn peers(arguments: &Arguments) -> Vec<PathBuf> {
 /// A process of its own keeps each driver from the others, and gives PoCL an empty cache.
 fn measure_in_child(driver: &Path, row: &str, small: bool) -> Result<Measurement, Box<dyn Error>> {
     let (vendors, cache) = (tempfile::tempdir()?, tempfile::tempdir()?);
-    let output = Command::new(std::env::current_exe()?)
+    let mut child = Command::new(std::env::current_exe()?);
+    refcl_client::select_driver(driver, vendors.path(), &mut child)?;
+    let output = child
         .args(["--measure", row])
         .args(small.then_some("--small"))
-        .envs(refcl_client::select_driver(driver, vendors.path())?)
         .env("POCL_CACHE_DIR", cache.path())
         .stderr(Stdio::inherit())
         .output()?;
