@@ -38,9 +38,13 @@ fn transfers_equal_copying_lane_by_lane() {
         let (mask, indices) = (random_mask(&mut random, LANES), random_indices(&mut random));
         registers.lanes_mut(register(0))[..LANES].copy_from_slice(&indices);
         let components: Vec<_> = (1..=count).map(register).collect();
-        components
-            .iter()
-            .for_each(|&each| random.fill(&mut registers.lanes_mut::<u8>(each)[..LANES * size]));
+        // Lanes that store to one place race, so they are given the same value.
+        for &each in &components {
+            let salt = random.u64(..) | 1;
+            for (lane, &index) in indices.iter().enumerate() {
+                registers.set(each, ty, lane, salt.wrapping_mul(u64::from(index) + 1));
+            }
+        }
         let before: Vec<Vec<u8>> = components
             .iter()
             .map(|&each| {
