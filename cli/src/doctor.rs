@@ -13,8 +13,11 @@ use crate::{FAULT_FOUND, driver};
 
 const VENDOR_VARIABLES: [&str; 2] = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"];
 
+/// Gives what is so, or what is wrong.
+type Check = fn() -> Result<String>;
+
 pub fn execute() -> Result<ExitCode> {
-    let checks: [(&str, fn() -> Result<String>); 5] = [
+    let checks: [(&str, Check); 5] = [
         ("driver", || Ok(driver::library()?.display().to_string())),
         ("settings", || Ok(refcl::Settings::from_environment().map(|_| "all understood".into())?)),
         ("loader", || Ok(Api::loader().map(|_| "libOpenCL.so.1 opens".into())?)),

@@ -7,7 +7,7 @@ use super::raw::*;
 const SOURCE: &str = "kernel void k(global int *p) { *p = 42; }";
 
 #[test]
-fn a_binary_runs_as_its_source_did_and_a_damaged_one_is_refused() {
+fn new_and_stored_binaries_run_and_a_damaged_one_is_refused() {
     let (context, device) = (context(), device().handle());
     let program = context.build(SOURCE.as_bytes(), "").unwrap();
     let mut binary =
@@ -28,12 +28,14 @@ fn a_binary_runs_as_its_source_did_and_a_damaged_one_is_refused() {
     assert_eq!(load(&binary[1..]), Err(CL_INVALID_BINARY));
     assert_eq!(load(&binary[..binary.len() / 2]), Err(CL_INVALID_BINARY));
 
-    let (loaded, mut buffer) = (load(&binary).unwrap(), new_buffer(&context, 0, 4));
-    ok!(clBuildProgram(loaded, 0, null(), null(), None, null_mut()));
-    let kernel = make!(clCreateKernel(loaded, c"k".as_ptr())).unwrap();
-    ok!(clSetKernelArg(kernel, 0, 8, erased(&mut buffer)));
-    assert_eq!(enqueue!(clEnqueueTask(context.queue_handle(), kernel)), CL_SUCCESS);
-    assert_eq!(read::<i32>(context.queue_handle(), buffer), 42);
+    for binary in [&binary[..], include_bytes!("../../../stored/program-v1.bin")] {
+        let (loaded, mut buffer) = (load(binary).unwrap(), new_buffer(&context, 0, 4));
+        ok!(clBuildProgram(loaded, 0, null(), null(), None, null_mut()));
+        let kernel = make!(clCreateKernel(loaded, c"k".as_ptr())).unwrap();
+        ok!(clSetKernelArg(kernel, 0, 8, erased(&mut buffer)));
+        assert_eq!(enqueue!(clEnqueueTask(context.queue_handle(), kernel)), CL_SUCCESS);
+        assert_eq!(read::<i32>(context.queue_handle(), buffer), 42);
+    }
 }
 
 #[test]
