@@ -29,7 +29,7 @@ pub extern "C" fn clCreateBuffer(
     host: HostPointer,
     error_code: Out<cl_int>,
 ) -> Handle<MemoryObject> {
-    clCreateBufferWithProperties(context, In::NULL, flags, bytes, host, error_code)
+    create(error_code, || new_buffer(context, In::NULL, flags, bytes, host))
 }
 
 pub extern "C" fn clCreateBufferWithProperties(
@@ -40,11 +40,19 @@ pub extern "C" fn clCreateBufferWithProperties(
     host: HostPointer,
     error_code: Out<cl_int>,
 ) -> Handle<MemoryObject> {
-    create(error_code, || {
-        let context = context.get()?;
-        with_memory_properties(properties, || {
-            MemoryObject::new_buffer(context, MemoryFlags::parse(flags)?, bytes, host.viewer())
-        })
+    create(error_code, || new_buffer(context, properties, flags, bytes, host))
+}
+
+fn new_buffer(
+    context: Handle<Context>,
+    properties: In<cl_mem_properties>,
+    flags: cl_mem_flags,
+    bytes: usize,
+    host: HostPointer,
+) -> Result<Arc<MemoryObject>> {
+    let context = context.get()?;
+    with_memory_properties(properties, || {
+        MemoryObject::new_buffer(context, MemoryFlags::parse(flags)?, bytes, host.viewer())
     })
 }
 

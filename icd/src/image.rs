@@ -81,7 +81,7 @@ pub extern "C" fn clCreateImage(
     host: HostPointer,
     error_code: Out<cl_int>,
 ) -> Handle<MemoryObject> {
-    clCreateImageWithProperties(context, In::NULL, flags, format, description, host, error_code)
+    create(error_code, || new_image(context, In::NULL, flags, format, description, host))
 }
 
 pub extern "C" fn clCreateImageWithProperties(
@@ -93,12 +93,21 @@ pub extern "C" fn clCreateImageWithProperties(
     host: HostPointer,
     error_code: Out<cl_int>,
 ) -> Handle<MemoryObject> {
-    create(error_code, || {
-        let (context, flags) = (context.get()?, parse_flags(flags)?);
-        let description = read_description(read_format(format)?, description)?;
-        with_memory_properties(properties, || {
-            MemoryObject::new_image(context, flags, description, host.viewer())
-        })
+    create(error_code, || new_image(context, properties, flags, format, description, host))
+}
+
+fn new_image(
+    context: Handle<Context>,
+    properties: In<cl_mem_properties>,
+    flags: cl_mem_flags,
+    format: In<cl_image_format>,
+    description: In<cl_image_desc>,
+    host: HostPointer,
+) -> Result<Arc<MemoryObject>> {
+    let (context, flags) = (context.get()?, parse_flags(flags)?);
+    let description = read_description(read_format(format)?, description)?;
+    with_memory_properties(properties, || {
+        MemoryObject::new_image(context, flags, description, host.viewer())
     })
 }
 

@@ -184,8 +184,9 @@ impl Pass {
     fn writing(&mut self, inst: Inst, values: &[Value]) {
         let (mut elements, mut operands) = (Vec::new(), Vec::new());
         for (index, &value) in values.iter().enumerate() {
+            // The fourth component of a 3-vector, which `as_float4` and `.hi` bring to light.
             let is_hidden_lane =
-                index == 3 && self.function().values[value].def == ValueDef::Undefined(None);
+                values.len() > 1 && self.function().values[value].def == ValueDef::Undefined(None);
             if let Some(Shadow { cause, bits }) = self.shadows.of[value].filter(|_| !is_hidden_lane)
             {
                 elements.push(WrittenElement { index, has_bits: bits.is_some() });

@@ -23,8 +23,11 @@ impl<'a> HostChecks<'a> {
     }
 
     pub fn call_failed(self, function: &str, error: &Error) {
-        // Programs ask for each type of device in turn, and no rule is broken by that.
-        if error.status != Status::DeviceNotFound {
+        // Asking for each type of device in turn breaks no rule, nor does waiting for a failure.
+        if !matches!(
+            error.status,
+            Status::DeviceNotFound | Status::ExecStatusErrorForEventsInWaitList
+        ) {
             let rule = error.message.lines().next().unwrap_or_default();
             let message = format!("{function} fails with {}: {rule}", api_name(error.status));
             self.publish([Finding::on_host(Kind::ApiError, None, message, "")]);

@@ -1,7 +1,8 @@
 // Padding, the rest of a union, and the fourth component of a 3-vector.
 // global: 1
 // local: 1
-// out: 32
+// out: 36
+// expect: values 7
 typedef struct { char tag; int value; } Padded;
 typedef union { char small; long large; } Either;
 Padded make(int value) {
@@ -12,6 +13,8 @@ Padded make(int value) {
 }
 kernel void k(global int *out) {
     local Padded shared;
+    *out = 7;
+    out += 4;
     shared = make(2);
     *(global Padded *)out = shared;
     Padded own = make(3);
@@ -23,6 +26,7 @@ kernel void k(global int *out) {
     point.x = point.y = point.z = 5;
     *(global float3 *)(out + 8) = point;
     *(global float4 *)(out + 12) = as_float4(point);
+    *(global float2 *)(out + 6) = point.hi;
     struct { float3 points[2]; } line;
     line.points[0] = line.points[1] = point;
     *(global __typeof__(line) *)(out + 16) = line;
