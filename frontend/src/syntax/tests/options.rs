@@ -17,7 +17,8 @@ fn values_may_be_attached_separate_or_quoted() {
 
 #[test]
 fn harmless_options_change_nothing() {
-    assert_eq!(Options::parse(" -O2 -Wall\n-cl-mad-enable -cl-nv-verbose"), Ok(Options::default()));
+    let text = " -O2 -Wall\n-cl-mad-enable -cl-nv-verbose";
+    assert_eq!(Options::parse(text), Ok(Options { text: text.into(), ..Options::default() }));
 }
 
 #[test]
