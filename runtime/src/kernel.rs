@@ -123,9 +123,21 @@ impl Kernel {
         within(private_bytes, MAX_PRIVATE_BYTES, "bytes of private memory for a work-group")?;
 
         let (mut constants, mut read_images, mut written_images, mut samplers) = (0, 0, 0, 0);
+        let mut parameter_bytes = 0;
         for (parameter, argument) in parameters.iter().zip(arguments) {
+            parameter_bytes += match argument {
+                Value::Bytes(bytes) => bytes.len(),
+                Value::Image { .. } | Value::Sampler(_) => size_of::<u32>(),
+                _ => size_of::<u64>(),
+            };
             match parameter.kind {
-                ParameterKind::Pointer(AddressSpace::Constant) => constants += 1,
+                ParameterKind::Pointer(AddressSpace::Constant) => {
+                    constants += 1;
+                    if let Value::Buffer { view, offset, .. } = argument {
+                        let bytes = view.len().saturating_sub(*offset) as u64;
+                        within(bytes, profile.constant_buffer_bytes, "bytes in a constant buffer")?;
+                    }
+                }
                 ParameterKind::Image { permission: Permission::ReadOnly, .. } => read_images += 1,
                 ParameterKind::Image { .. } => written_images += 1,
                 ParameterKind::Sampler => samplers += 1,
@@ -135,6 +147,7 @@ impl Kernel {
                 profile.images.check(layout)?;
             }
         }
+        within(parameter_bytes as u64, profile.parameter_bytes as u64, "bytes of arguments")?;
         within(constants, profile.max_constant_arguments.into(), "constant arguments")?;
         within(read_images, profile.images.read_arguments.into(), "images to read")?;
         within(written_images, profile.images.write_arguments.into(), "images to write")?;

@@ -47,3 +47,17 @@ fn limits_are_enforced() {
         assert_has(&launch(device, body, local).expect_code(2).stderr, cause);
     }
 }
+
+#[test]
+fn limits_on_arguments_are_enforced() {
+    let wide = "int16 a, int16 b, int16 c, int16 d, int16 e";
+    for (parameters, arguments, cause) in [
+        ("constant int *a", "a.count = 5000", "20000 bytes in a constant buffer"),
+        (wide, "a = 1\nb = 1\nc = 1\nd = 1\ne = 1", "320 bytes of arguments"),
+    ] {
+        let source = format!("kernel void k({parameters}) {{}}");
+        let folder = Folder::with_launch(&source, &format!("global = 1\n[arguments]\n{arguments}"));
+        folder.refcl("launch k.toml").expect_code(0);
+        assert_has(&folder.refcl("launch k.toml --device embedded").expect_code(2).stderr, cause);
+    }
+}
