@@ -50,10 +50,11 @@ fn limits_are_enforced() {
 
 #[test]
 fn limits_on_arguments_are_enforced() {
-    let wide = "int16 a, int16 b, int16 c, int16 d, int16 e";
+    let record = "struct { int words[80]; } a";
+    let words = format!("a = {{ type = 'int', values = {:?} }}", [0; 80]);
     for (parameters, arguments, cause) in [
         ("constant int *a", "a.count = 5000", "20000 bytes in a constant buffer"),
-        (wide, "a = 1\nb = 1\nc = 1\nd = 1\ne = 1", "320 bytes of arguments"),
+        (record, &words, "320 bytes of arguments"),
     ] {
         let source = format!("kernel void k({parameters}) {{}}");
         let folder = Folder::with_launch(&source, &format!("global = 1\n[arguments]\n{arguments}"));
