@@ -1,7 +1,8 @@
 //! Says what computes each library function.
 //!
 //! CORE-MATH gives the transcendental functions of `float` and `double` correctly rounded. Those
-//! of `half` are the `double` result rounded again, which the tests show to be right for every input.
+//! of `half` are the `double` result rounded again, which the tests show to be right for every
+//! input of a one-argument function, and for a sample of the others.
 
 use super::Function;
 use crate::math::{angle, exact, power};
