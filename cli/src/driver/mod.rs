@@ -22,12 +22,15 @@ mod bundled {
 }
 
 /// The one that `REFCL_DRIVER` names; or the one beside this executable, or in `../lib/refcl`; or
-/// else the command's own copy.
+/// else the command's own copy. A development build has no copy, and takes the one that Cargo built
+/// with it.
 pub fn library() -> Result<PathBuf> {
     let beside = std::env::current_exe()?.with_file_name(FILE_NAME);
     let packaged = beside.with_file_name("../lib/refcl").join(FILE_NAME);
+    let built = beside.with_file_name("deps").join(FILE_NAME);
     let path = match std::env::var_os("REFCL_DRIVER") {
         Some(path) => PathBuf::from(path),
+        None if bundled::bytes().is_empty() && built.exists() => built,
         None if beside.exists() || bundled::bytes().is_empty() => beside,
         // What `refcl install` left there may be of another version.
         None if fs::read(&packaged).is_ok_and(|it| it == bundled::bytes()) => packaged,

@@ -80,3 +80,10 @@ fn a_bad_flag_stops_the_run_before_it_starts() {
         assert_eq!(ran.stdout, "");
     }
 }
+
+#[test]
+fn finds_the_driver_that_cargo_built_with_it() {
+    let folder = Folder::with(&[]);
+    let mut command = folder.command("run -- true");
+    assert!(command.env_remove("REFCL_DRIVER").status().unwrap().success());
+}
