@@ -5,7 +5,7 @@
 //! input of a one-argument function, and for a sample of the others.
 
 use super::Function;
-use crate::math::{angle, exact, power};
+use crate::math::{angle, direction, exact, power, remainder};
 use crate::number::{Element, Float, Format, single, single_bits};
 use crate::op::MathFn;
 
@@ -70,8 +70,8 @@ pub(super) fn function<F: Float>(function: MathFn) -> Function {
         Tanh => unary!(tanh, tanhf),
         Tanpi => unary!(tanpi, tanpif),
         Tgamma => unary!(tgamma, tgammaf),
-        Atan2 => binary!(atan2, atan2f),
-        Atan2pi => binary!(atan2pi, atan2pif),
+        Atan2 => binary!(direction::atan2, atan2f),
+        Atan2pi => binary!(direction::atan2pi, atan2pif),
         Hypot => binary!(hypot, hypotf),
         Pow => binary!(pow, powf),
 
@@ -86,16 +86,16 @@ pub(super) fn function<F: Float>(function: MathFn) -> Function {
         Logb => unary!(exact::logb),
         ModfFraction => unary!(exact::modf_fraction),
         Fdim => binary!(exact::fdim),
-        Fmod => binary!(libm::fmod),
+        Fmod => binary!(remainder::fmod),
         MaxMag => binary!(exact::max_magnitude),
         MinMag => binary!(exact::min_magnitude),
-        Remainder => binary!(libm::remainder),
+        Remainder => binary!(remainder::remainder),
         NextAfter => |a, b, _, _| exact::next_after::<F>(a, b),
         Ldexp => |a, b, _, _| exact::ldexp(F::FORMAT, F::value(a), i32::from_raw(b)),
         FrexpExponent => |a, _, _, _| libm::frexp(F::value(a)).1.to_raw(),
         Ilogb => |a, _, _, _| exact::ilogb(F::value(a)).to_raw(),
         LgammaSign => |a, _, _, _| exact::gamma_sign(F::value(a)).to_raw(),
-        RemquoQuotient => |a, b, _, _| exact::quotient_bits(F::value(a), F::value(b)).to_raw(),
+        RemquoQuotient => |a, b, _, _| remainder::quotient_bits(F::value(a), F::value(b)).to_raw(),
     }
 }
 

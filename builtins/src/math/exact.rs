@@ -119,8 +119,3 @@ pub(crate) fn gamma_sign(x: f64) -> i32 {
         -1
     }
 }
-
-/// What `remquo` stores: the lowest seven bits of the nearest quotient, with its sign.
-pub(crate) fn quotient_bits(x: f64, y: f64) -> i32 {
-    libm::remquo(x, y).1 % 128
-}

@@ -2,6 +2,8 @@
 
 pub(crate) mod angle;
 mod compare_power;
+pub(crate) mod direction;
 pub(crate) mod exact;
 pub mod fast;
 pub(crate) mod power;
+pub(crate) mod remainder;
