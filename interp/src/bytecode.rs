@@ -4,11 +4,11 @@ use refcl_builtins::atomic::AtomicOp;
 use refcl_builtins::collective::Team;
 use refcl_builtins::eval::Evaluator;
 use refcl_builtins::image::ImageQuery;
-use refcl_builtins::op::{IntOp, ScalarOp};
 use refcl_builtins::types::{AddressSpace, ScalarType, Sign};
 use refcl_ir::{Access, Block, Inst, Op, Site};
-use refcl_simd::{Compute, Register, Transfer};
+use refcl_simd::{Compute, Register, ScalarRun, Transfer};
 
+use crate::Direction;
 use crate::analysis::Wait;
 use crate::plan::Plan;
 
@@ -73,35 +73,8 @@ pub enum Instruction {
         args: [ScalarId; 3],
         evaluator: Evaluator,
     },
-    // The commonest scalar operations need no call.
-    Add(Integers),
-    Subtract(Integers),
-    Multiply(Integers),
-    And(Integers),
-    Or(Integers),
-    Xor(Integers),
-    ShiftLeft(Integers),
-    ShiftRight(Integers),
-    Equal(Integers),
-    NotEqual(Integers),
-    /// Compares as unsigned after flipping `bits`, which hold the sign bit of a signed type.
-    Less(Integers),
-    LessOrEqual(Integers),
-    /// Sign-extends from `sign`, a single bit or none, and then keeps `bits`.
-    Resize {
-        result: ScalarId,
-        source: ScalarId,
-        sign: u64,
-        bits: u64,
-    },
-    Select {
-        result: ScalarId,
-        args: [ScalarId; 3],
-    },
-    Assign {
-        result: ScalarId,
-        source: ScalarId,
-    },
+    /// The scalar operations that have code of their own, and so need no evaluator.
+    Scalars(ScalarRun),
     Splat {
         result: Register,
         ty: ScalarType,
@@ -135,50 +108,6 @@ pub enum Instruction {
 }
 
 impl Instruction {
-    pub fn scalar(
-        op: ScalarOp,
-        evaluator: Evaluator,
-        result: ScalarId,
-        args: [ScalarId; 3],
-    ) -> Self {
-        let sign_bit = |ty: ScalarType, sign| u64::from(sign == Sign::Signed) << (ty.bits() - 1);
-        let general = Self::Scalar { result, args, evaluator };
-        let (op, ty) = match op {
-            ScalarOp::Int(op, ty) => (op, ty),
-            ScalarOp::IntToInt { from, sign, to } => {
-                return Self::Resize {
-                    result,
-                    source: args[0],
-                    sign: sign_bit(from, sign),
-                    bits: to.truncate(u64::MAX),
-                };
-            }
-            ScalarOp::Bitcast { .. } => return Self::Assign { result, source: args[0] },
-            _ => return general,
-        };
-        let integers = Integers {
-            result,
-            args: [args[0], args[1]],
-            count_bits: ty.bits() - 1,
-            bits: ty.truncate(u64::MAX),
-        };
-        match op {
-            IntOp::Add => Self::Add(integers),
-            IntOp::Sub => Self::Subtract(integers),
-            IntOp::Mul => Self::Multiply(integers),
-            IntOp::And => Self::And(integers),
-            IntOp::Or => Self::Or(integers),
-            IntOp::Xor => Self::Xor(integers),
-            IntOp::Shl => Self::ShiftLeft(integers),
-            IntOp::Shr(Sign::Unsigned) => Self::ShiftRight(integers),
-            IntOp::Eq => Self::Equal(integers),
-            IntOp::Ne => Self::NotEqual(integers),
-            IntOp::Lt(sign) => Self::Less(Integers { bits: sign_bit(ty, sign), ..integers }),
-            IntOp::Le(sign) => Self::LessOrEqual(Integers { bits: sign_bit(ty, sign), ..integers }),
-            _ => general,
-        }
-    }
-
     pub fn labels(&mut self) -> &mut [Label] {
         match self {
             Self::Jump(target) | Self::Repeat(Repeat { target, .. }) => {
@@ -188,17 +117,6 @@ impl Instruction {
             _ => &mut [],
         }
     }
-}
-
-/// The operands of an operation on uniform integers.
-#[derive(Clone, Copy, Debug)]
-pub struct Integers {
-    pub result: ScalarId,
-    pub args: [ScalarId; 2],
-    /// The bits of a shift's count that matter.
-    pub count_bits: u32,
-    /// The bits that the type has.
-    pub bits: u64,
 }
 
 /// The back edge of a loop.
@@ -331,11 +249,41 @@ impl Address {
     }
 }
 
-#[derive(Debug)]
-pub struct MemoryInstruction {
+/// What the checks need to know of an access.
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
     pub inst: Inst,
     pub site: Site,
+    pub direction: Direction,
+    pub bytes: u64,
+    pub align: u32,
+}
+
+/// Wraps an index in its type and extends it to 64 bits, with no branch.
+#[derive(Clone, Copy, Debug)]
+pub struct Extension {
+    bits: u64,
+    sign_bit: u64,
+}
+
+impl Extension {
+    pub fn new(ty: ScalarType, sign: Sign) -> Self {
+        let sign_bit = u64::from(sign == Sign::Signed) << (ty.bits() - 1);
+        Self { bits: ty.truncate(u64::MAX), sign_bit }
+    }
+
+    #[inline(always)]
+    pub fn apply(self, index: u64) -> u64 {
+        (index & self.bits ^ self.sign_bit).wrapping_sub(self.sign_bit)
+    }
+}
+
+#[derive(Debug)]
+pub struct MemoryInstruction {
+    pub request: Request,
     pub form: AddressForm,
+    pub extension: Extension,
+    pub element_bytes: usize,
     pub address: Address,
     /// What is loaded or stored, or the operands of an atomic.
     pub values: Box<[Location]>,
@@ -344,7 +292,6 @@ pub struct MemoryInstruction {
     /// Whether it needs neither a turn, nor an order of lanes, nor an observer's attention.
     pub is_plain: bool,
     pub result: Option<Location>,
-    pub combine: Option<Evaluator>,
 }
 
 /// Any other instruction of the SSA form that has an effect.

@@ -8,7 +8,7 @@ use refcl_builtins::op::{MathFn, ScalarOp};
 use refcl_builtins::types::ScalarType;
 
 use crate::isa::Tier;
-use crate::{CHUNK, Isa, Mask, Register, Registers, float, integer};
+use crate::{CHUNK, Isa, Mask, Register, Registers, float, integer, scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LaneOp {
@@ -34,7 +34,11 @@ type Function = unsafe fn(*mut u8, &Operands, &Mask);
 
 /// Code that this processor can run, and that touches only whole chunks of its operands.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Loop(Function);
+pub(crate) struct Loop {
+    chunks: Function,
+    /// The same operation on one value.
+    pub scalar: scalar::Code,
+}
 
 /// The result, then the arguments.
 #[derive(Clone, Copy, Debug)]
@@ -47,12 +51,12 @@ struct Operands {
 /// One operation on given registers. The result may be in the register of an argument.
 #[derive(Clone, Copy, Debug)]
 pub struct Compute {
-    code: Loop,
+    code: Function,
     operands: Operands,
 }
 
 impl LaneOp {
-    fn code(self, isa: Isa) -> Option<Loop> {
+    pub(crate) fn code(self, isa: Isa) -> Option<Loop> {
         macro_rules! by_size {
             ($ty:expr, $function:ident) => {
                 Some(match $ty.bytes() {
@@ -94,7 +98,10 @@ impl Compute {
         let offsets = registers.map(|register| register.offset);
         let chunk_masks = registers.map(Register::chunk_mask);
         let highest = offsets.into_iter().max()?;
-        Some(Self { code: op.code(isa)?, operands: Operands { offsets, chunk_masks, highest } })
+        Some(Self {
+            code: op.code(isa)?.chunks,
+            operands: Operands { offsets, chunk_masks, highest },
+        })
     }
 
     #[inline(always)]
@@ -102,17 +109,20 @@ impl Compute {
         let base = registers.base(self.operands.highest);
         // SAFETY: the file has room for the widest register at each operand's offset, and a
         // `Loop` is only made for an instruction set that the processor has.
-        unsafe { (self.code.0)(base, &self.operands, mask) }
+        unsafe { (self.code)(base, &self.operands, mask) }
     }
 }
 
 /// What a loop does to one chunk, given the addresses of the result and the arguments there.
-trait Body {
+pub(crate) trait Body {
     const BYTES: [usize; 4];
 
     /// # Safety
     /// Each address must have a whole chunk of its operand behind it.
     unsafe fn chunk(addresses: [*mut u8; 4], active: u32);
+
+    /// The same for one lane, on zero-extended bits.
+    fn one(arguments: [u64; 3]) -> u64;
 }
 
 #[inline(always)]
@@ -147,14 +157,14 @@ fn wide_loop<B: Body>(isa: Isa) -> Option<Loop> {
     match isa.0 {
         Tier::Portable => None,
         #[cfg(target_arch = "x86_64")]
-        Tier::Avx2 => Some(Loop(avx2::<B>)),
+        Tier::Avx2 => Some(Loop { chunks: avx2::<B>, scalar: scalar::avx2::<B> }),
         #[cfg(target_arch = "x86_64")]
-        Tier::Avx512 => Some(Loop(avx512::<B>)),
+        Tier::Avx512 => Some(Loop { chunks: avx512::<B>, scalar: scalar::avx2::<B> }),
     }
 }
 
 fn any_loop<B: Body>(isa: Isa) -> Loop {
-    wide_loop::<B>(isa).unwrap_or(Loop(each_chunk::<B>))
+    wide_loop::<B>(isa).unwrap_or(Loop { chunks: each_chunk::<B>, scalar: scalar::portable::<B> })
 }
 
 /// The body that applies the closure of type `F`, which captures nothing, to each lane.
@@ -179,6 +189,24 @@ impl<F: Fn(A, B, C) -> R + Copy, A: Pod, B: Pod, C: Pod, R: Pod> Body for Map<F,
             }
             result.cast::<[R; CHUNK]>().write_unaligned(results);
         }
+    }
+
+    #[inline(always)]
+    fn one([a, b, c]: [u64; 3]) -> u64 {
+        #[inline(always)]
+        fn low<T: Pod>(bits: u64) -> T {
+            bytemuck::pod_read_unaligned(&bits.to_le_bytes()[..size_of::<T>()])
+        }
+        const { assert!(size_of::<F>() == 0) };
+        // SAFETY: `F` has no bytes and is `Copy`, and `ternary` was handed a value of it.
+        let function: F = unsafe { std::mem::zeroed() };
+        let mut bytes = [0; 8];
+        bytes[..size_of::<R>()].copy_from_slice(bytemuck::bytes_of(&function(
+            low(a),
+            low(b),
+            low(c),
+        )));
+        u64::from_le_bytes(bytes)
     }
 }
 
@@ -251,6 +279,11 @@ impl<T: Pod> Body for Blend<T> {
     unsafe fn chunk([to, from, ..]: [*mut u8; 4], active: u32) {
         // SAFETY: the caller promises both chunks, in a file that it borrows exclusively.
         unsafe { blend_chunk::<T>(to, from, active) }
+    }
+
+    #[inline(always)]
+    fn one([from, ..]: [u64; 3]) -> u64 {
+        from
     }
 }
 

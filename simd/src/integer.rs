@@ -107,6 +107,8 @@ fn only_64_bits(isa: Isa, op: IntOp) -> Option<Loop> {
     Some(match op {
         IntOp::Div(Unsigned) => binary(isa, |a: u64, b| a.checked_div(b).unwrap_or(u64::MAX)),
         IntOp::Rem(Unsigned) => binary(isa, |a: u64, b| a.checked_rem(b).unwrap_or(a)),
+        IntOp::Div(Signed) => binary(isa, |a: i64, b| if b == 0 { -1 } else { a.wrapping_div(b) }),
+        IntOp::Rem(Signed) => binary(isa, |a: i64, b| if b == 0 { a } else { a.wrapping_rem(b) }),
         IntOp::MulHi(Unsigned) => {
             binary(isa, |a: u64, b| ((u128::from(a) * u128::from(b)) >> 64) as u64)
         }

@@ -20,6 +20,26 @@ impl Isa {
         Self::available().last().unwrap_or(Self::PORTABLE)
     }
 
+    /// Calls `work`, which is compiled for this instruction set if it is inlined.
+    #[inline(always)]
+    pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+        fn avx2<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        #[inline(never)]
+        fn portable<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        match self.0 {
+            Tier::Portable => portable(work),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: these tiers are only made for a processor that has the features.
+            Tier::Avx2 | Tier::Avx512 => unsafe { avx2(work) },
+        }
+    }
+
     /// From the slowest to the fastest.
     pub fn available() -> impl Iterator<Item = Self> {
         #[cfg(target_arch = "x86_64")]

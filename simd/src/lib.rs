@@ -13,6 +13,7 @@ mod isa;
 mod mask;
 mod region;
 mod registers;
+mod scalar;
 mod transfer;
 
 pub use compute::{Compute, LaneOp};
@@ -21,4 +22,5 @@ pub use isa::Isa;
 pub use mask::{CHUNK, MAX_LANES, Mask, set_bits};
 pub use region::Region;
 pub use registers::{Register, Registers};
+pub use scalar::{ScalarRun, ScalarStep};
 pub use transfer::{Addressing, LaneBases, Survey, Transfer};

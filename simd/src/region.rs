@@ -13,8 +13,6 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
 
-use refcl_builtins::types::ScalarType;
-
 #[derive(Clone, Copy, Debug)]
 pub struct Region<'memory> {
     start: NonNull<u8>,
@@ -28,6 +26,7 @@ unsafe impl Send for Region<'_> {}
 unsafe impl Sync for Region<'_> {}
 
 impl<'memory> From<&'memory mut [u8]> for Region<'memory> {
+    #[inline(always)]
     fn from(bytes: &'memory mut [u8]) -> Self {
         Self { len: bytes.len(), start: NonNull::from(bytes).cast(), memory: PhantomData }
     }
@@ -69,7 +68,8 @@ impl Region<'_> {
     #[inline(always)]
     pub fn read(self, offset: usize, into: &mut [u8]) {
         let part = self.part(offset, into.len());
-        Region::from(into).copy_from(part);
+        // SAFETY: the part is as long as `into`, and no reference can overlap a region.
+        unsafe { part.as_ptr().copy_to_nonoverlapping(into.as_mut_ptr(), into.len()) }
     }
 
     #[inline(always)]
@@ -87,41 +87,57 @@ impl Region<'_> {
         unsafe { part.as_ptr().copy_from(source.as_ptr(), source.len) }
     }
 
-    /// Reads a value's bits, at any alignment.
+    /// Reads a value of 1, 2, 4 or 8 bytes, at any alignment.
     #[inline(always)]
-    pub fn load(self, offset: usize, ty: ScalarType) -> u64 {
-        match ty.bytes() {
-            1 => self.load_bytes::<1>(offset),
-            2 => self.load_bytes::<2>(offset),
-            4 => self.load_bytes::<4>(offset),
-            _ => self.load_bytes::<8>(offset),
+    pub fn load(self, offset: usize, size: usize) -> u64 {
+        // Comparisons are cheaper than the jump table that a `match` would become.
+        if size == 4 {
+            u32::from_le_bytes(self.array(offset)).into()
+        } else if size > 4 {
+            u64::from_le_bytes(self.array(offset))
+        } else if size == 1 {
+            u8::from_le_bytes(self.array(offset)).into()
+        } else {
+            u16::from_le_bytes(self.array(offset)).into()
         }
     }
 
     #[inline(always)]
-    fn load_bytes<const N: usize>(self, offset: usize) -> u64 {
-        let mut bytes = [0; 8];
-        self.read(offset, &mut bytes[..N]);
-        u64::from_le_bytes(bytes)
+    fn array<const N: usize>(self, offset: usize) -> [u8; N] {
+        // SAFETY: the part has `N` bytes, and any bits are valid.
+        unsafe { self.part(offset, N).as_ptr().cast::<[u8; N]>().read() }
     }
 
     #[inline(always)]
-    pub fn store(self, offset: usize, ty: ScalarType, bits: u64) {
-        let bytes = bits.to_le_bytes();
-        match ty.bytes() {
-            1 => self.write(offset, &bytes[..1]),
-            2 => self.write(offset, &bytes[..2]),
-            4 => self.write(offset, &bytes[..4]),
-            _ => self.write(offset, &bytes),
+    fn set_array<const N: usize>(self, offset: usize, bytes: [u8; N]) {
+        // SAFETY: the part has `N` bytes.
+        unsafe { self.part(offset, N).as_ptr().cast::<[u8; N]>().write(bytes) }
+    }
+
+    #[inline(always)]
+    pub fn store(self, offset: usize, size: usize, bits: u64) {
+        if size == 4 {
+            self.set_array(offset, (bits as u32).to_le_bytes());
+        } else if size > 4 {
+            self.set_array(offset, bits.to_le_bytes());
+        } else if size == 1 {
+            self.set_array(offset, [bits as u8]);
+        } else {
+            self.set_array(offset, (bits as u16).to_le_bytes());
         }
     }
 
     /// Replaces a value by what `change` makes of it, if anything, and gives the old one. This
     /// is atomic for a 32- or 64-bit value that is aligned to its size.
     #[inline(always)]
-    pub fn update(self, offset: usize, ty: ScalarType, change: impl Fn(u64) -> Option<u64>) -> u64 {
-        let pointer = self.part(offset, ty.bytes()).as_ptr();
-        match (ty.bytes(), pointer.addr().is_multiple_of(ty.bytes())) {
+    pub fn update(
+        self,
+        offset: usize,
+        size: usize,
+        mut change: impl FnMut(u64) -> Option<u64>,
+    ) -> u64 {
+        let pointer = self.part(offset, size).as_ptr();
+        match (size, pointer.addr().is_multiple_of(size)) {
             (4, true) => {
                 // SAFETY: the four bytes are inside the region and aligned.
                 let word = unsafe { AtomicU32::from_ptr(pointer.cast()) };
@@ -134,8 +150,8 @@ impl Region<'_> {
                 word.fetch_update(SeqCst, SeqCst, change).unwrap_or_else(|old| old)
             }
             _ => {
-                let old = self.load(offset, ty);
-                change(old).inspect(|&new| self.store(offset, ty, new));
+                let old = self.load(offset, size);
+                change(old).inspect(|&new| self.store(offset, size, new));
                 old
             }
         }

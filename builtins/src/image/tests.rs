@@ -27,22 +27,25 @@ impl Image {
     fn read(
         &self,
         sampler: Option<Sampler>,
-        at: Coordinates,
+        at: Coordinates<1>,
         pixel: PixelType,
     ) -> Option<[u32; 4]> {
         let fetch =
             |offset, out: &mut [u8]| out.copy_from_slice(&self.bytes[offset..][..out.len()]);
-        read(&self.layout, sampler, at, pixel, fetch).ok()
+        let Sampled { colours, is_outside } = read(&self.layout, sampler, &at, pixel, fetch);
+        (is_outside == [false]).then_some(colours.map(|[bits]| bits))
     }
 
     fn red(&self, sampler: Sampler, at: [f32; 3]) -> Option<f32> {
-        Some(f32::from_bits(self.read(Some(sampler), Coordinates::Float(at), PixelType::Float)?[0]))
+        Some(f32::from_bits(
+            self.read(Some(sampler), Coordinates::Float(at.map(|it| [it])), PixelType::Float)?[0],
+        ))
     }
 }
 
 fn decoded(format: ImageFormat, pixel: PixelType, bytes: &[u8]) -> [u32; 4] {
     let image = Image::new(ImageKind::D1, format, [1; 3], bytes);
-    image.read(None, Coordinates::Int([0; 3]), pixel).unwrap()
+    image.read(None, Coordinates::Int([[0]; 3]), pixel).unwrap()
 }
 
 #[test]
@@ -138,7 +141,8 @@ fn depth_is_filtered_and_layers_are_not() {
 #[test]
 fn outside_is_the_border_or_an_error() {
     let image = Image::new(ImageKind::D2, format(R, UnsignedInt8), [1; 3], &[7]);
-    let outside = |sampler| image.read(sampler, Coordinates::Int([0, -1, 0]), PixelType::UInt);
+    let outside =
+        |sampler| image.read(sampler, Coordinates::Int([[0], [-1], [0]]), PixelType::UInt);
     let with =
         |addressing| Some(Sampler { normalized: false, addressing, filter: Filter::Nearest });
     assert_eq!(outside(with(Addressing::Clamp)), Some([0, 0, 0, 1]));

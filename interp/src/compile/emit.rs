@@ -1,20 +1,21 @@
 //! Writes the instructions for a listing whose registers have their places.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use refcl_builtins::atomic::AtomicOp;
 use refcl_builtins::eval::Evaluator;
 use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::ScalarType;
 use refcl_ir::{Block, Op};
-use refcl_simd::{Compute, LaneOp, Transfer};
+use refcl_simd::{Compute, LaneOp, ScalarRun, ScalarStep, Transfer};
 use rustc_hash::FxHashMap;
 
 use super::Stepping;
 use super::allocate::Assignment;
 use super::graph::{Action, Pure, Reg, Step};
 use super::listing::{Destination, Exit, Listing, Segment, SegmentId};
-use crate::Kernel;
 use crate::bytecode::*;
 use crate::plan::Plan;
+use crate::{Direction, Kernel};
 
 struct Emitter<'a> {
     kernel: &'a Kernel,
@@ -24,6 +25,7 @@ struct Emitter<'a> {
     stepping: Stepping,
     /// Until the end, targets are segments rather than instructions.
     instructions: Vec<Instruction>,
+    segment_start: usize,
     surveys: FxHashMap<Reg, usize>,
 }
 
@@ -35,9 +37,17 @@ pub fn emit(
     assignment: Assignment,
 ) -> Code {
     let analysis = kernel.analysis();
-    let (instructions, surveys) = Default::default();
-    let mut emitter =
-        Emitter { kernel, plan, listing, assignment: &assignment, stepping, instructions, surveys };
+    let (instructions, segment_start, surveys) = Default::default();
+    let mut emitter = Emitter {
+        kernel,
+        plan,
+        listing,
+        assignment: &assignment,
+        stepping,
+        instructions,
+        segment_start,
+        surveys,
+    };
     let mut starts: SecondaryMap<SegmentId, Label> = SecondaryMap::new();
     let mut past_turns = None;
     for (id, segment) in &listing.segments {
@@ -106,6 +116,7 @@ impl Emitter<'_> {
     }
 
     fn segment(&mut self, id: SegmentId, segment: &Segment) {
+        self.segment_start = self.instructions.len();
         self.instructions.extend(segment.gathers.map(Instruction::Gather));
         segment.steps.iter().for_each(|step| self.step(step));
         let analysis = self.kernel.analysis();
@@ -120,9 +131,9 @@ impl Emitter<'_> {
                 let label = self.label(Destination::Block(target));
                 // No lanes can be waiting at a block that only this one jumps forward to.
                 let sources = analysis.control.cfg.predecessors(target).iter();
-                let forward =
+                let mut forward =
                     sources.filter(|&&source| !analysis.control.goes_back(source, target));
-                let is_alone = forward.count() == 1 && !segment.steps.is_empty();
+                let is_alone = forward.nth(1).is_none() && !segment.steps.is_empty();
                 if label == next && is_alone && self.stepping == Stepping::LockStep {
                     return;
                 }
@@ -193,27 +204,30 @@ impl Emitter<'_> {
                 let values = if form.kind == AccessKind::Load { &results[..] } else { operands };
                 let in_lanes = values.iter().filter(|value| matches!(value.place, Place::Lanes(_)));
                 let registers: Vec<_> = in_lanes.map(|value| value.register()).collect();
-                let (transfer, combine) = match form.kind {
-                    AccessKind::Atomic(op) => (None, op.combiner(element)),
-                    _ if registers.is_empty() => (None, None),
-                    AccessKind::Load => {
-                        (Some(Transfer::load(self.plan.isa, element, &registers)), None)
-                    }
-                    AccessKind::Store => {
-                        (Some(Transfer::store(self.plan.isa, element, &registers)), None)
-                    }
+                let (isa, access) = (self.plan.isa, form.access);
+                let transfer = match form.kind {
+                    _ if registers.is_empty() => None,
+                    AccessKind::Atomic(_) => None,
+                    AccessKind::Load => Some(Transfer::load(isa, element, &registers)),
+                    AccessKind::Store => Some(Transfer::store(isa, element, &registers)),
                 };
+                let direction = match form.kind {
+                    AccessKind::Load | AccessKind::Atomic(AtomicOp::Load) => Direction::Read,
+                    _ => Direction::Write,
+                };
+                let (site, bytes) = (function.insts[inst].site, access.bytes() as u64);
                 let survey = self.surveys.get(&step.args[Address::REGISTERS - 1]).copied();
+                let address = Address::new(address, survey);
                 Instruction::Access(Box::new(MemoryInstruction {
-                    inst,
-                    site: function.insts[inst].site,
+                    request: Request { inst, site, direction, bytes, align: access.align },
                     form,
-                    address: Address::new(address, survey),
+                    extension: Extension::new(address.index.ty, form.sign),
+                    element_bytes: element.bytes(),
+                    address,
                     values: values.into(),
-                    is_plain: !form.access.volatile && !self.plan.observed && !self.plan.seeded,
+                    is_plain: !access.volatile && !self.plan.observed && !self.plan.seeded,
                     result: results.first().copied(),
                     transfer,
-                    combine: combine.map(|op| self.evaluator(op)),
                 }))
             }
         };
@@ -224,15 +238,32 @@ impl Emitter<'_> {
         Evaluator::new(op, self.kernel.program().module().float_mode, self.plan.backend)
     }
 
+    fn scalar_op(&mut self, op: LaneOp, args: [ScalarId; 3], result: ScalarId) {
+        let step = ScalarStep::new(self.plan.isa, op, result.0, args.map(|arg| arg.0));
+        match (step.filter(|_| self.kernel.has_loop_for(self.plan, op)), op) {
+            (Some(step), _) => {
+                let is_in_segment = self.instructions.len() > self.segment_start;
+                if let Some(Instruction::Scalars(run)) = self.instructions.last_mut()
+                    && is_in_segment
+                    && run.has_room()
+                {
+                    run.push(step);
+                } else {
+                    self.instructions.push(Instruction::Scalars(ScalarRun::new(step)));
+                }
+            }
+            (None, LaneOp::Scalar(op)) => {
+                let evaluator = self.evaluator(op);
+                self.instructions.push(Instruction::Scalar { result, args, evaluator });
+            }
+            (None, _) => unreachable!("{op:?} is only chosen where it has code"),
+        }
+    }
+
     fn lane_op(&mut self, op: LaneOp, args: Box<[Location]>, result: Location) {
         if let Place::Scalar(result) = result.place {
             let args = std::array::from_fn(|n| args[n.min(args.len() - 1)].scalar());
-            self.instructions.push(match op {
-                LaneOp::Scalar(op) => Instruction::scalar(op, self.evaluator(op), result, args),
-                LaneOp::Select(_) => Instruction::Select { result, args },
-                _ => Instruction::Assign { result, source: args[0] },
-            });
-            return;
+            return self.scalar_op(op, args, result);
         }
         if self.kernel.has_loop_for(self.plan, op) {
             let registers: Vec<_> = args.iter().map(|arg| arg.register()).collect();

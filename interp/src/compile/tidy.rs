@@ -54,7 +54,6 @@ pub fn fuse(listing: &mut Listing, kernel: &Kernel, plan: &Plan) {
         for mut step in segment.steps.drain(..) {
             if let Action::Pure(Pure::Lane(LaneOp::Scalar(outer))) = step.action
                 && let [a, b] = step.args[..]
-                && listing.regs[step.results[0]].shape == Shape::Varying
             {
                 let fused =
                     [(a, b, false), (b, a, true)].into_iter().find_map(|(used, other, swapped)| {

@@ -1,50 +1,19 @@
 //! Loads and stores: the checks, the observers, and the path that goes one lane at a time.
 
-use refcl_builtins::atomic::AtomicOp;
-use refcl_builtins::types::{ScalarType, Sign};
-use refcl_ir::{Inst, Site};
 use refcl_simd::{CHUNK, Mask};
 use smallvec::SmallVec;
 
 use super::Machine;
-use crate::bytecode::{AccessKind, Location, MemoryInstruction, Place};
+use crate::bytecode::{AccessKind, Location, MemoryInstruction, Place, Request};
 use crate::memory_map::{Backing, Home};
 use crate::{Column, Direction, FaultKind, MemoryAccess, Offsets};
 
-/// What the checks need to know of an access.
-#[derive(Clone, Copy)]
-pub struct Request {
-    pub inst: Inst,
-    pub site: Site,
-    pub direction: Direction,
-    pub bytes: u64,
-    pub align: u32,
-}
-
-impl MemoryInstruction {
+impl Request {
     #[inline(always)]
-    pub(super) fn request(&self) -> Request {
-        let reads = matches!(self.form.kind, AccessKind::Load | AccessKind::Atomic(AtomicOp::Load));
-        let direction = if reads { Direction::Read } else { Direction::Write };
-        let access = self.form.access;
-        Request {
-            inst: self.inst,
-            site: self.site,
-            direction,
-            bytes: access.bytes() as u64,
-            align: access.align,
-        }
-    }
-
-    /// What an index adds to the offset.
-    #[inline(always)]
-    fn scaled(&self, index: u64, bias: u64) -> u64 {
-        let index = match (self.address.index.ty, self.form.sign) {
-            (ScalarType::I64, _) => index,
-            (_, Sign::Signed) => index.wrapping_add(bias) as i32 as u64,
-            (_, Sign::Unsigned) => index.wrapping_add(bias) as u32 as u64,
-        };
-        index.wrapping_mul(self.form.scale)
+    pub fn is_fine(&self, home: &Home, offset: u64) -> bool {
+        home.holds(offset, self.bytes)
+            && is_aligned(home, offset, self.align)
+            && home.permits(self.direction)
     }
 }
 
@@ -71,29 +40,25 @@ impl<'a> Machine<'a> {
     pub(super) fn offset(&self, instruction: &MemoryInstruction, index: u64) -> u64 {
         let base =
             self.values[instruction.address.base].wrapping_add(instruction.form.displacement);
-        base.wrapping_add(instruction.scaled(index, self.values[instruction.address.bias]))
+        let index = index.wrapping_add(self.values[instruction.address.bias]);
+        base.wrapping_add(instruction.extension.apply(index).wrapping_mul(instruction.form.scale))
     }
 
     /// Does an access that is the same for all lanes, unless there is something wrong with it.
+    #[inline(always)]
     fn access_uniform(&mut self, instruction: &MemoryInstruction, home: &Home) -> bool {
         let offset = self.offset(instruction, self.values[instruction.address.index.scalar()]);
-        let request = instruction.request();
-        if !home.holds(offset, request.bytes)
-            || !is_aligned(home, offset, request.align)
-            || !home.permits(request.direction)
-        {
+        if !instruction.request.is_fine(home, offset) {
             return false;
         }
         let region = self.memory.run_at(home, 0, offset);
-        for (component, value) in instruction.values.iter().enumerate() {
-            let (position, scalar) =
-                (component * value.ty.bytes(), &mut self.values[value.scalar()]);
-            match request.direction {
-                Direction::Read => *scalar = region.load(position, value.ty),
-                Direction::Write => region.store(position, value.ty, *scalar),
-            }
+        let (size, values) = (instruction.element_bytes, instruction.values.iter().enumerate());
+        if instruction.request.direction == Direction::Read {
+            values.for_each(|(n, value)| self.values[value.scalar()] = region.load(n * size, size));
+        } else {
+            values.for_each(|(n, value)| region.store(n * size, size, self.values[value.scalar()]));
+            self.changes += 1;
         }
-        self.changes += u64::from(request.direction == Direction::Write);
         true
     }
 
@@ -116,24 +81,30 @@ impl<'a> Machine<'a> {
         allocation: Location,
         mut visit: impl FnMut(&mut Self, &'a Home<'a>, &Mask),
     ) {
-        let mut rest = self.mask;
+        self.for_each_value(allocation, self.mask, |machine, index, lanes| {
+            visit(machine, machine.run.map.home(index), lanes);
+        });
+    }
+
+    /// Sorts lanes by what they hold in a 32-bit value.
+    pub(super) fn for_each_value(
+        &mut self,
+        value: Location,
+        mut rest: Mask,
+        mut visit: impl FnMut(&mut Self, u64, &Mask),
+    ) {
         while let Some(first) = rest.first() {
-            let index = self.values.get(allocation, first);
-            let lanes = match allocation.place {
-                Place::Scalar(_) => rest,
-                Place::Lanes(register) => {
-                    self.values
-                        .registers
-                        .lanes_where(register, &rest, |other: u32| other == index as u32)
-                }
-            };
-            visit(self, self.run.map.home(index), &lanes);
+            let bits = self.values.get(value, first);
+            let Place::Lanes(register) = value.place else { return visit(self, bits, &rest) };
+            let is_same = |other: u32| other == bits as u32;
+            let lanes = self.values.registers.lanes_where(register, &rest, is_same);
+            visit(self, bits, &lanes);
             rest.remove(&lanes);
         }
     }
 
     fn load_or_store(&mut self, instruction: &MemoryInstruction, home: &Home, lanes: &Mask) {
-        let request = instruction.request();
+        let request = instruction.request;
         let is_seeded_store = self.run.plan.seeded && request.direction == Direction::Write;
         let may_transfer = instruction.transfer.is_some() && !is_seeded_store;
         if !self.observers.iter().any(|observer| observer.watches(home.id, request.direction)) {
@@ -217,23 +188,33 @@ impl<'a> Machine<'a> {
         home: &Home,
         lanes: &Mask,
     ) -> Mask {
-        let address = &instruction.address;
+        let (address, form, request) =
+            (&instruction.address, &instruction.form, instruction.request);
         if let Place::Scalar(index) = address.index.place {
             let offset = self.offset(instruction, self.values[index]);
             self.offsets.fill(offset);
-        } else {
-            let base = self.values[address.base].wrapping_add(instruction.form.displacement);
-            let bias = self.values[address.bias];
-            for (chunk, _) in lanes.chunks() {
-                let indices = self.values.chunk(address.index, chunk);
-                for (offset, index) in
-                    self.offsets[chunk * CHUNK..][..CHUNK].iter_mut().zip(indices)
-                {
-                    *offset = base.wrapping_add(instruction.scaled(index, bias));
-                }
-            }
+            return if request.is_fine(home, offset) {
+                *lanes
+            } else {
+                self.admit(request, home, lanes)
+            };
         }
-        self.admit(instruction.request(), home, lanes)
+        let base = self.values[address.base].wrapping_add(form.displacement);
+        let (bias, extension) = (self.values[address.bias], instruction.extension);
+        let (values, offsets) = (&self.values, self.offsets.as_chunks_mut::<CHUNK>().0);
+        self.run.plan.isa.run(
+            #[inline(always)]
+            || {
+                for (chunk, _) in lanes.chunks() {
+                    let indices = values.chunk(address.index, chunk);
+                    for (offset, index) in offsets[chunk].iter_mut().zip(indices) {
+                        let index = extension.apply(index.wrapping_add(bias));
+                        *offset = base.wrapping_add(index.wrapping_mul(form.scale));
+                    }
+                }
+            },
+        );
+        self.admit(request, home, lanes)
     }
 
     /// Reports what is wrong with the lanes' offsets, and gives the lanes that may go ahead.
@@ -245,9 +226,20 @@ impl<'a> Machine<'a> {
             ((offset | room | room.wrapping_sub(offset)) >> 63)
                 | (home.address.wrapping_add(offset) & low_bits)
         };
-        let is_suspect = lanes.runs().any(|run| {
-            self.offsets[run].iter().fold(0, |any, &offset| any | suspicion(offset)) != 0
-        });
+        let mut any = 0;
+        self.run.plan.isa.run(
+            #[inline(always)]
+            || {
+                for (chunk, active) in lanes.chunks() {
+                    for (lane, &offset) in
+                        self.offsets[chunk * CHUNK..].iter().take(CHUNK).enumerate()
+                    {
+                        any |= suspicion(offset) & (u64::from(active) >> lane & 1).wrapping_neg();
+                    }
+                }
+            },
+        );
+        let is_suspect = any != 0;
 
         let (allocation, mut admitted) = (home.id, *lanes);
         for lane in lanes.lanes().take_while(|_| is_suspect) {

@@ -1,7 +1,9 @@
 //! Atomic operations. Lanes go one after another, and every order is sequentially consistent.
 
+use bytemuck::Pod;
 use refcl_builtins::atomic::AtomicOp;
 use refcl_builtins::types::ScalarType;
+use refcl_builtins::types::Sign::{Signed, Unsigned};
 use refcl_simd::{CHUNK, Mask, Region, set_bits};
 
 use super::Machine;
@@ -9,6 +11,37 @@ use super::access::describe;
 use crate::AtomicAccess;
 use crate::bytecode::{MemoryInstruction, Place};
 use crate::memory_map::{Backing, Home};
+
+/// What atomics work on. Floats are only exchanged, and compared by their bits.
+trait Word: Pod + Eq + Into<u64> {
+    const TYPE: ScalarType;
+    fn from_bits(bits: u64) -> Self;
+}
+
+impl Word for u32 {
+    const TYPE: ScalarType = ScalarType::I32;
+
+    fn from_bits(bits: u64) -> Self {
+        bits as u32
+    }
+}
+
+impl Word for u64 {
+    const TYPE: ScalarType = ScalarType::I64;
+
+    fn from_bits(bits: u64) -> Self {
+        bits
+    }
+}
+
+/// One atomic instruction, for lanes that have been admitted.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    instruction: &'a MemoryInstruction,
+    op: AtomicOp,
+    home: &'a Home<'a>,
+    lanes: &'a Mask,
+}
 
 impl Machine<'_> {
     pub(super) fn atomic(
@@ -22,110 +55,135 @@ impl Machine<'_> {
         if let Some(result) = instruction.result.filter(|_| admitted != *lanes) {
             lanes.lanes().for_each(|lane| self.values.set(result, lane, 0));
         }
+        let job = Job { instruction, op, home, lanes: &admitted };
         match self.shuffled(&admitted) {
             Some(order) => order
                 .into_iter()
-                .for_each(|lane| self.in_order(instruction, op, home, &Mask::from_iter([lane]))),
-            None => self.in_order(instruction, op, home, &admitted),
+                .for_each(|lane| self.in_order(Job { lanes: &Mask::from_iter([lane]), ..job })),
+            None => self.in_order(job),
         }
     }
 
-    fn in_order(
-        &mut self,
-        instruction: &MemoryInstruction,
-        op: AtomicOp,
-        home: &Home,
-        lanes: &Mask,
-    ) {
-        let ty = instruction.form.access.element.storage();
-        let wrote = match (op, &instruction.combine) {
-            // By far the commonest, so it is compiled for its type.
-            (AtomicOp::Add, _) if ty == ScalarType::I32 => {
-                self.update(instruction, ScalarType::I32, home, lanes, |old, by, _| {
-                    Some(u64::from((old + by) as u32))
-                })
-            }
-            (_, Some(combine)) => self.update(instruction, ty, home, lanes, |old, with, _| {
-                Some(combine.call([old, with, 0]))
-            }),
-            _ => self.update(instruction, ty, home, lanes, |old, first, second| match op {
-                AtomicOp::Load => None,
-                AtomicOp::CompareExchange => (old == first).then_some(second),
-                _ => Some(first),
-            }),
-        };
+    fn in_order(&mut self, job: Job) {
+        macro_rules! compiled_for {
+            ($word:ty) => {{
+                let signed = <$word>::cast_signed;
+                match job.op {
+                    AtomicOp::Load => self.update::<$word>(job, |old, _, _| old),
+                    AtomicOp::Store | AtomicOp::Exchange => {
+                        self.update::<$word>(job, |_, new, _| new)
+                    }
+                    AtomicOp::CompareExchange => {
+                        self.update::<$word>(
+                            job,
+                            |old, expected, new| {
+                                if old == expected { new } else { old }
+                            },
+                        )
+                    }
+                    AtomicOp::Add => self.update::<$word>(job, |old, by, _| old.wrapping_add(by)),
+                    AtomicOp::Sub => self.update::<$word>(job, |old, by, _| old.wrapping_sub(by)),
+                    AtomicOp::And => self.update::<$word>(job, |old, with, _| old & with),
+                    AtomicOp::Or => self.update::<$word>(job, |old, with, _| old | with),
+                    AtomicOp::Xor => self.update::<$word>(job, |old, with, _| old ^ with),
+                    AtomicOp::Min(Unsigned) => self.update::<$word>(job, |a, b, _| a.min(b)),
+                    AtomicOp::Max(Unsigned) => self.update::<$word>(job, |a, b, _| a.max(b)),
+                    AtomicOp::Min(Signed) => {
+                        self.update(job, |a, b, _| signed(a).min(signed(b)).cast_unsigned())
+                    }
+                    AtomicOp::Max(Signed) => {
+                        self.update(job, |a, b, _| signed(a).max(signed(b)).cast_unsigned())
+                    }
+                }
+            }};
+        }
+        let Job { instruction, op, home, lanes } = job;
+        let wrote =
+            if instruction.element_bytes == 4 { compiled_for!(u32) } else { compiled_for!(u64) };
         if let ([.., order, scope], false) =
             (&instruction.values[..], self.observers.is_empty() || lanes.is_empty())
         {
-            let access = describe(instruction.request(), home, lanes, &self.offsets, &[]);
+            let access = describe(instruction.request, home, lanes, &self.offsets, &[]);
             let (order, scope) = (self.values.column(*order), self.values.column(*scope));
             let atomic = AtomicAccess { access, op, wrote: &wrote, order, scope };
             self.observers.iter_mut().for_each(|observer| observer.atomic(&atomic));
         }
     }
 
-    /// Gives the lanes that wrote.
-    #[inline(always)]
-    fn update(
-        &mut self,
-        instruction: &MemoryInstruction,
-        ty: ScalarType,
-        home: &Home,
-        lanes: &Mask,
-        change: impl Fn(u64, u64, u64) -> Option<u64>,
-    ) -> Mask {
-        let (mut wrote, mut changed) = (Mask::EMPTY, false);
-        let is_one_place = matches!(instruction.address.index.place, Place::Scalar(_));
+    /// `change` takes the old value and the operands. Gives the lanes that count as having written.
+    #[inline(never)]
+    fn update<T: Word>(&mut self, job: Job, change: impl Fn(T, T, T) -> T) -> Mask {
+        let Job { instruction, op, home, lanes } = job;
+        let (size, operands) = (size_of::<T>(), &instruction.values[..op.value_operands()]);
+        let (mut wrote, mut changed) = (if op == AtomicOp::Load { Mask::EMPTY } else { *lanes }, 0);
+        let has_one_offset = matches!(instruction.address.index.place, Place::Scalar(_));
         let local_bases = self.run.map.local_bases(&self.run.plan);
         for (chunk, active) in lanes.chunks() {
-            let first = self.values.chunk(instruction.values[0], chunk);
-            let second = self.values.chunk(instruction.values[1], chunk);
-            let offsets = &self.offsets[chunk * CHUNK..];
-            let next = |lane: usize, old| change(old, first[lane], second[lane]);
-            let (mut results, mut writers) = ([0; CHUNK], 0);
-            let mut record = |lane: usize, old| {
-                let new = next(lane, old);
+            let [first, second] = self.values.chunks_of(operands, chunk);
+            let (offsets, bases) = (&self.offsets[chunk * CHUNK..], local_bases.of_chunk(chunk));
+            let mut results = [T::zeroed(); CHUNK];
+            let mut apply = |lane: usize, old: T| {
+                let new = change(old, first[lane], second[lane]);
                 results[lane] = old;
-                writers |= u32::from(new.is_some()) << lane;
-                changed |= new.is_some_and(|new| new != old);
+                changed |= new.into() ^ old.into();
                 new
             };
             match home.backing {
                 // One exchange with the other cores does for the whole chunk.
-                Backing::Shared(region) if is_one_place => {
-                    let all = |old| {
-                        set_bits(active)
-                            .fold(None, |new, lane| next(lane, new.unwrap_or(old)).or(new))
-                    };
-                    let old = region.update(offsets[0] as usize, ty, all);
-                    set_bits(active).fold(old, |old, lane| record(lane, old).unwrap_or(old));
+                Backing::Shared(region) if has_one_offset => {
+                    update_shared(region, offsets[0], |old| fold(active, old, &mut apply));
                 }
-                Backing::Shared(region) => set_bits(active).for_each(|lane| {
-                    record(lane, region.update(offsets[lane] as usize, ty, |old| next(lane, old)));
-                }),
-                Backing::Local { start } => {
-                    let (region, bases) =
-                        (Region::from(self.memory.local.from(start)), local_bases.of_chunk(chunk));
+                Backing::Shared(region) => {
                     for lane in set_bits(active) {
-                        let position = offsets[lane] as usize + bases[lane] as usize;
-                        if let Some(new) = record(lane, region.load(position, ty)) {
-                            region.store(position, ty, new);
+                        update_shared(region, offsets[lane], |old| apply(lane, old));
+                    }
+                }
+                Backing::Local { start } => {
+                    let region = Region::from(self.memory.local.from(start));
+                    let position = |lane: usize| offsets[lane] as usize + bases[lane] as usize;
+                    if has_one_offset && bases[0] == bases[active.ilog2() as usize] {
+                        let old = T::from_bits(region.load(position(0), size));
+                        region.store(position(0), size, fold(active, old, apply).into());
+                    } else {
+                        for lane in set_bits(active) {
+                            let word = region.part(position(lane), size);
+                            let new = apply(lane, T::from_bits(word.load(0, size)));
+                            word.store(0, size, new.into());
                         }
                     }
                 }
                 _ => set_bits(active).for_each(|index| {
                     let (lane, offset) = (chunk * CHUNK + index, offsets[index]);
-                    if let Some(new) = record(index, self.memory.load(home, lane, offset, ty)) {
-                        self.memory.store(home, lane, offset, ty, new);
-                    }
+                    let old = T::from_bits(self.memory.load(home, lane, offset, T::TYPE));
+                    self.memory.store(home, lane, offset, T::TYPE, apply(index, old).into());
                 }),
             }
-            wrote.set_word(chunk, writers);
+            if op == AtomicOp::CompareExchange && !self.observers.is_empty() {
+                let failed = set_bits(active).filter(|&lane| results[lane] != first[lane]);
+                failed.for_each(|lane| wrote.remove_lane(chunk * CHUNK + lane));
+            }
             if let Some(result) = instruction.result {
-                self.values.set_chunk(result, chunk, active, &results);
+                self.values.set_chunk_of(result, chunk, active, &results);
             }
         }
-        self.changes += u64::from(changed);
+        self.changes += u64::from(changed != 0);
         wrote
+    }
+}
+
+/// Leaves the other cores undisturbed when the value stays the same.
+#[inline(always)]
+fn update_shared<T: Word>(region: Region, offset: u64, mut change: impl FnMut(T) -> T) {
+    region.update(offset as usize, size_of::<T>(), |old| {
+        Some(change(T::from_bits(old)).into()).filter(|&new| new != old)
+    });
+}
+
+/// Passes one value through the active lanes of a chunk.
+#[inline(always)]
+fn fold<T>(active: u32, old: T, mut apply: impl FnMut(usize, T) -> T) -> T {
+    match active {
+        u32::MAX => (0..CHUNK).fold(old, |value, lane| apply(lane, value)),
+        _ => set_bits(active).fold(old, |value, lane| apply(lane, value)),
     }
 }

@@ -150,7 +150,7 @@ impl<'a> BatchMemory<'a> {
     pub fn load(&mut self, home: &Home, lane: usize, offset: u64, ty: ScalarType) -> u64 {
         let region = self.run_at(home, lane, offset);
         if region.len() >= ty.bytes() {
-            return region.load(0, ty);
+            return region.load(0, ty.bytes());
         }
         let mut bytes = [0; 8];
         self.read_bytes(home, lane, offset, &mut bytes[..ty.bytes()]);
@@ -161,7 +161,7 @@ impl<'a> BatchMemory<'a> {
     pub fn store(&mut self, home: &Home, lane: usize, offset: u64, ty: ScalarType, bits: u64) {
         let region = self.run_at(home, lane, offset);
         if region.len() >= ty.bytes() {
-            region.store(0, ty, bits);
+            region.store(0, ty.bytes(), bits);
         } else {
             self.write_bytes(home, lane, offset, &bits.to_le_bytes()[..ty.bytes()]);
         }

@@ -8,8 +8,7 @@ use refcl_simd::{CHUNK, Mask};
 use smallvec::SmallVec;
 
 use super::Machine;
-use super::access::Request;
-use crate::bytecode::{Effect, Location, Place};
+use crate::bytecode::{Effect, Location, Place, Request};
 use crate::{Column, Direction, FaultKind, Fence, Probe};
 
 /// Large copies go through a buffer of this size.

@@ -158,41 +158,7 @@ impl<'a> Machine<'a> {
                     values[result] =
                         evaluator.call([values[args[0]], values[args[1]], values[args[2]]]);
                 }
-                Instruction::Add(ref op) => values.apply(op, |a, b| a.wrapping_add(b) & op.bits),
-                Instruction::Subtract(ref op) => {
-                    values.apply(op, |a, b| a.wrapping_sub(b) & op.bits)
-                }
-                Instruction::Multiply(ref op) => {
-                    values.apply(op, |a, b| a.wrapping_mul(b) & op.bits)
-                }
-                Instruction::And(ref op) => values.apply(op, |a, b| a & b),
-                Instruction::Or(ref op) => values.apply(op, |a, b| a | b),
-                Instruction::Xor(ref op) => values.apply(op, |a, b| a ^ b),
-                Instruction::ShiftLeft(ref op) => {
-                    values.apply(op, |a, b| a << (b as u32 & op.count_bits) & op.bits)
-                }
-                Instruction::ShiftRight(ref op) => {
-                    values.apply(op, |a, b| a >> (b as u32 & op.count_bits))
-                }
-                Instruction::Equal(ref op) => values.apply(op, |a, b| (a == b).into()),
-                Instruction::NotEqual(ref op) => values.apply(op, |a, b| (a != b).into()),
-                Instruction::Less(ref op) => {
-                    values.apply(op, |a, b| (a ^ op.bits < b ^ op.bits).into())
-                }
-                Instruction::LessOrEqual(ref op) => {
-                    values.apply(op, |a, b| (a ^ op.bits <= b ^ op.bits).into())
-                }
-                Instruction::Resize { result, source, sign, bits } => {
-                    values[result] = (values[source] ^ sign).wrapping_sub(sign) & bits;
-                }
-                Instruction::Select { result, args: [condition, a, b] } => {
-                    values[result] = std::hint::select_unpredictable(
-                        values[condition] != 0,
-                        values[a],
-                        values[b],
-                    );
-                }
-                Instruction::Assign { result, source } => values[result] = values[source],
+                Instruction::Scalars(ref run) => run.run(&mut values.scalars),
                 Instruction::Splat { result, ty, source } => {
                     let bits = values[source];
                     values.registers.splat(result, ty, bits);

@@ -47,14 +47,14 @@ impl Machine<'_> {
         home: &Home,
         lanes: Option<&Mask>,
     ) -> bool {
-        let request = instruction.request();
+        let request = instruction.request;
         let mask = lanes.unwrap_or(&self.mask);
         let window =
             self.window(instruction, home, mask).filter(|_| home.permits(request.direction));
         let (Some(window), Some(transfer)) = (window, &instruction.transfer) else { return false };
         self.changes += u64::from(request.direction == Direction::Write);
         let (map, plan) = (&self.run.map, &self.run.plan);
-        let element = instruction.form.access.element.bytes();
+        let element = instruction.element_bytes;
         let (mut first, mut scale, mut stride) =
             (window.first as usize, window.scale as usize, element);
         let (region, bases) = match home.backing {
@@ -119,7 +119,7 @@ impl Machine<'_> {
     #[inline(always)]
     fn window(&self, instruction: &MemoryInstruction, home: &Home, mask: &Mask) -> Option<Window> {
         let (form, address) = (&instruction.form, &instruction.address);
-        let (bytes, align) = (form.access.bytes() as u64, form.access.align);
+        let (bytes, align) = (instruction.request.bytes, instruction.request.align);
         if let Place::Scalar(index) = address.index.place {
             let first = self.offset(instruction, self.values[index]);
             let is_fine = home.holds(first, bytes) && is_aligned(home, first, align);

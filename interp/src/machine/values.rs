@@ -2,13 +2,14 @@
 
 use std::ops::{Index, IndexMut};
 
+use bytemuck::Pod;
 use refcl_simd::{CHUNK, Mask, Registers};
 
 use crate::Column;
-use crate::bytecode::{Code, EachLane, Integers, Location, Place, ScalarId};
+use crate::bytecode::{Code, EachLane, Location, Place, ScalarId};
 
 pub struct Values {
-    scalars: Box<[u64]>,
+    pub scalars: Box<[u64]>,
     pub registers: Registers,
 }
 
@@ -34,11 +35,6 @@ impl Values {
             scalars: code.scalars.as_slice().into(),
             registers: Registers::new(code.register_bytes),
         }
-    }
-
-    #[inline(always)]
-    pub fn apply(&mut self, operands: &Integers, op: impl FnOnce(u64, u64) -> u64) {
-        self[operands.result] = op(self[operands.args[0]], self[operands.args[1]]);
     }
 
     #[inline(always)]
@@ -114,6 +110,54 @@ impl Values {
                 narrow(registers.lanes_mut(to), chunk, active, |n| bits[n] as u32)
             }
             (Place::Lanes(to), _) => narrow(registers.lanes_mut(to), chunk, active, |n| bits[n]),
+        }
+    }
+
+    /// Reads a value's lanes in one chunk. `T` must have the value's size.
+    #[inline(always)]
+    pub fn chunk_of<T: Pod>(&self, location: Location, chunk: usize) -> [T; CHUNK] {
+        match location.place {
+            Place::Scalar(id) => {
+                [bytemuck::pod_read_unaligned(&self[id].to_le_bytes()[..size_of::<T>()]); CHUNK]
+            }
+            Place::Lanes(register) => {
+                let chunk = if register.repeats { 0 } else { chunk };
+                self.registers.lanes(register).as_chunks().0[chunk]
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn chunks_of<T: Pod, const N: usize>(
+        &self,
+        locations: &[Location],
+        chunk: usize,
+    ) -> [[T; CHUNK]; N] {
+        let mut chunks = [[T::zeroed(); CHUNK]; N];
+        for (to, &location) in chunks.iter_mut().zip(locations) {
+            *to = self.chunk_of(location, chunk);
+        }
+        chunks
+    }
+
+    /// As [`Self::set_chunk`], for a `T` that has the value's size.
+    #[inline(always)]
+    pub fn set_chunk_of<T: Pod + Into<u64>>(
+        &mut self,
+        location: Location,
+        chunk: usize,
+        active: u32,
+        lanes: &[T; CHUNK],
+    ) {
+        match location.place {
+            Place::Scalar(id) => self[id] = lanes[active.trailing_zeros() as usize].into(),
+            Place::Lanes(register) => {
+                let to = &mut self.registers.lanes_mut(register).as_chunks_mut().0[chunk];
+                match active {
+                    u32::MAX => *to = *lanes,
+                    _ => refcl_simd::set_bits(active).for_each(|lane| to[lane] = lanes[lane]),
+                }
+            }
         }
     }
 

@@ -3,7 +3,7 @@ use refcl_builtins::op::{FloatOp, IntOp, MathFn, ScalarOp};
 use refcl_builtins::types::ScalarType::{self, *};
 use refcl_builtins::types::Sign::{Signed, Unsigned};
 use refcl_builtins::types::{FloatMode, Rounding};
-use refcl_simd::{Compute, Isa, LaneOp, MAX_LANES, Mask, Registers};
+use refcl_simd::{Compute, Isa, LaneOp, MAX_LANES, Mask, Registers, ScalarRun, ScalarStep};
 
 use crate::{random_mask, register};
 
@@ -122,8 +122,13 @@ fn check(
         for (isa, compute) in &computes {
             registers.lanes_mut::<u64>(register(0)).fill(0x5555_5555_5555_5555);
             compute.run(&mut registers, &mask);
+            let run = ScalarRun::new(ScalarStep::new(*isa, op, 3, [0, 1, 2]).unwrap());
             for lane in mask.lanes() {
                 let bits = get(&registers, 0, result, lane);
+                let [a, b, c] = inputs[lane];
+                let mut scalars = [a, b, c, u64::MAX];
+                run.run(&mut scalars);
+                assert!(agrees([a, b, c], scalars[3]), "{op:?} on {isa:?} gave {scalars:x?}");
                 assert!(
                     agrees(inputs[lane], bits),
                     "{op:?} on {isa:?} gave {bits:#x} for {:x?}",
