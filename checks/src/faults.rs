@@ -173,6 +173,11 @@ fn failed_assertion(assertion: &Assertion, detail: u64) -> Wording {
             "overflows a signed integer".into(),
             "use a wider type, or an unsigned one if the result is meant to wrap around",
         ),
+        Assertion::SameCopy => (
+            Kind::BarrierDivergence,
+            "gives this async copy other arguments than the first work-item of its group".into(),
+            "pass the same pointers, count and stride in every work-item: the group makes one copy",
+        ),
         Assertion::Unreached => (
             Kind::Unreachable,
             "reaches a trap, or code that is marked unreachable".into(),

@@ -116,6 +116,8 @@ pub enum Assertion {
     NoSignedOverflow,
     /// `__builtin_unreachable` or `__builtin_trap` is not reached.
     Unreached,
+    /// The work-items of a group give an async copy the same arguments.
+    SameCopy,
 }
 
 /// A dimension is 0, 1 or 2.

@@ -1,14 +1,15 @@
 //! Vector loads and stores, async copies, barriers, fences and address space casts.
 
 use refcl_builtins::atomic::{FenceFlags, MemoryScope};
-use refcl_builtins::collective::Team;
+use refcl_builtins::collective::{CollectiveOp, Team};
 use refcl_builtins::op::IntOp;
-use refcl_builtins::signature::{CType, MemoryFn};
-use refcl_builtins::types::{AddressSpace, Sign};
-use refcl_ir::{Access, Builder, Op, Type, Value, ValueDef, Values, WorkItemQuery};
+use refcl_builtins::signature::{CType, MemoryFn, Participants};
+use refcl_builtins::types::{AddressSpace, ScalarType, Sign};
+use refcl_ir::{Access, Assertion, Builder, Op, Type, Value, ValueDef, Values, WorkItemQuery};
 use smallvec::smallvec;
 
 use super::call::{Call, Numbers};
+use super::collective::together;
 use super::convert::{convert, convert_rounded};
 use super::emit::Emit;
 use super::work_item::{local_linear_id, volume};
@@ -31,6 +32,7 @@ pub(super) fn lower(builder: &mut Builder, call: Call, function: MemoryFn) -> Va
             Values::new()
         }
         MemoryFn::AsyncCopy => {
+            assert_same_copy(builder, call);
             copy_share(builder, call);
             // Any event but 0 will do, as a wait completes every copy.
             let shared_event = call.scalar(call.arguments.len() - 1);
@@ -90,6 +92,24 @@ fn own_scope(builder: &mut Builder, team: Team) -> Value {
 fn barrier(builder: &mut Builder, team: Team, flags: Value, scope: Option<Value>) -> Values {
     let scope = scope.unwrap_or_else(|| own_scope(builder, team));
     builder.emit(Op::Barrier(team), &[flags, scope], &[])
+}
+
+/// Compares one mixture of the arguments, which is cheaper than comparing each.
+fn assert_same_copy(builder: &mut Builder, call: Call) {
+    const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
+    let mut mixture = builder.constant(ScalarType::I64, 0);
+    for index in 0..call.arguments.len() - 1 {
+        let argument = match index {
+            0 | 1 => builder.emit_one(Op::PointerToInt, &[call.scalar(index)], Type::I64),
+            _ => call.scalar(index),
+        };
+        let earlier = builder.int_with(IntOp::Mul, mixture, MIXER);
+        mixture = builder.int(IntOp::Add, &[earlier, argument]);
+    }
+    let group = Participants::Whole(Team::WorkGroup);
+    let first = together(builder, CollectiveOp::First, group, &[mixture]);
+    let is_same = builder.int(IntOp::Eq, &[mixture, first]);
+    builder.emit(Op::Assert(Assertion::SameCopy), &[is_same], &[]);
 }
 
 /// The work-items of the group take the elements in turn, and copy theirs at once.
