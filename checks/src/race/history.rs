@@ -31,6 +31,23 @@ impl Stamp {
     }
 }
 
+/// Neighbouring stamps mostly differ in a way that repeats, so their differences compress well.
+pub fn pack(stamps: &[Stamp]) -> Box<[u8]> {
+    let earlier = std::iter::once(&Stamp(0)).chain(stamps);
+    let differences = stamps.iter().zip(earlier).map(|(to, from)| to.0.wrapping_sub(from.0));
+    let bytes: Vec<_> = differences.map(u32::to_le_bytes).collect();
+    lz4_flex::compress_prepend_size(bytes.as_flattened()).into()
+}
+
+pub fn unpack(packed: &[u8]) -> Box<[Stamp]> {
+    let bytes = lz4_flex::decompress_size_prepended(packed).expect("`pack` made these bytes");
+    let stamps = bytes.as_chunks().0.iter().scan(0u32, |stamp, &difference| {
+        *stamp = stamp.wrapping_add(u32::from_le_bytes(difference));
+        Some(Stamp(*stamp))
+    });
+    stamps.collect()
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Event {
     pub first_group: u64,

@@ -3,15 +3,23 @@
 //! A page's cells are as wide as the accesses to it allow, and split down to single bytes. For
 //! each class of access a cell has two stamps, in planes that are made only when needed. Memory
 //! that is only written, in words, thus costs one plane and the written bytes: twice its size.
+//! Pages of narrow cells could cost many times their size, so all but the latest are compressed.
+
+use std::collections::VecDeque;
 
 use refcl_interp::STORAGE_ALIGNMENT;
 
 use super::areas::Address;
 use super::event::Class;
-use super::history::Stamp;
+use super::history::{Stamp, pack, unpack};
 
 pub const PAGE_BYTES: usize = 2048;
 const MAX_CELL_SHIFT: u32 = STORAGE_ALIGNMENT.ilog2();
+/// A page whose cells are narrower than this is compressed when it is no longer recent.
+const WIDE_CELL_SHIFT: u32 = 2;
+const RECENT_NARROW_PAGES: usize = 128;
+/// A page that is needed again this often is in scattered use, and stays as it is.
+const MOST_PACKINGS: u8 = 8;
 
 /// Empty until it is needed.
 type Plane = Box<[Stamp]>;
@@ -23,6 +31,10 @@ pub struct Page {
     planes: [[Plane; 2]; Class::ALL.len()],
     /// What the last store wrote to each byte. Empty until there is one.
     stored: Box<[u8]>,
+    /// While the page is compressed, what stands for each of `planes`.
+    packed: Vec<Box<[u8]>>,
+    packings: u8,
+    is_queued: bool,
 }
 
 impl Page {
@@ -75,25 +87,59 @@ impl Page {
         }
         self.cell_shift = cell_shift;
     }
+
+    fn pack(&mut self) {
+        let planes = self.planes.as_flattened_mut().iter_mut();
+        self.packed = planes.map(|plane| pack(&std::mem::take(plane))).collect();
+        (self.packings, self.is_queued) = (self.packings + 1, false);
+    }
+
+    fn unpack(&mut self) {
+        let packed = std::mem::take(&mut self.packed);
+        let planes = self.planes.as_flattened_mut().iter_mut();
+        planes.zip(packed).for_each(|(plane, packed)| *plane = unpack(&packed));
+    }
 }
 
 #[derive(Default)]
 pub struct Shadow {
     areas: Vec<Vec<Option<Box<Page>>>>,
+    /// The pages of narrow cells that are not compressed, the oldest first.
+    recent: VecDeque<Address>,
 }
 
 impl Shadow {
     /// The page of an address, with cells that fit accesses of this size from there.
+    #[inline]
     pub fn page(&mut self, address: Address, bytes: u64) -> &mut Page {
         let cell_shift = (address.offset | bytes).trailing_zeros().min(MAX_CELL_SHIFT);
-        let page =
-            grown(grown(&mut self.areas, address.area), address.offset as usize / PAGE_BYTES)
-                .get_or_insert_with(|| Box::new(Page { cell_shift, ..Page::default() }));
+        if self.recent.len() > RECENT_NARROW_PAGES {
+            self.pack_oldest();
+        }
+        let page = slot(&mut self.areas, address)
+            .get_or_insert_with(|| Box::new(Page { cell_shift, ..Page::default() }));
+        if !page.is_queued && page.cell_shift.min(cell_shift) < WIDE_CELL_SHIFT {
+            page.unpack();
+            page.is_queued = true;
+            self.recent.extend((page.packings < MOST_PACKINGS).then_some(address));
+        }
         if page.cell_shift > cell_shift {
             page.split(cell_shift);
         }
         page
     }
+
+    #[cold]
+    fn pack_oldest(&mut self) {
+        if let Some(oldest) = self.recent.pop_front() {
+            slot(&mut self.areas, oldest).iter_mut().for_each(|page| page.pack());
+        }
+    }
+}
+
+#[inline]
+fn slot(areas: &mut Vec<Vec<Option<Box<Page>>>>, address: Address) -> &mut Option<Box<Page>> {
+    grown(grown(areas, address.area), address.offset as usize / PAGE_BYTES)
 }
 
 fn grown<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
