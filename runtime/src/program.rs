@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
+use refcl_builtins::types::AddressSpace;
 use refcl_checks::Instrumentation;
 use refcl_frontend::{Options, Source, Target};
-use refcl_ir::{FuncId, Linkage, Module};
+use refcl_ir::{FuncId, Global, Linkage, Module};
 
 use crate::stack::on_large_stack;
 use crate::{Device, Error, Kernel, Result, Status};
@@ -85,7 +86,7 @@ impl Program {
         self.0.memory.module()
     }
 
-    /// Fails with `failure` if something that the module uses has no definition.
+    /// Fails with `failure` if something that the module uses has no definition, or is too large.
     pub(crate) fn load(
         device: &Device,
         Translation { module, log }: Translation,
@@ -93,6 +94,13 @@ impl Program {
     ) -> Result<Self> {
         let failed = |cause: &dyn std::error::Error| failure.because(format!("{log}{cause}\n"));
         module.check_complete().map_err(|cause| failed(&cause))?;
+        let limit = device.profile().global_variable_bytes as u64;
+        let is_too_large = |it: &&Global| it.space == AddressSpace::Global && it.size > limit;
+        if let Some(Global { variable, size, .. }) = module.globals.values().find(is_too_large) {
+            let name = &variable.name;
+            let cause = format!("the variable '{name}' has {size} bytes; the limit is {limit}");
+            return Err(failure.because(format!("{log}error: {cause}\n")));
+        }
         let kernels = (module.functions.iter())
             .filter(|(_, function)| function.kernel.is_some())
             .filter(|(_, function)| function.linkage != Linkage::Imported)

@@ -62,3 +62,11 @@ fn limits_on_arguments_are_enforced() {
         assert_has(&folder.refcl("launch k.toml --device embedded").expect_code(2).stderr, cause);
     }
 }
+
+#[test]
+fn the_limit_on_a_global_variable_is_enforced() {
+    let folder = Folder::with(&[("k.cl", "global char table[SIZE];")]);
+    folder.refcl("build k.cl -- -cl-std=CL3.0 -DSIZE=16777216").expect_code(0);
+    let refused = folder.refcl("build k.cl -- -cl-std=CL3.0 -DSIZE=16777217").expect_code(1);
+    assert_has(&refused.stderr, "'table' has 16777217 bytes; the limit is 16777216");
+}
