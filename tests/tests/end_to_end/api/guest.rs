@@ -99,28 +99,41 @@ fn a_program_may_exit_while_a_kernel_runs() {
     assert!(finished.stdout.contains("left at status 1\n"), "{}", finished.stdout);
 }
 
-#[test]
-fn memory_stays_flat_over_many_objects_and_launches() {
+/// Each round has a build, and a hundred buffers and launches. As many rounds again warm up.
+fn assert_flat_memory(rounds: usize) {
     fn resident_pages() -> usize {
         let sizes = std::fs::read_to_string("/proc/self/statm").unwrap();
         sizes.split(' ').nth(1).unwrap().parse().unwrap()
     }
     in_own_process(&[], || {
         let context = context();
-        let (queue, kernel) = (context.queue_handle(), kernel(&context, "kernel void k() {}", &[]));
-        let churn = || {
-            for _ in 0..400 {
+        let (queue, out) = (context.queue_handle(), new_buffer(&context, 0, 4));
+        let churn = |first: usize| {
+            for round in first..first + rounds {
+                let source = format!("kernel void k(global int *p) {{ *p = {round}; }}");
+                let kernel = kernel(&context, &source, &[out]);
                 for _ in 0..100 {
                     ok!(clReleaseMemObject(new_buffer(&context, 0, 64)));
                     ok!(clReleaseEvent(task(queue, &kernel, &[])));
                 }
-                ok!(clFinish(queue));
+                assert_eq!(read::<u32>(queue, out) as usize, round);
             }
             resident_pages()
         };
-        let (before, after) = (churn(), churn());
+        let (before, after) = (churn(0), churn(rounds));
         assert!(after < before + 256, "grew from {before} pages to {after}");
     });
+}
+
+#[test]
+fn memory_stays_flat_over_many_builds_and_launches() {
+    assert_flat_memory(400);
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn memory_stays_flat_over_ten_thousand_builds_and_a_million_launches() {
+    assert_flat_memory(10_000);
 }
 
 #[test]

@@ -121,7 +121,8 @@ pub fn in_own_process(variables: &[(&str, &str)], body: impl FnOnce()) -> Finish
         std::process::exit(0);
     }
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
+    command.args(["--exact", "--nocapture", "--include-ignored"]);
+    command.arg(std::thread::current().name().unwrap());
     refcl_tests::run_on_driver(command.env(INSIDE, "1").envs(variables.iter().copied()))
         .expect_code(0)
 }
