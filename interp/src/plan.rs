@@ -7,6 +7,9 @@ use crate::{Argument, BatchShape, Launch, NdRange};
 
 /// Enough lanes to hide the cost of dispatch, few enough that registers stay in the first cache.
 const PREFERRED_LANES: usize = 256;
+/// A large launch gets wider batches while their registers and memory stay under this.
+const CACHED_BATCH_BYTES: usize = 48 << 10;
+const FEWEST_WIDE_BATCHES: u64 = 64;
 /// Small launches get narrower batches, down to this, so that there are some for every core.
 const FEWEST_PREFERRED_LANES: usize = 64;
 const PREFERRED_BATCHES: u64 = 16;
@@ -46,7 +49,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(launch: &Launch, local_bytes: u64, observed: bool) -> Self {
+    /// `lanes` is the width to aim for, if it is not left to the size of the launch.
+    pub fn new(launch: &Launch, local_bytes: u64, observed: bool, lanes: Option<usize>) -> Self {
         let Launch { range, settings, .. } = launch;
         let uniform_groups = range.has_uniform_groups();
         let seeded = settings.seed.is_some();
@@ -54,7 +58,7 @@ impl Plan {
         if uniform_groups && !seeded {
             let private = launch.kernel.private_bytes().saturating_mul(range.group_size() as u64);
             let fitting = PREFERRED_BATCH_BYTES / private.saturating_add(local_bytes).max(1);
-            groups_per_batch = preferred_groups(range, settings.batch_lanes).min(fitting).max(1);
+            groups_per_batch = preferred_groups(range, lanes).min(fitting).max(1);
         }
 
         let [row, columns, layers] = range.group_counts();
@@ -86,6 +90,14 @@ impl Plan {
             observed,
             limits_steps: settings.step_limit.is_some(),
         }
+    }
+
+    /// A better width for a launch whose batches, as planned, take up `batch_bytes`.
+    pub fn wider_lanes(&self, range: &NdRange, batch_bytes: usize) -> Option<usize> {
+        let by_count = usize::try_from(self.batch_count(range) / FEWEST_WIDE_BATCHES).ok()?;
+        let by_size = CACHED_BATCH_BYTES / batch_bytes.max(1);
+        let factor = by_count.min(by_size).min(MAX_LANES / self.lanes());
+        (factor > 1).then(|| self.lanes() << factor.ilog2())
     }
 
     pub fn group_size(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use refcl_builtins::math::fast;
 use refcl_builtins::op::{FloatOp, MathFn, ScalarOp};
-use refcl_builtins::types::Rounding::{NearestEven, TowardZero};
+use refcl_builtins::types::Rounding::{NearestEven, TowardNegative, TowardZero};
 use refcl_builtins::types::ScalarType::{F16, F32, F64, I8, I16, I32, I64};
 use refcl_builtins::types::Sign::{Signed, Unsigned};
 
@@ -145,14 +145,27 @@ pub(crate) fn operation(isa: Isa, op: ScalarOp) -> Option<Loop> {
         ScalarOp::FloatToInt { from, to, sign, rounding } => {
             Some(match (from, to, sign, rounding) {
                 (F32, I8, Unsigned, TowardZero) => unary(isa, |a| truncate!(f32, u8, a)),
+                (F32, I8, Signed, TowardZero) => unary(isa, |a| truncate!(f32, i8, a)),
                 (F32, I16, Signed, TowardZero) => unary(isa, |a| truncate!(f32, i16, a)),
                 (F32, I16, Unsigned, TowardZero) => unary(isa, |a| truncate!(f32, u16, a)),
                 (F32, I32, Signed, TowardZero) => unary(isa, |a| truncate!(f32, i32, a)),
                 (F32, I32, Unsigned, TowardZero) => unary(isa, |a| truncate!(f32, u32, a)),
+                (F32, I64, Signed, TowardZero) => unary(isa, |a: f32| a as i64),
+                (F32, I64, Unsigned, TowardZero) => unary(isa, |a: f32| a as u64),
+                (F64, I32, Unsigned, TowardZero) => unary(isa, |a| truncate!(f64, u32, a)),
                 (F64, I32, Signed, TowardZero) => unary(isa, |a| truncate!(f64, i32, a)),
                 (F64, I64, Signed, TowardZero) => unary(isa, |a: f64| a as i64),
                 (F32, I8, Unsigned, NearestEven) => {
                     unary(isa, |a: f32| truncate!(f32, u8, a.round_ties_even()))
+                }
+                (F32, I16, Signed, NearestEven) => {
+                    unary(isa, |a: f32| truncate!(f32, i16, a.round_ties_even()))
+                }
+                (F32, I16, Unsigned, NearestEven) => {
+                    unary(isa, |a: f32| truncate!(f32, u16, a.round_ties_even()))
+                }
+                (F32, I32, Signed, TowardNegative) => {
+                    unary(isa, |a: f32| truncate!(f32, i32, a.floor()))
                 }
                 (F32, I32, Signed, NearestEven) => {
                     unary(isa, |a: f32| truncate!(f32, i32, a.round_ties_even()))

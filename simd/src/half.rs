@@ -57,6 +57,8 @@ pub(crate) fn operation(isa: Isa, op: FloatOp) -> Option<Loop> {
         FloatOp::Sub => widened!(|a, b| narrow(a - b)),
         FloatOp::Mul => widened!(|a, b| narrow(a * b)),
         FloatOp::Div => widened!(|a, b| narrow(a / b)),
+        FloatOp::Eq => widened!(|a, b| u8::from(a == b)),
+        FloatOp::Ne => widened!(|a, b| u8::from(a != b)),
         FloatOp::Lt => widened!(|a, b| u8::from(a < b)),
         FloatOp::Le => widened!(|a, b| u8::from(a <= b)),
         _ => return None,

@@ -103,7 +103,7 @@ impl Mask {
 
     #[inline(always)]
     pub fn add(&mut self, other: &Self) {
-        other.chunks().for_each(|(chunk, word)| self.words[chunk] |= word);
+        self.words.iter_mut().zip(&other.words).for_each(|(word, other)| *word |= other);
         self.live |= other.live;
     }
 

@@ -27,7 +27,7 @@ const ROUNDS_PER_SLICE: u32 = 64;
 struct Queue(Vec<(Label, Mask)>);
 
 impl Queue {
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, label: Label, lanes: &Mask) -> &mut Mask {
         let index = match self.0.iter().rposition(|&(waiting, _)| waiting >= label) {
             Some(index) if self.0[index].0 == label => {
@@ -136,11 +136,22 @@ impl Machine<'_> {
     }
 
     fn wait_at(&mut self, target: Label) -> ControlFlow<Pause, Label> {
+        // Most often the lanes have caught up with the earliest that wait.
+        if target.0 == self.flow.earliest_ready
+            && target.0 < self.pass_turn_at
+            && self.flow.seeded.is_none()
+            && let Some((_, lanes)) = self.flow.ready.0.last()
+        {
+            self.mask.add(lanes);
+            self.flow.ready.0.pop();
+            self.flow.note_earliest();
+            return Continue(target);
+        }
         self.flow.ready.add(target, &self.mask);
         self.next_lanes()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn split(
         &mut self,
         condition: Register,

@@ -139,7 +139,16 @@ impl<'a> Machine<'a> {
         pause
     }
 
+    /// Masks are too long for the baseline instructions to copy without a call.
     fn execute(&mut self, start: Label) -> Pause {
+        self.run.plan.isa.run(
+            #[inline(always)]
+            || self.dispatch(start),
+        )
+    }
+
+    #[inline(always)]
+    fn dispatch(&mut self, start: Label) -> Pause {
         let instructions = &self.run.code.instructions[..];
         let mut next = start.0 as usize;
         macro_rules! transfer {

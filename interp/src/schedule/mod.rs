@@ -72,14 +72,39 @@ pub fn random_stream(seed: u64, stream: u64) -> fastrand::Rng {
     fastrand::Rng::with_seed(fastrand::Rng::with_seed(seed).u64(..) ^ stream)
 }
 
+/// The registers, local memory and private memory of one batch.
+fn batch_bytes(launch: &Launch, map: &MemoryMap, plan: &Plan, code: &Code) -> usize {
+    let private = (launch.kernel.private_bytes() as usize).saturating_mul(plan.capacity());
+    let local = map.local_stride.saturating_mul(plan.groups_per_batch);
+    code.register_bytes.saturating_add(private).saturating_add(local)
+}
+
+fn choose_plan(
+    launch: &Launch,
+    map: &MemoryMap,
+    observed: bool,
+) -> Result<(Plan, Arc<Code>), OutOfMemory> {
+    let compile = |lanes| {
+        let plan = Plan::new(launch, map.local_stride as u64, observed, lanes);
+        launch.kernel.code(&plan).map(|code| (plan, code))
+    };
+    let (plan, code) = compile(launch.settings.batch_lanes)?;
+    // The registers depend on the host, so they must not decide the order of anyone's turns.
+    let may_widen = launch.settings.batch_lanes.is_none() && !code.takes_turns;
+    match plan.wider_lanes(&launch.range, batch_bytes(launch, map, &plan, &code)) {
+        Some(lanes) if may_widen => compile(Some(lanes)),
+        _ => Ok((plan, code)),
+    }
+}
+
 pub fn run(launch: &Launch, observers: &[&dyn Observer]) -> Result<Outcome, OutOfMemory> {
     let _environment = DefaultFloatEnvironment::enter();
     let map = MemoryMap::new(launch);
-    let plan = Plan::new(launch, map.local_stride as u64, !observers.is_empty());
+    let (plan, code) = choose_plan(launch, &map, !observers.is_empty())?;
     let run = Run {
         launch,
         observers,
-        code: launch.kernel.code(&plan)?,
+        code,
         plan,
         map,
         group_counts: launch.range.group_counts(),

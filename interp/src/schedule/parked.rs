@@ -40,10 +40,8 @@ impl<'a> Parked<'a> {
             waiting.map(|(machine, pause)| Entry { machine, is_stuck: pause == Pause::Stuck }),
         );
         self.round();
-        let run = self.run;
-        let bytes = run.code.register_bytes
-            + run.launch.kernel.private_bytes() as usize * run.plan.capacity()
-            + run.map.local_stride * run.plan.groups_per_batch;
+        let Run { launch, map, plan, code, .. } = self.run;
+        let bytes = super::batch_bytes(launch, map, plan, code);
         self.run_until_fewer_than((MOST_BYTES / bytes.max(1)).clamp(2, MOST_BATCHES));
     }
 

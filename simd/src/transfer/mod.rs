@@ -7,6 +7,7 @@
 
 mod moves;
 mod pattern;
+mod transpose;
 
 use bytemuck::Pod;
 use refcl_builtins::types::ScalarType;

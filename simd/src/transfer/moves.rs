@@ -4,6 +4,7 @@ use bytemuck::Pod;
 
 use super::Addressing;
 use super::pattern::{Offsets, Pattern, ROW, Scaling, Survey};
+use super::transpose::move_row;
 use crate::compute::blend_chunk;
 use crate::isa::Tier;
 use crate::{CHUNK, Isa, Mask, Register, set_bits};
@@ -294,33 +295,11 @@ impl<T: Pod, const N: usize, const STORE: bool> Mover<T, N, STORE> {
     /// Moves the row that starts at `lane`, whose vectors lie one after another at `vectors`.
     #[inline(always)]
     unsafe fn row(&self, lane: usize, vectors: *mut [[T; N]; ROW]) {
-        let row = |component: usize| self.values[component].wrapping_add(lane).cast::<[T; ROW]>();
+        let mut components = self.values;
+        components.iter_mut().for_each(|lanes| *lanes = lanes.wrapping_add(lane));
         // SAFETY: the caller promises the vectors, the row is in the chunk, and any bits are valid.
-        unsafe {
-            if STORE {
-                vectors.write_unaligned(transpose(std::array::from_fn(|each| {
-                    row(each).read_unaligned()
-                })));
-            } else {
-                for (component, lanes) in
-                    transpose(vectors.read_unaligned()).into_iter().enumerate()
-                {
-                    row(component).write_unaligned(lanes);
-                }
-            }
-        }
+        unsafe { move_row::<T, N, STORE>(vectors, components) }
     }
-}
-
-#[inline(always)]
-fn transpose<T: Pod, const R: usize, const C: usize>(matrix: [[T; C]; R]) -> [[T; R]; C] {
-    let mut transposed = [[T::zeroed(); R]; C];
-    for (row, elements) in matrix.iter().enumerate() {
-        for (column, &element) in elements.iter().enumerate() {
-            transposed[column][row] = element;
-        }
-    }
-    transposed
 }
 
 #[inline(always)]

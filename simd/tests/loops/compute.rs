@@ -50,10 +50,8 @@ fn every_operation() -> Vec<ScalarOp> {
     for (integer, sign) in INTEGERS.into_iter().flat_map(|ty| [(ty, Signed), (ty, Unsigned)]) {
         let sources = INTEGERS.into_iter().chain([Bool]).filter(|&from| from != integer);
         ops.extend(sources.map(|from| ScalarOp::IntToInt { from, sign, to: integer }));
-        for (float, rounding) in FLOATS
-            .into_iter()
-            .flat_map(|ty| [(ty, Rounding::NearestEven), (ty, Rounding::TowardZero)])
-        {
+        let roundings = [Rounding::NearestEven, Rounding::TowardZero, Rounding::TowardNegative];
+        for (float, rounding) in FLOATS.into_iter().flat_map(|ty| roundings.map(|it| (ty, it))) {
             ops.push(ScalarOp::IntToFloat { from: integer, sign, to: float, rounding });
             ops.push(ScalarOp::FloatToInt { from: float, to: integer, sign, rounding });
         }
