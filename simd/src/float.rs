@@ -195,6 +195,15 @@ pub(crate) fn estimate(isa: Isa, function: MathFn) -> Option<Loop> {
                     #[inline(always)]
                     |$($arg: f32),* $(, $unused)*| fast::$name::<true>($($arg),*),
                 ),)*
+                MathFn::Pown => wide(
+                    isa,
+                    #[inline(always)]
+                    |x: f32, n: i32, ()| {
+                        let is_exact = n.unsigned_abs() <= 1 << f32::MANTISSA_DIGITS;
+                        let estimate = fast::pow::<true>(x, n as f32);
+                        if is_exact { estimate } else { f32::NAN }
+                    },
+                ),
                 _ => None,
             }
         };

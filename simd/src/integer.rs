@@ -51,15 +51,58 @@ macro_rules! every_width {
     }};
 }
 
+/// The operations on 8 and 16 bits that go through 32.
+macro_rules! narrow {
+    ($isa:expr, $op:expr, $unsigned:ty, $signed:ty) => {{
+        type U = $unsigned;
+        type S = $signed;
+        let isa = $isa;
+        let quotient = |a: i32, b: i32| if b == 0 { -1 } else { short_quotient(a, b) };
+        let remainder = move |a: i32, b: i32| a - quotient(a, b) * b;
+        match $op {
+            IntOp::Div(Unsigned) => {
+                Some(binary(isa, move |a: U, b| quotient(a.into(), b.into()) as U))
+            }
+            IntOp::Div(Signed) => {
+                Some(binary(isa, move |a: S, b| quotient(a.into(), b.into()) as S))
+            }
+            IntOp::Rem(Unsigned) => {
+                Some(binary(isa, move |a: U, b| remainder(a.into(), b.into()) as U))
+            }
+            IntOp::Rem(Signed) => {
+                Some(binary(isa, move |a: S, b| remainder(a.into(), b.into()) as S))
+            }
+            IntOp::MulHi(Unsigned) => {
+                Some(binary(isa, |a: U, b| ((u32::from(a) * u32::from(b)) >> U::BITS) as U))
+            }
+            IntOp::MulHi(Signed) => {
+                Some(binary(isa, |a: S, b| ((i32::from(a) * i32::from(b)) >> S::BITS) as S))
+            }
+            IntOp::RotateLeft => Some(binary(isa, |a: U, b| a.rotate_left(b.into()))),
+            IntOp::Popcount => Some(unary(isa, |a: U| a.count_ones() as U)),
+            _ => None,
+        }
+    }};
+}
+
 pub(crate) fn operation(isa: Isa, op: IntOp, ty: ScalarType) -> Option<Loop> {
     match ty {
         Bool if op == IntOp::Not => Some(unary(isa, |a: u8| a ^ 1)),
-        Bool | I8 => every_width!(isa, op, u8, i8),
-        I16 => every_width!(isa, op, u16, i16),
+        Bool => every_width!(isa, op, u8, i8),
+        I8 => narrow!(isa, op, u8, i8).or_else(|| every_width!(isa, op, u8, i8)),
+        I16 => narrow!(isa, op, u16, i16).or_else(|| every_width!(isa, op, u16, i16)),
         I32 => only_32_bits(isa, op).or_else(|| every_width!(isa, op, u32, i32)),
         I64 => only_64_bits(isa, op).or_else(|| every_width!(isa, op, u64, i64)),
         _ => None,
     }
+}
+
+/// Floats divide 16-bit integers exactly.
+#[inline(always)]
+fn short_quotient(a: i32, b: i32) -> i32 {
+    let quotient = (a as f32 / b as f32).clamp(-65536.0, 65536.0);
+    // SAFETY: the quotient was just made finite and small.
+    unsafe { if quotient.is_nan() { 0.0 } else { quotient }.to_int_unchecked() }
 }
 
 /// Doubles divide 32-bit integers exactly, and unlike integers they do so in vectors.

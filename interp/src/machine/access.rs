@@ -1,5 +1,6 @@
 //! Loads and stores: the checks, the observers, and the path that goes one lane at a time.
 
+use refcl_builtins::types::{ScalarType, Sign};
 use refcl_simd::{CHUNK, Mask};
 use smallvec::SmallVec;
 
@@ -192,7 +193,7 @@ impl<'a> Machine<'a> {
             (&instruction.address, &instruction.form, instruction.request);
         if let Place::Scalar(index) = address.index.place {
             let offset = self.offset(instruction, self.values[index]);
-            self.offsets.fill(offset);
+            self.offsets[..self.shape.lanes()].fill(offset);
             return if request.is_fine(home, offset) {
                 *lanes
             } else {
@@ -200,16 +201,27 @@ impl<'a> Machine<'a> {
             };
         }
         let base = self.values[address.base].wrapping_add(form.displacement);
-        let (bias, extension) = (self.values[address.bias], instruction.extension);
+        let (bias, scale) = (self.values[address.bias] as u32, form.scale as u32);
+        // Lifting signed indices by 2^31 makes the product one that vectors have.
+        let lift = u32::from(form.sign == Sign::Signed) << 31;
+        let lowered = base.wrapping_sub(u64::from(lift) * form.scale);
         let (values, offsets) = (&self.values, self.offsets.as_chunks_mut::<CHUNK>().0);
         self.run.plan.isa.run(
             #[inline(always)]
             || {
                 for (chunk, _) in lanes.chunks() {
-                    let indices = values.chunk(address.index, chunk);
-                    for (offset, index) in offsets[chunk].iter_mut().zip(indices) {
-                        let index = extension.apply(index.wrapping_add(bias));
-                        *offset = base.wrapping_add(index.wrapping_mul(form.scale));
+                    let offsets = offsets[chunk].iter_mut();
+                    if address.index.ty == ScalarType::I64 {
+                        let indices = values.chunk_of::<u64>(address.index, chunk);
+                        for (offset, index) in offsets.zip(indices) {
+                            *offset = base.wrapping_add(index.wrapping_mul(form.scale));
+                        }
+                        continue;
+                    }
+                    for (offset, index) in offsets.zip(values.chunk_of::<u32>(address.index, chunk))
+                    {
+                        let lifted = index.wrapping_add(bias).wrapping_add(lift);
+                        *offset = lowered.wrapping_add(u64::from(lifted) * u64::from(scale));
                     }
                 }
             },
@@ -231,11 +243,13 @@ impl<'a> Machine<'a> {
             #[inline(always)]
             || {
                 for (chunk, active) in lanes.chunks() {
-                    for (lane, &offset) in
-                        self.offsets[chunk * CHUNK..].iter().take(CHUNK).enumerate()
-                    {
-                        any |= suspicion(offset) & (u64::from(active) >> lane & 1).wrapping_neg();
-                    }
+                    let offsets = self.offsets.as_chunks::<CHUNK>().0[chunk].iter();
+                    any |= match active {
+                        u32::MAX => offsets.fold(0, |any, &offset| any | suspicion(offset)),
+                        _ => offsets.enumerate().fold(0, |any, (lane, &offset)| {
+                            any | suspicion(offset) & (u64::from(active) >> lane & 1).wrapping_neg()
+                        }),
+                    };
                 }
             },
         );

@@ -72,15 +72,11 @@ impl Machine<'_> {
             let present = members.clone().filter(|&lane| mask.contains(lane));
             let Some(first) = present.clone().next() else { continue };
             match op {
-                CollectiveOp::Reduce(_) => self.reduce(effect, present),
+                CollectiveOp::Reduce(_) => self.reduce(effect, members),
                 CollectiveOp::ClusteredReduce(_) => {
                     let size = (self.values.get(effect.args[1], first) as usize).max(1);
                     for start in members.clone().step_by(size) {
-                        self.reduce(
-                            effect,
-                            (start..members.end.min(start + size))
-                                .filter(|&lane| mask.contains(lane)),
-                        );
+                        self.reduce(effect, start..members.end.min(start + size));
                     }
                 }
                 CollectiveOp::InclusiveScan(_) | CollectiveOp::ExclusiveScan { .. } => {
@@ -97,11 +93,11 @@ impl Machine<'_> {
                         before = Some(through);
                     }
                 }
-                CollectiveOp::Shuffle | CollectiveOp::First => present.for_each(|lane| {
-                    let source = effect
-                        .args
-                        .get(1)
-                        .map_or(first, |&id| members.start + self.values.get(id, lane) as usize);
+                CollectiveOp::First => {
+                    self.values.fill(result, members, self.values.get(value, first));
+                }
+                CollectiveOp::Shuffle => present.for_each(|lane| {
+                    let source = members.start + self.values.get(effect.args[1], lane) as usize;
                     let takes_part = members.contains(&source) && mask.contains(source);
                     let bits = if takes_part { self.values.get(value, source) } else { 0 };
                     self.values.set(result, lane, bits);
@@ -117,9 +113,14 @@ impl Machine<'_> {
             .map_or(own, |(before, combine)| combine.call([before, own, 0]))
     }
 
-    fn reduce(&mut self, effect: &Effect, lanes: impl Iterator<Item = usize> + Clone) {
-        let mut total = None;
-        lanes.clone().for_each(|lane| total = Some(self.combined(effect, total, lane)));
-        lanes.for_each(|lane| self.values.set(effect.results[0], lane, total.unwrap_or(0)));
+    /// Like any step, this may overwrite the result in inactive lanes.
+    fn reduce(&mut self, effect: &Effect, members: Range<usize>) {
+        let column = self.values.column(effect.args[0]);
+        let present = members.clone().filter(|&lane| self.mask.contains(lane));
+        let combine = effect.combine.as_ref().expect("a reduction has an operation");
+        let total = present.map(|lane| column.get(lane)).reduce(|a, b| combine.call([a, b, 0]));
+        if let Some(total) = total {
+            self.values.fill(effect.results[0], members, total);
+        }
     }
 }

@@ -54,12 +54,11 @@ impl<'a> Machine<'a> {
     /// Gives lane `n` the value `(skipped + n) / run % period`, without dividing for each.
     fn count_up(&mut self, result: Location, run: u64, skipped: u64, period: u64) {
         let (mut value, mut left) = (skipped / run % period, run - skipped % run);
-        for lane in 0..self.run.plan.capacity() {
-            self.values.set(result, lane, value);
-            left -= 1;
-            if left == 0 {
-                (value, left) = (if value + 1 == period { 0 } else { value + 1 }, run);
-            }
+        let (mut lane, lanes) = (0, self.run.plan.capacity());
+        while lane < lanes {
+            let end = lane + left.min((lanes - lane) as u64) as usize;
+            self.values.fill(result, lane..end, value);
+            (lane, value, left) = (end, if value + 1 == period { 0 } else { value + 1 }, run);
         }
     }
 

@@ -14,7 +14,7 @@ mod values;
 use std::ops::ControlFlow;
 
 use refcl_ir::Site;
-use refcl_simd::{Mask, Survey};
+use refcl_simd::{CHUNK, Mask, Survey};
 
 use self::batch_memory::BatchMemory;
 use self::flow::Flow;
@@ -91,7 +91,7 @@ impl<'a> Machine<'a> {
             first_group_id: [0; 3],
             observers: Vec::new(),
             faults: FaultLog::default(),
-            offsets: vec![0; plan.capacity()],
+            offsets: vec![0; plan.capacity().next_multiple_of(CHUNK)],
             surveys: std::iter::repeat_with(Survey::default).take(run.code.surveys).collect(),
             refused: Mask::EMPTY,
             changes: 0,

@@ -1,6 +1,6 @@
 //! The uniform and the varying values of a batch.
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
 use bytemuck::Pod;
 use refcl_simd::{CHUNK, Mask, Registers};
@@ -62,6 +62,18 @@ impl Values {
         match location.place {
             Place::Scalar(id) => self[id] = bits,
             Place::Lanes(register) => self.registers.set(register, location.ty, lane, bits),
+        }
+    }
+
+    /// Gives some lanes one value.
+    pub fn fill(&mut self, location: Location, lanes: Range<usize>, bits: u64) {
+        let registers = &mut self.registers;
+        match (location.place, location.ty.bytes()) {
+            (Place::Scalar(id), _) => self[id] = bits,
+            (Place::Lanes(to), 1) => registers.lanes_mut(to)[lanes].fill(bits as u8),
+            (Place::Lanes(to), 2) => registers.lanes_mut(to)[lanes].fill(bits as u16),
+            (Place::Lanes(to), 4) => registers.lanes_mut(to)[lanes].fill(bits as u32),
+            (Place::Lanes(to), _) => registers.lanes_mut(to)[lanes].fill(bits),
         }
     }
 

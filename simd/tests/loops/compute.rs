@@ -181,7 +181,9 @@ fn fused_loops_equal_their_two_operations() {
 #[test]
 fn estimates_are_right_or_nan() {
     use MathFn::*;
-    for function in [Cos, Exp, Exp2, Exp10, Log, Log2, Log10, Pow, Powr, Rsqrt, Sin, Tan, Tanh] {
+    for function in
+        [Cos, Exp, Exp2, Exp10, Log, Log2, Log10, Pow, Pown, Powr, Rsqrt, Sin, Tan, Tanh]
+    {
         let op = ScalarOp::Math(function, F32);
         let [definition, _] = definitions(op);
         let loops = check(LaneOp::Estimate(function), &op.operand_types(), F32, |inputs, bits| {
