@@ -132,7 +132,7 @@ impl Kernel {
                 op,
                 ScalarOp::Int(..) | ScalarOp::IntToInt { .. } | ScalarOp::Bitcast { .. }
             ),
-            LaneOp::Estimate(_) => true,
+            LaneOp::Estimate(..) => true,
             _ => false,
         };
         let is_default =

@@ -8,7 +8,7 @@ use refcl_builtins::op::{MathFn, ScalarOp};
 use refcl_builtins::types::ScalarType;
 
 use crate::isa::Tier;
-use crate::{CHUNK, Isa, Mask, Register, Registers, float, integer, scalar};
+use crate::{CHUNK, Isa, Mask, Register, Registers, estimate, float, integer, scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LaneOp {
@@ -20,8 +20,8 @@ pub enum LaneOp {
         outer: ScalarOp,
         swapped: bool,
     },
-    /// The correctly rounded `F32` result, or NaN where the caller must compute it.
-    Estimate(MathFn),
+    /// The correctly rounded result, or NaN where the caller must compute it.
+    Estimate(MathFn, ScalarType),
     Select(ScalarType),
     Copy(ScalarType),
     /// A copy that leaves inactive lanes as they are.
@@ -76,7 +76,7 @@ impl LaneOp {
             Self::Scalar(op) => float::operation(isa, op),
             Self::Fused { inner, outer, swapped } => integer::fused(isa, inner, outer)
                 .or_else(|| float::fused(isa, inner, outer, swapped)),
-            Self::Estimate(function) => float::estimate(isa, function),
+            Self::Estimate(function, ty) => estimate::function(isa, function, ty),
             Self::Select(ty) => by_size!(ty, select),
             Self::Blend(ty) => by_size!(ty, blend),
             Self::NarrowIndex => {

@@ -1,7 +1,6 @@
 //! The floating-point operations that have a loop. Tests hold each equal to its definition.
 
-use refcl_builtins::math::fast;
-use refcl_builtins::op::{FloatOp, MathFn, ScalarOp};
+use refcl_builtins::op::{FloatOp, ScalarOp};
 use refcl_builtins::types::Rounding::{NearestEven, TowardNegative, TowardZero};
 use refcl_builtins::types::ScalarType::{F16, F32, F64, I8, I16, I32, I64};
 use refcl_builtins::types::Sign::{Signed, Unsigned};
@@ -11,7 +10,7 @@ use crate::{Isa, half};
 
 macro_rules! format {
     ($module:ident, $float:ty, $bits:ty, $quiet_nan:expr) => {
-        mod $module {
+        pub(crate) mod $module {
             use super::*;
 
             type F = $float;
@@ -29,6 +28,16 @@ macro_rules! format {
                 if a == b { tie } else { winner }
             }
 
+            #[inline(always)]
+            pub fn min(a: F, b: F) -> $bits {
+                extreme(a, b, a < b, a.to_bits() | b.to_bits())
+            }
+
+            #[inline(always)]
+            pub fn max(a: F, b: F) -> $bits {
+                extreme(a, b, a > b, a.to_bits() & b.to_bits())
+            }
+
             pub fn operation(isa: Isa, op: FloatOp) -> Option<Loop> {
                 Some(match op {
                     FloatOp::Neg => unary(isa, |a: F| -a),
@@ -43,12 +52,8 @@ macro_rules! format {
                     FloatOp::Sub => binary(isa, |a: F, b| canonical(a - b)),
                     FloatOp::Mul => binary(isa, |a: F, b| canonical(a * b)),
                     FloatOp::Div => binary(isa, |a: F, b| canonical(a / b)),
-                    FloatOp::Min => {
-                        binary(isa, |a: F, b| extreme(a, b, a < b, a.to_bits() | b.to_bits()))
-                    }
-                    FloatOp::Max => {
-                        binary(isa, |a: F, b| extreme(a, b, a > b, a.to_bits() & b.to_bits()))
-                    }
+                    FloatOp::Min => binary(isa, min),
+                    FloatOp::Max => binary(isa, max),
                     FloatOp::CopySign => binary(isa, F::copysign),
                     FloatOp::Eq => binary(isa, |a: F, b| u8::from(a == b)),
                     FloatOp::Ne => binary(isa, |a: F, b| u8::from(a != b)),
@@ -183,44 +188,5 @@ pub(crate) fn fused(isa: Isa, inner: ScalarOp, outer: ScalarOp, swapped: bool) -
         (Float(inner, F32), Float(outer, F32)) => single::fused(isa, inner, outer, swapped),
         (Float(inner, F64), Float(outer, F64)) => double::fused(isa, inner, outer, swapped),
         _ => None,
-    }
-}
-
-pub(crate) fn estimate(isa: Isa, function: MathFn) -> Option<Loop> {
-    macro_rules! estimates {
-        ($($variant:ident => $name:ident($($arg:ident),*) $(, $unused:tt)*;)*) => {
-            match function {
-                $(MathFn::$variant => wide(
-                    isa,
-                    #[inline(always)]
-                    |$($arg: f32),* $(, $unused)*| fast::$name::<true>($($arg),*),
-                ),)*
-                MathFn::Pown => wide(
-                    isa,
-                    #[inline(always)]
-                    |x: f32, n: i32, ()| {
-                        let is_exact = n.unsigned_abs() <= 1 << f32::MANTISSA_DIGITS;
-                        let estimate = fast::pow::<true>(x, n as f32);
-                        if is_exact { estimate } else { f32::NAN }
-                    },
-                ),
-                _ => None,
-            }
-        };
-    }
-    estimates! {
-        Cos => cos(x), (), ();
-        Exp => exp(x), (), ();
-        Exp2 => exp2(x), (), ();
-        Exp10 => exp10(x), (), ();
-        Log => log(x), (), ();
-        Log2 => log2(x), (), ();
-        Log10 => log10(x), (), ();
-        Pow => pow(x, y), ();
-        Powr => powr(x, y), ();
-        Rsqrt => rsqrt(x), (), ();
-        Sin => sin(x), (), ();
-        Tan => tan(x), (), ();
-        Tanh => tanh(x), (), ();
     }
 }

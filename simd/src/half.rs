@@ -1,12 +1,13 @@
 //! The `half` operations that have a loop. They compute in `float`, whose 24 bits are enough for
-//! the second rounding of a sum, a product or a quotient to be harmless.
+//! the second rounding of a sum, a product, a quotient or a root to be harmless.
 
 use std::hint::select_unpredictable as select;
 
 use refcl_builtins::op::FloatOp;
 
 use crate::Isa;
-use crate::compute::{Loop, binary, unary};
+use crate::compute::{Loop, binary, ternary, unary};
+use crate::float::single;
 
 const SIGN: u16 = 0x8000;
 const INFINITY: u32 = 0x7C00;
@@ -37,6 +38,17 @@ pub(crate) fn narrow(value: f32) -> u16 {
     select(value.is_nan(), QUIET_NAN, rounded | (value.to_bits() >> 16) as u16 & SIGN)
 }
 
+/// `a * b + c`, with its last bit set if it is inexact, so that it can be rounded again.
+#[inline(always)]
+fn sum_rounded_to_odd(a: f32, b: f32, c: f32) -> f32 {
+    let product = a * b;
+    let sum = product + c;
+    let taken = sum - product;
+    let lost = (product - (sum - taken)) + (c - taken);
+    let toward_zero = sum.to_bits().wrapping_sub((lost.to_bits() ^ sum.to_bits()) >> 31);
+    select(lost.abs() > 0.0, f32::from_bits(toward_zero | 1), sum)
+}
+
 pub(crate) fn operation(isa: Isa, op: FloatOp) -> Option<Loop> {
     macro_rules! widened {
         (|$a:ident, $b:ident| $result:expr) => {
@@ -57,6 +69,15 @@ pub(crate) fn operation(isa: Isa, op: FloatOp) -> Option<Loop> {
         FloatOp::Sub => widened!(|a, b| narrow(a - b)),
         FloatOp::Mul => widened!(|a, b| narrow(a * b)),
         FloatOp::Div => widened!(|a, b| narrow(a / b)),
+        FloatOp::Min => widened!(|a, b| narrow(f32::from_bits(single::min(a, b)))),
+        FloatOp::Max => widened!(|a, b| narrow(f32::from_bits(single::max(a, b)))),
+        FloatOp::CopySign => binary(isa, |a: u16, b| a & !SIGN | b & SIGN),
+        FloatOp::Sqrt => unary(isa, |a| narrow(widen(a).sqrt())),
+        FloatOp::Fma => ternary(
+            isa,
+            #[inline(always)]
+            |a, b, c| narrow(sum_rounded_to_odd(widen(a), widen(b), widen(c))),
+        ),
         FloatOp::Eq => widened!(|a, b| u8::from(a == b)),
         FloatOp::Ne => widened!(|a, b| u8::from(a != b)),
         FloatOp::Lt => widened!(|a, b| u8::from(a < b)),

@@ -6,6 +6,7 @@
 
 mod compute;
 mod environment;
+mod estimate;
 mod float;
 mod half;
 mod integer;

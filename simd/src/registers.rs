@@ -86,9 +86,13 @@ impl Registers {
         from.move_to(to, |chunk| low_bits(&chunks[chunk]) ^ flip);
     }
 
-    /// The lanes of `mask` in which an `F32` register is NaN.
-    pub fn nan_lanes(&self, register: Register, mask: &Mask) -> Mask {
-        self.lanes_where(register, mask, f32::is_nan)
+    /// The lanes of `mask` in which an `F32` or `F64` register is NaN.
+    #[inline(always)]
+    pub fn nan_lanes(&self, register: Register, ty: ScalarType, mask: &Mask) -> Mask {
+        match ty {
+            ScalarType::F32 => self.lanes_where(register, mask, f32::is_nan),
+            _ => self.lanes_where(register, mask, f64::is_nan),
+        }
     }
 
     #[inline(always)]

@@ -20,7 +20,7 @@ pub struct Report {
     pub wrong: u64,
     /// The inputs whose result came from MPFR.
     decided_by_mpfr: u64,
-    /// The inputs that the vectorisable form with FMA answered itself.
+    /// The inputs that the vectorisable form answered itself.
     answered_fast: u64,
     examples: Vec<String>,
 }
@@ -85,8 +85,7 @@ pub fn check_all(function: Function) -> Report {
 fn check_batch(function: Function, inputs: &[[u64; 2]], screen: Option<&Screen>) -> Report {
     let scalar = evaluator(function.op());
     let second_type = function.second_type().unwrap_or(ScalarType::I32);
-    let fast =
-        if function.ty == ScalarType::F32 { fast::results(function.name, inputs) } else { None };
+    let fast = fast::results(function, inputs);
     let mut report = Report { inputs: inputs.len() as u64, ..Report::default() };
     for (index, &input @ [a, b]) in inputs.iter().enumerate() {
         let (x, y) = (value(function.ty, a), value(second_type, b));
@@ -100,11 +99,10 @@ fn check_batch(function: Function, inputs: &[[u64; 2]], screen: Option<&Screen>)
         if result != expected {
             report.add_wrong("the result", input, result, expected);
         }
-        let Some([plain, fused]) = &fast else { continue };
-        report.answered_fast += u64::from(!fused[index].is_nan());
-        for (form, result) in [("the vector form", plain[index]), ("the FMA form", fused[index])] {
-            if !result.is_nan() && u64::from(result.to_bits()) != expected {
-                report.add_wrong(form, input, result.to_bits().into(), expected);
+        if let Some(result) = fast.as_ref().and_then(|results| results[index]) {
+            report.answered_fast += 1;
+            if result != expected {
+                report.add_wrong("the vector form", input, result, expected);
             }
         }
     }

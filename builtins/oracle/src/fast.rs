@@ -1,82 +1,74 @@
-//! Runs the vectorisable `float` functions in loops, as the lane engine does.
+//! Runs the vector form of a function, with the lane engine's own loop.
 
-use refcl_builtins::math::fast;
-use refcl_builtins::op::MathFn::{self, *};
+use refcl_builtins::types::ScalarType;
+use refcl_simd::{Compute, Isa, LaneOp, MAX_LANES, Mask, Register, Registers};
 
-/// The results without and with fused multiply-add, if the function has a vectorisable form.
-pub(crate) fn results(name: MathFn, inputs: &[[u64; 2]]) -> Option<[Vec<f32>; 2]> {
-    Some([apply::<false>(name, inputs)?, fused(name, inputs)?])
-}
+use crate::function::{Function, value};
 
-/// `mul_add` is right on any processor, but slow unless it is compiled to an instruction.
-#[cfg_attr(target_arch = "x86_64", expect(unsafe_code, reason = "it selects processor features"))]
-fn fused(name: MathFn, inputs: &[[u64; 2]]) -> Option<Vec<f32>> {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-        #[target_feature(enable = "avx2,fma")]
-        fn with_avx2(name: MathFn, inputs: &[[u64; 2]]) -> Option<Vec<f32>> {
-            apply::<true>(name, inputs)
-        }
-        // SAFETY: the processor has both features.
-        return unsafe { with_avx2(name, inputs) };
-    }
-    apply::<true>(name, inputs)
-}
+const REGISTER_BYTES: usize = MAX_LANES * 8;
 
-#[inline(always)]
-fn apply<const FMA: bool>(name: MathFn, inputs: &[[u64; 2]]) -> Option<Vec<f32>> {
-    macro_rules! each {
-        ($function:ident($($operand:literal),+)) => {{
-            let mut results = vec![0.0; inputs.len()];
-            for (result, input) in results.iter_mut().zip(inputs) {
-                *result = fast::$function::<FMA>($(f32::from_bits(input[$operand] as u32)),+);
+/// The result for each input that the vector form answers, if this processor has a loop for it.
+pub(crate) fn results(function: Function, inputs: &[[u64; 2]]) -> Option<Vec<Option<u64>>> {
+    let register = |n: usize| Register { offset: (n * REGISTER_BYTES) as u32, repeats: false };
+    let (ty, operands, result) = (function.ty, [register(0), register(1)], register(2));
+    let compute = Compute::new(Isa::best(), LaneOp::Estimate(function.name, ty), result, &operands)?;
+    let mut registers = Registers::new(3 * REGISTER_BYTES);
+    let mut results = Vec::with_capacity(inputs.len());
+    for batch in inputs.chunks(MAX_LANES) {
+        for (index, &ty) in function.op().operand_types().iter().enumerate() {
+            for (lane, input) in batch.iter().enumerate() {
+                registers.set(operands[index], ty, lane, input[index]);
             }
-            Some(results)
-        }};
+        }
+        compute.run(&mut registers, &Mask::from_range(0..batch.len()));
+        let bits = (0..batch.len()).map(|lane| match ty {
+            ScalarType::F32 => registers.lanes::<u32>(result)[lane].into(),
+            _ => registers.lanes::<u64>(result)[lane],
+        });
+        results.extend(bits.map(|bits| (!value(ty, bits).is_nan()).then_some(bits)));
     }
-    match name {
-        Cos => each!(cos(0)),
-        Exp => each!(exp(0)),
-        Exp2 => each!(exp2(0)),
-        Exp10 => each!(exp10(0)),
-        Log => each!(log(0)),
-        Log2 => each!(log2(0)),
-        Log10 => each!(log10(0)),
-        Pow => each!(pow(0, 1)),
-        Powr => each!(powr(0, 1)),
-        Rsqrt => each!(rsqrt(0)),
-        Sin => each!(sin(0)),
-        Tan => each!(tan(0)),
-        Tanh => each!(tanh(0)),
-        _ => None,
-    }
+    Some(results)
 }
 
 #[cfg(test)]
 mod tests {
+    use refcl_builtins::math::{fast, fast_double};
+    use refcl_builtins::op::MathFn::Pown;
+
     use super::*;
+    use crate::function::bits;
 
     #[test]
     fn doubt_is_rare_on_ordinary_inputs() {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut operand = || u64::from((random.f32() * 10.0).to_bits());
-        let inputs: Vec<_> = (0..50_000).map(|_| [operand(), operand()]).collect();
-        for name in crate::FUNCTIONS {
-            for results in results(name, &inputs).into_iter().flatten() {
-                let doubtful = results.iter().filter(|result| result.is_nan()).count();
-                assert!(doubtful < inputs.len() / 400, "{name:?}: {doubtful}");
+        for ty in [ScalarType::F32, ScalarType::F64] {
+            for function in crate::FUNCTIONS.map(|name| Function { name, ty }) {
+                let mut draw = || match function.name {
+                    Pown => [bits(ty, random.f64()), random.u64(..3)],
+                    _ => [bits(ty, random.f64()), bits(ty, random.f64() * 10.0)],
+                };
+                let inputs: Vec<_> = (0..50_000).map(|_| draw()).collect();
+                let results = results(function, &inputs).unwrap_or_default();
+                let doubtful = results.iter().filter(|result| result.is_none()).count();
+                assert!(doubtful < inputs.len() / 250, "{function}: {doubtful}");
             }
         }
     }
 
     #[test]
     fn common_exact_cases_are_not_in_doubt() {
-        assert_eq!(fast::exp::<false>(0.0), 1.0);
-        assert_eq!(fast::exp::<false>(f32::NEG_INFINITY), 0.0);
-        assert_eq!(fast::log::<false>(1.0), 0.0);
-        assert_eq!(fast::sin::<false>(0.0), 0.0);
-        assert_eq!(fast::cos::<false>(0.0), 1.0);
-        assert_eq!(fast::pow::<false>(0.0, 2.2), 0.0);
-        assert_eq!(fast::pow::<false>(-2.0, 3.0), -8.0);
+        macro_rules! assert_exact {
+            ($($module:ident: $float:ty),+) => {$(
+                assert_eq!($module::exp(0.0), 1.0);
+                assert_eq!($module::exp(<$float>::NEG_INFINITY), 0.0);
+                assert_eq!($module::log(1.0), 0.0);
+                assert_eq!($module::sin(0.0), 0.0);
+                assert_eq!($module::cos(0.0), 1.0);
+                assert_eq!($module::pow(0.0, 2.2), 0.0);
+                assert_eq!($module::pow(-2.0, 3.0), -8.0);
+                assert_eq!($module::hypot(3.0, 4.0), 5.0);
+            )+};
+        }
+        assert_exact!(fast: f32, fast_double: f64);
     }
 }

@@ -4,7 +4,6 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use refcl_builtins::atomic::AtomicOp;
 use refcl_builtins::eval::Evaluator;
 use refcl_builtins::op::ScalarOp;
-use refcl_builtins::types::ScalarType;
 use refcl_ir::{Block, Op};
 use refcl_simd::{Compute, LaneOp, ScalarRun, ScalarStep, Transfer};
 use rustc_hash::FxHashMap;
@@ -271,7 +270,7 @@ impl Emitter<'_> {
             self.instructions.extend(compute.map(Instruction::Compute));
         }
         let (op, only_doubtful) = match op {
-            LaneOp::Estimate(function) => (ScalarOp::Math(function, ScalarType::F32), true),
+            LaneOp::Estimate(function, ty) => (ScalarOp::Math(function, ty), true),
             LaneOp::Scalar(scalar) if !self.kernel.has_loop_for(self.plan, op) => (scalar, false),
             _ => return,
         };

@@ -91,7 +91,7 @@ impl Step {
     pub fn works_in_place(&self) -> bool {
         match self.action {
             // Doubtful lanes are computed again from the arguments.
-            Action::Pure(Pure::Lane(LaneOp::Estimate(_))) => false,
+            Action::Pure(Pure::Lane(LaneOp::Estimate(..))) => false,
             Action::Pure(_) | Action::Move { masked: false } => true,
             _ => false,
         }

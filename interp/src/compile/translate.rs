@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use refcl_builtins::op::ScalarOp;
-use refcl_builtins::types::ScalarType::{self, F32, I8, I16, I32, I64};
+use refcl_builtins::types::ScalarType::{self, I8, I16, I32, I64};
 use refcl_ir::{Access, Block, Edge, Inst, Op, ParameterKind, Terminator, Type, Value, ValueDef};
 use refcl_simd::LaneOp;
 use rustc_hash::FxHashMap;
@@ -232,17 +232,12 @@ impl Translator<'_> {
 
     fn scalar(&mut self, op: ScalarOp, args: &[Reg]) -> Reg {
         let graph = &mut self.graph;
-        if let ScalarOp::Math(function, F32) = op
+        if let ScalarOp::Math(function, ty) = op
+            && let estimate = LaneOp::Estimate(function, ty)
             && args.iter().any(|&arg| graph.varies(arg))
-            && graph.kernel.has_loop_for(graph.plan, LaneOp::Estimate(function))
+            && graph.kernel.has_loop_for(graph.plan, estimate)
         {
-            let ty = op.result_type();
-            return graph.pure(
-                Pure::Lane(LaneOp::Estimate(function)),
-                args,
-                ty,
-                Bounds::of_type(ty),
-            );
+            return graph.pure(Pure::Lane(estimate), args, ty, Bounds::of_type(ty));
         }
         graph.scalar(op, args)
     }

@@ -100,28 +100,16 @@ impl Values {
     /// Writes the lanes of one chunk that `active` has a bit for.
     #[inline(always)]
     pub fn set_chunk(&mut self, location: Location, chunk: usize, active: u32, bits: &[u64]) {
-        fn narrow<T>(lanes: &mut [T], chunk: usize, active: u32, bits: impl Fn(usize) -> T) {
-            let lanes = &mut lanes.as_chunks_mut::<CHUNK>().0[chunk];
-            match active {
-                u32::MAX => lanes.iter_mut().enumerate().for_each(|(lane, to)| *to = bits(lane)),
-                _ => refcl_simd::set_bits(active).for_each(|lane| lanes[lane] = bits(lane)),
-            }
+        #[inline(always)]
+        fn narrow<T>(bits: &[u64], cast: impl Fn(u64) -> T) -> [T; CHUNK] {
+            std::array::from_fn(|lane| cast(bits[lane]))
         }
-        let (registers, ty) = (&mut self.registers, location.ty);
-        match (location.place, ty.bytes()) {
-            (Place::Scalar(id), _) => {
-                self[id] = ty.truncate(bits[active.trailing_zeros() as usize])
-            }
-            (Place::Lanes(to), 1) => {
-                narrow(registers.lanes_mut(to), chunk, active, |n| ty.truncate(bits[n]) as u8)
-            }
-            (Place::Lanes(to), 2) => {
-                narrow(registers.lanes_mut(to), chunk, active, |n| bits[n] as u16)
-            }
-            (Place::Lanes(to), 4) => {
-                narrow(registers.lanes_mut(to), chunk, active, |n| bits[n] as u32)
-            }
-            (Place::Lanes(to), _) => narrow(registers.lanes_mut(to), chunk, active, |n| bits[n]),
+        let (ty, bits) = (location.ty, &bits[..CHUNK]);
+        match ty.bytes() {
+            1 => self.set_chunk_of(location, chunk, active, &narrow(bits, |it| ty.truncate(it) as u8)),
+            2 => self.set_chunk_of(location, chunk, active, &narrow(bits, |it| it as u16)),
+            4 => self.set_chunk_of(location, chunk, active, &narrow(bits, |it| it as u32)),
+            _ => self.set_chunk_of(location, chunk, active, &narrow(bits, |it| it)),
         }
     }
 
@@ -173,13 +161,19 @@ impl Values {
         }
     }
 
+    #[inline(always)]
     pub fn each_lane(&mut self, each: &EachLane, mask: &Mask) {
-        let EachLane { evaluator, args, result, only_doubtful } = each;
-        let mask =
-            if *only_doubtful { &self.registers.nan_lanes(result.register(), mask) } else { mask };
-        if mask.is_empty() {
-            return;
+        if !each.only_doubtful {
+            return self.evaluate(each, mask);
         }
+        let doubtful = self.registers.nan_lanes(each.result.register(), each.result.ty, mask);
+        if !doubtful.is_empty() {
+            self.evaluate(each, &doubtful);
+        }
+    }
+
+    #[inline(never)]
+    fn evaluate(&mut self, EachLane { evaluator, args, result, .. }: &EachLane, mask: &Mask) {
         let [mut first, mut second, mut third] = [[0; CHUNK]; 3];
         for (chunk, active) in mask.chunks() {
             for (lanes, &arg) in [&mut first, &mut second, &mut third].into_iter().zip(args) {

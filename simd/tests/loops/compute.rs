@@ -181,15 +181,15 @@ fn fused_loops_equal_their_two_operations() {
 #[test]
 fn estimates_are_right_or_nan() {
     use MathFn::*;
-    for function in
-        [Cos, Exp, Exp2, Exp10, Log, Log2, Log10, Pow, Pown, Powr, Rsqrt, Sin, Tan, Tanh]
-    {
-        let op = ScalarOp::Math(function, F32);
-        let [definition, _] = definitions(op);
-        let loops = check(LaneOp::Estimate(function), &op.operand_types(), F32, |inputs, bits| {
-            f32::from_bits(bits as u32).is_nan() || bits == definition.call(inputs)
-        });
-        assert_eq!(loops, Isa::available().count() - 1, "{function:?}");
+    for function in [Acos, Atan2, Cos, Exp, Expm1, Hypot, Log, Log1p, Pow, Pown, Rsqrt, Tan, Tanh] {
+        for (ty, infinity) in [(F32, 0xFF << 23), (F64, 0x7FF << 52)] {
+            let op = ScalarOp::Math(function, ty);
+            let [definition, _] = definitions(op);
+            let is_nan = |bits: u64| ty.truncate(bits << 1) >> 1 > infinity;
+            let agrees = |inputs, bits| is_nan(bits) || bits == definition.call(inputs);
+            let loops = check(LaneOp::Estimate(function, ty), &op.operand_types(), ty, agrees);
+            assert_eq!(loops, Isa::available().count() - 1, "{op:?}");
+        }
     }
 }
 

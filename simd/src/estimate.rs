@@ -1,0 +1,39 @@
+//! The library functions that have a loop, which leaves NaN where it cannot tell the result.
+
+use refcl_builtins::math::{fast, fast_double};
+use refcl_builtins::op::MathFn;
+use refcl_builtins::types::ScalarType::{self, F32, F64};
+
+use crate::Isa;
+use crate::compute::{Loop, wide};
+
+pub(crate) fn function(isa: Isa, function: MathFn, ty: ScalarType) -> Option<Loop> {
+    macro_rules! one {
+        ($function:path) => {
+            wide(isa, #[inline(always)] |x, (), ()| $function(x))
+        };
+    }
+    macro_rules! two {
+        ($function:path) => {
+            wide(isa, #[inline(always)] |x, y, ()| $function(x, y))
+        };
+    }
+    macro_rules! estimates {
+        ($($operands:ident: $($variant:ident => $name:ident),+;)+) => {
+            match (function, ty) {
+                $($(
+                    (MathFn::$variant, F32) => $operands!(fast::$name),
+                    (MathFn::$variant, F64) => $operands!(fast_double::$name),
+                )+)+
+                _ => None,
+            }
+        };
+    }
+    estimates! {
+        one: Exp => exp, Exp2 => exp2, Exp10 => exp10, Expm1 => expm1, Rsqrt => rsqrt;
+        one: Log => log, Log2 => log2, Log10 => log10, Log1p => log1p;
+        one: Sin => sin, Cos => cos, Tan => tan, Asin => asin, Acos => acos, Atan => atan;
+        one: Sinh => sinh, Cosh => cosh, Tanh => tanh;
+        two: Pow => pow, Pown => pown, Powr => powr, Atan2 => atan2, Hypot => hypot;
+    }
+}
