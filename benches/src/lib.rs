@@ -45,11 +45,13 @@ pub const WORKLOADS: &[Workload] = workloads! {
     "scan": Integers, [1 << 21], [128];
     "collatz": Integers, [1 << 17], [64];
     "waves": Floats, [1 << 19], [256];
+    "doubles": Floats, [1 << 18], [256];
     "pixels": Integers, [1 << 22], [256];
     "mix64": Integers, [1 << 19], [64];
     "particles": Floats, [1 << 19], [128];
     "calls": Floats, [1 << 19], [128];
     "search": Integers, [1 << 18], [64];
+    "rows": Floats, [1 << 12], [64];
     "tally": Integers, [1 << 17], [64];
     "sample": Image, [1024, 512], [16, 16];
     "serial": Integers, [1], [1];

@@ -6,20 +6,24 @@ use refcl_builtins::eval::Evaluator;
 use refcl_builtins::image::ImageQuery;
 use refcl_builtins::types::{AddressSpace, ScalarType, Sign};
 use refcl_ir::{Access, Block, Inst, Op, Site};
-use refcl_simd::{Compute, Register, ScalarRun, Transfer};
+use refcl_simd::{Compute, Register, ScalarStep, ThreadedCode, Transfer};
 
-use crate::Direction;
 use crate::analysis::Wait;
 use crate::plan::Plan;
+use crate::{AllocationId, Direction};
 
 #[derive(Debug)]
 pub struct Code {
     /// The prologue comes first. It computes what is the same for every batch.
     pub instructions: Vec<Instruction>,
+    /// Has a step for each instruction.
+    pub threaded: ThreadedCode,
     pub body: Label,
     pub scalars: Vec<u64>,
     pub register_bytes: usize,
     pub surveys: usize,
+    /// The allocation of each load that may read ahead, if nothing else in the launch overlaps it.
+    pub read_aheads: Vec<AllocationId>,
     pub is_independent: bool,
     pub has_loops: bool,
     pub takes_turns: bool,
@@ -73,8 +77,8 @@ pub enum Instruction {
         args: [ScalarId; 3],
         evaluator: Evaluator,
     },
-    /// The scalar operations that have code of their own, and so need no evaluator.
-    Scalars(ScalarRun),
+    /// A scalar operation that needs no evaluator. The threaded code takes over from here.
+    Threaded(ScalarStep),
     Splat {
         result: Register,
         ty: ScalarType,
@@ -289,6 +293,8 @@ pub struct MemoryInstruction {
     pub values: Box<[Location]>,
     /// For a load or a store whose values are in lanes.
     pub transfer: Option<Transfer>,
+    /// An index into [`Code::read_aheads`].
+    pub read_ahead: Option<usize>,
     /// Whether it needs neither a turn, nor an order of lanes, nor an observer's attention.
     pub is_plain: bool,
     pub result: Option<Location>,

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use refcl_builtins::types::{AddressSpace, Permission};
-use refcl_simd::{LaneBases, Region};
+use refcl_simd::{Area, LaneBases, Region};
 
 use crate::analysis::PrivateSlot;
 use crate::plan::Plan;
@@ -41,7 +41,21 @@ pub struct Home<'a> {
     pub is_protected: bool,
 }
 
-impl Home<'_> {
+impl<'a> Home<'a> {
+    /// For uniform accesses, which reach private memory only if there is just one lane.
+    fn area(&self) -> Area<'a> {
+        let (len, is_aligned) = (self.size as usize, self.address.is_multiple_of(8));
+        match self.backing {
+            Backing::Shared(region) if is_aligned => {
+                let open = |direction| if self.permits(direction) { region } else { Region::EMPTY };
+                Area::Shared { readable: open(Direction::Read), writable: open(Direction::Write) }
+            }
+            Backing::Local { start } => Area::Local { start, len },
+            Backing::Private(slot) => Area::Private { start: slot.start as usize, len },
+            _ => Area::Closed,
+        }
+    }
+
     #[inline(always)]
     pub fn holds(&self, offset: u64, bytes: u64) -> bool {
         offset <= self.size && bytes <= self.size - offset
@@ -58,6 +72,7 @@ impl Home<'_> {
 
 pub struct MemoryMap<'a> {
     homes: PrimaryMap<AllocationId, Home<'a>>,
+    pub areas: Box<[Area<'a>]>,
     /// The bytes of local memory that each group has.
     pub local_stride: usize,
     by_address: OnceLock<Vec<Home<'a>>>,
@@ -91,7 +106,8 @@ impl<'a> MemoryMap<'a> {
             homes.push(Home { id, backing, size, address, permission, is_protected });
         }
         let (by_address, local_bases, private_bases) = Default::default();
-        Self { homes, local_stride, by_address, local_bases, private_bases }
+        let areas = homes.values().map(Home::area).collect();
+        Self { homes, areas, local_stride, by_address, local_bases, private_bases }
     }
 
     /// For the value of an allocation register.
@@ -99,6 +115,20 @@ impl<'a> MemoryMap<'a> {
     pub fn home(&self, index: u64) -> &Home<'a> {
         let homes = self.homes.values().as_slice();
         homes.get(index as usize).unwrap_or(&homes[0])
+    }
+
+    /// Whether an allocation is shared, and no byte of it is among these.
+    pub fn is_apart_from(&self, id: AllocationId, others: &[AllocationId]) -> bool {
+        let bytes = |id: AllocationId| match self.homes[id].backing {
+            Backing::Shared(region) => {
+                Some(region.as_ptr().addr()..region.as_ptr().addr() + region.len())
+            }
+            _ => None,
+        };
+        bytes(id).is_some_and(|own| {
+            let mut others = others.iter().filter_map(|&other| bytes(other));
+            others.all(|other| other.end <= own.start || own.end <= other.start)
+        })
     }
 
     /// The allocation that an address is in, or else the one that it most likely strayed from.

@@ -10,12 +10,20 @@ use crate::compute::{Loop, wide};
 pub(crate) fn function(isa: Isa, function: MathFn, ty: ScalarType) -> Option<Loop> {
     macro_rules! one {
         ($function:path) => {
-            wide(isa, #[inline(always)] |x, (), ()| $function(x))
+            wide(
+                isa,
+                #[inline(always)]
+                |x, (), ()| $function(x),
+            )
         };
     }
     macro_rules! two {
         ($function:path) => {
-            wide(isa, #[inline(always)] |x, y, ()| $function(x, y))
+            wide(
+                isa,
+                #[inline(always)]
+                |x, y, ()| $function(x, y),
+            )
         };
     }
     macro_rules! estimates {

@@ -23,5 +23,5 @@ pub use isa::Isa;
 pub use mask::{CHUNK, MAX_LANES, Mask, set_bits};
 pub use region::Region;
 pub use registers::{Register, Registers};
-pub use scalar::{ScalarRun, ScalarStep};
-pub use transfer::{Addressing, LaneBases, Survey, Transfer};
+pub use scalar::{Area, ScalarAccess, ScalarStep, Surroundings, ThreadedCode};
+pub use transfer::{Addressing, LaneBases, ReadAhead, Survey, Transfer};

@@ -11,7 +11,8 @@ const REGISTER_BYTES: usize = MAX_LANES * 8;
 pub(crate) fn results(function: Function, inputs: &[[u64; 2]]) -> Option<Vec<Option<u64>>> {
     let register = |n: usize| Register { offset: (n * REGISTER_BYTES) as u32, repeats: false };
     let (ty, operands, result) = (function.ty, [register(0), register(1)], register(2));
-    let compute = Compute::new(Isa::best(), LaneOp::Estimate(function.name, ty), result, &operands)?;
+    let compute =
+        Compute::new(Isa::best(), LaneOp::Estimate(function.name, ty), result, &operands)?;
     let mut registers = Registers::new(3 * REGISTER_BYTES);
     let mut results = Vec::with_capacity(inputs.len());
     for batch in inputs.chunks(MAX_LANES) {

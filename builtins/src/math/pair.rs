@@ -66,7 +66,8 @@ impl Pair {
     pub const fn over(self, divisor: Self) -> Self {
         let reciprocal = 1.0 / divisor.high;
         let high = self.high * reciprocal;
-        let rest = (-high).mul_add(divisor.high, self.high) + (-high).mul_add(divisor.low, self.low);
+        let rest =
+            (-high).mul_add(divisor.high, self.high) + (-high).mul_add(divisor.low, self.low);
         Self { high, low: rest * reciprocal }
     }
 

@@ -5,6 +5,7 @@ mod layout;
 mod ordering;
 mod provenance;
 mod waits;
+mod writes;
 
 pub use control::Control;
 pub use layout::{Layout, PrivateSlot};
@@ -14,12 +15,16 @@ pub use waits::{Wait, Waits};
 
 use refcl_ir::{Function, Module};
 
+use crate::AllocationId;
+
 pub struct Analysis {
     pub control: Control,
     pub layout: Layout,
     pub provenance: Provenance,
     pub waits: Waits,
     pub ordering: Ordering,
+    /// The global allocations that the kernel may change, if they are known.
+    pub written: Option<Vec<AllocationId>>,
 }
 
 impl Analysis {
@@ -31,6 +36,7 @@ impl Analysis {
         layout.arrange_private_memory(function, &control, &provenance);
         let waits = Waits::new(function, &control, &layout, &provenance);
         let ordering = Ordering::new(function, &control, &layout, &provenance);
-        Self { control, layout, provenance, waits, ordering }
+        let written = writes::written_allocations(function, &control, &layout, &provenance);
+        Self { control, layout, provenance, waits, ordering, written }
     }
 }

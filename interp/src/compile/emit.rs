@@ -4,17 +4,18 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use refcl_builtins::atomic::AtomicOp;
 use refcl_builtins::eval::Evaluator;
 use refcl_builtins::op::ScalarOp;
-use refcl_ir::{Block, Op};
-use refcl_simd::{Compute, LaneOp, ScalarRun, ScalarStep, Transfer};
+use refcl_builtins::types::AddressSpace;
+use refcl_ir::{Block, Inst, Op};
+use refcl_simd::{Compute, LaneOp, ScalarStep, Transfer};
 use rustc_hash::FxHashMap;
 
 use super::Stepping;
 use super::allocate::Assignment;
-use super::graph::{Action, Pure, Reg, Step};
+use super::graph::{Action, Def, Pure, Reg, Step};
 use super::listing::{Destination, Exit, Listing, Segment, SegmentId};
 use crate::bytecode::*;
 use crate::plan::Plan;
-use crate::{Direction, Kernel};
+use crate::{AllocationId, Direction, Kernel};
 
 struct Emitter<'a> {
     kernel: &'a Kernel,
@@ -24,8 +25,9 @@ struct Emitter<'a> {
     stepping: Stepping,
     /// Until the end, targets are segments rather than instructions.
     instructions: Vec<Instruction>,
-    segment_start: usize,
     surveys: FxHashMap<Reg, usize>,
+    read_aheads: Vec<AllocationId>,
+    takes_turns: bool,
 }
 
 pub fn emit(
@@ -36,7 +38,10 @@ pub fn emit(
     assignment: Assignment,
 ) -> Code {
     let analysis = kernel.analysis();
-    let (instructions, segment_start, surveys) = Default::default();
+    let may_wait = analysis.waits.any.is_possible();
+    let takes_turns =
+        analysis.ordering.takes_turns || may_wait || plan.observed || plan.limits_steps;
+    let (instructions, surveys, read_aheads) = Default::default();
     let mut emitter = Emitter {
         kernel,
         plan,
@@ -44,8 +49,9 @@ pub fn emit(
         assignment: &assignment,
         stepping,
         instructions,
-        segment_start,
         surveys,
+        read_aheads,
+        takes_turns,
     };
     let mut starts: SecondaryMap<SegmentId, Label> = SecondaryMap::new();
     let mut past_turns = None;
@@ -56,24 +62,22 @@ pub fn emit(
         }
         emitter.segment(id, segment);
     }
-    let (mut instructions, surveys) = (emitter.instructions, emitter.surveys.len());
+    let Emitter { mut instructions, surveys, read_aheads, .. } = emitter;
     for label in instructions.iter_mut().flat_map(Instruction::labels) {
         *label = starts[SegmentId::new(label.0 as usize)];
     }
 
-    let may_wait = analysis.waits.any.is_possible();
     Code {
         is_independent: stepping == Stepping::Independent,
         has_loops: instructions.iter().any(|each| matches!(each, Instruction::Repeat(_))),
+        threaded: instructions.iter().map(super::thread::step).collect(),
         instructions,
         body: starts[SegmentId::new(1)],
-        surveys,
+        surveys: surveys.len(),
+        read_aheads,
         scalars: assignment.scalars,
         register_bytes: assignment.register_bytes,
-        takes_turns: analysis.ordering.takes_turns
-            || may_wait
-            || plan.observed
-            || plan.limits_steps,
+        takes_turns,
         past_turns: past_turns.filter(|_| {
             stepping == Stepping::LockStep && !may_wait && !plan.observed && !plan.limits_steps
         }),
@@ -115,9 +119,8 @@ impl Emitter<'_> {
     }
 
     fn segment(&mut self, id: SegmentId, segment: &Segment) {
-        self.segment_start = self.instructions.len();
         self.instructions.extend(segment.gathers.map(Instruction::Gather));
-        segment.steps.iter().for_each(|step| self.step(step));
+        segment.steps.iter().for_each(|step| self.step(segment, step));
         let analysis = self.kernel.analysis();
         let next = Label(id.index() as u32 + 1);
         let instruction = match segment.exit {
@@ -159,7 +162,7 @@ impl Emitter<'_> {
         self.instructions.push(instruction);
     }
 
-    fn step(&mut self, step: &Step) {
+    fn step(&mut self, segment: &Segment, step: &Step) {
         let (args, results) = (self.locations(&step.args), self.locations(&step.results));
         let function = self.kernel.function();
         let instruction = match step.action {
@@ -198,39 +201,67 @@ impl Emitter<'_> {
                 }))
             }
             Action::Access { inst, form } => {
-                let element = form.access.element.storage();
-                let (address, operands) = args.split_at(Address::REGISTERS);
-                let values = if form.kind == AccessKind::Load { &results[..] } else { operands };
-                let in_lanes = values.iter().filter(|value| matches!(value.place, Place::Lanes(_)));
-                let registers: Vec<_> = in_lanes.map(|value| value.register()).collect();
-                let (isa, access) = (self.plan.isa, form.access);
-                let transfer = match form.kind {
-                    _ if registers.is_empty() => None,
-                    AccessKind::Atomic(_) => None,
-                    AccessKind::Load => Some(Transfer::load(isa, element, &registers)),
-                    AccessKind::Store => Some(Transfer::store(isa, element, &registers)),
-                };
-                let direction = match form.kind {
-                    AccessKind::Load | AccessKind::Atomic(AtomicOp::Load) => Direction::Read,
-                    _ => Direction::Write,
-                };
-                let (site, bytes) = (function.insts[inst].site, access.bytes() as u64);
-                let survey = self.surveys.get(&step.args[Address::REGISTERS - 1]).copied();
-                let address = Address::new(address, survey);
-                Instruction::Access(Box::new(MemoryInstruction {
-                    request: Request { inst, site, direction, bytes, align: access.align },
-                    form,
-                    extension: Extension::new(address.index.ty, form.sign),
-                    element_bytes: element.bytes(),
-                    address,
-                    values: values.into(),
-                    is_plain: !access.volatile && !self.plan.observed && !self.plan.seeded,
-                    result: results.first().copied(),
-                    transfer,
-                }))
+                Instruction::Access(Box::new(self.access(segment, step, inst, form)))
             }
         };
         self.instructions.push(instruction);
+    }
+
+    fn access(
+        &mut self,
+        segment: &Segment,
+        step: &Step,
+        inst: Inst,
+        form: AddressForm,
+    ) -> MemoryInstruction {
+        let (args, results) = (self.locations(&step.args), self.locations(&step.results));
+        let element = form.access.element.storage();
+        let (address, operands) = args.split_at(Address::REGISTERS);
+        let values = if form.kind == AccessKind::Load { &results[..] } else { operands };
+        let in_lanes = values.iter().filter(|value| matches!(value.place, Place::Lanes(_)));
+        let registers: Vec<_> = in_lanes.map(|value| value.register()).collect();
+        let (isa, access) = (self.plan.isa, form.access);
+        let transfer = match form.kind {
+            _ if registers.is_empty() => None,
+            AccessKind::Atomic(_) => None,
+            AccessKind::Load => Some(Transfer::load(isa, element, &registers)),
+            AccessKind::Store => Some(Transfer::store(isa, element, &registers)),
+        };
+        let direction = match form.kind {
+            AccessKind::Load | AccessKind::Atomic(AtomicOp::Load) => Direction::Read,
+            _ => Direction::Write,
+        };
+        let (site, bytes) = (self.kernel.function().insts[inst].site, access.bytes() as u64);
+        let survey = self.surveys.get(&step.args[Address::REGISTERS - 1]).copied();
+        let address = Address::new(address, survey);
+        let may_walk = form.kind == AccessKind::Load
+            && access.count == 1
+            && segment.innermost.is_some()
+            && matches!(address.index.place, Place::Lanes(_));
+        MemoryInstruction {
+            request: Request { inst, site, direction, bytes, align: access.align },
+            form,
+            extension: Extension::new(address.index.ty, form.sign),
+            element_bytes: element.bytes(),
+            address,
+            values: values.into(),
+            is_plain: !access.volatile && !self.plan.observed && !self.plan.seeded,
+            result: results.first().copied(),
+            transfer,
+            read_ahead: may_walk.then(|| self.read_ahead(step.args[0])).flatten(),
+        }
+    }
+
+    /// A kernel that takes turns may learn of changes that the host or another launch has made.
+    fn read_ahead(&mut self, allocation: Reg) -> Option<usize> {
+        let Def::Constant(index) = self.listing.regs[allocation].def else { return None };
+        let (allocation, written) =
+            (AllocationId::new(index as usize), &self.kernel.analysis().written);
+        let is_global = self.kernel.analysis().layout.space(allocation) == AddressSpace::Global;
+        (is_global && !self.takes_turns && !written.as_ref()?.contains(&allocation)).then(|| {
+            self.read_aheads.push(allocation);
+            self.read_aheads.len() - 1
+        })
     }
 
     fn evaluator(&self, op: ScalarOp) -> Evaluator {
@@ -238,19 +269,9 @@ impl Emitter<'_> {
     }
 
     fn scalar_op(&mut self, op: LaneOp, args: [ScalarId; 3], result: ScalarId) {
-        let step = ScalarStep::new(self.plan.isa, op, result.0, args.map(|arg| arg.0));
+        let step = ScalarStep::operation(self.plan.isa, op, result.0, args.map(|arg| arg.0));
         match (step.filter(|_| self.kernel.has_loop_for(self.plan, op)), op) {
-            (Some(step), _) => {
-                let is_in_segment = self.instructions.len() > self.segment_start;
-                if let Some(Instruction::Scalars(run)) = self.instructions.last_mut()
-                    && is_in_segment
-                    && run.has_room()
-                {
-                    run.push(step);
-                } else {
-                    self.instructions.push(Instruction::Scalars(ScalarRun::new(step)));
-                }
-            }
+            (Some(step), _) => self.instructions.push(Instruction::Threaded(step)),
             (None, LaneOp::Scalar(op)) => {
                 let evaluator = self.evaluator(op);
                 self.instructions.push(Instruction::Scalar { result, args, evaluator });

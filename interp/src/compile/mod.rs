@@ -5,7 +5,8 @@
 //!    out of loops as they are made, after [`algebra`] has narrowed them; [`address`] splits each
 //!    address into a uniform part and a 32-bit index.
 //! 3. [`listing`] puts the steps in their final order, and [`tidy`] drops and fuses some.
-//! 4. [`allocate`] gives each register its place, and [`emit`] writes the instructions.
+//! 4. [`allocate`] gives each register its place, and [`emit`] writes the instructions, which
+//!    [`thread`] links for work on uniform values.
 //!
 //! Lanes normally run in lock-step: the earliest block that has lanes runs next, so no block runs
 //! twice for different lanes unless a loop goes round. Pure steps then need no mask, and values
@@ -21,6 +22,7 @@ mod emit;
 mod graph;
 mod ids;
 mod listing;
+mod thread;
 mod tidy;
 mod translate;
 mod uniformity;

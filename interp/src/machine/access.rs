@@ -53,13 +53,15 @@ impl<'a> Machine<'a> {
             return false;
         }
         let region = self.memory.run_at(home, 0, offset);
-        let (size, values) = (instruction.element_bytes, instruction.values.iter().enumerate());
-        if instruction.request.direction == Direction::Read {
-            values.for_each(|(n, value)| self.values[value.scalar()] = region.load(n * size, size));
-        } else {
-            values.for_each(|(n, value)| region.store(n * size, size, self.values[value.scalar()]));
-            self.changes += 1;
+        let size = instruction.element_bytes;
+        let stores = instruction.request.direction == Direction::Write;
+        for (n, value) in instruction.values.iter().enumerate() {
+            match stores {
+                true => region.store(n * size, size, self.values[value.scalar()]),
+                false => self.values[value.scalar()] = region.load(n * size, size),
+            }
         }
+        self.changes += u64::from(stores);
         true
     }
 

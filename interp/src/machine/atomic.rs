@@ -116,11 +116,15 @@ impl Machine<'_> {
         let Job { instruction, op, home, lanes } = job;
         let (size, operands) = (size_of::<T>(), &instruction.values[..op.value_operands()]);
         let (mut wrote, mut changed) = (if op == AtomicOp::Load { Mask::EMPTY } else { *lanes }, 0);
-        let has_one_offset = matches!(instruction.address.index.place, Place::Scalar(_));
+        let is_uniform = matches!(instruction.address.index.place, Place::Scalar(_));
         let local_bases = self.run.map.local_bases(&self.run.plan);
         for (chunk, active) in lanes.chunks() {
             let [first, second] = self.values.chunks_of(operands, chunk);
-            let (offsets, bases) = (&self.offsets[chunk * CHUNK..], local_bases.of_chunk(chunk));
+            let (offsets, bases) =
+                (&self.offsets[chunk * CHUNK..][..CHUNK], local_bases.of_chunk(chunk));
+            let has_one_offset = is_uniform
+                || offsets[0] == offsets[CHUNK - 1]
+                    && offsets.iter().fold(0, |any, offset| any | offset ^ offsets[0]) == 0;
             let mut results = [T::zeroed(); CHUNK];
             let mut apply = |lane: usize, old: T| {
                 let new = change(old, first[lane], second[lane]);

@@ -77,7 +77,6 @@ struct Spinner {
 #[derive(Default)]
 pub struct Flow {
     ready: Queue,
-    /// Running lanes may go straight to any instruction before this one.
     earliest_ready: u32,
     gathering: Queue,
     spinners: Vec<Spinner>,
@@ -126,15 +125,22 @@ impl Machine<'_> {
         Some(lanes)
     }
 
+    /// The running lanes may go straight to any instruction before this one.
+    #[inline(always)]
+    pub(super) fn horizon(&self) -> u32 {
+        self.flow.earliest_ready.min(self.pass_turn_at)
+    }
+
     /// Sends the running lanes to `target`, and says where to go on.
     #[inline(always)]
     pub(super) fn go(&mut self, target: Label) -> ControlFlow<Pause, Label> {
-        if target.0 < self.flow.earliest_ready.min(self.pass_turn_at) {
+        if target.0 < self.horizon() {
             return Continue(target);
         }
         self.wait_at(target)
     }
 
+    #[inline(always)]
     fn wait_at(&mut self, target: Label) -> ControlFlow<Pause, Label> {
         // Most often the lanes have caught up with the earliest that wait.
         if target.0 == self.flow.earliest_ready
@@ -173,22 +179,37 @@ impl Machine<'_> {
     }
 
     /// Picks lanes to run when the running ones have ended or are waiting.
+    #[inline(always)]
     pub(super) fn next_lanes(&mut self) -> ControlFlow<Pause, Label> {
-        let flow = &mut self.flow;
-        let chosen = match &flow.seeded {
-            None => flow.ready.0.pop(),
-            Some(seeded) => {
-                seeded.sub_groups.iter().find_map(|team| flow.ready.take_earliest_of(team))
-            }
-        };
-        flow.note_earliest();
-        if let Some((label, lanes)) = chosen {
-            self.mask = lanes;
-            if label.0 >= self.pass_turn_at {
-                self.pass_turn();
-            }
-            return Continue(label);
+        if self.flow.seeded.is_none()
+            && let Some(&(label, ref lanes)) = self.flow.ready.0.last()
+        {
+            self.mask = *lanes;
+            self.flow.ready.0.pop();
+            return self.switch_to(label);
         }
+        self.next_lanes_with_care()
+    }
+
+    #[inline(always)]
+    fn switch_to(&mut self, label: Label) -> ControlFlow<Pause, Label> {
+        self.flow.note_earliest();
+        if label.0 >= self.pass_turn_at {
+            self.pass_turn();
+        }
+        Continue(label)
+    }
+
+    #[inline(never)]
+    fn next_lanes_with_care(&mut self) -> ControlFlow<Pause, Label> {
+        let flow = &mut self.flow;
+        let mut sub_groups = flow.seeded.iter().flat_map(|seeded| &seeded.sub_groups);
+        if let Some((label, lanes)) = sub_groups.find_map(|team| flow.ready.take_earliest_of(team))
+        {
+            self.mask = lanes;
+            return self.switch_to(label);
+        }
+        flow.note_earliest();
         if !flow.spinners.is_empty() {
             return self.retry_spinners();
         }

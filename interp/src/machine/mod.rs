@@ -14,7 +14,7 @@ mod values;
 use std::ops::ControlFlow;
 
 use refcl_ir::Site;
-use refcl_simd::{CHUNK, Mask, Survey};
+use refcl_simd::{CHUNK, Mask, ReadAhead, Surroundings, Survey};
 
 use self::batch_memory::BatchMemory;
 use self::flow::Flow;
@@ -60,6 +60,8 @@ pub struct Machine<'a> {
     /// Each lane's offset in the access under way.
     offsets: Vec<u64>,
     surveys: Vec<Survey>,
+    /// None for a load whose memory the launch may change.
+    read_aheads: Vec<Option<ReadAhead>>,
     /// The lanes that a transfer turned down; empty between accesses.
     refused: Mask,
     /// Counts the batch's instructions that changed memory.
@@ -80,6 +82,8 @@ impl<'a> Machine<'a> {
             groups: plan.groups_per_batch,
             group_size: plan.group_size(),
         };
+        let written = run.launch.kernel.analysis().written.as_deref().unwrap_or_default();
+        let read_ahead = |&id| run.map.is_apart_from(id, written).then(ReadAhead::default);
         let mut machine = Box::new(Self {
             run,
             values: Values::new(&run.code),
@@ -93,6 +97,7 @@ impl<'a> Machine<'a> {
             faults: FaultLog::default(),
             offsets: vec![0; plan.capacity().next_multiple_of(CHUNK)],
             surveys: std::iter::repeat_with(Survey::default).take(run.code.surveys).collect(),
+            read_aheads: run.code.read_aheads.iter().map(read_ahead).collect(),
             refused: Mask::EMPTY,
             changes: 0,
             iterations: 0,
@@ -167,7 +172,7 @@ impl<'a> Machine<'a> {
                     values[result] =
                         evaluator.call([values[args[0]], values[args[1]], values[args[2]]]);
                 }
-                Instruction::Scalars(ref run) => run.run(&mut values.scalars),
+                Instruction::Threaded(_) => next = self.run_threaded(next - 1),
                 Instruction::Splat { result, ty, source } => {
                     let bits = values[source];
                     values.registers.splat(result, ty, bits);
@@ -202,6 +207,20 @@ impl<'a> Machine<'a> {
                 Instruction::End => transfer!(self.next_lanes()),
             }
         }
+    }
+
+    #[inline(always)]
+    fn run_threaded(&mut self, start: usize) -> usize {
+        let around = Surroundings {
+            horizon: self.horizon(),
+            areas: &self.run.map.areas,
+            local: self.memory.local.from(0),
+            private: self.memory.private.from(0),
+            iterations: &mut self.iterations,
+            last_iteration: self.next_check,
+            stores: &mut self.changes,
+        };
+        self.run.code.threaded.run(start, &mut self.values.scalars, around)
     }
 
     #[inline(always)]

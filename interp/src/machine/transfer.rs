@@ -107,7 +107,8 @@ impl Machine<'_> {
             keep_inactive: lanes.is_some_and(|lanes| *lanes != self.mask),
             is_unshared: !matches!(home.backing, Backing::Shared(_)),
         };
-        transfer.run(&mut self.values.registers, &addressing, mask, &mut self.refused);
+        let read_ahead = instruction.read_ahead.and_then(|index| self.read_aheads[index].as_mut());
+        transfer.run(&mut self.values.registers, &addressing, mask, &mut self.refused, read_ahead);
         if !self.refused.is_empty() {
             let refused = std::mem::take(&mut self.refused);
             self.check_and_access_each(instruction, home, &refused);

@@ -106,7 +106,12 @@ impl Values {
         }
         let (ty, bits) = (location.ty, &bits[..CHUNK]);
         match ty.bytes() {
-            1 => self.set_chunk_of(location, chunk, active, &narrow(bits, |it| ty.truncate(it) as u8)),
+            1 => self.set_chunk_of(
+                location,
+                chunk,
+                active,
+                &narrow(bits, |it| ty.truncate(it) as u8),
+            ),
             2 => self.set_chunk_of(location, chunk, active, &narrow(bits, |it| it as u16)),
             4 => self.set_chunk_of(location, chunk, active, &narrow(bits, |it| it as u32)),
             _ => self.set_chunk_of(location, chunk, active, &narrow(bits, |it| it)),

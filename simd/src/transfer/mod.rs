@@ -7,6 +7,7 @@
 
 mod moves;
 mod pattern;
+mod read_ahead;
 mod transpose;
 
 use bytemuck::Pod;
@@ -14,6 +15,7 @@ use refcl_builtins::types::ScalarType;
 
 use self::moves::{Job, Loops};
 pub use self::pattern::{LaneBases, Survey};
+pub use self::read_ahead::ReadAhead;
 use crate::{CHUNK, Isa, Mask, Region, Register, Registers};
 
 /// Memory this large is unlikely to be in a near cache.
@@ -89,6 +91,7 @@ impl Transfer {
         addressing: &Addressing,
         mask: &Mask,
         outside: &mut Mask,
+        read_ahead: Option<&mut ReadAhead>,
     ) {
         let Addressing { region, bases, index, lowest, mut span, mut first, scale, .. } =
             *addressing;
@@ -110,7 +113,10 @@ impl Transfer {
             region.part(first, furthest as usize + (count - 1) * stride + self.element_bytes);
         let file = registers.base(self.highest_register.max(index.offset));
 
+        let mut read_ahead =
+            read_ahead.filter(|_| count == 1 && u32::try_from(region.len()).is_ok());
         let mut job = Job {
+            first: first as u32,
             addressing,
             survey,
             span,
@@ -125,7 +131,7 @@ impl Transfer {
             let order = job.components.len().min(4).ilog2() as usize;
             // SAFETY: every step up to `span`, and every offset of the survey, stays in `memory`;
             // the registers are in the file; and the processor has the loop's instruction set.
-            unsafe { self.loops.transfer[order](&job, mask, outside) };
+            unsafe { self.loops.transfer[order](&job, mask, outside, read_ahead.take()) };
             job.components = &job.components[1 << order..];
             job.memory = job.memory.wrapping_add(stride << order);
         }

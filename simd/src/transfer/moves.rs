@@ -2,9 +2,9 @@
 
 use bytemuck::Pod;
 
-use super::Addressing;
 use super::pattern::{Offsets, Pattern, ROW, Scaling, Survey};
 use super::transpose::move_row;
+use super::{Addressing, ReadAhead};
 use crate::compute::blend_chunk;
 use crate::isa::Tier;
 use crate::{CHUNK, Isa, Mask, Register, set_bits};
@@ -21,6 +21,8 @@ pub(super) struct Job<'a> {
     pub span: u32,
     /// Where offset zero of the first of `components` is.
     pub memory: *mut u8,
+    /// The same as an offset in the region, for a [`ReadAhead`].
+    pub first: u32,
     pub file: *mut u8,
     pub components: &'a [Register],
     /// Whether one loop moves all of a lane's bytes, and they lie side by side.
@@ -28,10 +30,12 @@ pub(super) struct Job<'a> {
     pub is_streamed: bool,
 }
 
+type Loop = unsafe fn(&Job, &Mask, &mut Mask, Option<&mut ReadAhead>);
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Loops {
     /// For one, two and four components.
-    pub transfer: [unsafe fn(&Job, &Mask, &mut Mask); 3],
+    pub transfer: [Loop; 3],
     pub blend: unsafe fn(*mut u8, *const u8, usize, &Mask),
 }
 
@@ -79,9 +83,10 @@ unsafe fn transfer_portable<T: Pod, const N: usize, const STORE: bool>(
     job: &Job,
     mask: &Mask,
     outside: &mut Mask,
+    read_ahead: Option<&mut ReadAhead>,
 ) {
     // SAFETY: the caller's promise is passed on.
-    unsafe { transfer::<T, N, STORE>(job, mask, outside, Scaling::portable) }
+    unsafe { transfer::<T, N, STORE>(job, mask, outside, read_ahead, Scaling::portable) }
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -90,12 +95,13 @@ unsafe fn transfer_avx2<T: Pod, const N: usize, const STORE: bool>(
     job: &Job,
     mask: &Mask,
     outside: &mut Mask,
+    read_ahead: Option<&mut ReadAhead>,
 ) {
     let analyse = |scaling: Scaling, indices: &_, bases: &_, offsets: &mut _| {
         scaling.avx2(indices, bases, offsets)
     };
     // SAFETY: the caller's promise is passed on.
-    unsafe { transfer::<T, N, STORE>(job, mask, outside, analyse) }
+    unsafe { transfer::<T, N, STORE>(job, mask, outside, read_ahead, analyse) }
 }
 
 /// # Safety
@@ -105,6 +111,7 @@ unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
     job: &Job,
     mask: &Mask,
     outside: &mut Mask,
+    read_ahead: Option<&mut ReadAhead>,
     analyse: impl Fn(Scaling, &Offsets, &Offsets, &mut Offsets) -> Option<Pattern>,
 ) {
     let Job { memory, file, span, is_whole_vector, is_streamed, .. } = *job;
@@ -131,6 +138,7 @@ unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
         }),
     };
     let spares = STORE || keep_inactive;
+    let mut read_ahead = read_ahead.filter(|_| N == 1 && !spares);
 
     // Rows of vectors, and lanes that nothing is masked in, get the tightest loop.
     let mut rest = mask.live_chunks();
@@ -169,6 +177,14 @@ unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
                 )
             }
         };
+        if let (Some(Pattern::Scattered), Some(ahead)) = (pattern, &mut read_ahead)
+            && let Some(elements) =
+                ahead.chunk::<T>((chunk, active), job.addressing.region, job.first, offsets)
+        {
+            // SAFETY: both sides are a whole chunk, and only one is in the register file.
+            unsafe { mover.values[0].copy_from_nonoverlapping(elements.as_ptr(), CHUNK) };
+            continue;
+        }
         let takes_all = if spares {
             active == u32::MAX
         } else {
@@ -303,7 +319,7 @@ impl<T: Pod, const N: usize, const STORE: bool> Mover<T, N, STORE> {
 }
 
 #[inline(always)]
-fn prefetch(_address: *const u8) {
+pub(super) fn prefetch(_address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint that cannot fault, and every x86-64 processor has it.
     unsafe {

@@ -3,8 +3,9 @@ use refcl_builtins::op::{FloatOp, IntOp, MathFn, ScalarOp};
 use refcl_builtins::types::ScalarType::{self, *};
 use refcl_builtins::types::Sign::{Signed, Unsigned};
 use refcl_builtins::types::{FloatMode, Rounding};
-use refcl_simd::{Compute, Isa, LaneOp, MAX_LANES, Mask, Registers, ScalarRun, ScalarStep};
+use refcl_simd::{Compute, Isa, LaneOp, MAX_LANES, Mask, Registers, ScalarStep, ThreadedCode};
 
+use crate::scalar::Harness;
 use crate::{random_mask, register};
 
 const INTEGERS: [ScalarType; 4] = [I8, I16, I32, I64];
@@ -120,12 +121,12 @@ fn check(
         for (isa, compute) in &computes {
             registers.lanes_mut::<u64>(register(0)).fill(0x5555_5555_5555_5555);
             compute.run(&mut registers, &mask);
-            let run = ScalarRun::new(ScalarStep::new(*isa, op, 3, [0, 1, 2]).unwrap());
+            let code = ThreadedCode::from_iter(ScalarStep::operation(*isa, op, 3, [0, 1, 2]));
             for lane in mask.lanes() {
                 let bits = get(&registers, 0, result, lane);
                 let [a, b, c] = inputs[lane];
                 let mut scalars = [a, b, c, u64::MAX];
-                run.run(&mut scalars);
+                Harness::default().run(&code, 0, &mut scalars);
                 assert!(agrees([a, b, c], scalars[3]), "{op:?} on {isa:?} gave {scalars:x?}");
                 assert!(
                     agrees(inputs[lane], bits),
@@ -190,6 +191,21 @@ fn estimates_are_right_or_nan() {
             let loops = check(LaneOp::Estimate(function, ty), &op.operand_types(), ty, agrees);
             assert_eq!(loops, Isa::available().count() - 1, "{op:?}");
         }
+    }
+}
+
+#[test]
+fn half_fma_rounds_once_at_a_midpoint() {
+    // The product is a midpoint, and the smallest subnormal decides the rounding.
+    let op = LaneOp::Scalar(ScalarOp::Float(FloatOp::Fma, F16));
+    for isa in Isa::available() {
+        let code = ThreadedCode::from_iter(ScalarStep::operation(isa, op, 0, [0, 1, 2]));
+        let results = [0x8001, 0x0001].map(|addend| {
+            let mut values = [0x4C01, 0x4E00, addend];
+            Harness::default().run(&code, 0, &mut values);
+            values[0]
+        });
+        assert_eq!(results, [0x5E01, 0x5E02]);
     }
 }
 

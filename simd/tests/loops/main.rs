@@ -1,6 +1,7 @@
 //! Holds every loop, on every instruction set of this processor, equal to its definition.
 
 mod compute;
+mod scalar;
 mod transfer;
 
 use refcl_simd::{MAX_LANES, Mask, Register};

@@ -71,7 +71,7 @@ fn transfers_equal_copying_lane_by_lane() {
         };
         let transfer = if stores { Transfer::store } else { Transfer::load }(isa, ty, &components);
         let mut outside = Mask::EMPTY;
-        transfer.run(&mut registers, &addressing, &mask, &mut outside);
+        transfer.run(&mut registers, &addressing, &mask, &mut outside, None);
 
         for (lane, &index) in indices.iter().enumerate() {
             let is_inside = (index as usize) < ELEMENTS;

@@ -26,3 +26,18 @@ fn linked_objects_write_through_a_sub_buffer() {
     context.launch(&kernel, range, &[Argument::Buffer(&part)]).unwrap();
     assert_eq!(context.read(&whole).unwrap()[1023..1027], [7, 7, 9, 7]);
 }
+
+#[test]
+fn a_row_that_is_read_through_one_argument_shows_writes_through_another() {
+    let context = refcl_tests::context();
+    let source = b"kernel void k(global const uchar *from, global uchar *to) {
+        int row = get_global_id(0) * 64;
+        for (int i = 0; i < 63; i++) to[row + i + 1] = from[row + i] + 1;
+    }";
+    let kernel = context.kernel(&context.build(source, "").unwrap(), "k").unwrap();
+    let whole = context.buffer(&[0; 4096]).unwrap();
+    let part = context.sub_buffer(&whole, 0, 4096).unwrap();
+    let range = Range { global: &[64], ..Range::default() };
+    context.launch(&kernel, range, &[Argument::Buffer(&part), Argument::Buffer(&whole)]).unwrap();
+    assert_eq!(context.read(&whole).unwrap(), (0..64).cycle().take(4096).collect::<Vec<u8>>());
+}

@@ -1,0 +1,46 @@
+//! Gives each instruction its step in the threaded code, which runs uniform work much faster.
+
+use refcl_builtins::types::{ScalarType, Sign};
+use refcl_simd::{ScalarAccess, ScalarStep};
+
+use crate::bytecode::{AccessKind, Instruction, Location, MemoryInstruction, Place};
+
+pub fn step(instruction: &Instruction) -> ScalarStep {
+    match *instruction {
+        Instruction::Threaded(step) => step,
+        Instruction::Access(ref access) => {
+            scalar_access(access).map_or(ScalarStep::LEAVE, Into::into)
+        }
+        Instruction::Jump(target) => ScalarStep::jump(target.0),
+        Instruction::Branch { condition, targets } => {
+            ScalarStep::branch(condition.0, targets.map(|target| target.0))
+        }
+        Instruction::Repeat(ref repeat) if !repeat.wait.is_possible() => {
+            ScalarStep::repeat(repeat.target.0)
+        }
+        _ => ScalarStep::LEAVE,
+    }
+}
+
+fn scalar_access(instruction: &MemoryInstruction) -> Option<ScalarAccess> {
+    let MemoryInstruction { form, address, element_bytes, .. } = instruction;
+    let scalar = |location: Location| match location.place {
+        Place::Scalar(id) => Some(id.0),
+        Place::Lanes(_) => None,
+    };
+    let [value] = instruction.values[..] else { return None };
+    if !instruction.is_plain || form.access.align as usize > *element_bytes {
+        return None;
+    }
+    Some(ScalarAccess {
+        value: scalar(value)?,
+        area: scalar(address.allocation)?,
+        base: address.base.0,
+        index: scalar(address.index)?,
+        extends_sign: address.index.ty == ScalarType::I32 && form.sign == Sign::Signed,
+        scale: form.scale.try_into().ok()?,
+        displacement: form.displacement.cast_signed().try_into().ok()?,
+        bytes: *element_bytes,
+        stores: form.kind == AccessKind::Store,
+    })
+}

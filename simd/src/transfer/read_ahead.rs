@@ -1,0 +1,135 @@
+//! Speeds up a load in a loop whose lanes each walk a row of their own.
+//!
+//! Such lanes touch a cache line each, and the lines are often gone by the next iteration. Once a
+//! chunk is seen to advance by one element at a time, several elements of each lane are fetched
+//! together, and the next iterations copy them.
+
+use bytemuck::Pod;
+
+use super::moves::prefetch;
+use super::pattern::{Offsets, ROW};
+use super::transpose::move_row;
+use crate::{CHUNK, Region};
+
+/// How many elements of each lane are fetched.
+const DEPTH: usize = 8;
+/// A chunk starts to fetch after advancing this often, so that short loops never do.
+const PROVING_STEPS: u8 = 4;
+/// With fewer active lanes in a chunk, reading them one by one is faster.
+const FEWEST_LANES: u32 = 6;
+
+/// What one load has fetched. It must always read the same memory, which must not change.
+#[derive(Default)]
+pub struct ReadAhead {
+    walks: Vec<Walk>,
+    fetched: Vec<Fetched>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Walk {
+    /// Where the first and the last lane read last time.
+    ends: [u32; 2],
+    steps: u8,
+    /// Whether the last run of steps was long, so that the next is worth fetching from its start.
+    is_proven: bool,
+    /// Where the first lane was when the chunk last fetched.
+    fetched_at: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Fetched {
+    starts: Offsets,
+    /// For each step, a chunk of elements.
+    words: [u64; DEPTH * CHUNK],
+}
+
+impl ReadAhead {
+    /// The elements at `first + offsets` for a whole chunk, if they are at hand or worth fetching.
+    #[inline(always)]
+    pub(super) fn chunk<T: Pod>(
+        &mut self,
+        (chunk, active): (usize, u32),
+        region: Region,
+        first: u32,
+        offsets: &Offsets,
+    ) -> Option<&[T]> {
+        let size = size_of::<T>() as u32;
+        if chunk >= self.walks.len() {
+            self.walks.resize(chunk + 1, Walk::default());
+        }
+        let walk = &mut self.walks[chunk];
+        let ends = [first.wrapping_add(offsets[0]), first.wrapping_add(offsets[CHUNK - 1])];
+        if std::mem::replace(&mut walk.ends, ends).map(|end| end.wrapping_add(size)) == ends {
+            walk.steps = walk.steps.saturating_add(1);
+        } else {
+            walk.is_proven = std::mem::take(&mut walk.steps) >= PROVING_STEPS;
+        }
+        if !walk.is_proven && walk.steps < PROVING_STEPS {
+            return None;
+        }
+
+        let mut positions = *offsets;
+        positions.iter_mut().for_each(|position| *position = position.wrapping_add(first));
+        if let Some(distance) = walk.fetched_at.map(|start| ends[0].wrapping_sub(start))
+            && distance < DEPTH as u32 * size
+            && distance.is_multiple_of(size)
+            && self.fetched[chunk].is_behind(&positions, distance)
+        {
+            return Some(self.fetched[chunk].step((distance / size) as usize));
+        }
+        let furthest = positions.iter().fold(0, |furthest, &position| position.max(furthest));
+        if active.count_ones() < FEWEST_LANES
+            || furthest as usize + DEPTH * size_of::<T>() > region.len()
+        {
+            return None;
+        }
+        if chunk >= self.fetched.len() {
+            self.fetched.resize(chunk + 1, Fetched { starts: positions, words: [0; _] });
+        }
+        walk.fetched_at = Some(ends[0]);
+        // SAFETY: the furthest lane has room for all its elements.
+        unsafe { self.fetched[chunk].fetch::<T>(region, &positions) };
+        Some(self.fetched[chunk].step(0))
+    }
+}
+
+impl Fetched {
+    #[inline(always)]
+    fn is_behind(&self, positions: &Offsets, distance: u32) -> bool {
+        let pairs = positions.iter().zip(&self.starts);
+        pairs.fold(0, |any, (position, start)| any | start.wrapping_add(distance) ^ position) == 0
+    }
+
+    #[inline(always)]
+    fn step<T: Pod>(&self, step: usize) -> &[T] {
+        &bytemuck::cast_slice(&self.words)[step * CHUNK..][..CHUNK]
+    }
+
+    /// # Safety
+    /// The region must have [`DEPTH`] elements at each position.
+    #[inline(always)]
+    unsafe fn fetch<T: Pod>(&mut self, region: Region, positions: &Offsets) {
+        self.starts = *positions;
+        // If rows are about equally long, this leads to those of a later chunk.
+        let ahead = positions[CHUNK / 2].wrapping_sub(positions[0]).wrapping_mul(4);
+        let elements = self.words.as_mut_ptr().cast::<T>();
+        for (row, positions) in positions.as_chunks::<ROW>().0.iter().enumerate() {
+            for &position in positions {
+                prefetch(region.as_ptr().wrapping_add(position.wrapping_add(ahead) as usize));
+            }
+            for step in (0..DEPTH).step_by(4) {
+                // SAFETY: the caller promises the positions, and `words` has a chunk for each step.
+                unsafe {
+                    let mut vectors: [[T; 4]; ROW] = std::array::from_fn(|lane| {
+                        let start = region.as_ptr().add(positions[lane] as usize).cast::<T>();
+                        start.add(step).cast::<[T; 4]>().read_unaligned()
+                    });
+                    let rows =
+                        std::array::from_fn(|n| elements.add((step + n) * CHUNK + row * ROW));
+                    move_row::<T, 4, false>(&raw mut vectors, rows);
+                }
+            }
+        }
+    }
+}
