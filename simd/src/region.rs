@@ -137,22 +137,34 @@ impl Region<'_> {
         mut change: impl FnMut(u64) -> Option<u64>,
     ) -> u64 {
         let pointer = self.part(offset, size).as_ptr();
-        match (size, pointer.addr().is_multiple_of(size)) {
-            (4, true) => {
-                // SAFETY: the four bytes are inside the region and aligned.
-                let word = unsafe { AtomicU32::from_ptr(pointer.cast()) };
-                let narrow = |old: u32| change(old.into()).map(|new| new as u32);
-                word.fetch_update(SeqCst, SeqCst, narrow).unwrap_or_else(|old| old).into()
-            }
-            (8, true) => {
-                // SAFETY: the eight bytes are inside the region and aligned.
-                let word = unsafe { AtomicU64::from_ptr(pointer.cast()) };
-                word.fetch_update(SeqCst, SeqCst, change).unwrap_or_else(|old| old)
-            }
-            _ => {
-                let old = self.load(offset, size);
-                change(old).inspect(|&new| self.store(offset, size, new));
-                old
+        let is_aligned = pointer.addr().is_multiple_of(size);
+        // SAFETY: the bytes are inside the region, and a word is only made of aligned ones.
+        let (narrow, wide) = unsafe {
+            (
+                (size == 4 && is_aligned).then(|| AtomicU32::from_ptr(pointer.cast())),
+                (size == 8 && is_aligned).then(|| AtomicU64::from_ptr(pointer.cast())),
+            )
+        };
+        // With a single call of `change`, the compiler keeps its state in registers.
+        loop {
+            let old = match (narrow, wide) {
+                (Some(word), _) => word.load(SeqCst).into(),
+                (_, Some(word)) => word.load(SeqCst),
+                _ => self.load(offset, size),
+            };
+            let Some(new) = change(old) else { return old };
+            let is_done = match (narrow, wide) {
+                (Some(word), _) => {
+                    word.compare_exchange(old as u32, new as u32, SeqCst, SeqCst).is_ok()
+                }
+                (_, Some(word)) => word.compare_exchange(old, new, SeqCst, SeqCst).is_ok(),
+                _ => {
+                    self.store(offset, size, new);
+                    true
+                }
+            };
+            if is_done {
+                return old;
             }
         }
     }

@@ -111,83 +111,138 @@ impl Machine<'_> {
     }
 
     /// `change` takes the old value and the operands. Gives the lanes that count as having written.
-    #[inline(never)]
     fn update<T: Word>(&mut self, job: Job, change: impl Fn(T, T, T) -> T) -> Mask {
-        let Job { instruction, op, home, lanes } = job;
-        let (size, operands) = (size_of::<T>(), &instruction.values[..op.value_operands()]);
-        let (mut wrote, mut changed) = (if op == AtomicOp::Load { Mask::EMPTY } else { *lanes }, 0);
-        let is_uniform = matches!(instruction.address.index.place, Place::Scalar(_));
-        let local_bases = self.run.map.local_bases(&self.run.plan);
-        for (chunk, active) in lanes.chunks() {
-            let [first, second] = self.values.chunks_of(operands, chunk);
-            let (offsets, bases) =
-                (&self.offsets[chunk * CHUNK..][..CHUNK], local_bases.of_chunk(chunk));
-            let has_one_offset = is_uniform
-                || offsets[0] == offsets[CHUNK - 1]
-                    && offsets.iter().fold(0, |any, offset| any | offset ^ offsets[0]) == 0;
-            let mut results = [T::zeroed(); CHUNK];
-            let mut apply = |lane: usize, old: T| {
-                let new = change(old, first[lane], second[lane]);
-                results[lane] = old;
-                changed |= new.into() ^ old.into();
-                new
-            };
-            match home.backing {
-                // One exchange with the other cores does for the whole chunk.
-                Backing::Shared(region) if has_one_offset => {
-                    update_shared(region, offsets[0], |old| fold(active, old, &mut apply));
+        self.run.plan.isa.run(
+            #[inline(always)]
+            || {
+                let Job { instruction, op, lanes, .. } = job;
+                let operands = &instruction.values[..op.value_operands()];
+                let mut wrote = if op == AtomicOp::Load { Mask::EMPTY } else { *lanes };
+                for (chunk, active) in lanes.chunks() {
+                    let [first, second] = self.values.chunks_of(operands, chunk);
+                    let change = |lane: usize, old| change(old, first[lane], second[lane]);
+                    let olds = self.update_chunk(job, chunk, active, change);
+                    if op == AtomicOp::CompareExchange && !self.observers.is_empty() {
+                        let failed = set_bits(active).filter(|&lane| olds[lane] != first[lane]);
+                        failed.for_each(|lane| wrote.remove_lane(chunk * CHUNK + lane));
+                    }
+                    if let Some(result) = instruction.result {
+                        self.values.set_chunk_of(result, chunk, active, &olds);
+                    }
                 }
-                Backing::Shared(region) => {
+                wrote
+            },
+        )
+    }
+
+    /// `change` takes a lane of the chunk and the old value. Gives the old values.
+    #[inline(always)]
+    fn update_chunk<T: Word>(
+        &mut self,
+        Job { instruction, home, .. }: Job,
+        chunk: usize,
+        active: u32,
+        change: impl Fn(usize, T) -> T,
+    ) -> [T; CHUNK] {
+        let offsets = &self.offsets.as_chunks::<CHUNK>().0[chunk];
+        let has_one_offset = matches!(instruction.address.index.place, Place::Scalar(_))
+            || offsets[0] == offsets[CHUNK - 1]
+                && offsets.iter().fold(0, |any, offset| any | offset ^ offsets[0]) == 0;
+        let (size, mut chain) =
+            (size_of::<T>(), Chain { change, olds: [T::zeroed(); CHUNK], changed: 0 });
+        match home.backing {
+            // One exchange with the other cores does for the whole chunk.
+            Backing::Shared(region) if has_one_offset => {
+                update_shared(
+                    region,
+                    offsets[0],
+                    #[inline(always)]
+                    |old| chain.through_all(active, old),
+                );
+            }
+            Backing::Shared(region) => {
+                for lane in set_bits(active) {
+                    update_shared(
+                        region,
+                        offsets[lane],
+                        #[inline(always)]
+                        |old| chain.through(lane, old),
+                    );
+                }
+            }
+            Backing::Local { start } => {
+                let bases = self.run.map.local_bases(&self.run.plan).of_chunk(chunk);
+                let region = Region::from(self.memory.local.from(start));
+                let word =
+                    |lane: usize| region.part(offsets[lane] as usize + bases[lane] as usize, size);
+                if has_one_offset && bases[0] == bases[active.ilog2() as usize] {
+                    let new = chain.through_all(active, T::from_bits(word(0).load(0, size)));
+                    word(0).store(0, size, new.into());
+                } else {
                     for lane in set_bits(active) {
-                        update_shared(region, offsets[lane], |old| apply(lane, old));
+                        let new = chain.through(lane, T::from_bits(word(lane).load(0, size)));
+                        word(lane).store(0, size, new.into());
                     }
                 }
-                Backing::Local { start } => {
-                    let region = Region::from(self.memory.local.from(start));
-                    let position = |lane: usize| offsets[lane] as usize + bases[lane] as usize;
-                    if has_one_offset && bases[0] == bases[active.ilog2() as usize] {
-                        let old = T::from_bits(region.load(position(0), size));
-                        region.store(position(0), size, fold(active, old, apply).into());
-                    } else {
-                        for lane in set_bits(active) {
-                            let word = region.part(position(lane), size);
-                            let new = apply(lane, T::from_bits(word.load(0, size)));
-                            word.store(0, size, new.into());
-                        }
-                    }
-                }
-                _ => set_bits(active).for_each(|index| {
+            }
+            _ => {
+                for index in set_bits(active) {
                     let (lane, offset) = (chunk * CHUNK + index, offsets[index]);
                     let old = T::from_bits(self.memory.load(home, lane, offset, T::TYPE));
-                    self.memory.store(home, lane, offset, T::TYPE, apply(index, old).into());
-                }),
-            }
-            if op == AtomicOp::CompareExchange && !self.observers.is_empty() {
-                let failed = set_bits(active).filter(|&lane| results[lane] != first[lane]);
-                failed.for_each(|lane| wrote.remove_lane(chunk * CHUNK + lane));
-            }
-            if let Some(result) = instruction.result {
-                self.values.set_chunk_of(result, chunk, active, &results);
+                    self.memory.store(
+                        home,
+                        lane,
+                        offset,
+                        T::TYPE,
+                        chain.through(index, old).into(),
+                    );
+                }
             }
         }
-        self.changes += u64::from(changed != 0);
-        wrote
+        self.changes += u64::from(chain.changed != 0);
+        chain.olds
+    }
+}
+
+/// Passes values through the lanes of a chunk, and notes what each lane found.
+struct Chain<T, Change> {
+    change: Change,
+    olds: [T; CHUNK],
+    /// The bits that some lane has changed.
+    changed: u64,
+}
+
+impl<T: Word, Change: Fn(usize, T) -> T> Chain<T, Change> {
+    #[inline(always)]
+    fn through(&mut self, lane: usize, old: T) -> T {
+        let new = (self.change)(lane, old);
+        self.olds[lane] = old;
+        self.changed |= new.into() ^ old.into();
+        new
+    }
+
+    #[inline(always)]
+    fn through_all(&mut self, active: u32, mut value: T) -> T {
+        if active == u32::MAX {
+            for lane in 0..CHUNK {
+                value = self.through(lane, value);
+            }
+        } else {
+            for lane in set_bits(active) {
+                value = self.through(lane, value);
+            }
+        }
+        value
     }
 }
 
 /// Leaves the other cores undisturbed when the value stays the same.
 #[inline(always)]
 fn update_shared<T: Word>(region: Region, offset: u64, mut change: impl FnMut(T) -> T) {
-    region.update(offset as usize, size_of::<T>(), |old| {
-        Some(change(T::from_bits(old)).into()).filter(|&new| new != old)
-    });
-}
-
-/// Passes one value through the active lanes of a chunk.
-#[inline(always)]
-fn fold<T>(active: u32, old: T, mut apply: impl FnMut(usize, T) -> T) -> T {
-    match active {
-        u32::MAX => (0..CHUNK).fold(old, |value, lane| apply(lane, value)),
-        _ => set_bits(active).fold(old, |value, lane| apply(lane, value)),
-    }
+    region.update(
+        offset as usize,
+        size_of::<T>(),
+        #[inline(always)]
+        |old| Some(change(T::from_bits(old)).into()).filter(|&new| new != old),
+    );
 }
