@@ -26,6 +26,7 @@ pub struct Code {
     pub read_aheads: Vec<AllocationId>,
     pub is_independent: bool,
     pub has_loops: bool,
+    pub may_compact: bool,
     pub takes_turns: bool,
     /// Once all lanes are here or beyond, the batch has no more use for its turn.
     pub past_turns: Option<Label>,
@@ -130,6 +131,17 @@ pub struct Repeat {
     pub header: Block,
     pub wait: Wait,
     pub site: Site,
+    pub compaction: Option<Box<Compaction>>,
+}
+
+/// What must move with a lane, in a loop where it does not matter which lane a work-item is in.
+#[derive(Debug)]
+pub struct Compaction {
+    pub registers: Box<[Location]>,
+    /// Where each row of private memory starts, and how many bytes a lane has in it.
+    pub private: Box<[(usize, usize)]>,
+    /// About how many steps of an iteration get cheaper with fewer chunks.
+    pub steps: usize,
 }
 
 /// An operation that has no loop, computed for one active lane after another.

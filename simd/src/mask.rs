@@ -41,8 +41,15 @@ impl Mask {
         self.live == 0
     }
 
+    #[inline(always)]
     pub fn count(&self) -> usize {
         self.chunks().map(|(_, word)| word.count_ones() as usize).sum()
+    }
+
+    /// How many chunks have a lane in the set.
+    #[inline(always)]
+    pub fn chunk_count(&self) -> usize {
+        self.live.count_ones() as usize
     }
 
     pub fn first(&self) -> Option<usize> {
@@ -110,6 +117,16 @@ impl Mask {
     #[inline(always)]
     pub fn remove(&mut self, other: &Self) {
         other.chunks().for_each(|(chunk, word)| self.set_word(chunk, self.words[chunk] & !word));
+    }
+
+    /// Lets each pair of lanes in turn change places.
+    pub fn exchange(&mut self, pairs: impl Iterator<Item = (usize, usize)>) {
+        for (a, b) in pairs {
+            let differ = u32::from(self.contains(a) != self.contains(b));
+            self.words[a / CHUNK] ^= differ << (a % CHUNK);
+            self.words[b / CHUNK] ^= differ << (b % CHUNK);
+        }
+        self.live = self.words.iter().rfold(0, |live, &word| live << 1 | u32::from(word != 0));
     }
 
     #[must_use]

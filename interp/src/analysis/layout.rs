@@ -9,7 +9,7 @@ use crate::{AllocationId, Origin};
 
 /// Private memory is interleaved: a granule of every lane, then the next granule of every lane.
 /// Lanes that use one index of an array thus touch neighbouring bytes.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PrivateSlot {
     /// The bytes that each lane has in the slots before this one.
     pub start: u64,

@@ -6,11 +6,12 @@ use refcl_builtins::eval::Evaluator;
 use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::AddressSpace;
 use refcl_ir::{Block, Inst, Op};
-use refcl_simd::{Compute, LaneOp, ScalarStep, Transfer};
+use refcl_simd::{CHUNK, Compute, LaneOp, ScalarStep, Transfer};
 use rustc_hash::FxHashMap;
 
 use super::Stepping;
 use super::allocate::Assignment;
+use super::compaction::Compactions;
 use super::graph::{Action, Def, Pure, Reg, Step};
 use super::listing::{Destination, Exit, Listing, Segment, SegmentId};
 use crate::bytecode::*;
@@ -28,6 +29,7 @@ struct Emitter<'a> {
     surveys: FxHashMap<Reg, usize>,
     read_aheads: Vec<AllocationId>,
     takes_turns: bool,
+    compactions: Option<Compactions<'a>>,
 }
 
 pub fn emit(
@@ -41,6 +43,8 @@ pub fn emit(
     let may_wait = analysis.waits.any.is_possible();
     let takes_turns =
         analysis.ordering.takes_turns || may_wait || plan.observed || plan.limits_steps;
+    let may_move_lanes =
+        stepping == Stepping::LockStep && !may_wait && !plan.observed && plan.lanes() > CHUNK;
     let (instructions, surveys, read_aheads) = Default::default();
     let mut emitter = Emitter {
         kernel,
@@ -52,6 +56,7 @@ pub fn emit(
         surveys,
         read_aheads,
         takes_turns,
+        compactions: may_move_lanes.then(|| Compactions::new(kernel, plan, listing, &assignment)),
     };
     let mut starts: SecondaryMap<SegmentId, Label> = SecondaryMap::new();
     let mut past_turns = None;
@@ -70,6 +75,9 @@ pub fn emit(
     Code {
         is_independent: stepping == Stepping::Independent,
         has_loops: instructions.iter().any(|each| matches!(each, Instruction::Repeat(_))),
+        may_compact: instructions
+            .iter()
+            .any(|each| matches!(each, Instruction::Repeat(Repeat { compaction: Some(_), .. }))),
         threaded: instructions.iter().map(super::thread::step).collect(),
         instructions,
         body: starts[SegmentId::new(1)],
@@ -149,6 +157,7 @@ impl Emitter<'_> {
                     header,
                     wait: analysis.waits.at(&analysis.control, header),
                     site: self.kernel.function().blocks[block].site,
+                    compaction: self.compactions.as_ref().and_then(|all| all.at(id)).map(Box::new),
                 })
             }
             Exit::Branch(condition, sides) => {

@@ -60,6 +60,12 @@ pub struct RegData {
     pub bounds: Bounds,
 }
 
+impl RegData {
+    pub fn is_survey(&self) -> bool {
+        matches!(self.def, Def::Pure(Pure::Survey(_), _))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
     Pure(Pure),

@@ -18,6 +18,7 @@ mod address;
 mod algebra;
 mod allocate;
 mod bounds;
+mod compaction;
 mod emit;
 mod graph;
 mod ids;

@@ -273,7 +273,9 @@ impl<'a> Machine<'a> {
             }
             self.fault(site, lane, 1, kind);
         }
-        if let Some(first) = admitted.first().filter(|_| !home.permits(direction)) {
+        if !home.permits(direction)
+            && let Some(first) = self.earliest(&admitted)
+        {
             self.fault(
                 site,
                 first,

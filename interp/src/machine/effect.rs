@@ -73,7 +73,7 @@ impl Machine<'_> {
                 self.values.registers.lanes_where(holds, &self.mask, |holds: u8| holds == 0)
             }
         };
-        if let Some(first) = failing.first() {
+        if let Some(first) = self.earliest(&failing) {
             let detail = effect.args.get(1).map_or(0, |&detail| self.values.get(detail, first));
             self.fault(
                 effect.site,

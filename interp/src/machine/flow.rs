@@ -92,6 +92,10 @@ struct Seeded {
 }
 
 impl Flow {
+    pub fn ready_masks(&mut self) -> impl Iterator<Item = &mut Mask> {
+        self.ready.0.iter_mut().map(|(_, lanes)| lanes)
+    }
+
     pub fn enter_wait(&mut self, header: Block) {
         self.polling.remove(&header);
     }
@@ -128,7 +132,7 @@ impl Machine<'_> {
     /// The running lanes may go straight to any instruction before this one.
     #[inline(always)]
     pub(super) fn horizon(&self) -> u32 {
-        self.flow.earliest_ready.min(self.pass_turn_at)
+        self.flow.earliest_ready.min(self.next_event)
     }
 
     /// Sends the running lanes to `target`, and says where to go on.
@@ -144,7 +148,7 @@ impl Machine<'_> {
     fn wait_at(&mut self, target: Label) -> ControlFlow<Pause, Label> {
         // Most often the lanes have caught up with the earliest that wait.
         if target.0 == self.flow.earliest_ready
-            && target.0 < self.pass_turn_at
+            && target.0 < self.next_event
             && self.flow.seeded.is_none()
             && let Some((_, lanes)) = self.flow.ready.0.last()
         {
@@ -194,8 +198,8 @@ impl Machine<'_> {
     #[inline(always)]
     fn switch_to(&mut self, label: Label) -> ControlFlow<Pause, Label> {
         self.flow.note_earliest();
-        if label.0 >= self.pass_turn_at {
-            self.pass_turn();
+        if label.0 >= self.next_event {
+            self.pass_events(label);
         }
         Continue(label)
     }

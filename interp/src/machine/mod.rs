@@ -4,6 +4,7 @@ mod access;
 mod atomic;
 mod batch_memory;
 mod collective;
+mod compaction;
 mod effect;
 mod flow;
 mod image;
@@ -17,6 +18,7 @@ use refcl_ir::Site;
 use refcl_simd::{CHUNK, Mask, ReadAhead, Surroundings, Survey};
 
 use self::batch_memory::BatchMemory;
+use self::compaction::Compactor;
 use self::flow::Flow;
 use self::values::Values;
 use crate::bytecode::{Instruction, Label, Repeat};
@@ -26,6 +28,9 @@ use crate::{BatchObserver, BatchShape, FaultKind, OutOfMemory};
 
 /// How many loop iterations pass between looks at whether the launch was ended.
 const ITERATIONS_BETWEEN_CHECKS: u64 = 1 << 12;
+
+/// The same for whether a loop that had no chunks to spare has thinned out.
+const ITERATIONS_BETWEEN_COUNTS: u64 = 8;
 
 /// Why a batch stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +55,7 @@ pub struct Machine<'a> {
     values: Values,
     memory: BatchMemory<'a>,
     flow: Flow,
+    compactor: Compactor<'a>,
     /// The lanes that are running.
     mask: Mask,
     all_lanes: Mask,
@@ -72,6 +78,8 @@ pub struct Machine<'a> {
     pub turn_state: TurnState,
     /// The turn is passed on when the lanes get here.
     pass_turn_at: u32,
+    /// The earliest instruction at which a turn is passed on or lanes are put back.
+    next_event: u32,
 }
 
 impl<'a> Machine<'a> {
@@ -89,6 +97,7 @@ impl<'a> Machine<'a> {
             values: Values::new(&run.code),
             memory: BatchMemory::new(run)?,
             flow: Flow::default(),
+            compactor: Compactor::default(),
             mask: Mask::from_range(0..shape.lanes()),
             all_lanes: Mask::from_range(0..shape.lanes()),
             shape,
@@ -105,6 +114,7 @@ impl<'a> Machine<'a> {
             turn: 0,
             turn_state: TurnState::NotNeeded,
             pass_turn_at: u32::MAX,
+            next_event: u32::MAX,
         });
         machine.execute(Label(0));
         Ok(machine)
@@ -120,6 +130,7 @@ impl<'a> Machine<'a> {
         self.first_group_id = crate::range::coordinates(shape.first_group, run.group_counts);
         (self.turn, self.turn_state, self.pass_turn_at) = (turn, TurnState::NotNeeded, u32::MAX);
         (self.iterations, self.next_check, self.changes) = (0, 0, 0);
+        self.note_next_event();
         self.memory.reset(shape);
         self.observers.extend(run.observers.iter().map(|observer| observer.batch(shape, turn)));
         self.take_turn_for_observers();
@@ -201,7 +212,9 @@ impl<'a> Machine<'a> {
                 Instruction::Split { condition, targets } => {
                     transfer!(self.split(condition, targets))
                 }
-                Instruction::Repeat(ref repeat) => transfer!(self.repeat(repeat)),
+                Instruction::Repeat(ref repeat) => {
+                    transfer!(self.repeat(repeat, Label(next as u32)))
+                }
                 Instruction::EnterWait(header) => self.flow.enter_wait(header),
                 Instruction::Gather(team) => transfer!(self.gather(team, Label(next as u32))),
                 Instruction::End => transfer!(self.next_lanes()),
@@ -224,15 +237,21 @@ impl<'a> Machine<'a> {
     }
 
     #[inline(always)]
-    fn repeat(&mut self, repeat: &Repeat) -> ControlFlow<Pause, Label> {
+    fn repeat(&mut self, repeat: &'a Repeat, next: Label) -> ControlFlow<Pause, Label> {
         self.iterations += 1;
         if self.iterations > self.next_check {
             self.check_progress(repeat.site)?;
+            if self.run.code.may_compact {
+                let compaction = repeat.compaction.as_deref();
+                let is_thin = compaction.is_some_and(|it| self.consider_compacting(it, next));
+                let interval = if is_thin { 0 } else { ITERATIONS_BETWEEN_COUNTS };
+                self.next_check = self.next_check.min(self.iterations + interval);
+            }
         }
         if repeat.wait.is_possible() { self.poll(repeat) } else { self.go(repeat.target) }
     }
 
-    #[cold]
+    #[inline(always)]
     fn check_progress(&mut self, site: Site) -> ControlFlow<Pause> {
         let limit = self.run.launch.settings.step_limit.unwrap_or(u64::MAX);
         if self.iterations > limit {
@@ -265,18 +284,29 @@ impl<'a> Machine<'a> {
             self.run.turns.wait_for(self.turn);
             self.turn_state = TurnState::Held;
             self.pass_turn_at = self.run.code.past_turns.map_or(u32::MAX, |label| label.0);
+            self.note_next_event();
             self.observers.iter_mut().for_each(|observer| observer.begin_turn());
         }
     }
 
-    #[cold]
-    fn pass_turn(&mut self) {
-        self.run.turns.pass(self.turn);
-        (self.turn_state, self.pass_turn_at) = (TurnState::Passed, u32::MAX);
+    fn note_next_event(&mut self) {
+        self.next_event = self.pass_turn_at.min(self.compactor.horizon());
+    }
+
+    /// Does what is due when the running lanes go to `label`.
+    #[inline(never)]
+    fn pass_events(&mut self, label: Label) {
+        self.restore_lanes(label);
+        if label.0 >= self.pass_turn_at {
+            self.run.turns.pass(self.turn);
+            (self.turn_state, self.pass_turn_at) = (TurnState::Passed, u32::MAX);
+        }
+        self.note_next_event();
     }
 
     #[cold]
     fn fault(&mut self, site: Site, lane: usize, count: usize, kind: FaultKind) {
+        let lane = self.compactor.origin(lane);
         let (shape, range) = (self.shape, &self.run.launch.range);
         let rank = (shape.linear_group(lane), lane % shape.group_size);
         if !self.observers.is_empty() {
@@ -287,9 +317,17 @@ impl<'a> Machine<'a> {
         self.faults.record(site, kind, rank, count as u64, || shape.work_item(range, lane));
     }
 
+    /// The lane of the work-item that comes first.
+    fn earliest(&self, lanes: &Mask) -> Option<usize> {
+        match self.compactor.has_moved_lanes() {
+            true => lanes.lanes().min_by_key(|&lane| self.compactor.origin(lane)),
+            false => lanes.first(),
+        }
+    }
+
     /// Records one fault for all the running lanes.
     fn fault_all(&mut self, site: Site, kind: FaultKind) {
-        self.fault(site, self.mask.first().unwrap_or(0), self.mask.count(), kind);
+        self.fault(site, self.earliest(&self.mask).unwrap_or(0), self.mask.count(), kind);
     }
 }
 

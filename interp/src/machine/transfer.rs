@@ -94,11 +94,12 @@ impl Machine<'_> {
             }
         };
 
+        let survey = instruction.address.survey.filter(|_| !self.compactor.has_moved_lanes());
         let addressing = Addressing {
             region,
             bases,
             index: instruction.address.narrow.register(),
-            survey: instruction.address.survey.map(|survey| &self.surveys[survey]),
+            survey: survey.map(|survey| &self.surveys[survey]),
             lowest: window.lowest,
             span: window.span,
             first,

@@ -1,0 +1,154 @@
+//! Finds the loops whose lanes can change places, and what has to move with a lane.
+
+use std::ops::RangeInclusive;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use refcl_builtins::types::AddressSpace;
+use refcl_ir::{Inst, Op, Type};
+
+use super::allocate::Assignment;
+use super::graph::{Action, Reg, Shape, Step};
+use super::listing::{Exit, Listing, Segment, SegmentId};
+use crate::analysis::{PrivateSlot, Target};
+use crate::bytecode::{AccessKind, Address, Compaction, Location};
+use crate::plan::Plan;
+use crate::{Kernel, Origin};
+
+/// Keeps the search linear, however deeply loops nest.
+const MOST_SEGMENTS: usize = 512;
+const MOST_PRIVATE_ROWS: u64 = 256;
+/// What an access with a surveyed index loses, in steps, when its lanes are no longer in order.
+const COST_OF_DISORDER: i64 = 4;
+
+pub struct Compactions<'a> {
+    kernel: &'a Kernel,
+    plan: &'a Plan,
+    listing: &'a Listing,
+    assignment: &'a Assignment,
+    /// The first and the last segment that use each register.
+    uses: SecondaryMap<Reg, Option<(SegmentId, SegmentId)>>,
+    first_split: Option<SegmentId>,
+}
+
+fn registers(segment: &Segment) -> impl Iterator<Item = Reg> {
+    segment.reads().chain(segment.steps.iter().flat_map(|step| &step.results).copied())
+}
+
+impl<'a> Compactions<'a> {
+    pub fn new(
+        kernel: &'a Kernel,
+        plan: &'a Plan,
+        listing: &'a Listing,
+        assignment: &'a Assignment,
+    ) -> Self {
+        let mut uses: SecondaryMap<Reg, Option<_>> = SecondaryMap::new();
+        for (id, segment) in &listing.segments {
+            registers(segment).for_each(|reg| uses[reg].get_or_insert((id, id)).1 = id);
+        }
+        let varies = |reg| listing.regs[reg].shape == Shape::Varying;
+        let mut splits =
+            listing.segments.iter().filter(|(_, it)| it.condition().is_some_and(varies));
+        Self {
+            kernel,
+            plan,
+            listing,
+            assignment,
+            uses,
+            first_split: splits.next().map(|(id, _)| id),
+        }
+    }
+
+    /// For the loop whose back edge is in `latch`, in code that runs in lock-step.
+    pub fn at(&self, latch: SegmentId) -> Option<Compaction> {
+        let extent = self.listing.loops_around(latch).next()?;
+        let ids = extent.start().index()..=latch.index();
+        let is_last =
+            *extent.end() == latch && matches!(self.listing.segments[latch].exit, Exit::Repeat(_));
+        let segments = &self.listing.segments.values().as_slice()[ids];
+        if !is_last || segments.len() > MOST_SEGMENTS || self.first_split? > latch {
+            return None;
+        }
+
+        let (mut slots, mut steps) = (Vec::new(), 0);
+        for step in segments.iter().flat_map(|segment| &segment.steps) {
+            steps += self.weight(step);
+            match step.action {
+                Action::Pure(_) | Action::Move { .. } => {}
+                Action::Access { form, .. }
+                    if form.access.volatile || matches!(form.kind, AccessKind::Atomic(_)) =>
+                {
+                    return None;
+                }
+                Action::Access { inst, .. } => self.add_private_slots(inst, &mut slots)?,
+                Action::Effect(inst) => match self.kernel.function().insts[inst].op {
+                    Op::Assert(_) | Op::ImageRead { .. } => {}
+                    _ => return None,
+                },
+            }
+        }
+        let private_rows = slots.iter().map(|(slot, size)| size.div_ceil(slot.granule));
+        if private_rows.fold(0, u64::saturating_add) > MOST_PRIVATE_ROWS {
+            return None;
+        }
+        let private = slots.iter().flat_map(|&(slot, size)| {
+            let rows = (slot.start..slot.start + size).step_by(slot.granule as usize);
+            rows.map(move |row| (row as usize * self.plan.capacity(), slot.granule as usize))
+        });
+        Some(Compaction {
+            registers: self.outliving(segments, extent),
+            private: private.collect(),
+            steps: usize::try_from(steps).ok().filter(|&steps| steps > 0)?,
+        })
+    }
+
+    fn weight(&self, step: &Step) -> i64 {
+        let is_surveyed = matches!(step.action, Action::Access { .. })
+            && self.listing.regs[step.args[Address::REGISTERS - 1]].is_survey();
+        let varies = |&reg: &Reg| self.listing.regs[reg].shape == Shape::Varying;
+        match is_surveyed {
+            true => -COST_OF_DISORDER,
+            false => step.args.iter().chain(&step.results).any(varies).into(),
+        }
+    }
+
+    /// None if the memory that an instruction reaches cannot follow a lane.
+    fn add_private_slots(&self, inst: Inst, slots: &mut Vec<(PrivateSlot, u64)>) -> Option<()> {
+        let (function, analysis) = (self.kernel.function(), self.kernel.analysis());
+        let args = function.insts[inst].args.iter();
+        for &pointer in args.filter(|&&arg| function.type_of(arg) == Type::Pointer) {
+            let target = analysis.provenance.of(pointer);
+            let reaches = |space| analysis.layout.may_reach(target, space);
+            if let Target::One(allocation) = target
+                && let (Origin::Slot(slot), _) = analysis.layout.allocations[allocation]
+            {
+                let slot = (analysis.layout.private[slot], function.slots[slot].size);
+                if !slots.contains(&slot) {
+                    slots.push(slot);
+                }
+            } else if reaches(AddressSpace::Private)
+                || reaches(AddressSpace::Local) && self.plan.groups_per_batch > 1
+            {
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    /// The places of the varying registers that are used both inside a loop and outside it.
+    fn outliving(
+        &self,
+        segments: &[Segment],
+        extent: &RangeInclusive<SegmentId>,
+    ) -> Box<[Location]> {
+        let outlives = |&reg: &Reg| {
+            self.listing.regs[reg].shape == Shape::Varying
+                && self.uses[reg]
+                    .is_some_and(|(first, last)| first < *extent.start() || last > *extent.end())
+        };
+        let regs = segments.iter().flat_map(registers).filter(outlives);
+        let mut places: Vec<_> = regs.filter_map(|reg| self.assignment.locations[reg]).collect();
+        places.sort_unstable_by_key(|place| place.register().offset);
+        places.dedup_by_key(|place| place.register().offset);
+        places.into()
+    }
+}
