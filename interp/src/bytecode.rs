@@ -93,6 +93,8 @@ pub enum Instruction {
     /// Fills the survey with this index.
     Survey(Box<(usize, SurveyForm, Register)>),
     Access(Box<MemoryInstruction>),
+    /// Does the accesses that follow, one for each of its values, unless any has a fault.
+    Neighbours(Box<MemoryInstruction>),
     Effect(Box<Effect>),
 
     Jump(Label),
@@ -212,7 +214,7 @@ impl Input {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AccessKind {
     Load,
     Store,

@@ -33,6 +33,7 @@ pub struct Registers {
 
 impl Registers {
     pub fn new(bytes: usize) -> Self {
+        assert!(u32::try_from(bytes).is_ok(), "registers beyond their offsets");
         let words = vec![0u64; (bytes + WIDEST).div_ceil(8) + 8];
         Self { first: words.as_ptr().addr().wrapping_neg() % 64 / 8, words, bytes }
     }
@@ -42,6 +43,12 @@ impl Registers {
     pub(crate) fn base(&mut self, highest: u32) -> *mut u8 {
         assert!(highest as usize <= self.bytes, "a register outside the file");
         self.words.as_mut_ptr().wrapping_add(self.first).cast()
+    }
+
+    /// A register after all the others, for values that nobody wants.
+    #[inline(always)]
+    pub(crate) fn spare(&self) -> Register {
+        Register { offset: self.bytes as u32, repeats: false }
     }
 
     /// The lanes of a register, followed by whatever lies after it.
@@ -118,7 +125,7 @@ impl Registers {
 /// Packs the lowest bit of each byte.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn low_bits(bytes: &[u8; CHUNK]) -> u32 {
+pub(crate) fn low_bits(bytes: &[u8; CHUNK]) -> u32 {
     use std::arch::x86_64::{__m128i, _mm_movemask_epi8, _mm_slli_epi16};
     let halves: [__m128i; 2] = bytemuck::cast(*bytes);
     // SAFETY: every x86-64 processor has SSE2.
@@ -128,6 +135,6 @@ fn low_bits(bytes: &[u8; CHUNK]) -> u32 {
 
 #[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]
-fn low_bits(bytes: &[u8; CHUNK]) -> u32 {
+pub(crate) fn low_bits(bytes: &[u8; CHUNK]) -> u32 {
     bytes.iter().enumerate().fold(0, |bits, (lane, byte)| bits | u32::from(byte & 1) << lane)
 }

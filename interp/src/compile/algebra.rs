@@ -11,7 +11,7 @@ use refcl_simd::LaneOp;
 use smallvec::SmallVec;
 
 use super::bounds::Bounds;
-use super::graph::{Def, Graph, Pure, Reg, Regs};
+use super::graph::{Graph, Pure, Reg, Regs};
 use crate::bytecode::Lookup;
 
 /// How deep an expression is searched for a cheaper form.
@@ -71,10 +71,7 @@ impl Graph<'_> {
     }
 
     pub fn operation(&self, reg: Reg) -> Option<(ScalarOp, Regs)> {
-        match &self.regs[reg].def {
-            Def::Pure(Pure::Lane(LaneOp::Scalar(op)), args) => Some((*op, args.clone())),
-            _ => None,
-        }
+        self.regs[reg].operation().map(|(op, args)| (op, args.into()))
     }
 
     /// The narrower integer that `reg` extends, if any.

@@ -8,7 +8,7 @@ use refcl_simd::{CHUNK, Register};
 use rustc_hash::FxHashMap;
 
 use super::Stepping;
-use super::graph::{Action, Def, Reg, Shape};
+use super::graph::{Action, Reg, Shape};
 use super::listing::{Listing, SegmentId};
 use crate::bytecode::{Location, Place, ScalarId};
 use crate::plan::Plan;
@@ -91,7 +91,7 @@ pub fn allocate(listing: &Listing, plan: &Plan, stepping: Stepping) -> Option<As
         let (Some(life), data) = (life, &listing.regs[reg]) else { continue };
         if data.shape == Shape::Uniform {
             let place = Place::Scalar(ScalarId(assignment.scalars.len().try_into().ok()?));
-            assignment.scalars.push(if let Def::Constant(bits) = data.def { bits } else { 0 });
+            assignment.scalars.push(data.constant().unwrap_or(0));
             assignment.locations[reg] = Some(Location { ty: data.ty, place });
         } else {
             events.extend([(life.first, false, reg), (life.last, true, reg)]);
@@ -120,5 +120,5 @@ pub fn allocate(listing: &Listing, plan: &Plan, stepping: Stepping) -> Option<As
         };
         assignment.locations[reg] = Some(Location { ty, place: Place::Lanes(register) });
     }
-    Some(assignment)
+    u32::try_from(assignment.register_bytes).is_ok().then_some(assignment)
 }

@@ -73,7 +73,7 @@ impl<'a> Compactions<'a> {
         for step in segments.iter().flat_map(|segment| &segment.steps) {
             steps += self.weight(step);
             match step.action {
-                Action::Pure(_) | Action::Move { .. } => {}
+                Action::Pure(_) | Action::Move { .. } | Action::Neighbours(_) => {}
                 Action::Access { form, .. }
                     if form.access.volatile || matches!(form.kind, AccessKind::Atomic(_)) =>
                 {

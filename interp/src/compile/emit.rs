@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::Stepping;
 use super::allocate::Assignment;
 use super::compaction::Compactions;
-use super::graph::{Action, Def, Pure, Reg, Step};
+use super::graph::{Action, Pure, Reg, Step};
 use super::listing::{Destination, Exit, Listing, Segment, SegmentId};
 use crate::bytecode::*;
 use crate::plan::Plan;
@@ -28,7 +28,6 @@ struct Emitter<'a> {
     instructions: Vec<Instruction>,
     surveys: FxHashMap<Reg, usize>,
     read_aheads: Vec<AllocationId>,
-    takes_turns: bool,
     compactions: Option<Compactions<'a>>,
 }
 
@@ -55,7 +54,6 @@ pub fn emit(
         instructions,
         surveys,
         read_aheads,
-        takes_turns,
         compactions: may_move_lanes.then(|| Compactions::new(kernel, plan, listing, &assignment)),
     };
     let mut starts: SecondaryMap<SegmentId, Label> = SecondaryMap::new();
@@ -128,7 +126,7 @@ impl Emitter<'_> {
 
     fn segment(&mut self, id: SegmentId, segment: &Segment) {
         self.instructions.extend(segment.gathers.map(Instruction::Gather));
-        segment.steps.iter().for_each(|step| self.step(segment, step));
+        (0..segment.steps.len()).for_each(|index| self.step(segment, index));
         let analysis = self.kernel.analysis();
         let next = Label(id.index() as u32 + 1);
         let instruction = match segment.exit {
@@ -171,7 +169,8 @@ impl Emitter<'_> {
         self.instructions.push(instruction);
     }
 
-    fn step(&mut self, segment: &Segment, step: &Step) {
+    fn step(&mut self, segment: &Segment, index: usize) {
+        let step = &segment.steps[index];
         let (args, results) = (self.locations(&step.args), self.locations(&step.results));
         let function = self.kernel.function();
         let instruction = match step.action {
@@ -208,6 +207,10 @@ impl Emitter<'_> {
                     results,
                     combine,
                 }))
+            }
+            Action::Neighbours(count) => {
+                let members = &segment.steps[index + 1..][..count.into()];
+                Instruction::Neighbours(Box::new(self.neighbours(segment, members)))
             }
             Action::Access { inst, form } => {
                 Instruction::Access(Box::new(self.access(segment, step, inst, form)))
@@ -261,13 +264,32 @@ impl Emitter<'_> {
         }
     }
 
+    fn neighbours(&mut self, segment: &Segment, members: &[Step]) -> MemoryInstruction {
+        let mut whole = members[0].clone();
+        let Action::Access { inst, mut form } = whole.action else {
+            unreachable!("neighbours are accesses")
+        };
+        for member in &members[1..] {
+            whole.args.extend_from_slice(&member.args[Address::REGISTERS..]);
+            whole.results.extend_from_slice(&member.results);
+        }
+        form.access.count = members.len() as u8;
+        let mut instruction = self.access(segment, &whole, inst, form);
+        // The survey has only looked for patterns of single elements.
+        instruction.address.survey.take_if(|_| members.len().is_power_of_two());
+        instruction
+    }
+
     /// A kernel that takes turns may learn of changes that the host or another launch has made.
     fn read_ahead(&mut self, allocation: Reg) -> Option<usize> {
-        let Def::Constant(index) = self.listing.regs[allocation].def else { return None };
-        let (allocation, written) =
-            (AllocationId::new(index as usize), &self.kernel.analysis().written);
-        let is_global = self.kernel.analysis().layout.space(allocation) == AddressSpace::Global;
-        (is_global && !self.takes_turns && !written.as_ref()?.contains(&allocation)).then(|| {
+        let index = self.listing.regs[allocation].constant()?;
+        let (allocation, analysis) = (AllocationId::new(index as usize), self.kernel.analysis());
+        let is_global = analysis.layout.space(allocation) == AddressSpace::Global;
+        (is_global
+            && !analysis.ordering.takes_turns
+            && !self.plan.observed
+            && !analysis.written.as_ref()?.contains(&allocation))
+        .then(|| {
             self.read_aheads.push(allocation);
             self.read_aheads.len() - 1
         })

@@ -1,6 +1,7 @@
 //! Steps on virtual registers, block by block. Pure steps are shared and hoisted as they are made.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::ScalarType;
 use refcl_ir::{Block, Function, Inst};
 use refcl_simd::LaneOp;
@@ -61,6 +62,20 @@ pub struct RegData {
 }
 
 impl RegData {
+    pub fn constant(&self) -> Option<u64> {
+        match self.def {
+            Def::Constant(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn operation(&self) -> Option<(ScalarOp, &[Reg])> {
+        match &self.def {
+            Def::Pure(Pure::Lane(LaneOp::Scalar(op)), args) => Some((*op, args)),
+            _ => None,
+        }
+    }
+
     pub fn is_survey(&self) -> bool {
         matches!(self.def, Def::Pure(Pure::Survey(_), _))
     }
@@ -77,6 +92,8 @@ pub enum Action {
         inst: Inst,
         form: AddressForm,
     },
+    /// This many accesses follow, of neighbouring elements by rising address.
+    Neighbours(u8),
     /// A pointer takes two arguments: its allocation and its offset.
     Effect(Inst),
 }
@@ -171,10 +188,7 @@ impl<'a> Graph<'a> {
     }
 
     pub fn constant_bits(&self, reg: Reg) -> Option<u64> {
-        match self.regs[reg].def {
-            Def::Constant(bits) => Some(bits),
-            _ => None,
-        }
+        self.regs[reg].constant()
     }
 
     /// A register that an effect or moves will write.

@@ -5,6 +5,7 @@
 //!    out of loops as they are made, after [`algebra`] has narrowed them; [`address`] splits each
 //!    address into a uniform part and a 32-bit index.
 //! 3. [`listing`] puts the steps in their final order, and [`tidy`] drops and fuses some.
+//!    [`neighbours`] joins accesses, and [`compaction`] finds loops whose lanes may move.
 //! 4. [`allocate`] gives each register its place, and [`emit`] writes the instructions, which
 //!    [`thread`] links for work on uniform values.
 //!
@@ -23,6 +24,7 @@ mod emit;
 mod graph;
 mod ids;
 mod listing;
+mod neighbours;
 mod thread;
 mod tidy;
 mod translate;
@@ -50,6 +52,9 @@ pub fn compile(kernel: &Kernel, plan: &Plan) -> Option<Code> {
     let mut listing = listing::Listing::new(graph);
     tidy::drop_dead_steps(&mut listing);
     tidy::fuse(&mut listing, kernel, plan);
+    if stepping == Stepping::LockStep && !plan.observed && !plan.is_scalar() {
+        neighbours::join(&mut listing, kernel);
+    }
     match stepping {
         Stepping::LockStep if analysis.control.is_structured => {
             tidy::coalesce_loop_values(&mut listing)

@@ -194,6 +194,9 @@ impl<'a> Machine<'a> {
                 Instruction::Input(ref input) => self.input(input.0, input.1),
                 Instruction::Survey(ref survey) => self.survey(survey.0, survey.1, survey.2),
                 Instruction::Access(ref access) => self.access(access),
+                Instruction::Neighbours(ref all) => {
+                    next += if self.access_neighbours(all) { all.values.len() } else { 0 };
+                }
                 Instruction::Effect(ref effect) => {
                     if self.effect(effect).is_break() {
                         self.run.abort();

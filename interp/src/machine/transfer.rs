@@ -2,6 +2,7 @@
 //! indices, which the loops of [`refcl_simd::Transfer`] check as they go.
 
 use refcl_builtins::types::{ScalarType, Sign};
+use refcl_ir::Access;
 use refcl_simd::{Addressing, LaneBases, Mask, Register};
 
 use super::Machine;
@@ -40,8 +41,33 @@ impl Machine<'_> {
         );
     }
 
+    /// False if the accesses must be done one by one after all.
+    pub(super) fn access_neighbours(&mut self, all: &MemoryInstruction) -> bool {
+        let home = self.run.map.home(self.values[all.address.allocation.scalar()]);
+        let is_done = self.transfer_or_refuse(all, home, None) && self.refused.is_empty();
+        if !is_done {
+            self.refused = Mask::EMPTY;
+        }
+        is_done
+    }
+
     /// Does the access for `lanes`, or for all running lanes, unless it needs the slow path.
     pub(super) fn transfer(
+        &mut self,
+        instruction: &MemoryInstruction,
+        home: &Home,
+        lanes: Option<&Mask>,
+    ) -> bool {
+        let is_done = self.transfer_or_refuse(instruction, home, lanes);
+        if !self.refused.is_empty() {
+            let refused = std::mem::take(&mut self.refused);
+            self.check_and_access_each(instruction, home, &refused);
+        }
+        is_done
+    }
+
+    #[inline(always)]
+    fn transfer_or_refuse(
         &mut self,
         instruction: &MemoryInstruction,
         home: &Home,
@@ -110,10 +136,6 @@ impl Machine<'_> {
         };
         let read_ahead = instruction.read_ahead.and_then(|index| self.read_aheads[index].as_mut());
         transfer.run(&mut self.values.registers, &addressing, mask, &mut self.refused, read_ahead);
-        if !self.refused.is_empty() {
-            let refused = std::mem::take(&mut self.refused);
-            self.check_and_access_each(instruction, home, &refused);
-        }
         true
     }
 
@@ -142,6 +164,9 @@ impl Machine<'_> {
             (_, Sign::Signed) => (i32::MIN.into(), i32::MAX.into()),
             (_, Sign::Unsigned) => (0, u32::MAX.into()),
         };
+        // Neighbours may have higher indices, which must not have wrapped.
+        let most = most - i64::from(Access::MAX_COUNT) * 8;
+
         let (mut low, high) = ((-floor(base)).max(least), floor(room - base).min(most));
 
         let low_bits = align - 1;

@@ -82,7 +82,7 @@ impl Transfer {
     }
 
     /// Loads or stores the components for the lanes of `mask`, except those that it adds to
-    /// `outside`: they are out of bounds, or over 4 GiB from the first. No component of a load may
+    /// `outside`, which must be empty: they are out of bounds, over 4 GiB from the first, or at the last index. No component of a load may
     /// be in the index's register.
     #[inline(always)]
     pub fn run(
@@ -95,7 +95,23 @@ impl Transfer {
     ) {
         let Addressing { region, bases, index, lowest, mut span, mut first, scale, .. } =
             *addressing;
-        let (count, stride) = (self.components.len(), addressing.component_stride as usize);
+        let stride = addressing.component_stride as usize;
+        // Four elements are loaded faster than three, but the last index may lack the fourth.
+        let widened: [Register; 4];
+        let components = match self.components[..] {
+            [a, b, c]
+                if !self.stores
+                    && stride == self.element_bytes
+                    && scale as usize >= stride
+                    && span > 0 =>
+            {
+                span -= 1;
+                widened = [a, b, c, registers.spare()];
+                &widened
+            }
+            _ => &self.components[..],
+        };
+        let count = components.len();
         let survey = addressing.survey.filter(|survey| survey.covers(mask, lowest, span));
         let furthest = match survey {
             Some(survey) => {
@@ -122,13 +138,15 @@ impl Transfer {
             span,
             memory: memory.as_ptr(),
             file,
-            components: &self.components,
+            components,
             is_whole_vector: count == 1
-                || count.is_power_of_two() && count <= 4 && stride == self.element_bytes,
+                || count.is_power_of_two()
+                    && count <= self.loops.widest
+                    && stride == self.element_bytes,
             is_streamed: region.len() >= STREAMED_BYTES,
         };
         while !job.components.is_empty() {
-            let order = job.components.len().min(4).ilog2() as usize;
+            let order = job.components.len().min(self.loops.widest).ilog2() as usize;
             // SAFETY: every step up to `span`, and every offset of the survey, stays in `memory`;
             // the registers are in the file; and the processor has the loop's instruction set.
             unsafe { self.loops.transfer[order](&job, mask, outside, read_ahead.take()) };

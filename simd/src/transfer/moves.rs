@@ -1,9 +1,9 @@
-//! The loops that move one, two or four components for each lane.
+//! The loops that move a power of two of components for each lane.
 
 use bytemuck::Pod;
 
 use super::pattern::{Offsets, Pattern, ROW, Scaling, Survey};
-use super::transpose::move_row;
+use super::transpose::{PIECE, move_row};
 use super::{Addressing, ReadAhead};
 use crate::compute::blend_chunk;
 use crate::isa::Tier;
@@ -34,8 +34,9 @@ type Loop = unsafe fn(&Job, &Mask, &mut Mask, Option<&mut ReadAhead>);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Loops {
-    /// For one, two and four components.
-    pub transfer: [Loop; 3],
+    /// By the logarithm of the number of components, up to `widest`.
+    pub transfer: [Loop; 5],
+    pub widest: usize,
     pub blend: unsafe fn(*mut u8, *const u8, usize, &Mask),
 }
 
@@ -48,7 +49,14 @@ impl Loops {
                         $transfer::<T, 1, STORE>,
                         $transfer::<T, 2, STORE>,
                         $transfer::<T, 4, STORE>,
+                        if size_of::<T>() == 1 {
+                            $transfer::<u8, 8, STORE>
+                        } else {
+                            $transfer::<u16, 8, STORE>
+                        },
+                        $transfer::<u8, 16, STORE>,
                     ],
+                    widest: (PIECE / size_of::<T>()).max(4),
                     blend: $blend::<T>,
                 }
             };
@@ -97,11 +105,17 @@ unsafe fn transfer_avx2<T: Pod, const N: usize, const STORE: bool>(
     outside: &mut Mask,
     read_ahead: Option<&mut ReadAhead>,
 ) {
-    let analyse = |scaling: Scaling, indices: &_, bases: &_, offsets: &mut _| {
-        scaling.avx2(indices, bases, offsets)
-    };
-    // SAFETY: the caller's promise is passed on.
-    unsafe { transfer::<T, N, STORE>(job, mask, outside, read_ahead, analyse) }
+    // SAFETY: the caller's promise is passed on, and includes AVX2.
+    unsafe {
+        transfer::<T, N, STORE>(
+            job,
+            mask,
+            outside,
+            read_ahead,
+            #[inline(always)]
+            |scaling, indices, bases, offsets| scaling.avx2(indices, bases, offsets),
+        )
+    }
 }
 
 /// # Safety
@@ -112,7 +126,7 @@ unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
     mask: &Mask,
     outside: &mut Mask,
     read_ahead: Option<&mut ReadAhead>,
-    analyse: impl Fn(Scaling, &Offsets, &Offsets, &mut Offsets) -> Option<Pattern>,
+    analyse: impl Fn(Scaling, &Offsets, &Offsets, &mut Offsets) -> (Pattern, u32),
 ) {
     let Job { memory, file, span, is_whole_vector, is_streamed, .. } = *job;
     let Addressing {
@@ -157,27 +171,24 @@ unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
 
     let mut found = [0; CHUNK];
     for chunk in set_bits(rest) {
-        let (active, mover) = (mask.word(chunk), at(chunk));
+        let (mut active, mover) = (mask.word(chunk), at(chunk));
         // SAFETY: the index register has a chunk here, which this loop does not write.
         let indices = unsafe { &*file.add(index.offset as usize).cast::<Offsets>().add(chunk) };
         let (offsets, pattern) = match surveyed {
-            Some((chunks, true)) => (&chunks[chunk].0, Some(chunks[chunk].1)),
-            Some((chunks, false)) => (&chunks[chunk].0, Some(Pattern::Scattered)),
+            Some((chunks, true)) => (&chunks[chunk].0, chunks[chunk].1),
+            Some((chunks, false)) => (&chunks[chunk].0, Pattern::Scattered),
             None => {
-                let pattern = analyse(
-                    Scaling { lowest, span, scale, bytes },
-                    indices,
-                    bases.of_chunk(chunk),
-                    &mut found,
-                );
-                (
-                    &found,
-                    pattern
-                        .map(|pattern| if is_whole_vector { pattern } else { Pattern::Scattered }),
-                )
+                let scaling = Scaling { lowest, span, scale, bytes };
+                let (pattern, astray) =
+                    analyse(scaling, indices, bases.of_chunk(chunk), &mut found);
+                if active & astray != 0 {
+                    outside.set_word(chunk, active & astray);
+                    active &= !astray;
+                }
+                (&found, if is_whole_vector { pattern } else { Pattern::Scattered })
             }
         };
-        if let (Some(Pattern::Scattered), Some(ahead)) = (pattern, &mut read_ahead)
+        if let (Pattern::Scattered, Some(ahead)) = (pattern, &mut read_ahead)
             && let Some(elements) =
                 ahead.chunk::<T>((chunk, active), job.addressing.region, job.first, offsets)
         {
@@ -188,33 +199,25 @@ unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
         let takes_all = if spares {
             active == u32::MAX
         } else {
-            pattern != Some(Pattern::Scattered) || active.count_ones() > DENSE_LANES
+            pattern != Pattern::Scattered || active.count_ones() > DENSE_LANES
         };
-        // SAFETY: with a pattern, every lane is in bounds; without, each is checked. The blend
+        // SAFETY: every offset is in bounds, and has this pattern. The blend
         // rewrites inactive lanes' bytes only where no other thread can be using them.
         unsafe {
             match pattern {
-                Some(pattern) if takes_all => {
+                _ if takes_all => {
                     if !mover.by_pattern(pattern, offsets, is_streamed) {
                         mover.scattered(offsets);
                     }
                 }
-                Some(Pattern::Consecutive) if STORE && N == 1 && is_unshared => {
+                Pattern::Consecutive if STORE && N == 1 && is_unshared => {
                     blend_chunk::<T>(
                         memory.add(offsets[0] as usize),
                         mover.values[0].cast(),
                         active,
                     );
                 }
-                Some(_) => set_bits(active).for_each(|lane| mover.lane(lane, offsets[lane])),
-                None => {
-                    for lane in set_bits(active) {
-                        match indices[lane].wrapping_sub(lowest) <= span {
-                            true => mover.lane(lane, offsets[lane]),
-                            false => outside.insert(chunk * CHUNK + lane),
-                        }
-                    }
-                }
+                _ => set_bits(active).for_each(|lane| mover.lane(lane, offsets[lane])),
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Turns the indices of a chunk into offsets, and finds the pattern in them.
 
+use crate::registers::low_bits;
 use crate::{CHUNK, MAX_LANES, Mask, Register, Registers};
 
 pub(super) const ROW: usize = 8;
@@ -70,19 +71,19 @@ pub(super) struct Scaling {
 }
 
 impl Scaling {
-    /// None if any lane, active or not, is out of bounds.
+    /// Also gives a bit for each lane that is out of bounds, whose offset is then one that is not.
     #[inline(always)]
     pub fn portable(
         self,
         indices: &Offsets,
         bases: &Offsets,
         offsets: &mut Offsets,
-    ) -> Option<Pattern> {
+    ) -> (Pattern, u32) {
         let mut highest = 0;
         for lane in 0..CHUNK {
             let step = indices[lane].wrapping_sub(self.lowest);
             highest = highest.max(step);
-            offsets[lane] = step.wrapping_mul(self.scale).wrapping_add(bases[lane]);
+            offsets[lane] = step.min(self.span).wrapping_mul(self.scale).wrapping_add(bases[lane]);
         }
         let (mut unequal, mut gaps) = (0, 0);
         for lane in 0..CHUNK {
@@ -90,39 +91,61 @@ impl Scaling {
             unequal |= distance;
             gaps |= distance ^ ((lane % ROW) as u32 * self.bytes);
         }
-        (highest <= self.span).then(|| self.name(offsets, gaps == 0, unequal == 0))
+        let outside = if highest <= self.span { 0 } else { self.outside(indices) };
+        (self.name(offsets, gaps == 0, unequal == 0), outside)
     }
 
     /// As [`Self::portable`].
+    ///
+    /// # Safety
+    /// The processor must have AVX2. This is only fast in a caller that is compiled for it.
     #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2")]
-    #[inline]
-    pub fn avx2(
+    #[inline(always)]
+    pub unsafe fn avx2(
         self,
         indices: &Offsets,
         bases: &Offsets,
         offsets: &mut Offsets,
-    ) -> Option<Pattern> {
+    ) -> (Pattern, u32) {
         use std::arch::x86_64::*;
-        let all = |value: u32| _mm256_set1_epi32(value as i32);
-        let [indices, bases]: [[__m256i; CHUNK / ROW]; 2] = bytemuck::cast([*indices, *bases]);
-        let consecutive =
-            _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), all(self.bytes));
-        let (mut rows, mut highest, mut unequal, mut gaps) =
-            (indices, all(self.span), all(0), all(0));
-        for row in 0..CHUNK / ROW {
-            let steps = _mm256_sub_epi32(indices[row], all(self.lowest));
-            highest = _mm256_max_epu32(highest, steps);
-            rows[row] = _mm256_add_epi32(_mm256_mullo_epi32(steps, all(self.scale)), bases[row]);
-            let first = _mm256_broadcastd_epi32(_mm256_castsi256_si128(rows[row]));
-            let distances = _mm256_sub_epi32(rows[row], first);
-            unequal = _mm256_or_si256(unequal, distances);
-            gaps = _mm256_or_si256(gaps, _mm256_xor_si256(distances, consecutive));
+        let [wanted, bases]: [[__m256i; CHUNK / ROW]; 2] = bytemuck::cast([*indices, *bases]);
+        let [lowest, span, scale, bytes, zero]: [__m256i; 5] = bytemuck::cast([
+            [self.lowest; ROW],
+            [self.span; ROW],
+            [self.scale; ROW],
+            [self.bytes; ROW],
+            [0; ROW],
+        ]);
+        // SAFETY: the caller promises the instructions.
+        unsafe {
+            let consecutive = _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), bytes);
+            let (mut rows, mut clamped, mut unequal, mut gaps) = (wanted, zero, zero, zero);
+            for row in 0..CHUNK / ROW {
+                let wanted = _mm256_sub_epi32(wanted[row], lowest);
+                let steps = _mm256_min_epu32(wanted, span);
+                clamped = _mm256_or_si256(clamped, _mm256_xor_si256(wanted, steps));
+                rows[row] = _mm256_add_epi32(_mm256_mullo_epi32(steps, scale), bases[row]);
+                let first = _mm256_broadcastd_epi32(_mm256_castsi256_si128(rows[row]));
+                let distances = _mm256_sub_epi32(rows[row], first);
+                unequal = _mm256_or_si256(unequal, distances);
+                gaps = _mm256_or_si256(gaps, _mm256_xor_si256(distances, consecutive));
+            }
+            *offsets = bytemuck::cast(rows);
+            let (no_gaps, equal) =
+                (_mm256_testz_si256(gaps, gaps), _mm256_testz_si256(unequal, unequal));
+            let outside =
+                if _mm256_testz_si256(clamped, clamped) == 1 { 0 } else { self.outside(indices) };
+            (self.name(offsets, no_gaps == 1, equal == 1), outside)
         }
-        *offsets = bytemuck::cast(rows);
-        let is_zero = |bits| _mm256_testz_si256(bits, bits) == 1;
-        let is_inside = is_zero(_mm256_xor_si256(highest, all(self.span)));
-        is_inside.then(|| self.name(offsets, is_zero(gaps), is_zero(unequal)))
+    }
+
+    #[inline(always)]
+    fn outside(self, indices: &Offsets) -> u32 {
+        let mut is_outside = [0; CHUNK];
+        for lane in 0..CHUNK {
+            is_outside[lane] = u8::from(indices[lane].wrapping_sub(self.lowest) > self.span);
+        }
+        low_bits(&is_outside)
     }
 
     #[inline(always)]
@@ -187,7 +210,7 @@ impl Survey {
         for (chunk, _) in mask.chunks() {
             let (offsets, pattern) = &mut self.chunks[chunk];
             let scaling = Scaling { lowest, span, scale, bytes };
-            if let Some(found) = scaling.portable(&indices[chunk], bases.of_chunk(chunk), offsets) {
+            if let (found, 0) = scaling.portable(&indices[chunk], bases.of_chunk(chunk), offsets) {
                 *pattern = found;
                 self.surveyed |= 1 << chunk;
             }

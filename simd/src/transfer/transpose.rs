@@ -6,10 +6,10 @@
 
 use super::pattern::ROW;
 
-const PIECE: usize = 16;
+pub const PIECE: usize = 16;
 
-/// Up to four pieces, which stay in registers.
-type Block = [Piece; 4];
+/// Up to eight pieces, which stay in registers.
+type Block = [Piece; 8];
 #[cfg(target_arch = "x86_64")]
 type Piece = std::arch::x86_64::__m128i;
 #[cfg(not(target_arch = "x86_64"))]
@@ -19,6 +19,7 @@ type Piece = [u8; PIECE];
 ///
 /// # Safety
 /// Each pointer must have a row behind it, and `T` must be plain data of up to 8 bytes.
+/// `N` is at most 4, or as many as fill a piece.
 #[inline(always)]
 pub unsafe fn move_row<T, const N: usize, const STORE: bool>(
     vectors: *mut [[T; N]; ROW],
@@ -63,13 +64,15 @@ unsafe fn exchange<T, const STORE: bool>(vectors: *mut T, component: *mut T) {
 
 /// Takes elements in turn from the two halves of the first `pieces`.
 #[inline(always)]
-fn zip<T>([a, b, c, d]: Block, pieces: usize) -> Block {
-    let ([a, b], [c, d]) = match pieces {
-        1 => (zip_pair::<T>(a, zip_pair::<u64>(a, a)[1]), [c, d]),
-        2 => (zip_pair::<T>(a, b), [c, d]),
-        _ => (zip_pair::<T>(a, c), zip_pair::<T>(b, d)),
-    };
-    [a, b, c, d]
+fn zip<T>(block: Block, pieces: usize) -> Block {
+    let mut zipped = block;
+    if pieces == 1 {
+        [zipped[0], _] = zip_pair::<T>(block[0], zip_pair::<u64>(block[0], block[0])[1]);
+    }
+    for n in 0..pieces / 2 {
+        [zipped[2 * n], zipped[2 * n + 1]] = zip_pair::<T>(block[n], block[pieces / 2 + n]);
+    }
+    zipped
 }
 
 #[cfg(target_arch = "x86_64")]

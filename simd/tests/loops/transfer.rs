@@ -74,7 +74,8 @@ fn transfers_equal_copying_lane_by_lane() {
         transfer.run(&mut registers, &addressing, &mask, &mut outside, None);
 
         for (lane, &index) in indices.iter().enumerate() {
-            let is_inside = (index as usize) < ELEMENTS;
+            let is_declined = count == 3 && !stores && index as usize == ELEMENTS - 1;
+            let is_inside = (index as usize) < ELEMENTS && !is_declined;
             assert_eq!(outside.contains(lane), mask.contains(lane) && !is_inside, "round {round}");
             for (component, &each) in components.iter().enumerate() {
                 let old = &before[component][lane * size..][..size];
