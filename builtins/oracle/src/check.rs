@@ -14,6 +14,14 @@ use crate::screen::Screen;
 const BATCH: u64 = 1000;
 const EXAMPLES_SHOWN: usize = 5;
 
+/// What says which result is right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Judge {
+    Mpfr,
+    /// The scalar function, which checks only the vector form, and does so much faster.
+    Scalar,
+}
+
 #[derive(Debug, Default)]
 pub struct Report {
     pub inputs: u64,
@@ -55,20 +63,20 @@ impl fmt::Display for Report {
     }
 }
 
-/// Checks the special cases and at least `count` seeded inputs, each against MPFR.
-pub fn check_sample(function: Function, count: u64, seed: u64) -> Report {
-    let special = check_batch(function, &Inputs::new(function, seed).special(), None);
+/// Checks the special cases and at least `count` seeded inputs.
+pub fn check_sample(function: Function, judge: Judge, count: u64, seed: u64) -> Report {
+    let special = check_batch(function, judge, &Inputs::new(function, seed).special(), None);
     let mut seeds = fastrand::Rng::with_seed(seed);
     let seeds: Vec<u64> = (0..count.div_ceil(BATCH)).map(|_| seeds.u64(..)).collect();
     let batches = seeds.into_par_iter().map(|seed| {
         let mut inputs = Inputs::new(function, seed);
-        check_batch(function, &(0..BATCH).map(|_| inputs.draw()).collect::<Vec<_>>(), None)
+        check_batch(function, judge, &(0..BATCH).map(|_| inputs.draw()).collect::<Vec<_>>(), None)
     });
     special.merge(batches.reduce(Report::default, Report::merge))
 }
 
 /// Checks every input of a function whose operands have 32 bits or fewer in all.
-pub fn check_all(function: Function) -> Report {
+pub fn check_all(function: Function, judge: Judge) -> Report {
     assert!(function.input_bits() <= 32, "{function} has too many inputs");
     let count = 1u64 << function.input_bits();
     let screen = (function.input_bits() > 16).then(|| Screen::new(function));
@@ -77,12 +85,17 @@ pub fn check_all(function: Function) -> Report {
         let indices = batch * BATCH..count.min((batch + 1) * BATCH);
         let inputs: Vec<_> =
             indices.map(|index| [ty.truncate(index), index >> ty.bits()]).collect();
-        check_batch(function, &inputs, screen.as_ref())
+        check_batch(function, judge, &inputs, screen.as_ref())
     });
     batches.reduce(Report::default, Report::merge)
 }
 
-fn check_batch(function: Function, inputs: &[[u64; 2]], screen: Option<&Screen>) -> Report {
+fn check_batch(
+    function: Function,
+    judge: Judge,
+    inputs: &[[u64; 2]],
+    screen: Option<&Screen>,
+) -> Report {
     let scalar = evaluator(function.op());
     let second_type = function.second_type().unwrap_or(ScalarType::I32);
     let fast = fast::results(function, inputs);
@@ -90,12 +103,13 @@ fn check_batch(function: Function, inputs: &[[u64; 2]], screen: Option<&Screen>)
     for (index, &input @ [a, b]) in inputs.iter().enumerate() {
         let (x, y) = (value(function.ty, a), value(second_type, b));
         let result = scalar.call([a, b, 0]);
-        let expected = if screen.is_some_and(|screen| screen.passes(x, y, result)) {
-            result
-        } else {
-            report.decided_by_mpfr += 1;
-            bits(function.op().result_type(), reference(function, x, y))
-        };
+        let expected =
+            if judge == Judge::Scalar || screen.is_some_and(|screen| screen.passes(x, y, result)) {
+                result
+            } else {
+                report.decided_by_mpfr += 1;
+                bits(function.op().result_type(), reference(function, x, y))
+            };
         if result != expected {
             report.add_wrong("the result", input, result, expected);
         }

@@ -9,5 +9,5 @@ mod mpfr;
 mod reference;
 mod screen;
 
-pub use check::{Report, check_all, check_sample};
+pub use check::{Judge, Report, check_all, check_sample};
 pub use function::{FUNCTIONS, Function};
