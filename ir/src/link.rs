@@ -4,7 +4,7 @@
 use std::collections::hash_map::Entry;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     FileId, FuncId, Function, Global, GlobalId, Linkage, Module, Op, SourceInfo, SourceTypeId,
@@ -130,6 +130,10 @@ impl<'a, Id: EntityRef + 'a, Item: Symbol> Resolution<'a, Id, Item> {
     ) -> Self {
         let mut chosen = PrimaryMap::<Id, (usize, &Item)>::new();
         let mut by_symbol = FxHashMap::default();
+        let exported: FxHashSet<_> = (modules.iter().flat_map(|module| items(module).values()))
+            .filter(|item| item.linkage() == Linkage::Exported)
+            .map(Symbol::symbol)
+            .collect();
         let mut resolve = |index: usize, item: &'a Item| {
             if item.linkage() == Linkage::Internal {
                 return chosen.push((index, item));
@@ -141,6 +145,10 @@ impl<'a, Id: EntityRef + 'a, Item: Symbol> Resolution<'a, Id, Item> {
             let (rival_index, rival) = chosen[id];
             let fault = match (rival.linkage(), item.linkage()) {
                 (Linkage::Exported, Linkage::Exported) => "is already defined",
+                // Each file's `inline` function is its own, and they need not be alike.
+                (Linkage::Weak, Linkage::Weak) if !exported.contains(item.symbol()) => {
+                    return chosen.push((index, item));
+                }
                 _ if !item.agrees_with(rival) => "is declared with another type",
                 (Linkage::Imported, Linkage::Weak) | (_, Linkage::Exported) => {
                     chosen[id] = (index, item);

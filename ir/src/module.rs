@@ -25,7 +25,7 @@ pub enum Linkage {
     /// Seen by this module alone.
     Internal,
     Exported,
-    /// Exported, but gives way to another definition, as a plain `inline` function does.
+    /// Exported, but gives way to an exported definition, as a plain `inline` function does.
     Weak,
     /// Defined by another module. It has no body and no contents.
     Imported,

@@ -34,6 +34,7 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
 });
 
 /// Wraps each `mpfr_NAME`. All of them accept any initialised numbers and any integers used here.
+/// `init2` and `clear` begin and end that state, and only `Number` itself may call them.
 macro_rules! functions {
     ($($($name:ident)+: $parameters:tt -> $result:ty;)+) => {
         $($(functions!(@one $name $parameters -> $result);)+)+

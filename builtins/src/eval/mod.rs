@@ -65,7 +65,7 @@ mod soft {
     }
 }
 
-use crate::number::Format;
+use crate::number::{Dyadic, Float, Format};
 use crate::op::{FloatOp, ScalarOp};
 use crate::types::{FloatMode, Rounding, ScalarType};
 
@@ -134,6 +134,18 @@ impl Evaluator {
     pub fn call(&self, [a, b, c]: [u64; 3]) -> u64 {
         (self.function)(a, b, c, self)
     }
+}
+
+/// The bits of the value of type `ty` that is nearest to `significand * 2^exponent`.
+///
+/// # Panics
+///
+/// If `ty` is an integer type.
+pub fn nearest_float(ty: ScalarType, significand: u64, exponent: i64) -> u64 {
+    const PAST_EVERY_RANGE: i64 = 1 << 12;
+    let exponent = exponent.clamp(-PAST_EVERY_RANGE, PAST_EVERY_RANGE) as i32;
+    let magnitude = Dyadic { significand, exponent };
+    with_float!(ty, F => F::FORMAT.round(false, magnitude, Rounding::NearestEven))
 }
 
 fn host_function(op: ScalarOp) -> Function {

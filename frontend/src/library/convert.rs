@@ -1,6 +1,6 @@
 //! Conversions between arithmetic types: implicit ones, `convert_` and `as_`.
 
-use refcl_builtins::op::{FloatOp, IntOp, ScalarOp};
+use refcl_builtins::op::{IntOp, ScalarOp};
 use refcl_builtins::types::{Arithmetic, Rounding, ScalarType, Sign};
 use refcl_ir::{Builder, Op, Type, Value, ValueDef, Values};
 
@@ -57,21 +57,6 @@ pub(super) fn convert_rounded(
     to: Arithmetic,
     rounding: Option<Rounding>,
 ) -> Value {
-    if from == to {
-        return value;
-    }
-    if to == Arithmetic::Bool {
-        let zero = builder.constant(from.scalar_type(), 0);
-        return if from.is_float() {
-            builder.float(FloatOp::Ne, &[value, zero])
-        } else {
-            builder.int(IntOp::Ne, &[value, zero])
-        };
-    }
-    if from == Arithmetic::Bool && to.is_float() {
-        let widened = builder.resize(value, Sign::Unsigned, ScalarType::I32);
-        return convert(builder, widened, Arithmetic::Int, to);
-    }
     conversion(from, to, rounding).map_or(value, |op| builder.scalar(op, &[value]))
 }
 

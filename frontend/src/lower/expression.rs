@@ -84,7 +84,16 @@ impl Lowering<'_, '_> {
             }
             ExprKind::Statements(statements, last) => {
                 self.statements(statements);
-                last.as_ref().map(|last| self.values(last)).unwrap_or_default()
+                match last {
+                    // The record may be a variable, which the rest of the expression may change.
+                    Some(last) if last.ty.is_record() => {
+                        let (_, copy) = self.new_slot(last.ty, None, last.location);
+                        self.store_from(copy.clone(), last);
+                        smallvec![copy.pointer]
+                    }
+                    Some(last) => self.values(last),
+                    None => Values::new(),
+                }
             }
             ExprKind::CopyBytes(operands, size) => {
                 let pointers: Values =

@@ -113,6 +113,9 @@ impl Lowering<'_, '_> {
             .is_some_and(|(element, pointee)| element.kind == pointee.kind);
         if steps_by_element {
             memory.bounds.extend(self.member_bound(array, index));
+        } else if array.ty.as_vector().is_none() || self.types.pointee(base.ty) == Some(array.ty) {
+            // `(&s.array[n])[-1]` leaves the element that it starts from, which need not exist.
+            memory.bounds.clear();
         }
         Some(memory)
     }

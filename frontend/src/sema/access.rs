@@ -1,6 +1,6 @@
 //! Places: `*`, `&`, subscripts, members and the components of vectors.
 
-use refcl_builtins::types::AddressSpace;
+use refcl_builtins::types::{AddressSpace, Arithmetic};
 
 use super::assignment::is_object;
 use super::tree::{Components, Expr, ExprKind, Initializer, Place};
@@ -88,11 +88,11 @@ impl Checker<'_> {
                 if let Some(known) = index.bits().filter(|&known| known < count.into()) {
                     return Ok(components_of(base, Components::from_slice(&[known as u8]), at));
                 }
-                let vector = match base.kind {
-                    ExprKind::Place(Place::Components(..)) => self.load(base)?,
-                    _ => base,
-                };
-                let vector = if vector.is_place() { vector } else { self.in_memory(vector) };
+                if let ExprKind::Place(Place::Components(whole, components)) = base.kind {
+                    let component = self.look_up(&components, index, at)?;
+                    return self.index(*whole, component, at);
+                }
+                let vector = if base.is_place() { base } else { self.in_memory(base) };
                 let component = Type::scalar(element).qualified(vector.ty.qualifiers);
                 self.address(vector, component, at)
             }
@@ -100,6 +100,15 @@ impl Checker<'_> {
         };
         let pointer = self.pointer_add(pointer, index, at)?;
         self.dereference(pointer, at)
+    }
+
+    /// The number of the component that an index picks from a swizzle.
+    fn look_up(&mut self, components: &[u8], index: Expr, at: Location) -> Checked<Expr> {
+        let number = |&it: &u8| Expr::constant(it.into(), Type::scalar(Arithmetic::UChar), at);
+        let ty = Type::numbers(Arithmetic::UChar, components.len() as u8);
+        let table = ExprKind::Concatenate(components.iter().map(number).collect());
+        let entry = self.index(Expr::new(table, ty, at), index, at)?;
+        self.load(entry)
     }
 
     /// Puts a value in a temporary.

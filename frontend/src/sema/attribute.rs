@@ -3,6 +3,7 @@
 use super::types::{Placement, Type};
 use super::{Checked, Checker, check_all, valid};
 use crate::source::Location;
+use crate::syntax::PACK_ATTRIBUTE;
 use crate::syntax::ast::{self, Operand};
 
 /// The largest alignment that a program may ask for.
@@ -50,6 +51,10 @@ impl Checker<'_> {
         let (name, at) = (&self.names[attribute.name.symbol], attribute.name.location);
         match (name, attribute.arguments.as_slice()) {
             ("packed", _) => known.placement.packed = true,
+            (PACK_ATTRIBUTE, _) => {
+                let [limit] = self.positive_arguments(attribute)?;
+                known.placement.member_limit = Some(1 << limit.ilog2());
+            }
             ("overloadable", _) => known.is_overloadable = true,
             ("aligned", arguments) => {
                 let align = match arguments {

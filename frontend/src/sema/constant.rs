@@ -1,5 +1,7 @@
 //! Evaluates constant expressions, with the same operations that execution uses.
 
+use std::ops::Range;
+
 use refcl_builtins::eval::{Backend, Evaluator};
 use refcl_builtins::op::{IntOp, ScalarOp};
 use refcl_builtins::types::{AddressSpace, Arithmetic, Sign};
@@ -12,6 +14,9 @@ use super::types::{Kind, Type};
 use super::{Checked, Checker};
 use crate::source::Location;
 use crate::syntax::ast;
+
+/// The bytes that all the variables outside private memory may be given, up to their last values.
+const MAX_STATIC_BYTES: u64 = 1 << 30;
 
 /// One component of a constant: a number, or an offset from the address of a global.
 #[derive(Clone, Copy, Default)]
@@ -75,6 +80,15 @@ impl Checker<'_> {
     /// The bytes that a variable outside private memory starts with.
     pub(super) fn static_data(&mut self, initializer: &Initializer) -> Data {
         let mut data = Data::default();
+        if let Some((offset, last)) = initializer.items.last() {
+            self.static_bytes += offset + self.types().size(last.ty).unwrap_or(0);
+            if self.static_bytes > MAX_STATIC_BYTES {
+                let problem = "the initialisers of a program cannot fill more than";
+                let limit = MAX_STATIC_BYTES >> 30;
+                self.diagnostics.error(last.location, format!("{problem} {limit} GiB"));
+                return data;
+            }
+        }
         for (offset, value) in &initializer.items {
             if let Err(at) = self.write_value(&mut data, *offset, value) {
                 self.diagnostics.error(
@@ -87,6 +101,8 @@ impl Checker<'_> {
     }
 
     fn write_value(&self, data: &mut Data, offset: u64, value: &Expr) -> Evaluated<()> {
+        let size = self.types().size(value.ty).unwrap_or(0);
+        data.erase(offset..offset + size);
         if value.ty.is_aggregate() {
             let ExprKind::Load(place) = &value.kind else { return Err(value.location) };
             if let ExprKind::Place(Place::Temporary(_, initializer)) = &place.kind {
@@ -95,13 +111,16 @@ impl Checker<'_> {
                     .try_for_each(|(inner, value)| self.write_value(data, offset + inner, value));
             }
             let (source, start) = self.constant_memory(place)?;
-            let size = self.types().size(value.ty).unwrap_or(0);
             let bytes = source.bytes.get(start as usize..).unwrap_or_default();
             data.write(offset, &bytes[..bytes.len().min(size as usize)]);
             let inside =
                 source.relocations.iter().filter(|it| (start..start + size).contains(&it.offset));
-            data.relocations
-                .extend(inside.map(|it| Relocation { offset: it.offset - start + offset, ..*it }));
+            for relocation in inside {
+                data.relocate(Relocation {
+                    offset: relocation.offset - start + offset,
+                    ..*relocation
+                });
+            }
             return Ok(());
         }
         let size = self.component_size(value.ty);
@@ -110,7 +129,7 @@ impl Checker<'_> {
                 None => data.write(offset, &word.bits.to_le_bytes()[..size]),
                 Some(target) => {
                     data.write(offset, &[0; 8]);
-                    data.relocations.push(Relocation { offset, target, addend: word.bits as i64 });
+                    data.relocate(Relocation { offset, target, addend: word.bits as i64 });
                 }
             }
         }
@@ -224,7 +243,6 @@ impl Checker<'_> {
     fn read_words(&self, data: &Data, offset: u64, ty: Type) -> Words {
         let size = self.component_size(ty);
         let word = |offset: u64| {
-            // Relocations are made in the order of their offsets.
             if let (8, Ok(index)) =
                 (size, data.relocations.binary_search_by_key(&offset, |it| it.offset))
             {
@@ -248,6 +266,22 @@ fn pick(words: &[Word], components: &[u8]) -> Words {
 }
 
 impl Data {
+    fn erase(&mut self, range: Range<u64>) {
+        let [start, end] = [range.start, range.end].map(|it| self.bytes.len().min(it as usize));
+        self.bytes[start..end].fill(0);
+        self.relocations
+            .drain(self.relocations_before(range.start)..self.relocations_before(range.end));
+    }
+
+    /// Keeps the relocations in the order of their offsets.
+    fn relocate(&mut self, relocation: Relocation) {
+        self.relocations.insert(self.relocations_before(relocation.offset), relocation);
+    }
+
+    fn relocations_before(&self, offset: u64) -> usize {
+        self.relocations.partition_point(|it| it.offset < offset)
+    }
+
     fn write(&mut self, offset: u64, bytes: &[u8]) {
         let (start, end) = (offset as usize, offset as usize + bytes.len());
         self.bytes.resize(self.bytes.len().max(end), 0);

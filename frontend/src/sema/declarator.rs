@@ -5,6 +5,7 @@ use refcl_builtins::types::AddressSpace;
 use rustc_hash::FxHashMap;
 
 use super::attribute::Attributes;
+use super::scope::Binding;
 use super::specifier::Base;
 use super::types::{Kind, MAX_OBJECT_SIZE, Signature, Type};
 use super::{Checked, Checker, valid};
@@ -173,6 +174,12 @@ impl Checker<'_> {
         let declared = self.declarator(&base, declarator).ty;
         let location = declarator.name.map_or(*location, |name| name.location);
         let ty = self.parameter_type(declared, declarator, location).unwrap_or(Type::ERROR);
+
+        // Later parameters may name this one, as in `typeof(n)`.
+        if let Some(name) = declarator.name.filter(|_| self.types().size(ty).is_some()) {
+            let local = self.new_temporary(ty.in_space(AddressSpace::Private), location);
+            self.scopes.names.insert(name, Binding::Local(local));
+        }
 
         let base_name = match &specifiers.ty {
             _ if matches!(ty.kind, Kind::Image(_)) => None,

@@ -47,6 +47,7 @@ impl Checker<'_> {
     /// Checks an expression that may be a place.
     pub(super) fn expression(&mut self, expr: &ast::Expr) -> Checked<Expr> {
         let at = expr.location;
+        self.nodes_made += 1;
         match &*expr.kind {
             Syntax::Identifier(symbol) => self.identifier(*symbol, at),
             Syntax::Number { ty, bits } => Ok(Expr::constant(*bits, Type::scalar(*ty), at)),

@@ -4,13 +4,12 @@
 //! braces of their own. A designator moves the cursor, and a value goes to the first part below it
 //! that the value can initialise. The outcome is flat: values at offsets.
 
-use std::collections::BTreeMap;
-
 use refcl_builtins::capability::Capability;
 use refcl_builtins::types::{AddressSpace, Arithmetic};
 
 use super::expression::without_parentheses;
-use super::tree::{Expr, Initializer, Place};
+use super::items::{Items, Stretch};
+use super::tree::{Expr, ExprKind, Initializer, Place};
 use super::types::{Kind, MAX_OBJECT_SIZE, Type};
 use super::{Checked, Checker, Reported, check_all, valid};
 use crate::source::Location;
@@ -18,11 +17,11 @@ use crate::syntax::ast::{self, Designator, InitializerEntry, InitializerList};
 
 /// The most values that designated ranges may bring one initialiser to.
 const MAX_REPEATED_VALUES: u64 = 1 << 20;
+/// The most operands and operators that all the ranges of a program may copy.
+const MAX_REPEATED_NODES: u64 = 1 << 23;
 
 const EXCESS: &str = "this initialiser has more values than there is room for";
 pub(super) const COMPOUND_LITERAL: &str = "compound literal";
-
-type Items = BTreeMap<u64, Expr>;
 
 /// The object being initialised, or a part of it.
 #[derive(Clone, Copy)]
@@ -65,7 +64,7 @@ impl Checker<'_> {
         ty: Type,
         fill: impl FnOnce(&mut Self, Part, &mut Items) -> Checked<u64>,
     ) -> (Type, Checked<Initializer>) {
-        let mut items = Items::new();
+        let mut items = Items::default();
         // The caller reports an incomplete type, and the values are still checked.
         let is_incomplete = self.types().size(ty).is_none() && !ty.is_array();
         let whole = Part { ty: if is_incomplete { Type::ERROR } else { ty }, offset: 0 };
@@ -77,14 +76,7 @@ impl Checker<'_> {
             (Kind::Array(_, None), Err(Reported)) => Type::ERROR,
             _ => ty,
         };
-        let mut end = 0;
-        let mut has_gaps = false;
-        for (&offset, value) in &items {
-            has_gaps |= offset > end;
-            end = end.max(offset + self.size_of(value.ty));
-        }
-        has_gaps |= end < self.size_of(ty);
-        (ty, length.map(|_| Initializer { items: items.into_iter().collect(), has_gaps }))
+        (ty, length.map(|_| items.finish(self.size_of(ty))))
     }
 
     pub(super) fn compound_literal(
@@ -121,17 +113,39 @@ impl Checker<'_> {
         self.types().size(ty).unwrap_or(0)
     }
 
-    /// Forgets what earlier entries gave to a part.
-    fn clear(&self, part: Part, items: &mut Items) {
-        items
-            .extract_if(part.offset..part.offset + self.size_of(part.ty), |_, _| true)
-            .for_each(drop);
+    fn stretch(&self, part: Part) -> Stretch {
+        Stretch::new(part.offset, self.size_of(part.ty))
+    }
+
+    /// Forgets what earlier entries gave to the part at the cursor, and to other members of the
+    /// unions that it lies in.
+    fn make_room(&mut self, cursor: &[Level], part: Part, at: Location, items: &mut Items) {
+        for (index, &Level { whole, next }) in cursor.iter().enumerate() {
+            if self.types().is_union(whole.ty)
+                && items.changes_member(self.stretch(whole), self.types().depth(whole.ty), next)
+            {
+                self.blank(&cursor[..index], whole, at, items);
+            }
+        }
+        self.blank(cursor, part, at, items);
+    }
+
+    fn blank(&mut self, around: &[Level], part: Part, at: Location, items: &mut Items) {
+        items.clear(self.stretch(part));
+        // What the part's own entries leave out is zero, even inside a value for the whole.
+        if part.ty.is_aggregate() && around.iter().any(|it| items.has(self.stretch(it.whole))) {
+            let ty = part.ty.unqualified();
+            let stored = ty.in_space(AddressSpace::Private);
+            let zeros = Initializer { items: Vec::new(), has_gaps: true };
+            let zeros = Place::Temporary(self.new_temporary(stored, at), zeros);
+            let zeros = ExprKind::Load(Box::new(Expr::place(zeros, stored, at)));
+            items.insert(self.stretch(part), Expr::new(zeros, ty, at));
+        }
     }
 
     fn put(&mut self, part: Part, value: Expr, items: &mut Items) -> Checked<()> {
         let value = self.convert(value, part.ty)?;
-        self.clear(part, items);
-        items.insert(part.offset, value);
+        items.insert(self.stretch(part), value);
         Ok(())
     }
 
@@ -155,19 +169,15 @@ impl Checker<'_> {
             self.diagnostics
                 .warning(at, format!("this string is cut to the array's {length} characters"));
         }
-        self.clear(array, items);
-        let offsets = array.offset..array.offset + length;
-        items.extend(
-            offsets
-                .zip(bytes)
-                .map(|(offset, &byte)| (offset, Expr::constant(byte.into(), Type::CHAR, at))),
-        );
+        for (offset, &byte) in (array.offset..array.offset + length).zip(bytes) {
+            self.nodes_made += 1;
+            items.insert(Stretch::new(offset, 1), Expr::constant(byte.into(), Type::CHAR, at));
+        }
         length
     }
 
     /// Gives the number of elements that the list reaches.
     fn braces(&mut self, whole: Part, list: &InitializerList, items: &mut Items) -> Checked<u64> {
-        self.clear(whole, items);
         if let [InitializerEntry { designators, value: ast::Initializer::Expr(expr) }] =
             &list.entries[..]
             && let Some(bytes) = self.string_for(whole.ty, expr).filter(|_| designators.is_empty())
@@ -224,9 +234,9 @@ impl Checker<'_> {
             ast::Initializer::List(inner) => {
                 let ty =
                     whole.ty.as_numbers().map_or(whole.ty, |(element, _)| Type::scalar(element));
-                let mut items = Items::new();
+                let mut items = Items::default();
                 self.braced_value(Part { ty, offset: 0 }, inner, &mut items)?;
-                items.into_values().next().ok_or(Reported)
+                items.finish(0).items.pop().map(|(_, value)| value).ok_or(Reported)
             }
         }))?;
         let value = match &values[..] {
@@ -286,7 +296,7 @@ impl Checker<'_> {
         entry: &InitializerEntry,
         items: &mut Items,
     ) -> Checked<()> {
-        let ranges = self.designate(cursor, &entry.designators, items);
+        let ranges = self.designate(cursor, &entry.designators);
         let (Ok(ranges), Some(part)) = (&ranges, self.next_part(cursor)) else {
             self.discard(&entry.value)?;
             ranges?;
@@ -297,40 +307,63 @@ impl Checker<'_> {
             }
             return Ok(());
         };
+        let (at, nodes_before) = (location_of(&entry.value), self.nodes_made);
         let filled = match &entry.value {
-            ast::Initializer::List(list) => self.braces(part, list, items).map(|_| part)?,
+            ast::Initializer::List(list) => {
+                self.make_room(cursor, part, at, items);
+                self.braces(part, list, items).map(|_| part)?
+            }
             ast::Initializer::Expr(expr) => self.put_below(cursor, expr, items)?,
         };
-        // The last element of each range has the value; the others get copies.
-        let mut copies: Vec<_> = match ranges.is_empty() {
-            true => Vec::new(),
-            false => {
-                let values = items.range(filled.offset..filled.offset + self.size_of(filled.ty));
-                values.map(|(&offset, value)| (offset, value.clone())).collect()
-            }
-        };
-        for &(others, stride) in ranges {
-            let at = location_of(&entry.value);
-            if !copies.iter().all(|(_, value)| self.is_constant(value)) {
-                return self.fail(at, "the value for a range of elements must be constant");
-            }
-            if others.saturating_mul(copies.len().max(1) as u64).saturating_add(items.len() as u64)
-                > MAX_REPEATED_VALUES
-            {
-                return self.fail(
-                    at,
-                    format!(
-                        "a range cannot give an initialiser more than {MAX_REPEATED_VALUES} values"
-                    ),
-                );
-            }
-            let shifted = |back: u64| {
-                copies.iter().map(move |(offset, value)| (offset - back * stride, value.clone()))
-            };
-            copies = (0..=others).flat_map(shifted).collect();
+        if !ranges.is_empty() {
+            self.fill_ranges(
+                self.stretch(filled),
+                self.nodes_made - nodes_before,
+                ranges,
+                at,
+                items,
+            )?;
         }
-        items.extend(copies);
         self.advance(cursor);
+        Ok(())
+    }
+
+    /// Copies the value of the last element of some ranges, which has `nodes`, to the others.
+    fn fill_ranges(
+        &mut self,
+        last: Stretch,
+        nodes: u64,
+        ranges: &[(u64, u64)],
+        at: Location,
+        items: &mut Items,
+    ) -> Checked<()> {
+        let values = items.inside(last);
+        if !values.iter().all(|(_, value)| self.is_constant(value)) {
+            return self.fail(at, "the value for a range of elements must be constant");
+        }
+        let copies = ranges.iter().fold(1_u64, |n, (others, _)| n.saturating_mul(others + 1)) - 1;
+        let added = copies.saturating_mul(values.len().max(1) as u64);
+        if added.saturating_add(items.len() as u64) > MAX_REPEATED_VALUES {
+            let problem = "a range cannot give an initialiser more than";
+            return self.fail(at, format!("{problem} {MAX_REPEATED_VALUES} values"));
+        }
+        let nodes = copies * nodes.max(1);
+        if self.nodes_repeated + nodes > MAX_REPEATED_NODES {
+            let problem = "the ranges of a program cannot repeat more than";
+            return self.fail(at, format!("{problem} {MAX_REPEATED_NODES} operands and operators"));
+        }
+        self.nodes_repeated += nodes;
+        self.nodes_made += nodes;
+        let distances = ranges.iter().fold(vec![0], |distances, &(others, stride)| {
+            let along = |start: u64| (0..=others).map(move |back| start + back * stride);
+            distances.into_iter().flat_map(along).collect()
+        });
+        for distance in distances {
+            items.clear(last.moved_back(distance));
+            for (stretch, value) in &values {
+                items.insert(stretch.moved_back(distance), value.clone());
+            }
+        }
         Ok(())
     }
 
@@ -349,6 +382,7 @@ impl Checker<'_> {
                     .fail(expr.location, "an aggregate with no elements needs braces of its own");
             };
             if let Some(bytes) = self.string_for(part.ty, expr) {
+                self.make_room(cursor, part, expr.location, items);
                 self.characters(part, bytes, expr.location, items);
                 return Ok(part);
             }
@@ -356,6 +390,7 @@ impl Checker<'_> {
                 || value.as_ref().is_some_and(|value| value.ty.kind == part.ty.kind)
             {
                 let value = value.map_or_else(|| self.value(expr), Ok)?;
+                self.make_room(cursor, part, expr.location, items);
                 return self.put(part, value, items).map(|()| part);
             }
             cursor.push(Level { whole: part, next: 0 });
@@ -368,7 +403,6 @@ impl Checker<'_> {
         &mut self,
         cursor: &mut Vec<Level>,
         designators: &[Designator],
-        items: &mut Items,
     ) -> Checked<Vec<(u64, u64)>> {
         let mut ranges = Vec::new();
         if designators.is_empty() {
@@ -380,10 +414,6 @@ impl Checker<'_> {
             let (first, last) = match designator {
                 Designator::Member(name) => {
                     for (index, offset, ty) in self.path_to_member(part.ty, *name)? {
-                        // A union holds one member, but `.s.a` and `.s.b` both add to the same.
-                        if self.types().is_union(part.ty) && !ty.is_aggregate() {
-                            self.clear(part, items);
-                        }
                         path.push(Level { whole: part, next: index as u64 });
                         part = Part { ty, offset: part.offset + offset };
                     }

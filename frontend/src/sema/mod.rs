@@ -16,6 +16,7 @@ mod expression;
 mod function;
 mod initializer;
 mod intrinsic;
+mod items;
 mod kernel;
 mod operator;
 mod overload;
@@ -79,6 +80,9 @@ pub(crate) fn check(
         disputed_functions: FxHashSet::default(),
         calls: CallGraph::default(),
         may_contract: true,
+        nodes_made: 0,
+        nodes_repeated: 0,
+        static_bytes: 0,
         is_unevaluated: false,
         is_dead: false,
     };
@@ -111,6 +115,11 @@ struct Checker<'a> {
     calls: CallGraph,
     /// The state of `FP_CONTRACT`.
     may_contract: bool,
+    /// Roughly how many nodes the tree has, and how many of them are copies that ranges made.
+    nodes_made: u64,
+    nodes_repeated: u64,
+    /// The bytes that the initialisers of global variables have filled.
+    static_bytes: u64,
     /// Whether this is inside an operand such as that of `sizeof`.
     is_unevaluated: bool,
     /// Whether a constant condition keeps this from running.

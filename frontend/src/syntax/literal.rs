@@ -3,7 +3,8 @@
 
 use std::cmp::Ordering;
 
-use refcl_builtins::types::Arithmetic;
+use refcl_builtins::eval::nearest_float;
+use refcl_builtins::types::{Arithmetic, ScalarType};
 
 /// A constant: the bits of its value in its own type, zero-extended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +95,7 @@ fn floating(body: &str, radix: u32, unsuffixed: Arithmetic) -> Parsed<Number> {
     if digits.is_empty() {
         return Err(no_digits.into());
     }
-    let format = Format::of(ty);
+    let format = ty.scalar_type();
     let decimal = &body[..body.len() - suffix.len()];
     let bits = match ty {
         _ if radix == 16 => hexadecimal(&digits, exponent - 4 * fraction.len() as i64, format),
@@ -103,7 +104,11 @@ fn floating(body: &str, radix: u32, unsuffixed: Arithmetic) -> Parsed<Number> {
         _ => decimal.parse::<f64>().map_err(|_| no_digits)?.to_bits(),
     };
     let is_lost = bits == 0 && digits.bytes().any(|digit| digit != b'0');
-    let fault = if bits == format.infinity() { Some("large") } else { is_lost.then_some("small") };
+    let fault = if bits == nearest_float(format, 1, i64::MAX) {
+        Some("large")
+    } else {
+        is_lost.then_some("small")
+    };
     let warning = fault.map(|it| format!("the floating constant is too {it} for '{}'", ty.name()));
     Ok(Literal { value: Number { ty, bits }, warning })
 }
@@ -117,7 +122,7 @@ fn split_exponent(text: &str) -> Result<(i64, &str), String> {
     Ok((if text.starts_with('-') { -magnitude } else { magnitude }, suffix))
 }
 
-fn hexadecimal(digits: &str, mut exponent: i64, format: Format) -> u64 {
+fn hexadecimal(digits: &str, mut exponent: i64, format: ScalarType) -> u64 {
     let mut significand = 0;
     for digit in digits.chars().filter_map(|digit| digit.to_digit(16)) {
         if significand >> 60 == 0 {
@@ -128,7 +133,7 @@ fn hexadecimal(digits: &str, mut exponent: i64, format: Format) -> u64 {
             exponent += 4;
         }
     }
-    format.round(significand, exponent)
+    nearest_float(format, significand, exponent)
 }
 
 /// The nearest double may lie exactly between two halves. Then the digits say on which side the
@@ -143,44 +148,7 @@ fn decimal_half(nearest: f64, digits: &str) -> u64 {
         Ordering::Equal => significand,
         Ordering::Greater => significand + 1,
     };
-    Format::of(Arithmetic::Half).round(nudged, (bits >> 52) as i64 - 1023 - 54)
-}
-
-#[derive(Clone, Copy)]
-struct Format {
-    fraction_bits: i64,
-    max_exponent: i64,
-}
-
-impl Format {
-    fn of(ty: Arithmetic) -> Self {
-        match ty {
-            Arithmetic::Half => Self { fraction_bits: 10, max_exponent: 15 },
-            Arithmetic::Float => Self { fraction_bits: 23, max_exponent: 127 },
-            _ => Self { fraction_bits: 52, max_exponent: 1023 },
-        }
-    }
-
-    fn infinity(self) -> u64 {
-        (2 * self.max_exponent as u64 + 1) << self.fraction_bits
-    }
-
-    /// The bits of the value nearest to `significand * 2^exponent`, with ties to even.
-    fn round(self, significand: u64, exponent: i64) -> u64 {
-        let Some(top_bit) = significand.checked_ilog2() else { return 0 };
-        let min_exponent = 1 - self.max_exponent;
-        let binade = (exponent + i64::from(top_bit)).max(min_exponent);
-        if binade > self.max_exponent {
-            return self.infinity();
-        }
-        // In fixed point, with the last place of the result at bit 64.
-        let shift = 64 + exponent - (binade - self.fraction_bits);
-        let fixed = if shift < 0 { 0 } else { u128::from(significand) << shift };
-        let is_odd = fixed >> 64 & 1;
-        let rounded = ((fixed + (1 << 63) - 1 + is_odd) >> 64) as u64;
-        // The leading bit, and any carry, add to the exponent field.
-        (((binade - min_exponent) as u64) << self.fraction_bits) + rounded
-    }
+    nearest_float(ScalarType::F16, nudged, (bits >> 52) as i64 - 1023 - 54)
 }
 
 /// `text` has its quotes.
@@ -203,7 +171,11 @@ pub fn character(text: &str) -> Parsed<Number> {
 pub fn string(text: &str) -> Parsed<Vec<u8>> {
     let mut rest = &text[1..text.len() - 1];
     let mut value = Vec::with_capacity(rest.len());
-    let mut warning = None;
+    let mut warning = text.contains(char::REPLACEMENT_CHARACTER).then(|| {
+        "this holds a byte that is not UTF-8, which is read as U+FFFD; write it as an escape, such \
+         as '\\351'"
+            .into()
+    });
     while let Some((plain, escape)) = rest.split_once('\\') {
         value.extend(plain.bytes());
         let mut characters = escape.chars();

@@ -13,6 +13,7 @@ mod tests;
 use refcl_builtins::capability::Dialect;
 
 use self::preprocess::Environment;
+pub(crate) use self::preprocess::PACK_ATTRIBUTE;
 use crate::diagnostics::Diagnostics;
 use crate::names::Names;
 use crate::source::{Location, SourceMap};

@@ -38,3 +38,13 @@ fn types_have_a_greatest_depth_and_size() {
     assert!(log("constant int far[] = {[1L << 40] = 1};").contains("the most for a variable"));
     assert!(log("constant char all[] = {[0 ... 1 << 29] = 1};").contains("a range cannot"));
 }
+
+#[test]
+fn initialisers_share_their_limits() {
+    let log = |text: &str| errors(text, &Target::default());
+    let nested = "typedef struct { char a[9000]; } S;
+        void f(void) { S all[9000] = {[0 ... 8999] = (S){.a[0 ... 8999] = 1}}; }";
+    assert!(log(nested).contains("the ranges of a program cannot"));
+    let sparse = "constant char a[] = {[4096] = 1}, b[] = {[(1 << 30) - 9] = 1};";
+    assert!(log(sparse).contains("cannot fill more than 1 GiB"));
+}

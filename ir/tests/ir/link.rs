@@ -35,6 +35,24 @@ fn symbols_resolve_by_their_linkage() {
 }
 
 #[test]
+fn each_file_keeps_its_own_inline_function() {
+    let module = link_pair(
+        "int other(void);
+        inline int helper(void) { return 1; }
+        kernel void k(global int2 *out) { *out = (int2)(helper(), other()); }",
+        "inline int helper(void) { return 2; }
+        int other(void) { return helper(); }",
+    );
+    assert_snapshot!(prepare(&module.unwrap(), Level::Full), @"
+    kernel k(ptr) {
+    block0(v0: ptr):
+        store.i32x2 v0, 1, 2
+        return
+    }
+    ");
+}
+
+#[test]
 fn places_keep_their_files() {
     let module = link_pair(
         "void f(global int *); kernel void k(global int *out) { f(out); }",

@@ -40,19 +40,21 @@ impl Types {
 pub(crate) struct Placement {
     pub packed: bool,
     pub aligned: Option<u32>,
+    /// The greatest alignment that `#pragma pack` leaves to a record's members.
+    pub member_limit: Option<u32>,
 }
 
 /// Lays out a record's members in the order that they are added.
 pub(crate) struct RecordBuilder {
     is_union: bool,
-    packed: bool,
+    placement: Placement,
     body: RecordBody,
 }
 
 impl RecordBuilder {
     pub fn new(is_union: bool, placement: Placement) -> Self {
         let body = RecordBody { align: placement.aligned.unwrap_or(1), ..RecordBody::default() };
-        Self { is_union, packed: placement.packed, body }
+        Self { is_union, placement, body }
     }
 
     /// Gives a name that the record now has twice, if there is one.
@@ -64,8 +66,9 @@ impl RecordBuilder {
         placement: Placement,
     ) -> Option<Arc<str>> {
         let body = &mut self.body;
-        let natural = if self.packed || placement.packed { 1 } else { types.align(ty) };
-        let align = natural.max(placement.aligned.unwrap_or(1));
+        let natural = if self.placement.packed || placement.packed { 1 } else { types.align(ty) };
+        let wanted = natural.max(placement.aligned.unwrap_or(1));
+        let align = wanted.min(self.placement.member_limit.unwrap_or(wanted));
         let offset = if self.is_union { 0 } else { body.size.next_multiple_of(align.into()) };
         // Stopping just past the limit leaves the record too large, and the sums in range.
         let end = (offset + types.size(ty).unwrap_or(0)).min(MAX_OBJECT_SIZE + 1);

@@ -6,6 +6,7 @@ mod define;
 mod directive;
 mod expand;
 mod include;
+mod pack;
 mod pragma;
 mod predefined;
 mod substitute;
@@ -19,6 +20,8 @@ use rustc_hash::FxHashSet;
 use self::define::Binding;
 use self::expand::Expansion;
 use self::include::OpenFile;
+pub use self::pack::PACK_ATTRIBUTE;
+use self::pack::Packing;
 use super::lexer::{Token, TokenKind};
 use super::{Fatal, Tables};
 use crate::names::Symbol;
@@ -55,6 +58,7 @@ struct Preprocessor<'a> {
     nesting: usize,
     work: usize,
     counter: u32,
+    packing: Packing,
     output: Vec<Token>,
 }
 
@@ -73,6 +77,7 @@ pub fn preprocess(
         nesting: 0,
         work: 0,
         counter: 0,
+        packing: Packing::default(),
         output: Vec::new(),
     };
     preprocessor.open(source, None)?;
@@ -105,6 +110,7 @@ impl Preprocessor<'_> {
                 self.pragma_operator(token)?;
             } else {
                 self.output.push(token);
+                self.mark_if_packed(token);
             }
         }
         Ok(())

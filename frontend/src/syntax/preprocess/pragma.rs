@@ -27,8 +27,13 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn pragma(&mut self, line: &[Token]) {
-        let words: Vec<_> = line.iter().take(5).map(|&token| self.spelling(token)).collect();
+        let words: Vec<_> = line.iter().take(7).map(|it| &self.tables.names[it.spelling]).collect();
         match words[..] {
+            ["pack", ref rest @ ..] => {
+                if let Err(message) = self.packing.obey(rest) {
+                    self.warning(line[0].location, format!("{message}, so this is ignored"));
+                }
+            }
             ["once"] => self.include_this_file_once(),
             ["OPENCL" | "STDC", "FP_CONTRACT", switch @ ("ON" | "OFF" | "DEFAULT"), ..] => {
                 let kind =
