@@ -58,10 +58,6 @@ impl Device {
         self.handle
     }
 
-    pub fn platform_handle(&self) -> Handle {
-        self.platform
-    }
-
     pub fn platform_name(&self) -> Result<String> {
         self.platform_text(CL_PLATFORM_NAME)
     }

@@ -44,7 +44,11 @@ pub struct ImageShape {
 
 impl ImageShape {
     fn bytes(&self) -> usize {
-        (0..3).map(|axis| self.extent[axis].saturating_mul(self.pitch[axis])).fold(0, usize::max)
+        // A driver takes a pitch of zero to leave no gap, and no pixel is larger than a `float4`.
+        let pixel = if self.pitch[0] == 0 { 16 } else { 0 };
+        (0..3).fold(pixel, |inner, axis| {
+            self.extent[axis].saturating_mul(self.pitch[axis].max(inner))
+        })
     }
 
     /// The row pitch and the slice pitch, as the API counts them.

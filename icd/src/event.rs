@@ -19,12 +19,7 @@ pub fn events_of_one_context(count: cl_uint, list: WaitList) -> Result<Vec<Arc<E
 }
 
 pub extern "C" fn clWaitForEvents(count: cl_uint, events: WaitList) -> cl_int {
-    status(|| {
-        // A failure is told only once all of them are finished.
-        let results: Vec<_> =
-            events_of_one_context(count, events)?.iter().map(|it| it.wait()).collect();
-        results.into_iter().collect()
-    })
+    status(|| Event::wait_for_all(&events_of_one_context(count, events)?))
 }
 
 pub extern "C" fn clCreateUserEvent(

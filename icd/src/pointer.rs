@@ -1,8 +1,9 @@
 //! The pointers that the host program passes to entry points.
 //!
-//! These types have the layout of a C pointer, and only a call from C can make one that is not
-//! null. The specification obliges that caller to pass null, or memory of the size that the other
-//! arguments state. Entry points use no other size, and the `unsafe` blocks here rest on that.
+//! These types have the layout of a C pointer. One that is not null comes from a call from C, or is
+//! a [`HostPointer`] on its way back to C, which no entry point follows. The specification obliges
+//! the caller to pass null, or memory of the size that the other arguments state. Entry points use
+//! no other size, and the `unsafe` blocks here rest on that.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::NonNull;
@@ -107,10 +108,14 @@ impl<T: Copy> Out<T> {
     }
 
     pub fn write_all(self, values: &[T]) {
+        self.write_at(0, values);
+    }
+
+    pub fn write_at(self, index: usize, values: &[T]) {
         if let Some(start) = self.0 {
             let bytes = values.as_ptr().cast::<u8>();
             // SAFETY: the caller of the entry point passed room for that many values.
-            unsafe { start.cast::<u8>().as_ptr().copy_from(bytes, size_of_val(values)) }
+            unsafe { start.add(index).cast::<u8>().as_ptr().copy_from(bytes, size_of_val(values)) }
         }
     }
 

@@ -24,10 +24,14 @@ pub extern "C" fn clCreateProgramWithSource(
     create(error_code, || {
         let (context, mut source) = (context.get()?, Vec::new());
         for (index, string) in strings.list(count, "strings")?.iter().enumerate() {
-            source.extend_from_slice(match lengths.at(index) {
+            let part = match lengths.at(index) {
                 None | Some(0) => string.c_string("a string")?,
                 Some(length) => string.bytes(length, "a string")?,
-            });
+            };
+            source
+                .try_reserve(part.len())
+                .map_err(|cause| Status::OutOfHostMemory.because(cause))?;
+            source.extend_from_slice(part);
             // Programs often count a string's terminator in its length.
             while source.pop_if(|byte| *byte == 0).is_some() {}
         }

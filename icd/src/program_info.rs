@@ -24,7 +24,7 @@ pub extern "C" fn clGetProgramInfo(
             CL_PROGRAM_NUM_DEVICES => query.answer(program.devices.len() as cl_uint),
             CL_PROGRAM_DEVICES => query.answer(&program.devices),
             CL_PROGRAM_SOURCE => {
-                query.answer([program.source().map_or(&[][..], |it| it.bytes), &[0]])
+                query.answer_long_text(program.source().map_or(&[], |it| it.bytes))
             }
             CL_PROGRAM_IL => query.answer(EMPTY_LIST),
             CL_PROGRAM_BINARY_SIZES => {

@@ -30,6 +30,15 @@ impl Query {
         Ok(())
     }
 
+    /// For text of the user's, which there may be no memory to copy.
+    pub fn answer_long_text(self, text: &[u8]) -> Result<()> {
+        let value = self.value;
+        self.answer_size(text.len() + 1)?;
+        value.write_all(text);
+        value.write_at(text.len(), &[0]);
+        Ok(())
+    }
+
     /// Tells the size of an answer, and checks that there is room for it.
     pub fn answer_size(self, bytes: usize) -> Result<()> {
         let capacity = self.capacity;

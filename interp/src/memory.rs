@@ -21,6 +21,10 @@ const DEVICE_ADDRESS_GAP: u64 = 1 << 24;
 #[error("the host cannot provide {0} bytes of memory")]
 pub struct OutOfMemory(pub usize);
 
+pub fn zeroed_bytes(len: usize) -> Result<Vec<u8>, OutOfMemory> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| OutOfMemory(len))
+}
+
 #[derive(Debug)]
 struct Storage {
     region: Region<'static>,
@@ -114,10 +118,11 @@ impl View {
         self.region().read(offset, into);
     }
 
-    pub fn to_vec(&self) -> Vec<u8> {
-        let mut bytes = vec![0; self.len];
-        self.read(0, &mut bytes);
-        bytes
+    /// A copy of the bytes from `offset` on.
+    pub fn to_vec(&self, offset: usize) -> Result<Vec<u8>, OutOfMemory> {
+        let mut bytes = zeroed_bytes(self.len - offset)?;
+        self.read(offset, &mut bytes);
+        Ok(bytes)
     }
 
     pub fn write(&self, offset: usize, bytes: &[u8]) {

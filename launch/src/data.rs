@@ -67,6 +67,10 @@ fn range_length([start, stop, step]: [Amount; 3], includes_stop: bool) -> Result
     }
 }
 
+pub(crate) fn zeroed(size: usize) -> Result<Vec<u8>, String> {
+    bytemuck::try_zeroed_vec(size).map_err(|()| format!("the host cannot provide {size} bytes"))
+}
+
 /// The memory that is being filled.
 pub(crate) struct Room<'a> {
     pub element: &'a Element,
@@ -82,12 +86,7 @@ impl Room<'_> {
 
     fn allocate(&self, size: usize) -> Result<Vec<u8>, String> {
         self.check(size)?;
-        let mut bytes = Vec::new();
-        bytes
-            .try_reserve_exact(size)
-            .map_err(|_| format!("the host cannot provide {size} bytes"))?;
-        bytes.resize(size, 0);
-        Ok(bytes)
+        zeroed(size)
     }
 
     pub fn check(&self, size: usize) -> Result<(), String> {
@@ -148,7 +147,8 @@ impl Data {
             }
             Self::Random { low, high, seed } => {
                 let (low, high) = (Amount::parse(low)?, Amount::parse(high)?);
-                if low.real >= high.real && low.integer >= high.integer {
+                let exact = low.integer.zip(high.integer).map(|(low, high)| low < high);
+                if !exact.unwrap_or(low.real < high.real) {
                     return Err("'random' needs a low bound, then a higher one".into());
                 }
                 room.fill(room.zeroed()?, |index, ty| {
@@ -164,7 +164,7 @@ impl Data {
                 })
             }
             Self::File(path) => {
-                let bytes = npy::read(path, room.element)?;
+                let bytes = npy::read(path, room.element, room.max_size)?;
                 room.check(bytes.len()).map(|()| bytes)
             }
         }

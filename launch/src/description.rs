@@ -108,6 +108,11 @@ impl Description {
         Ok(Self { path: path.into(), ..description })
     }
 
+    /// Makes messages call the file by another name.
+    pub fn rename(&mut self, path: &Path) {
+        self.path = path.into();
+    }
+
     pub(crate) fn mistake(&self, (line, cause): Problem) -> Mistake {
         Mistake { path: self.path.clone(), line: Some(line), cause }
     }

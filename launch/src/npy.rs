@@ -1,11 +1,18 @@
 //! NumPy's `.npy` files.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use npyz::{DType, NpyHeader, Order, WriteOptions, WriterBuilder};
 use refcl_builtins::types::{Arithmetic, Sign};
 
 use crate::Element;
+use crate::data::zeroed;
+
+const MAX_HEADER_BYTES: usize = 1 << 16;
+/// The time that parsing a header takes doubles with each level of brackets.
+const MAX_HEADER_DEPTH: i32 = 12;
 
 fn dtype(ty: Arithmetic) -> DType {
     let kind = match ty.sign() {
@@ -25,10 +32,37 @@ pub(crate) fn header(ty: Arithmetic, shape: &[usize]) -> std::io::Result<Vec<u8>
     options.writer(Vec::new()).write_header_only()
 }
 
+fn check_header(file: &[u8]) -> Result<(), String> {
+    let (length, rest) = match file.strip_prefix(b"\x93NUMPY") {
+        Some([1, _, a, b, rest @ ..]) => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
+        Some([_, _, a, b, c, d, rest @ ..]) => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
+        _ => return Ok(()),
+    };
+    let mut depth = 0;
+    let is_deep = rest.iter().take(length as usize).any(|byte| {
+        depth += i32::from(b"([{".contains(byte)) - i32::from(depth > 0 && b")]}".contains(byte));
+        depth > MAX_HEADER_DEPTH
+    });
+    if is_deep || length as usize > MAX_HEADER_BYTES {
+        return Err(format!(
+            "its header is over the limit of {MAX_HEADER_BYTES} bytes or {MAX_HEADER_DEPTH} levels"
+        ));
+    }
+    Ok(())
+}
+
 /// The array's bytes, laid out as elements.
-pub(crate) fn read(path: &Path, element: &Element) -> Result<Vec<u8>, String> {
+pub(crate) fn read(path: &Path, element: &Element, max_size: usize) -> Result<Vec<u8>, String> {
     let problem = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
-    let file = std::fs::read(path).map_err(|cause| problem(&cause))?;
+    let (mut file, limit) = (Vec::new(), max_size.saturating_add(2 * MAX_HEADER_BYTES));
+    let opened = File::open(path).map_err(|cause| problem(&cause))?;
+    let size = opened.metadata().map_err(|cause| problem(&cause))?.len();
+    if size > limit as u64 {
+        return Err(problem(&format!("it is over the device's limit of {max_size} bytes")));
+    }
+    file.try_reserve_exact(size as usize).map_err(|cause| problem(&cause))?;
+    opened.take(limit as u64).read_to_end(&mut file).map_err(|cause| problem(&cause))?;
+    check_header(&file).map_err(|cause| problem(&cause))?;
     let mut data = &file[..];
     let header = NpyHeader::from_reader(&mut data)
         .map_err(|cause| problem(&format!("not a .npy file: {cause}")))?;
@@ -58,8 +92,12 @@ pub(crate) fn read(path: &Path, element: &Element) -> Result<Vec<u8>, String> {
     if let (Some(row), [_, .., 3], DType::Plain(_)) = (row, header.shape(), &found)
         && element.width() == 3
     {
-        let padding = vec![0; element.size() - row];
-        return Ok(data.chunks(row).flat_map(|it| it.iter().chain(&padding)).copied().collect());
+        let mut padded = zeroed(data.len() / row * element.size())?;
+        for (to, from) in padded.chunks_mut(element.size()).zip(data.chunks(row)) {
+            to[..from.len()].copy_from_slice(from);
+        }
+        return Ok(padded);
     }
-    Ok(data.to_vec())
+    file.drain(..file.len() - data.len());
+    Ok(file)
 }

@@ -59,7 +59,9 @@ impl Buffer {
     /// As [`Self::to_vec`], for `bool` and the small floating-point formats too.
     pub fn to_elements<T: Element>(&self) -> Vec<T> {
         let raw = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        self.view.to_vec().chunks_exact(size_of::<T>()).map(raw).map(T::from_raw).collect()
+        let mut bytes = vec![0; self.view.len()];
+        self.view.read(0, &mut bytes);
+        bytes.chunks_exact(size_of::<T>()).map(raw).map(T::from_raw).collect()
     }
 }
 

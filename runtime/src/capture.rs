@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use refcl_builtins::types::{AddressSpace, Permission};
-use refcl_interp::{Argument, View};
+use refcl_interp::{Argument, OutOfMemory, View, zeroed_bytes};
 use refcl_ir::{Global, SourceInfo, SourceTypeId, TypeShape};
 use refcl_launch::{Binding, Conditions, Element, Launch, Memory, Recorder, Sizes, Value};
 
@@ -30,22 +30,27 @@ impl Capture {
         invocation: &Invocation,
         run: impl FnOnce() -> Result<Outcome>,
     ) -> Result<Outcome> {
-        let mut recording = Recording::start(invocation);
+        let recording = Recording::start(invocation).map_err(io::Error::other);
         let outcome = run()?;
-        if outcome.aborted {
-            recording.incomplete = Some("a fault ended it early".into());
-        }
-        if let Err(cause) = self.write(invocation, recording) {
+        if let Err(cause) = recording.and_then(|it| self.write(invocation, it, &outcome)) {
             let (kernel, folder) = (invocation.kernel.name(), self.folder.display());
             let _ = writeln!(io::stderr(), "refcl: cannot capture '{kernel}' in {folder}: {cause}");
         }
         Ok(outcome)
     }
 
-    fn write(&self, invocation: &Invocation, recording: Recording) -> io::Result<()> {
+    fn write(
+        &self,
+        invocation: &Invocation,
+        mut recording: Recording,
+        outcome: &Outcome,
+    ) -> io::Result<()> {
+        if outcome.aborted {
+            recording.incomplete = Some("a fault ended it early".into());
+        }
         let recorder = self.recorder.get_or_init(|| Recorder::new(&self.folder));
         let recorder = recorder.as_ref().map_err(|cause| io::Error::other(cause.to_string()))?;
-        let (launch, incomplete) = recording.finish();
+        let (launch, incomplete) = recording.finish().map_err(io::Error::other)?;
         let settings = invocation.kernel.device().settings();
         let profile = (settings.profile != Profile::default()).then(|| settings.profile.to_toml());
         let profile = profile.transpose().map_err(io::Error::other)?;
@@ -82,7 +87,7 @@ fn stretches<'a>(views: impl Iterator<Item = &'a View>) -> Vec<Range<usize>> {
 }
 
 impl<'a> Recording<'a> {
-    fn start(invocation: &'a Invocation) -> Self {
+    fn start(invocation: &'a Invocation) -> Result<Self, OutOfMemory> {
         let Invocation { kernel, range, arguments, .. } = invocation;
         let source = &kernel.program.module().source;
         let used =
@@ -117,14 +122,14 @@ impl<'a> Recording<'a> {
                 Argument::Local { bytes } => Value::Local { bytes: *bytes },
                 Argument::Sampler(sampler) => Value::Sampler(*sampler),
                 Argument::Buffer { view, offset, permission } if *offset < view.len() => {
-                    let memory = recording.memory(&mut stretches, view, *offset);
+                    let memory = recording.memory(&mut stretches, view, *offset)?;
                     Value::Memory(Memory { permission: *permission, ..memory })
                 }
                 Argument::Image { view, layout } => {
                     element = Element::of_pixel(layout);
                     Value::Memory(Memory {
                         image: Some(*layout),
-                        ..recording.memory(&mut stretches, view, 0)
+                        ..recording.memory(&mut stretches, view, 0)?
                     })
                 }
                 Argument::Address(0) => Value::Null,
@@ -147,11 +152,11 @@ impl<'a> Recording<'a> {
         for (global, view) in variables() {
             let (name, element) =
                 (global.variable.name.to_string(), Element::of(source, global.variable.ty));
-            let value = Value::Memory(recording.memory(&mut stretches, view, 0));
+            let value = Value::Memory(recording.memory(&mut stretches, view, 0)?);
             recording.launch.variables.push(Binding { name, element, value });
             recording.globals.push(global);
         }
-        recording
+        Ok(recording)
     }
 
     /// Copies the view into its stretch's storage. Storages are numbered as they are first used,
@@ -161,22 +166,22 @@ impl<'a> Recording<'a> {
         stretches: &mut [(Range<usize>, Option<usize>)],
         view: &'a View,
         offset: usize,
-    ) -> Memory {
+    ) -> Result<Memory, OutOfMemory> {
         let (host, storages) = (host_range(view), &mut self.launch.storages);
         let (stretch, storage) = (stretches.iter_mut().find(|it| it.0.contains(&host.start)))
             .expect("the stretches cover every view");
-        let storage = *storage.get_or_insert_with(|| {
-            storages.push(vec![0; stretch.len()].into());
-            storages.len() - 1
-        });
+        if storage.is_none() {
+            storages.push(zeroed_bytes(stretch.len())?.into());
+        }
+        let storage = *storage.get_or_insert(storages.len() - 1);
         let (start, end) = (host.start - stretch.start, host.end - stretch.start);
         view.read(0, &mut storages[storage][start..end]);
         self.views.push(view);
-        Memory::new(storage, start + offset..end, Permission::ReadWrite)
+        Ok(Memory::new(storage, start + offset..end, Permission::ReadWrite))
     }
 
     /// Adds the outputs, and drops the variables that have kept their initial values throughout.
-    fn finish(self) -> (Launch, Option<String>) {
+    fn finish(self) -> Result<(Launch, Option<String>), OutOfMemory> {
         let Self { mut launch, views, globals, source, mut incomplete } = self;
         let bindings = launch.arguments.iter_mut().chain(&mut launch.variables);
         let memories = bindings.filter_map(|binding| match &mut binding.value {
@@ -184,9 +189,7 @@ impl<'a> Recording<'a> {
             _ => None,
         });
         for (memory, view) in memories.zip(views) {
-            let mut bytes = vec![0; memory.range.len()];
-            view.read(view.len() - bytes.len(), &mut bytes);
-            memory.expected = Some(bytes);
+            memory.expected = Some(view.to_vec(view.len() - memory.range.len())?);
         }
         let (mut globals, mut names) = (globals.into_iter(), Vec::new());
         launch.variables.retain(|variable| {
@@ -206,7 +209,7 @@ impl<'a> Recording<'a> {
             }
             is_first_of_its_name
         });
-        (launch, incomplete)
+        Ok((launch, incomplete))
     }
 }
 

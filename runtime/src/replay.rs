@@ -105,7 +105,8 @@ impl Replay {
     /// Also gives what each of the launch's storages holds afterwards.
     pub fn run(self) -> Result<(Outcome, Vec<Storage>)> {
         let outcome = on_large_stack(|| self.invocation.execute())?;
-        Ok((outcome, self.storages.iter().map(|buffer| buffer.view.to_vec().into()).collect()))
+        let storages = self.storages.iter().map(|buffer| Ok(buffer.view.to_vec(0)?.into()));
+        Ok((outcome, storages.collect::<Result<_>>()?))
     }
 
     /// Runs the launch to find the last write to each of these bytes, given by storage and offset.

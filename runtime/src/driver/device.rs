@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Attachment;
+use super::object::check_descent;
 use crate::{Device, Profile, Result, Settings, ensure};
 
 /// Fewer could not be partitioned.
@@ -52,6 +53,7 @@ impl DeviceObject {
     pub fn partition(self: &Arc<Self>, partition: Partition) -> Result<Vec<Arc<Self>>> {
         let units = self.compute_units;
         ensure!(self.can_be_partitioned(), InvalidValue, "one compute unit cannot be partitioned");
+        check_descent(self.lineage().count(), "sub-devices")?;
         let counts = match partition {
             Partition::Equally(each) => {
                 ensure!(each != 0, InvalidValue, "a sub-device needs a compute unit");
@@ -71,7 +73,10 @@ impl DeviceObject {
 
     /// Whether this is `other` or was partitioned from it.
     pub(super) fn is_part_of(&self, other: &Self) -> bool {
+        self.lineage().any(|device| std::ptr::eq(device, other))
+    }
+
+    fn lineage(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |device| device.parent.as_deref())
-            .any(|device| std::ptr::eq(device, other))
     }
 }

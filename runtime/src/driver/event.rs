@@ -180,13 +180,32 @@ impl Event {
     }
 
     /// Returns when the event is finished, with an error if it failed.
-    pub fn wait(&self) -> Result<()> {
-        let is_settled = || self.settled.load(Ordering::Acquire);
-        if !spin_until(is_settled) {
-            self.state.lock().waiters.push(thread::current());
-            park_until(|| self.progress().is_finished(), None);
-            park_until(is_settled, Some(CALLBACK_GRACE));
+    pub fn wait(self: &Arc<Self>) -> Result<()> {
+        Self::wait_for_all(std::slice::from_ref(self))
+    }
+
+    /// A failure is told only once all of them are finished.
+    pub fn wait_for_all(events: &[Arc<Self>]) -> Result<()> {
+        // The latest is likely the last to finish, so this thread sleeps only once.
+        for event in events.iter().rev().filter(|event| !spin_until(|| event.is_settled())) {
+            event.state.lock().waiters.push(thread::current());
+            park_until(|| event.progress().is_finished(), None);
         }
+        for event in events {
+            park_until(|| event.is_settled(), Some(CALLBACK_GRACE));
+            // A callback that is stuck holds up all the later ones.
+            if !event.is_settled() {
+                break;
+            }
+        }
+        events.iter().map(|event| event.outcome()).fold(Ok(()), Result::and)
+    }
+
+    fn is_settled(&self) -> bool {
+        self.settled.load(Ordering::Acquire)
+    }
+
+    fn outcome(&self) -> Result<()> {
         let progress = self.observe();
         ensure!(
             !progress.is_failure(),

@@ -8,6 +8,7 @@ use refcl_interp::{DefaultFloatEnvironment, View};
 
 use super::block::pitch;
 use super::memory::Storage;
+use super::object::check_descent;
 use super::{Block, Context, MemoryFlags, MemoryObject, Rectangle};
 use crate::image::{layout_bytes, packed_layout};
 use crate::{ChannelOrder, ChannelType, Error, ImageFormat, ImageKind, Permission};
@@ -108,6 +109,8 @@ impl MemoryObject {
         context.check_supported(&packed, inherited.permission())?;
         if let Some(parent) = parent {
             context.check_same(&parent.context, "parent of the image")?;
+            let lineage = std::iter::successors(Some(&parent), |it| it.parent.as_ref());
+            check_descent(lineage.count(), "images")?;
             let shape = shape_over(&parent, packed, pitches)?;
             let storage = Storage::Parent { parent, offset: 0, bytes: layout_bytes(&shape.layout) };
             return Self::new(context, inherited, storage, Some(shape));

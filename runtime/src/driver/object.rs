@@ -60,3 +60,15 @@ impl Drop for Destructors {
         self.0.get_mut().drain(..).rev().for_each(|destructor| destructor());
     }
 }
+
+/// An object keeps its parent alive, and dropping a chain of them takes the host's stack.
+const MAX_ANCESTORS: usize = 64;
+
+pub(super) fn check_descent(ancestors: usize, objects: &str) -> crate::Result<()> {
+    crate::ensure!(
+        ancestors <= MAX_ANCESTORS,
+        OutOfResources,
+        "{objects} are made from each other deeper than the limit of {MAX_ANCESTORS}"
+    );
+    Ok(())
+}

@@ -39,6 +39,8 @@ struct Backlog {
     next_number: u64,
     /// The number of the latest event that all later ones wait for.
     barrier: Option<u64>,
+    /// The number of the latest event that waits for all earlier ones, and so stands for them.
+    awaiting_all: u64,
     /// What comes before the events that have settled, and before the barriers among them.
     settled: Past,
     settled_barriers: Past,
@@ -82,9 +84,10 @@ impl Queue {
         event.past.include(&self.context.order.host);
         event.past.include(if awaits_all { &backlog.settled } else { &backlog.settled_barriers });
         if awaits_all && !is_in_order {
-            for earlier in backlog.pending.values() {
+            for (_, earlier) in backlog.pending.range(backlog.awaiting_all..) {
                 event.depend_on(earlier, Dependency::QueueOrder);
             }
+            backlog.awaiting_all = number;
         } else if let Some(barrier) = backlog.barrier.and_then(|it| backlog.pending.get(&it)) {
             event.depend_on(barrier, Dependency::QueueOrder);
         }
@@ -103,11 +106,8 @@ impl Queue {
     /// Waits for every command that has been enqueued so far.
     pub fn finish(&self) {
         let pending: Vec<_> = self.backlog.lock().pending.values().cloned().collect();
-        // The latest is likely the last to finish, so this thread sleeps only once.
-        for event in pending.iter().rev() {
-            // A command's failure is told by its event alone.
-            let _ = event.wait();
-        }
+        // A command's failure is told by its event alone.
+        let _ = Event::wait_for_all(&pending);
         self.context.order.host.include(&self.backlog.lock().settled);
     }
 

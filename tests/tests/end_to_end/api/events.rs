@@ -54,6 +54,18 @@ fn a_long_chain_of_events_needs_no_stack() {
 }
 
 #[test]
+fn markers_of_an_unordered_queue_each_wait_for_everything() {
+    let context = context();
+    let queue = new_queue(&context, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    let gate = user_event(&context);
+    marker(queue, &[gate]);
+    let last = (0..100_000).map(|_| marker(queue, &[])).reduce(|_, later| later).unwrap();
+    assert_eq!(progress(last), CL_SUBMITTED);
+    ok!(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_eq!(wait(last), CL_SUCCESS);
+}
+
+#[test]
 fn a_callback_may_launch_and_wait_on_its_own_queue() {
     struct Work(Kernel, Handle, Sender<i32>);
     unsafe extern "C" fn again(event: Handle, _: cl_int, work: *mut c_void) {

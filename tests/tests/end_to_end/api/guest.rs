@@ -157,3 +157,16 @@ fn a_bad_setting_gives_one_message_and_no_platform() {
     });
     assert_eq!(finished.stderr, "refcl: error: REFCL_SIMD=fast: expected auto or portable\n");
 }
+
+#[test]
+fn chains_of_sub_devices_have_an_end() {
+    let split = |parent| {
+        let (properties, mut child) = ([CL_DEVICE_PARTITION_BY_COUNTS, 2, 0, 0], null_mut());
+        match cl!(clCreateSubDevices(parent, properties.as_ptr(), 1, &raw mut child, null_mut())) {
+            CL_SUCCESS => Ok(child),
+            code => Err(code),
+        }
+    };
+    let deepest = (0..64).try_fold(refcl_tests::device().handle(), |parent, _| split(parent));
+    assert_eq!(split(deepest.unwrap()), Err(CL_OUT_OF_RESOURCES));
+}
