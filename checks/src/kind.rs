@@ -1,7 +1,6 @@
 //! The kinds of finding. Their names are part of the report and suppression formats.
 
 use std::fmt::{self, Display, Formatter};
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
@@ -60,19 +59,6 @@ kinds! {
     ReleasedObject = "released-object", Error, "A handle is used after its last release.";
     Leak = "leak", Warning, "Objects are never released.";
     ApiError = "api-error", Warning, "An API call breaks a rule and returns an error.";
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("'{0}' is not a kind of finding")]
-pub struct UnknownKind(String);
-
-impl FromStr for Kind {
-    type Err = UnknownKind;
-
-    fn from_str(name: &str) -> Result<Self, UnknownKind> {
-        let found = Self::ALL.iter().find(|kind| kind.name() == name);
-        found.copied().ok_or_else(|| UnknownKind(name.into()))
-    }
 }
 
 impl Display for Kind {

@@ -3,9 +3,10 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use refcl::Settings;
 
 #[derive(clap::Args)]
@@ -32,7 +33,7 @@ pub struct Flags {
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     report: Option<PathBuf>,
     /// Write the findings to this file, as SARIF
-    #[arg(long, value_name = "FILE", env = "REFCL_SARIF", help_heading = "Checks")]
+    #[arg(long, value_name = "FILE", help_heading = "Checks")]
     pub sarif: Option<PathBuf>,
 
     /// The device to stand in for: default, wide32, wide64, minimum, embedded or FILE.toml
@@ -102,6 +103,7 @@ impl Flags {
             ("REFCL_SUPPRESS", path(&self.suppress)),
             ("REFCL_STEP_LIMIT", text(&self.step_limit)),
             ("REFCL_REPORT", path(&self.report)),
+            ("REFCL_QUIET", None),
             ("REFCL_DEVICE", text(&self.device)),
             ("REFCL_SEED", text(&self.seed)),
             ("REFCL_CAPTURE", path(&self.capture)),
@@ -121,12 +123,8 @@ impl Flags {
         ];
         let mut variables = Variables::default();
         for (name, value) in given {
-            let value = value.or_else(|| std::env::var_os(name)).filter(|it| !it.is_empty());
-            match value {
-                // The program may change its working folder.
-                Some(path) if is_path(name, &path) => {
-                    variables.set(name, std::path::absolute(path)?)
-                }
+            match value.or_else(|| variable(name)).filter(|it| !it.is_empty()) {
+                Some(path) if is_path(name, &path) => variables.set(name, lasting(name, path)?),
                 Some(value) => variables.set(name, value),
                 None => {}
             }
@@ -134,6 +132,24 @@ impl Flags {
         variables.settings()?;
         Ok(variables)
     }
+}
+
+/// An empty variable is unset.
+pub fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+/// A path that every process of a run can use, whichever folder it works in.
+fn lasting(variable: &str, path: OsString) -> Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    ensure!(path.to_str().is_some(), "the path {} is not UTF-8", path.display());
+    let is_input = ["REFCL_SUPPRESS", "REFCL_DEBUG_SCRIPT", "REFCL_DEVICE"].contains(&variable);
+    ensure!(
+        !(is_input && path.metadata().is_ok_and(|it| it.file_type().is_fifo())),
+        "{} is a pipe, but it is read more than once: save it to a file",
+        path.display()
+    );
+    Ok(path)
 }
 
 fn is_path(variable: &str, value: &OsStr) -> bool {

@@ -61,7 +61,14 @@ pub struct Output {
 impl Launch {
     pub fn execute(self) -> Result<ExitCode> {
         let (tally, variables) = Tally::start(&self.flags)?;
-        let (files, mut reader) = (launch_files(&self.files)?, Reader::new(variables));
+        let is_as_expected =
+            self.launch_all(Reader::new(variables)).inspect_err(|_| tally.abandon())?;
+        Ok(if tally.finish()? || !is_as_expected { FAULT_FOUND.into() } else { ExitCode::SUCCESS })
+    }
+
+    /// Says whether all results are as expected.
+    fn launch_all(&self, mut reader: Reader) -> Result<bool> {
+        let files = launch_files(&self.files)?;
         let mut is_as_expected = true;
         for path in &files {
             if files.len() > 1 && !self.output.quiet {
@@ -69,8 +76,7 @@ impl Launch {
             }
             is_as_expected &= self.output.launch(path, reader.read(path)?)?;
         }
-        let has_errors = tally.finish()?;
-        Ok(if has_errors || !is_as_expected { FAULT_FOUND.into() } else { ExitCode::SUCCESS })
+        Ok(is_as_expected)
     }
 }
 

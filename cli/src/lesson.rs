@@ -107,6 +107,7 @@ impl Lesson {
             writeln!(io::stdout(), "\n== {kernel} ==")?;
             let file = PathBuf::from(format!("{kernel}.toml"));
             let mut description = Description::read(&folder.path().join(&file))?;
+            description.rename(&file);
             description.units[0].name = SOURCE.into();
             self.output.launch(&file, reader.load(description, &file)?)
         };

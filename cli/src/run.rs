@@ -47,6 +47,7 @@ impl Run {
         let status = match program.spawn() {
             Ok(child) => wait(child, signals)?,
             Err(cause) => {
+                tally.abandon();
                 eprintln!("refcl: error: cannot run {name}: {cause}");
                 let is_missing = cause.kind() == ErrorKind::NotFound;
                 return Ok(if is_missing { NOT_FOUND } else { CANNOT_EXECUTE }.into());

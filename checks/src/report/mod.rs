@@ -34,9 +34,9 @@ fn json_line(finding: &Finding) -> String {
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReportError {
-    #[error("cannot read the report {path}: {source}")]
+    #[error("cannot read the report {path}")]
     Unreadable { path: PathBuf, source: std::io::Error },
-    #[error("line {line} of the report is not a finding: {source}")]
+    #[error("line {line} of the report is not a finding")]
     Malformed { line: usize, source: serde_json::Error },
     #[error("line {line} of the report has version {version}; this refcl reads {FORMAT_VERSION}")]
     Version { line: usize, version: u32 },

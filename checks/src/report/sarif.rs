@@ -1,5 +1,7 @@
 //! Findings in SARIF 2.1.0, which code-review tools read.
 
+use std::path::{Component, Path, PathBuf};
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -65,11 +67,38 @@ fn location(place: &Place) -> Value {
     if !place.is_in_source() {
         return json!({});
     }
-    let uri = utf8_percent_encode(&place.file, ESCAPED_IN_PATHS).to_string();
     json!({
         "physicalLocation": {
-            "artifactLocation": { "uri": uri },
+            "artifactLocation": { "uri": uri(place.file.as_ref()) },
             "region": { "startLine": place.line.max(1), "startColumn": place.column.max(1) },
         },
     })
+}
+
+/// Review tools match files by their plain paths from the checkout, which is the working folder.
+fn uri(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let mut plain = PathBuf::new();
+    for component in path.strip_prefix(here).unwrap_or(path).components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if plain.file_name().is_some() => _ = plain.pop(),
+            _ => plain.push(component),
+        }
+    }
+    let scheme = if plain.is_absolute() { "file://" } else { "" };
+    format!("{scheme}{}", utf8_percent_encode(&plain.to_string_lossy(), ESCAPED_IN_PATHS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_start_from_the_working_folder() {
+        let inside = std::env::current_dir().unwrap().join("a/../my kernels/./k.cl");
+        assert_eq!(uri(&inside), "my%20kernels/k.cl");
+        assert_eq!(uri("./../k.cl".as_ref()), "../k.cl");
+        assert_eq!(uri("/elsewhere/k.cl".as_ref()), "file:///elsewhere/k.cl");
+    }
 }

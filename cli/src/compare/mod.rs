@@ -13,7 +13,7 @@ use refcl::Writer;
 use refcl_checks::{Finding, Severity};
 use refcl_launch::{Difference, Tolerance};
 
-use crate::flags::Variables;
+use crate::flags::{Variables, variable};
 use crate::foreign::{Driver, DriverChoice, Failure};
 use crate::launch::{Reader, launch_files};
 use crate::{FAULT_FOUND, NOT_DONE};
@@ -102,6 +102,7 @@ impl Compare {
         let mut variables = Variables::default();
         variables.set("REFCL_CHECK", "1");
         variables.set("REFCL_QUIET", "1");
+        variable("REFCL_STEP_LIMIT").inspect(|limit| variables.set("REFCL_STEP_LIMIT", limit));
         let (mut reader, mut progress) = (Reader::new(variables), Progress::new(files.len()));
         let mut comparisons = Vec::new();
         for (index, path) in files.iter().enumerate() {

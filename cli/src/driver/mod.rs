@@ -28,7 +28,7 @@ pub fn library() -> Result<PathBuf> {
     let beside = std::env::current_exe()?.with_file_name(FILE_NAME);
     let packaged = beside.with_file_name("../lib/refcl").join(FILE_NAME);
     let built = beside.with_file_name("deps").join(FILE_NAME);
-    let path = match std::env::var_os("REFCL_DRIVER") {
+    let path = match crate::flags::variable("REFCL_DRIVER") {
         Some(path) => PathBuf::from(path),
         None if bundled::bytes().is_empty() && built.exists() => built,
         None if beside.exists() || bundled::bytes().is_empty() => beside,

@@ -60,7 +60,9 @@ fn prints_c_expressions() {
                   p (tile + 2)->v.s0 * 1.5f; p &tile[2] - tile; p &tile[1].v; p out; p *out@3; \
                   p offsets[id] << 2 | 1; p -1 < 1u; p (char)200; p/x ~id; p 7 / 2.0; p !id; \
                   p sizeof(point); p get_global_size(0); p id > 0 || 1 / 0; p id ? 3 : 2; \
-                  lanes tile[id].x >= 20; item 3; p point.x; item 6; next; p id";
+                  lanes tile[id].x >= 20; item 3; p point.x; item 6; next; p id; \
+                  p sizeof(long) + (unsigned char)-1; p get_global_linear_id(); \
+                  p get_sub_group_size() * 10 + get_num_sub_groups()";
     assert_snapshot!(debug(SOURCE, script));
 }
 

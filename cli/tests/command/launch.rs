@@ -133,3 +133,21 @@ fn paths_start_from_the_file_however_it_was_saved() {
     );
     assert_eq!(folder.refcl("launch 'my work/k.toml'").expect_code(0).stdout, "out = [6]\n");
 }
+
+#[test]
+fn findings_before_a_bad_file_reach_the_sarif_file() {
+    let source = "kernel void k(global int *p) { p[1] = 0; }";
+    let folder = Folder::with_launch(source, "global = 1\narguments.p = { count = 1 }");
+    folder.write("bad.toml", "version = 1");
+    folder.refcl("launch --sarif out.sarif k.toml bad.toml").expect_code(2);
+    assert_has(&folder.read("out.sarif"), r#""ruleId": "out-of-bounds""#);
+
+    let filtered = folder.refcl("launch --check-nan --kernel typo k.toml").expect_code(0);
+    assert_has(&filtered.stderr, "no findings\nrefcl: only kernels that match 'typo' were checked");
+}
+
+#[test]
+fn random_bounds_of_mixed_kinds_must_rise() {
+    let folder = copy("float", 1, "{ random = [5.0, 3], count = 1 }");
+    assert_has(&folder.refcl("launch k.toml").expect_code(2).stderr, "a low bound, then a higher");
+}

@@ -84,6 +84,18 @@ fn global_memory() {
 }
 
 #[test]
+fn data_files() {
+    let folder = Folder::with_launch(
+        "kernel void k(global char *a) {}",
+        "global = 1\narguments.a = 'a.npy'",
+    );
+    std::fs::File::create(folder.path("a.npy")).unwrap().set_len(8 << 30).unwrap();
+    assert_refused(&folder, "a.npy: it is over the device's limit");
+    folder.write("a.npy", [&b"\x93NUMPY\x01\x00\x00\x10"[..], &[b'('; 4096]].concat());
+    assert_refused(&folder, "a.npy: its header is over the limit");
+}
+
+#[test]
 fn printf_output() {
     let body = "for (int i = 0; i < 20; i++) printf(\"%16000d\", i);";
     assert_refused(&launch_of("", body), "has printed the 16777216 bytes that it may");

@@ -43,8 +43,8 @@ const SCRIPTS: [&str; 8] = [
 
 #[derive(Debug, thiserror::Error)]
 pub enum PageError {
-    #[error("cannot write the page {}: {source}", path.display())]
-    Unwritable { path: PathBuf, source: io::Error },
+    #[error("cannot write the page {}: {cause}", path.display())]
+    Unwritable { path: PathBuf, cause: io::Error },
     #[error("{} is not a page that this refcl wrote, so it is left alone", .0.display())]
     Foreign(PathBuf),
 }
@@ -103,7 +103,7 @@ impl Page {
         let page = Self::at(path);
         let mut file = page.open()?;
         let written = file.set_len(0).and_then(|()| file.write_all(head().as_bytes()));
-        written.map_err(|source| page.unwritable(source))?;
+        written.map_err(|cause| page.unwritable(cause))?;
         Ok(page)
     }
 
@@ -162,7 +162,7 @@ impl Page {
             let text = text(metadata.len() + head.len() as u64);
             file.write_all((head + &text).as_bytes())
         });
-        written.map_err(|source| self.unwritable(source))
+        written.map_err(|cause| self.unwritable(cause))
     }
 
     /// Opens and locks a file that is empty or a page.
@@ -176,12 +176,12 @@ impl Page {
                 .read_to_end(&mut start)?;
             Ok((start.is_empty() || start == SIGNATURE.as_bytes()).then_some(file))
         };
-        let file = open().map_err(|source| self.unwritable(source))?;
+        let file = open().map_err(|cause| self.unwritable(cause))?;
         file.ok_or_else(|| PageError::Foreign(self.path.clone()))
     }
 
-    fn unwritable(&self, source: io::Error) -> PageError {
-        PageError::Unwritable { path: self.path.clone(), source }
+    fn unwritable(&self, cause: io::Error) -> PageError {
+        PageError::Unwritable { path: self.path.clone(), cause }
     }
 }
 

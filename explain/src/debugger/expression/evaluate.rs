@@ -234,12 +234,21 @@ impl Context<'_> {
         let (range, width) = (&launch.range, u64::from(launch.settings.sub_group_size));
         let (item, local) =
             (self.shape.work_item(range, lane), (lane % self.shape.group_size) as u64);
+        let items: u64 = range.local_size(item.group).map(u64::from).iter().product();
         let uint = |bits| Ok(Number { ty: Arithmetic::UInt, bits });
         let (by_axis, beyond) = match (name, arguments.len()) {
             ("get_work_dim", 0) => return uint(range.dimensions.into()),
             ("get_sub_group_id", 0) => return uint(local / width),
             ("get_sub_group_local_id", 0) => return uint(local % width),
             ("get_local_linear_id", 0) => return Ok(Number::size(local)),
+            ("get_sub_group_size", 0) => return uint(width.min(items - local / width * width)),
+            ("get_num_sub_groups", 0) => return uint(items.div_ceil(width)),
+            ("get_global_linear_id", 0) => {
+                let along = |id, axis: usize| {
+                    id * range.global[axis] + item.global[axis] - range.offset[axis]
+                };
+                return Ok(Number::size((0..3).rev().fold(0, along)));
+            }
             ("get_global_id", 1) => (item.global, 0),
             ("get_local_id", 1) => (item.local.map(u64::from), 0),
             ("get_group_id", 1) => (item.group, 0),

@@ -123,10 +123,26 @@ impl<'a> Parser<'a> {
         })
     }
 
+    fn parenthesized_type(&mut self) -> Option<Arithmetic> {
+        let (ty, tokens) = match [0, 1, 2, 3].map(|ahead| self.peek(ahead)) {
+            ["(", name, ")", _] => (type_named(name)?, 3),
+            ["(", "unsigned", name, ")"] => (type_named(&format!("u{name}"))?, 4),
+            _ => return None,
+        };
+        self.rest = &self.rest[tokens..];
+        Some(ty)
+    }
+
     fn unary(&mut self) -> Parsed {
-        if let ("(", Some(ty), ")") = (self.peek(0), type_named(self.peek(1)), self.peek(2)) {
-            self.rest = &self.rest[3..];
+        if let Some(ty) = self.parenthesized_type() {
             return Ok(Node::Cast(ty, self.unary()?.into()));
+        }
+        if self.accept("sizeof") {
+            let operand = match self.parenthesized_type() {
+                Some(ty) => Node::Number(Number { ty, bits: 0 }),
+                None => self.unary()?,
+            };
+            return Ok(Node::SizeOf(operand.into()));
         }
         fn with(operator: Operator, operand: Node, value: i32) -> Node {
             Node::Binary(operator, [operand, Node::Number(Number::int(value))].into())
@@ -134,7 +150,6 @@ impl<'a> Parser<'a> {
         let build: fn(Node) -> Node = match self.peek(0) {
             "*" => |operand| Node::Dereference(operand.into()),
             "&" => |operand| Node::AddressOf(operand.into()),
-            "sizeof" => |operand| Node::SizeOf(operand.into()),
             "-" => |operand| Node::Negate(operand.into()),
             "+" => |operand| with(Operator::Multiply, operand, 1),
             "!" => |operand| with(Operator::Equal, operand, 0),
