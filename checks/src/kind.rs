@@ -1,6 +1,7 @@
 //! The kinds of finding. Their names are part of the report and suppression formats.
 
 use std::fmt::{self, Display, Formatter};
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
@@ -61,6 +62,19 @@ kinds! {
     ApiError = "api-error", Warning, "An API call breaks a rule and returns an error.";
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("'{0}' is not a kind of finding")]
+pub struct UnknownKind(String);
+
+impl FromStr for Kind {
+    type Err = UnknownKind;
+
+    fn from_str(name: &str) -> Result<Self, UnknownKind> {
+        let found = Self::ALL.iter().find(|kind| kind.name() == name);
+        found.copied().ok_or_else(|| UnknownKind(name.into()))
+    }
+}
+
 impl Display for Kind {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         f.write_str(self.name())
@@ -73,5 +87,16 @@ impl Display for Severity {
             Self::Error => "error",
             Self::Warning => "warning",
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kind_is_read_from_its_name() {
+        assert_eq!("data-race".parse(), Ok(Kind::DataRace));
+        assert_eq!("race".parse::<Kind>(), Err(UnknownKind("race".into())));
     }
 }

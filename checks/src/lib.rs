@@ -27,6 +27,6 @@ pub use commands::{CommandOrder, MemoryUse, Past, UseHistory};
 pub use describe::{Describer, coordinates};
 pub use finding::{Finding, Place};
 pub use instrumentation::{Checks, Instrumentation};
-pub use kind::{Kind, Severity};
+pub use kind::{Kind, Severity, UnknownKind};
 pub use live::Listener;
 pub use report::{KernelFilter, Report, ReportError, Reporter, SuppressionError, Suppressions};
