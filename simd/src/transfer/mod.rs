@@ -82,8 +82,8 @@ impl Transfer {
     }
 
     /// Loads or stores the components for the lanes of `mask`, except those that it adds to
-    /// `outside`, which must be empty: they are out of bounds, over 4 GiB from the first, or at the last index. No component of a load may
-    /// be in the index's register.
+    /// `outside`, which must be empty: they are out of bounds, over 4 GiB from the first, or at the
+    /// last index. No component of a load may be in the index's register.
     #[inline(always)]
     pub fn run(
         &self,
@@ -129,8 +129,8 @@ impl Transfer {
             region.part(first, furthest as usize + (count - 1) * stride + self.element_bytes);
         let file = registers.base(self.highest_register.max(index.offset));
 
-        let mut read_ahead =
-            read_ahead.filter(|_| count == 1 && u32::try_from(region.len()).is_ok());
+        let mut read_ahead = read_ahead
+            .filter(|_| count == 1 && bases.highest() == 0 && u32::try_from(region.len()).is_ok());
         let mut job = Job {
             first: first as u32,
             addressing,

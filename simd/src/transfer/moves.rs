@@ -179,6 +179,13 @@ unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
             Some((chunks, false)) => (&chunks[chunk].0, Pattern::Scattered),
             None => {
                 let scaling = Scaling { lowest, span, scale, bytes };
+                if let Some(ahead) = &mut read_ahead
+                    && let Some(elements) = ahead.recall::<T>(chunk, job.first, scaling, indices)
+                {
+                    // SAFETY: both sides are a whole chunk, and only one is in the register file.
+                    unsafe { mover.values[0].copy_from_nonoverlapping(elements.as_ptr(), CHUNK) };
+                    continue;
+                }
                 let (pattern, astray) =
                     analyse(scaling, indices, bases.of_chunk(chunk), &mut found);
                 if active & astray != 0 {

@@ -7,7 +7,7 @@
 use bytemuck::Pod;
 
 use super::moves::prefetch;
-use super::pattern::{Offsets, ROW};
+use super::pattern::{Offsets, ROW, Scaling};
 use super::transpose::move_row;
 use crate::{CHUNK, Region};
 
@@ -45,6 +45,36 @@ struct Fetched {
 }
 
 impl ReadAhead {
+    /// The elements at `indices`, if they are all in bounds and at hand. This spares the search
+    /// for a pattern. The lanes must have no bases.
+    #[inline(always)]
+    pub(super) fn recall<T: Pod>(
+        &mut self,
+        chunk: usize,
+        first: u32,
+        Scaling { lowest, span, scale, .. }: Scaling,
+        indices: &Offsets,
+    ) -> Option<&[T]> {
+        let size = size_of::<T>() as u32;
+        let (fetched, walk) = (self.fetched.get(chunk)?, self.walks.get_mut(chunk)?);
+        let position =
+            |index: u32| index.wrapping_sub(lowest).wrapping_mul(size).wrapping_add(first);
+        let distance = position(indices[0]).wrapping_sub(walk.fetched_at?);
+        if scale != size || distance >= DEPTH as u32 * size || !distance.is_multiple_of(size) {
+            return None;
+        }
+        let mut differences = 0;
+        for (&index, start) in indices.iter().zip(&fetched.starts) {
+            let step = index.wrapping_sub(lowest);
+            differences |= step ^ step.min(span) | position(index) ^ start.wrapping_add(distance);
+        }
+        (differences == 0).then(|| {
+            walk.ends = [indices[0], indices[CHUNK - 1]].map(position);
+            walk.steps = walk.steps.saturating_add(1);
+            fetched.step((distance / size) as usize)
+        })
+    }
+
     /// The elements at `first + offsets` for a whole chunk, if they are at hand or worth fetching.
     #[inline(always)]
     pub(super) fn chunk<T: Pod>(
@@ -69,36 +99,34 @@ impl ReadAhead {
             return None;
         }
 
-        let mut positions = *offsets;
-        positions.iter_mut().for_each(|position| *position = position.wrapping_add(first));
         if let Some(distance) = walk.fetched_at.map(|start| ends[0].wrapping_sub(start))
             && distance < DEPTH as u32 * size
             && distance.is_multiple_of(size)
-            && self.fetched[chunk].is_behind(&positions, distance)
+            && self.fetched[chunk].is_behind(offsets, distance.wrapping_sub(first))
         {
             return Some(self.fetched[chunk].step((distance / size) as usize));
         }
-        let furthest = positions.iter().fold(0, |furthest, &position| position.max(furthest));
+        let furthest = offsets.iter().fold(0, |furthest, &offset| offset.max(furthest));
         if active.count_ones() < FEWEST_LANES
-            || furthest as usize + DEPTH * size_of::<T>() > region.len()
+            || first as usize + furthest as usize + DEPTH * size_of::<T>() > region.len()
         {
             return None;
         }
         if chunk >= self.fetched.len() {
-            self.fetched.resize(chunk + 1, Fetched { starts: positions, words: [0; _] });
+            self.fetched.resize(chunk + 1, Fetched { starts: [0; _], words: [0; _] });
         }
         walk.fetched_at = Some(ends[0]);
         // SAFETY: the furthest lane has room for all its elements.
-        unsafe { self.fetched[chunk].fetch::<T>(region, &positions) };
+        unsafe { self.fetched[chunk].fetch::<T>(region, first, offsets) };
         Some(self.fetched[chunk].step(0))
     }
 }
 
 impl Fetched {
     #[inline(always)]
-    fn is_behind(&self, positions: &Offsets, distance: u32) -> bool {
-        let pairs = positions.iter().zip(&self.starts);
-        pairs.fold(0, |any, (position, start)| any | start.wrapping_add(distance) ^ position) == 0
+    fn is_behind(&self, offsets: &Offsets, distance: u32) -> bool {
+        let pairs = offsets.iter().zip(&self.starts);
+        pairs.fold(0, |any, (offset, start)| any | start.wrapping_add(distance) ^ offset) == 0
     }
 
     #[inline(always)]
@@ -107,17 +135,19 @@ impl Fetched {
     }
 
     /// # Safety
-    /// The region must have [`DEPTH`] elements at each position.
+    /// The region must have [`DEPTH`] elements at `first` plus each offset.
     #[inline(always)]
-    unsafe fn fetch<T: Pod>(&mut self, region: Region, positions: &Offsets) {
-        self.starts = *positions;
+    unsafe fn fetch<T: Pod>(&mut self, region: Region, first: u32, offsets: &Offsets) {
+        for (start, offset) in self.starts.iter_mut().zip(offsets) {
+            *start = offset + first;
+        }
+        let positions = &self.starts;
         // If rows are about equally long, this leads to those of a later chunk.
         let ahead = positions[CHUNK / 2].wrapping_sub(positions[0]).wrapping_mul(4);
         let elements = self.words.as_mut_ptr().cast::<T>();
+        let later = region.as_ptr().wrapping_offset(ahead.cast_signed() as isize);
         for (row, positions) in positions.as_chunks::<ROW>().0.iter().enumerate() {
-            for &position in positions {
-                prefetch(region.as_ptr().wrapping_add(position.wrapping_add(ahead) as usize));
-            }
+            positions.iter().for_each(|&position| prefetch(later.wrapping_add(position as usize)));
             for step in (0..DEPTH).step_by(4) {
                 // SAFETY: the caller promises the positions, and `words` has a chunk for each step.
                 unsafe {
