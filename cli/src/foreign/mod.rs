@@ -138,12 +138,8 @@ impl Process {
         let _vendors = library.map(|it| driver::select(&it, &mut command)).transpose()?;
         let ((socket, theirs), errors) = (UnixStream::pair()?, NamedTempFile::new()?);
         command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(errors.reopen()?);
-        // If the driver is refcl, it is to write none of the user's files, and ask no questions.
-        for output in "CAPTURE DEBUG DEBUG_SCRIPT EXPLAIN REPORT STATS STATS_JSON TRACE".split(' ')
-        {
-            command.env_remove(format!("REFCL_{output}"));
-        }
-        let child = command.spawn()?;
+        // If the driver is refcl, it must not capture a replay, nor take the socket for a user.
+        let child = command.env_remove("REFCL_CAPTURE").env_remove("REFCL_DEBUG").spawn()?;
         // The command holds the child's end, which must close when the child dies.
         drop(command);
         socket.set_read_timeout(Some(time_limit.max(MIN_TIME_TO_START)))?;

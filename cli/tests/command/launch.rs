@@ -148,6 +148,6 @@ fn findings_before_a_bad_file_reach_the_sarif_file() {
 
 #[test]
 fn random_bounds_of_mixed_kinds_must_rise() {
-    let folder = copy("float", 1, "{ random = [5.0, 3], count = 1 }");
+    let folder = copy("float", 1, "{ random = [5.0, 3], seed = 1, count = 1 }");
     assert_has(&folder.refcl("launch k.toml").expect_code(2).stderr, "a low bound, then a higher");
 }
