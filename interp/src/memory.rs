@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use parking_lot::RwLock;
 use refcl_simd::Region;
 
 /// Enough for the widest vector.
@@ -32,6 +33,7 @@ struct Storage {
     address: u64,
     /// The block to free, if the memory is ours.
     owned: Option<(Region<'static>, Layout)>,
+    atomics: RwLock<()>,
 }
 
 impl Drop for Storage {
@@ -82,7 +84,7 @@ impl View {
     pub unsafe fn of_host(start: NonNull<u8>, len: usize) -> Self {
         // SAFETY: the caller promises what a region needs.
         let region = unsafe { Region::from_raw(start, len) };
-        Storage { region, address: start.addr().get() as u64, owned: None }.into()
+        Storage::new(region, None).into()
     }
 
     pub fn len(&self) -> usize {
@@ -151,9 +153,19 @@ impl View {
     pub(crate) fn is_shared_with_host(&self) -> bool {
         self.storage.address < FIRST_DEVICE_ADDRESS
     }
+
+    /// Every atomic instruction holds this, so its sole holder may use plain loads and stores. The
+    /// host's atomics know of no lock, so memory shared with it has none.
+    pub(crate) fn atomic_lock(&self) -> Option<&RwLock<()>> {
+        (!self.is_shared_with_host()).then_some(&self.storage.atomics)
+    }
 }
 
 impl Storage {
+    fn new(region: Region<'static>, owned: Option<(Region<'static>, Layout)>) -> Self {
+        Self { region, address: region.as_ptr().addr() as u64, owned, atomics: RwLock::new(()) }
+    }
+
     fn zeroed(len: usize, alignment: usize) -> Result<Self, OutOfMemory> {
         // Asking for no alignment lets the allocator hand out untouched zero pages.
         let padded = len.checked_add(alignment).ok_or(OutOfMemory(len))?;
@@ -166,7 +178,7 @@ impl Storage {
         let block = unsafe { Region::from_raw(start, padded) };
         ask_for_huge_pages(block);
         let region = block.part(start.addr().get().wrapping_neg() % alignment, len);
-        Ok(Self { region, address: region.as_ptr().addr() as u64, owned: Some((block, layout)) })
+        Ok(Self::new(region, Some((block, layout))))
     }
 }
 

@@ -3,12 +3,13 @@
 use std::sync::OnceLock;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
+use parking_lot::RwLock;
 use refcl_builtins::types::{AddressSpace, Permission};
 use refcl_simd::{Area, LaneBases, Region};
 
 use crate::analysis::PrivateSlot;
 use crate::plan::Plan;
-use crate::{AllocationId, Direction, Launch, Origin};
+use crate::{AllocationId, Direction, Launch, Origin, View};
 
 /// Private and local allocations each get a window of addresses, and start in its middle. Every
 /// work-item sees the same addresses.
@@ -39,6 +40,7 @@ pub struct Home<'a> {
     permission: Permission,
     /// Whether a forbidden write must be dropped, as the memory may not be ours to change.
     pub is_protected: bool,
+    pub atomic_lock: Option<&'a RwLock<()>>,
 }
 
 impl<'a> Home<'a> {
@@ -103,7 +105,8 @@ impl<'a> MemoryMap<'a> {
             let is_protected = allocation.space == AddressSpace::Constant
                 || allocation.view.as_ref().is_some_and(|view| view.is_shared_with_host());
             let (size, permission) = (allocation.size, allocation.permission);
-            homes.push(Home { id, backing, size, address, permission, is_protected });
+            let atomic_lock = allocation.view.as_ref().and_then(View::atomic_lock);
+            homes.push(Home { id, backing, size, address, permission, is_protected, atomic_lock });
         }
         let (by_address, local_bases, private_bases) = Default::default();
         let areas = homes.values().map(Home::area).collect();

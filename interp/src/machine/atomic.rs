@@ -1,13 +1,14 @@
 //! Atomic operations. Lanes go one after another, and every order is sequentially consistent.
 
 use bytemuck::Pod;
+use parking_lot::RwLock;
 use refcl_builtins::atomic::AtomicOp;
 use refcl_builtins::types::ScalarType;
 use refcl_builtins::types::Sign::{Signed, Unsigned};
 use refcl_simd::{CHUNK, Mask, Region, set_bits};
 
-use super::Machine;
 use super::access::describe;
+use super::{Machine, TurnState};
 use crate::AtomicAccess;
 use crate::bytecode::{MemoryInstruction, Place};
 use crate::memory_map::{Backing, Home};
@@ -115,13 +116,19 @@ impl Machine<'_> {
         self.run.plan.isa.run(
             #[inline(always)]
             || {
-                let Job { instruction, op, lanes, .. } = job;
+                let Job { instruction, op, home, lanes } = job;
+                // The other batches are waiting anyway while this one holds the turn.
+                let sole = home
+                    .atomic_lock
+                    .filter(|_| self.turn_state == TurnState::Held)
+                    .and_then(RwLock::try_write);
+                let _shared = home.atomic_lock.filter(|_| sole.is_none()).map(RwLock::read);
                 let operands = &instruction.values[..op.value_operands()];
                 let mut wrote = if op == AtomicOp::Load { Mask::EMPTY } else { *lanes };
                 for (chunk, active) in lanes.chunks() {
                     let [first, second] = self.values.chunks_of(operands, chunk);
                     let change = |lane: usize, old| change(old, first[lane], second[lane]);
-                    let olds = self.update_chunk(job, chunk, active, change);
+                    let olds = self.update_chunk(job, chunk, active, sole.is_some(), change);
                     if op == AtomicOp::CompareExchange && !self.observers.is_empty() {
                         let failed = set_bits(active).filter(|&lane| olds[lane] != first[lane]);
                         failed.for_each(|lane| wrote.remove_lane(chunk * CHUNK + lane));
@@ -142,6 +149,7 @@ impl Machine<'_> {
         Job { instruction, home, .. }: Job,
         chunk: usize,
         active: u32,
+        is_alone: bool,
         change: impl Fn(usize, T) -> T,
     ) -> [T; CHUNK] {
         let offsets = &self.offsets.as_chunks::<CHUNK>().0[chunk];
@@ -151,6 +159,14 @@ impl Machine<'_> {
         let (size, mut chain) =
             (size_of::<T>(), Chain { change, olds: [T::zeroed(); CHUNK], changed: 0 });
         match home.backing {
+            Backing::Shared(region) if is_alone => {
+                chain.through_unshared(
+                    active,
+                    has_one_offset,
+                    #[inline(always)]
+                    |lane| region.part(offsets[lane] as usize, size),
+                );
+            }
             // One exchange with the other cores does for the whole chunk.
             Backing::Shared(region) if has_one_offset => {
                 update_shared(
@@ -175,15 +191,8 @@ impl Machine<'_> {
                 let region = Region::from(self.memory.local.from(start));
                 let word =
                     |lane: usize| region.part(offsets[lane] as usize + bases[lane] as usize, size);
-                if has_one_offset && bases[0] == bases[active.ilog2() as usize] {
-                    let new = chain.through_all(active, T::from_bits(word(0).load(0, size)));
-                    word(0).store(0, size, new.into());
-                } else {
-                    for lane in set_bits(active) {
-                        let new = chain.through(lane, T::from_bits(word(lane).load(0, size)));
-                        word(lane).store(0, size, new.into());
-                    }
-                }
+                let has_one_word = has_one_offset && bases[0] == bases[active.ilog2() as usize];
+                chain.through_unshared(active, has_one_word, word);
             }
             _ => {
                 for index in set_bits(active) {
@@ -234,6 +243,31 @@ impl<T: Word, Change: Fn(usize, T) -> T> Chain<T, Change> {
         }
         value
     }
+
+    /// For words that no other thread is using.
+    #[inline(always)]
+    fn through_unshared<'a>(
+        &mut self,
+        active: u32,
+        has_one_word: bool,
+        word: impl Fn(usize) -> Region<'a>,
+    ) {
+        if has_one_word {
+            update_unshared(
+                word(0),
+                #[inline(always)]
+                |old| self.through_all(active, old),
+            );
+        } else {
+            for lane in set_bits(active) {
+                update_unshared(
+                    word(lane),
+                    #[inline(always)]
+                    |old| self.through(lane, old),
+                );
+            }
+        }
+    }
 }
 
 /// Leaves the other cores undisturbed when the value stays the same.
@@ -245,4 +279,14 @@ fn update_shared<T: Word>(region: Region, offset: u64, mut change: impl FnMut(T)
         #[inline(always)]
         |old| Some(change(T::from_bits(old)).into()).filter(|&new| new != old),
     );
+}
+
+/// A value that stays the same is not written, so a lane that polls it cannot undo a plain store.
+#[inline(always)]
+fn update_unshared<T: Word>(word: Region, change: impl FnOnce(T) -> T) {
+    let old = T::from_bits(word.load(0, size_of::<T>()));
+    let new = change(old);
+    if new != old {
+        word.store(0, size_of::<T>(), new.into());
+    }
 }

@@ -57,6 +57,24 @@ fn many_threads_share_a_queue() {
 }
 
 #[test]
+fn launches_on_two_queues_lose_none_of_each_others_atomics() {
+    let (context, items) = (context(), 1 << 20);
+    let buffer = new_buffer(&context, 0, 8);
+    // Only the first uses its result, so only its batches take turns.
+    let launches = ["if (atomic_inc(p) == -1) *p = 0", "atomic_inc(p)"].map(|count| {
+        let source =
+            format!("kernel void k(global int *p) {{ p += get_global_id(0) & 1; {count}; }}");
+        (new_queue(&context, 0), kernel(&context, &source, &[buffer]))
+    });
+    for (queue, kernel) in launches.iter().cycle().take(8) {
+        let (kernel, global) = (kernel.handle(), &raw const items);
+        assert_eq!(enqueue!(clEnqueueNDRangeKernel(*queue, kernel, 1, null(), global, null())), 0);
+    }
+    assert_eq!(wait(marker(launches[1].0, &[])), CL_SUCCESS);
+    assert_eq!(read::<[u32; 2]>(launches[0].0, buffer).map(|count| count as usize), [4 * items; 2]);
+}
+
+#[test]
 fn a_forked_child_can_use_its_parents_queue() {
     in_own_process(&[("REFCL_THREADS", "2")], || {
         let (context, items) = (context(), 1 << 16);
