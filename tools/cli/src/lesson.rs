@@ -1,4 +1,4 @@
-//! `refcl lesson`: the lessons in `cli/lessons`, which are built into the command.
+//! `refcl lesson`: the lessons in `tools/cli/lessons`, which are built into the command.
 
 use std::fs::{self, File};
 use std::io::{self, Write};

@@ -21,7 +21,7 @@ fn npy(dtype: &str, shape: &str, data: &[u8]) -> Vec<u8> {
 
 #[test]
 fn the_examples_give_what_they_expect() {
-    let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples");
+    let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples");
     let launch =
         |arguments| refcl_tests::run(Folder::with(&[]).command(arguments).current_dir(examples));
     assert_has(
