@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 pub enum Severity {
     /// Fails a run.
     Error,
+    /// refcl could not judge part of the run, which therefore does not pass.
+    Undecided,
     /// Correct programs do this too, so it is reported and fails nothing.
     Warning,
 }
@@ -58,6 +60,7 @@ kinds! {
     UnorderedCommands = "unordered-commands", Error, "Two commands conflict, with no order set.";
     MappedBuffer = "mapped-buffer", Error, "A command uses memory that the host has mapped.";
     ReleasedObject = "released-object", Error, "A handle is used after its last release.";
+    Unchecked = "unchecked", Undecided, "A check could not cover part of the run.";
     Leak = "leak", Warning, "Objects are never released.";
     ApiError = "api-error", Warning, "An API call breaks a rule and returns an error.";
 }
@@ -85,6 +88,7 @@ impl Display for Severity {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         f.write_str(match self {
             Self::Error => "error",
+            Self::Undecided => "undecided",
             Self::Warning => "warning",
         })
     }
