@@ -17,6 +17,7 @@ pub struct Finding {
     pub kernel: String,
     #[serde(flatten)]
     pub place: Place,
+    /// 0 if it was told while its launch still ran.
     pub count: u64,
     /// The other side of a race, a declaration, the calls and the macro that led here.
     pub related: Vec<Place>,
@@ -60,6 +61,13 @@ impl Finding {
         Self::new(kind, kernel.unwrap_or_default(), Place { message, ..Place::default() }, help)
     }
 
+    /// Says that a launch of the kernel was still waiting or running when its process ended.
+    pub fn unfinished(kernel: &str) -> Self {
+        let message = format!("a launch of kernel '{kernel}' never finished, so it was not judged");
+        let help = "wait for each launch, as with clFinish, before the process ends";
+        Self::on_host(Kind::Unchecked, Some(kernel), message, help)
+    }
+
     pub(crate) fn identity(&self) -> Identity {
         let Place { file, line, column, message, excerpt } = self.place.clone();
         let text = if self.place.is_in_source() { excerpt } else { message };
@@ -84,8 +92,9 @@ impl Finding {
     }
 
     fn absorb(&mut self, mut other: Self) {
-        // A harmless race must not hide a harmful one at the same place.
-        if self.same_value && !other.same_value {
+        // A harmless race must not hide a harmful one at the same place, nor a first sighting the
+        // finding that it became.
+        if (other.same_value, other.count == 0) < (self.same_value, self.count == 0) {
             std::mem::swap(self, &mut other);
         }
         self.count = self.count.saturating_add(other.count);
@@ -94,6 +103,20 @@ impl Finding {
                 self.related.push(place);
             }
         }
+    }
+
+    /// Its kind and its place, which are the same from the first sighting on.
+    pub(crate) fn brief(&self) -> String {
+        let Self { kind, kernel, place: Place { file, line, column, message, .. }, .. } = self;
+        printable(&match self.place.is_in_source() {
+            true => format!("{kind}: {file}:{line}:{column} in kernel '{kernel}'"),
+            false => format!("{kind}: {message}"),
+        })
+    }
+
+    /// How often it was seen, in words.
+    pub(crate) fn times(&self) -> String {
+        if self.count == 0 { "at least once".into() } else { counted(self.count, "time") }
     }
 
     /// The first line of its text.
@@ -131,7 +154,7 @@ impl Display for Finding {
             place.write_excerpt(f)?;
         }
         if self.place.is_in_source() {
-            writeln!(f, "  seen {} in kernel '{}'", counted(self.count, "time"), self.kernel)?;
+            writeln!(f, "  seen {} in kernel '{}'", self.times(), self.kernel)?;
         }
         if !self.help.is_empty() {
             writeln!(f, "  help: {}", self.help)?;
@@ -141,6 +164,6 @@ impl Display for Finding {
 }
 
 /// `1 byte`, `2 bytes`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -6,12 +6,12 @@ use refcl_ir::analysis::Cfg;
 use refcl_ir::{Function, Module, verify_function};
 
 use crate::describe::Describer;
-use crate::live::{Audience, Listener, LiveFaults};
+use crate::live::{Audience, Listener};
 use crate::non_finite::{self, NonFiniteCheck};
 use crate::probes::Probes;
 use crate::race::{KernelFacts, RaceCheck};
 use crate::uninit::{self, UninitCheck};
-use crate::{Finding, faults, flow};
+use crate::{Finding, RunningLaunch, faults, flow};
 
 /// The checks to run besides those that are always on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -62,27 +62,27 @@ impl Instrumentation {
         Some(self.races.as_ref()?.may_write(Origin::Parameter(parameter)))
     }
 
-    /// Runs a launch of the instrumented kernel, with other observers after the checks.
+    /// Runs a launch of the instrumented kernel, with other observers after the checks. `running`
+    /// hears of each finding as it is made.
     pub fn run(
         &self,
         launch: &Launch,
         others: &[&dyn Observer],
+        running: &RunningLaunch,
         listener: Option<Listener>,
     ) -> Result<(Outcome, Vec<Finding>), LaunchError> {
         let describer = Describer::new(launch);
-        let audience = Audience { describer, listener };
-        let live_faults = listener.map(|listener| LiveFaults::new(describer, listener));
+        let audience = Audience { describer, running, listener };
         let races = self.races.as_ref().map(|facts| RaceCheck::new(facts, audience));
         let uninit = self.uninitialized.as_ref().map(|probes| UninitCheck::new(probes, audience));
         let non_finite =
             self.non_finite.as_ref().map(|probes| NonFiniteCheck::new(probes, audience));
 
-        let mut observers = Vec::from_iter(live_faults.iter().map(|it| it as &dyn Observer));
-        observers.extend(races.iter().map(|check| check as &dyn Observer));
+        let mut observers = Vec::from_iter(races.iter().map(|check| check as &dyn Observer));
         observers.extend(uninit.iter().map(|check| check as &dyn Observer));
         observers.extend(non_finite.iter().map(|check| check as &dyn Observer));
         observers.extend(others);
-        let outcome = launch.run(&observers)?;
+        let outcome = launch.run_telling(&observers, &audience.on_fault())?;
 
         let faults = outcome.faults.iter().map(|fault| faults::describe(&describer, fault));
         let findings = faults

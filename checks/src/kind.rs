@@ -61,6 +61,7 @@ kinds! {
     MappedBuffer = "mapped-buffer", Error, "A command uses memory that the host has mapped.";
     ReleasedObject = "released-object", Error, "A handle is used after its last release.";
     Unchecked = "unchecked", Undecided, "A check could not cover part of the run.";
+    LeftOut = "left-out", Warning, "A kernel that is not among those to check has a fault.";
     Leak = "leak", Warning, "Objects are never released.";
     ApiError = "api-error", Warning, "An API call breaks a rule and returns an error.";
 }

@@ -1,9 +1,8 @@
 //! Finds faults in running kernels, and reports them. It never knows the API.
 //!
 //! [`Instrumentation`] runs a launch under the [`Checks`] that were asked for and gives
-//! [`Finding`]s. A [`Reporter`] publishes them, and a [`Report`] reads them back.
-
-#![forbid(unsafe_code)]
+//! [`Finding`]s. A [`Reporter`] publishes them, and a [`Report`] reads them back. A
+//! [`Ledger`] gathers those of all the processes of a run.
 
 mod clock;
 mod commands;
@@ -17,6 +16,7 @@ mod lanes;
 mod layout;
 mod live;
 mod non_finite;
+mod output;
 mod probes;
 mod race;
 mod report;
@@ -25,8 +25,12 @@ mod uninit;
 
 pub use commands::{CommandOrder, MemoryUse, Past, UseHistory};
 pub use describe::{Describer, coordinates};
-pub use finding::{Finding, Place};
+pub use finding::{Finding, Place, counted};
 pub use instrumentation::{Checks, Instrumentation};
 pub use kind::{Kind, Severity, UnknownKind};
 pub use live::Listener;
-pub use report::{KernelFilter, Report, ReportError, Reporter, SuppressionError, Suppressions};
+pub use output::{Mark, Output, OutputError, OutputFormat};
+pub use report::{
+    Journal, KernelFilter, Ledger, REPORT, Record, Report, ReportError, Reporter, RunningLaunch,
+    SARIF, SuppressionError, Suppressions,
+};

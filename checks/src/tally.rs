@@ -43,15 +43,12 @@ impl<'a, Key: Copy + Ord, Detail> Tally<'a, Key, Detail> {
     }
 
     pub fn add(&self, key: Key, new: Sighting<Detail>) {
-        if let Some(listener) = self.audience.listener
-            && !self.sightings.lock().contains_key(&key)
-        {
-            listener(
-                self.finding(key, &new),
-                new.item.in_range(&self.audience.describer.launch.range),
-            );
+        let mut sightings = self.sightings.lock();
+        if !sightings.contains_key(&key) {
+            let work_item = new.item.in_range(&self.audience.describer.launch.range);
+            self.audience.tell(self.finding(key, &new), work_item);
         }
-        match self.sightings.lock().entry(key) {
+        match sightings.entry(key) {
             Entry::Vacant(entry) => _ = entry.insert(new),
             Entry::Occupied(entry) => entry.into_mut().absorb(new),
         }

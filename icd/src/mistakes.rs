@@ -32,7 +32,8 @@ pub fn released<T: Object>() {
     checks().inspect(|checks| checks.released::<T>());
 }
 
-extern "C" fn report_leaks() {
+extern "C" fn at_exit() {
+    refcl::driver::finish_launches();
     // A forked child has not made the objects that it inherits.
     if WATCHED.get().is_some_and(|&(_, process)| process == std::process::id()) {
         checks().inspect(|checks| checks.leaked(handle::referenced()));
@@ -44,4 +45,4 @@ extern "C" fn report_leaks() {
 #[used]
 // SAFETY: the section holds pointers to C functions that take no arguments, as this is.
 #[unsafe(link_section = ".fini_array")]
-static AT_EXIT: extern "C" fn() = report_leaks;
+static AT_EXIT: extern "C" fn() = at_exit;

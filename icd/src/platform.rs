@@ -20,7 +20,10 @@ pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 /// With a bad setting there is no platform, which is harder to overlook than a default.
 pub fn platform() -> Result<&'static Arc<Platform>> {
     static PLATFORM: LazyLock<Result<Arc<Platform>>> = LazyLock::new(|| {
-        let settings = Settings::from_environment().inspect_err(|error| complain(error));
+        let settings = Settings::from_environment().inspect_err(|error| {
+            complain(error);
+            error.tell_command();
+        });
         settings
             .map(Platform::new)
             .inspect(mistakes::watch)

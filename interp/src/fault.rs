@@ -97,6 +97,10 @@ type FaultKey = (Site, Discriminant<FaultKind>, Option<Direction>);
 pub(crate) struct FaultLog(FxHashMap<FaultKey, (Rank, Fault)>);
 
 impl FaultLog {
+    pub fn has(&self, site: Site, kind: &FaultKind) -> bool {
+        self.0.contains_key(&(site, discriminant(kind), kind.direction()))
+    }
+
     pub fn record(
         &mut self,
         site: Site,

@@ -167,10 +167,20 @@ impl<'a> Launch<'a> {
 
     /// Runs to the end, on the calling thread and as many more as the settings allow.
     pub fn run(&self, observers: &[&dyn Observer]) -> Result<Outcome, LaunchError> {
+        self.run_telling(observers, &|_| {})
+    }
+
+    /// As [`Self::run`], and calls `on_fault` with a batch's first fault of each kind at each place,
+    /// before the observers hear of it. Unlike an observer, it costs a launch with no faults nothing.
+    pub fn run_telling(
+        &self,
+        observers: &[&dyn Observer],
+        on_fault: &(dyn Fn(&Fault) + Sync),
+    ) -> Result<Outcome, LaunchError> {
         if self.range.global.contains(&0) {
             return Ok(Outcome::default());
         }
-        Ok(crate::schedule::run(self, observers)?)
+        Ok(crate::schedule::run(self, observers, on_fault)?)
     }
 }
 

@@ -22,7 +22,8 @@ struct State {
 
 impl Device {
     pub fn new(settings: Settings) -> Self {
-        let Settings { reports, print_findings, suppressions, kernels, .. } = settings.clone();
+        let Settings { reports, print_findings, suppressions, kernels, journal, .. } =
+            settings.clone();
         let model = Model {
             sub_group_size: settings.profile.sub_group_size,
             line_bytes: settings.profile.cache_line_bytes,
@@ -32,7 +33,7 @@ impl Device {
             explainer: Explainer::new(&settings.explain, model),
             capture: settings.capture.clone().map(Capture::new),
             settings,
-            reporter: Reporter::new(reports, print_findings, suppressions, kernels),
+            reporter: Reporter::new(reports, journal, print_findings, suppressions, kernels),
         }))
     }
 
@@ -61,6 +62,12 @@ impl Device {
             true => Checks { races: check, uninitialized: check, non_finite: check_nan },
             false => Checks::default(),
         }
+    }
+
+    /// Whether a kernel of this name runs under a check that was asked for.
+    pub(crate) fn is_checked(&self, kernel: &str) -> bool {
+        self.0.settings.check_overflow && self.reporter().watches(kernel)
+            || self.checks(kernel).any()
     }
 
     pub fn profile(&self) -> &Profile {

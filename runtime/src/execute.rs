@@ -1,7 +1,5 @@
 //! The one place where a launch is handed to the engine.
 
-use std::io::{self, Write};
-
 use refcl_builtins::eval::Backend;
 use refcl_checks::{Finding, Listener};
 use refcl_explain::AccessLog;
@@ -49,8 +47,8 @@ impl Invocation {
         let Some(path) = &settings.trace else { return self.run_explained(&launch, &[]) };
         let log = AccessLog::new(&launch, &settings.trace_items);
         let outcome = self.run_explained(&launch, &[&log])?;
-        if let Err(cause) = log.append_to(path) {
-            let _ = writeln!(io::stderr(), "refcl: cannot write {}: {cause}", path.display());
+        if let Err(problem) = log.append_to(path) {
+            self.kernel.device().reporter().cannot_write(&problem);
         }
         Ok(outcome)
     }
@@ -68,7 +66,7 @@ impl Invocation {
         };
         let listener = watch.stops_at_findings().then_some::<Listener>(&notice);
         let outcome = self.run(launch, &[observers, &watch.observers()].concat(), listener)?;
-        watch.finish(&outcome.findings);
+        watch.finish(&outcome.findings).iter().for_each(|it| device.reporter().cannot_write(it));
         Ok(outcome)
     }
 
@@ -86,10 +84,19 @@ impl Invocation {
         observers: &[&dyn Observer],
         listener: Option<Listener>,
     ) -> Result<Outcome> {
-        let (outcome, findings) =
-            self.kernel.with_checks()?.instrumentation.run(launch, observers, listener)?;
-        let findings = self.kernel.device().reporter().publish(findings);
-        Ok(Outcome { printed: outcome.printed, aborted: outcome.aborted, findings })
+        let (device, name) = (self.kernel.device(), self.kernel.name());
+        let instrumentation = &self.kernel.with_checks()?.instrumentation;
+        let running = device.reporter().start_launch(name, device.is_checked(name));
+        match instrumentation.run(launch, observers, &running, listener) {
+            Ok((outcome, findings)) => {
+                let findings = running.finish(findings);
+                Ok(Outcome { printed: outcome.printed, aborted: outcome.aborted, findings })
+            }
+            Err(cause) => {
+                running.abandon(&cause);
+                Err(cause.into())
+            }
+        }
     }
 
     fn engine_settings(&self) -> refcl_interp::Settings {

@@ -20,6 +20,7 @@ mod capture;
 mod device;
 #[doc(hidden)]
 pub mod driver;
+mod environment;
 mod error;
 mod execute;
 mod image;
@@ -35,6 +36,8 @@ mod stack;
 pub use argument::Argument;
 pub use buffer::Buffer;
 pub use device::Device;
+#[doc(hidden)]
+pub use environment::{Environment, VENDOR_VARIABLES};
 pub use error::{Error, Result, Status};
 pub use execute::Outcome;
 pub use image::Image;
@@ -51,4 +54,6 @@ pub use refcl_checks::{Finding, KernelFilter, Kind, Place, Suppressions};
 pub use refcl_explain::Options as ExplainOptions;
 #[doc(hidden)]
 pub use replay::{Replay, Writer};
+#[doc(hidden)]
+pub use settings::JOURNAL_VARIABLE;
 pub use settings::{Arithmetic, Settings, SettingsError, Simd};

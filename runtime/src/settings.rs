@@ -4,14 +4,16 @@ use std::num::NonZero;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use refcl_checks::{KernelFilter, Suppressions};
+use refcl_checks::{Finding, Journal, KernelFilter, Kind, Suppressions};
 use refcl_explain::ChosenItems;
 use refcl_explain::MAX_DETAILED_GROUPS;
 use refcl_interp::MAX_LANES;
 
-use crate::Profile;
+use crate::{Environment, Profile};
 
 const MAX_THREADS: usize = 1024;
+/// Only the `refcl` command sets it.
+pub const JOURNAL_VARIABLE: &str = "REFCL_REPORT_COPY";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -35,6 +37,9 @@ pub struct Settings {
     pub check_nan: bool,
     /// The files that findings are appended to.
     pub reports: Vec<PathBuf>,
+    /// Leads to the `refcl` command that this process runs under.
+    #[doc(hidden)]
+    pub journal: Option<Journal>,
     /// Whether findings are printed on standard error.
     pub print_findings: bool,
     pub suppressions: Suppressions,
@@ -99,9 +104,11 @@ const VARIABLES: &[(&str, Setter)] = &[
     ("REFCL_CHECK", |settings, text| switch(text).map(|on| settings.check = on)),
     ("REFCL_CHECK_OVERFLOW", |settings, text| switch(text).map(|on| settings.check_overflow = on)),
     ("REFCL_CHECK_NAN", |settings, text| switch(text).map(|on| settings.check_nan = on)),
-    ("REFCL_REPORT", add_report),
-    // For `refcl run`, whose own tally must not be mixed with that of other runs.
-    ("REFCL_REPORT_COPY", add_report),
+    ("REFCL_REPORT", |settings, text| path(text).map(|path| settings.reports.push(path))),
+    (JOURNAL_VARIABLE, |settings, text| {
+        let journal = Journal::open(text.as_ref()).map_err(|cause| cause.to_string());
+        journal.map(|journal| settings.journal = Some(journal))
+    }),
     ("REFCL_QUIET", |settings, text| switch(text).map(|on| settings.print_findings = !on)),
     ("REFCL_CAPTURE", |settings, text| path(text).map(|path| settings.capture = Some(path))),
     ("REFCL_TRACE", |settings, text| path(text).map(|path| settings.trace = Some(path))),
@@ -148,6 +155,7 @@ impl Default for Settings {
             check_overflow: false,
             check_nan: false,
             reports: Vec::new(),
+            journal: None,
             print_findings: true,
             suppressions: Suppressions::default(),
             kernels: KernelFilter::default(),
@@ -162,7 +170,8 @@ impl Default for Settings {
 impl Settings {
     /// The defaults, changed by the process's `REFCL_*` variables.
     pub fn from_environment() -> Result<Self, SettingsError> {
-        Self::from_variables(|name| Some(std::env::var_os(name)?.to_string_lossy().into_owned()))
+        let environment = Environment::read();
+        Self::from_variables(|name| Some(environment.get(name)?.to_string_lossy().into_owned()))
     }
 
     /// As [`Self::from_environment`], with `look_up` in its place. An empty variable is unset.
@@ -181,8 +190,16 @@ impl Settings {
     }
 }
 
-fn add_report(settings: &mut Settings, text: &str) -> Result<(), String> {
-    path(text).map(|path| settings.reports.push(path))
+impl SettingsError {
+    /// Tells the `refcl` command, if this process runs under it. A program that is offered no
+    /// platform may well pass without one.
+    #[doc(hidden)]
+    pub fn tell_command(&self) {
+        if let Some(journal) = Environment::read().journal() {
+            let message = format!("a process was offered no platform: {self}");
+            journal.add(&[Finding::on_host(Kind::Unchecked, None, message, "")]);
+        }
+    }
 }
 
 fn group_ids(text: &str) -> Result<Vec<u64>, String> {
@@ -194,6 +211,10 @@ fn group_ids(text: &str) -> Result<Vec<u64>, String> {
 
 /// Absolute, as the host program may change its directory later.
 fn path(text: &str) -> Result<PathBuf, String> {
+    // Bytes that are not UTF-8 have been replaced, which gives the name of another file.
+    if text.contains(char::REPLACEMENT_CHARACTER) {
+        return Err("expected a path in UTF-8".into());
+    }
     std::path::absolute(text).map_err(|cause| cause.to_string())
 }
 

@@ -1,6 +1,10 @@
 //! The report file: one JSON object a line, which any number of processes append to.
 
+mod counters;
+mod fingerprint;
+mod journal;
 mod reporter;
+mod running;
 mod sarif;
 mod suppress;
 
@@ -8,12 +12,18 @@ use std::fmt::Write;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+pub use journal::{Journal, Ledger, Record};
 pub use reporter::Reporter;
+pub use running::RunningLaunch;
+pub use sarif::SARIF;
 use serde::{Deserialize, Serialize};
 pub use suppress::{KernelFilter, SuppressionError, Suppressions};
 
 use crate::finding::counted;
-use crate::{Finding, Severity};
+use crate::{Finding, Mark, OutputError, OutputFormat, Severity};
+
+pub const REPORT: OutputFormat =
+    OutputFormat { noun: "report", mark: Mark::Keys(&["version", "kind", "message"]) };
 
 const FORMAT_VERSION: u32 = 1;
 /// The closing summary names this many findings.
@@ -27,9 +37,12 @@ struct Line<'a> {
     finding: &'a Finding,
 }
 
-fn json_line(finding: &Finding) -> String {
-    let line = Line { version: FORMAT_VERSION, severity: finding.kind.severity(), finding };
-    serde_json::to_string(&line).expect("a finding has only strings and numbers") + "\n"
+fn json_lines(findings: &[Finding]) -> String {
+    let json = |finding: &Finding| {
+        let line = Line { version: FORMAT_VERSION, severity: finding.kind.severity(), finding };
+        serde_json::to_string(&line).expect("a finding has only strings and numbers") + "\n"
+    };
+    findings.iter().map(json).collect()
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +62,15 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn new(findings: Vec<Finding>) -> Self {
+        Self { findings: Finding::merge(findings) }
+    }
+
+    /// Adds a line for each finding to a report file.
+    pub fn append(path: &Path, findings: &[Finding]) -> Result<(), OutputError> {
+        REPORT.open(path)?.append(json_lines(findings).as_bytes())
+    }
+
     /// A file that does not exist is an empty report.
     pub fn read(path: &Path) -> Result<Self, ReportError> {
         match std::fs::read(path) {
@@ -61,16 +83,15 @@ impl Report {
     pub fn parse(text: &str) -> Result<Self, ReportError> {
         let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
         let findings = lines.filter(|(_, text)| !text.trim().is_empty()).map(parse_line);
-        Ok(Self { findings: Finding::merge(findings.collect::<Result<Vec<_>, _>>()?) })
+        Ok(Self::new(findings.collect::<Result<Vec<_>, _>>()?))
     }
 
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }
 
-    /// Whether the run should fail.
-    pub fn has_errors(&self) -> bool {
-        self.count(Severity::Error) > 0
+    pub fn has(&self, severity: Severity) -> bool {
+        self.count(severity) > 0
     }
 
     fn count(&self, severity: Severity) -> u64 {
@@ -84,17 +105,14 @@ impl Report {
         }
         let errors = counted(self.count(Severity::Error), "error");
         let warnings = counted(self.count(Severity::Warning), "warning");
-        let mut summary = format!("refcl: {errors}, {warnings}\n");
-        let mut findings: Vec<_> = self.findings.iter().collect();
-        findings.sort_by_key(|finding| finding.kind.severity());
-        for Finding { kind, kernel, place, count, .. } in findings.iter().take(MAX_SUMMARY_LINES) {
-            let subject = if place.is_in_source() {
-                &format!("{}:{}:{} in kernel '{kernel}'", place.file, place.line, place.column)
-            } else {
-                &place.message
-            };
-            let subject = refcl_ir::printable(subject);
-            let _ = writeln!(summary, "  {kind}: {subject} ({})", counted(*count, "time"));
+        let undecided = match self.count(Severity::Undecided) {
+            0 => String::new(),
+            count => format!(", {count} not decided"),
+        };
+        let mut summary = format!("refcl: {errors}, {warnings}{undecided}\n");
+        let findings = self.worst_first();
+        for finding in findings.iter().take(MAX_SUMMARY_LINES) {
+            let _ = writeln!(summary, "  {} ({})", finding.brief(), finding.times());
         }
         if findings.len() > MAX_SUMMARY_LINES {
             let _ = writeln!(summary, "  and {} more", findings.len() - MAX_SUMMARY_LINES);
@@ -102,9 +120,16 @@ impl Report {
         summary
     }
 
-    /// The findings as a SARIF 2.1.0 log.
-    pub fn to_sarif(&self) -> String {
-        format!("{:#}\n", sarif::log(&self.findings))
+    fn worst_first(&self) -> Vec<&Finding> {
+        let mut findings: Vec<_> = self.findings.iter().collect();
+        findings.sort_by_key(|finding| finding.kind.severity());
+        findings
+    }
+
+    /// The findings as a SARIF 2.1.0 log. Those with no place in a source are put at the top of the
+    /// file `subject`, which stands for what was run.
+    pub fn to_sarif(&self, subject: &Path) -> String {
+        format!("{:#}\n", sarif::log(&self.worst_first(), subject))
     }
 }
 

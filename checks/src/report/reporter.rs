@@ -1,35 +1,38 @@
-//! Publishes a process's findings: on standard error, and in the report file.
+//! Publishes a process's findings: on standard error, in the report file, and to the command.
 
 use std::collections::BTreeSet;
-use std::fs::File;
+use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use parking_lot::Mutex;
 
-use super::{KernelFilter, Suppressions, json_line};
-use crate::Finding;
+use super::{Journal, KernelFilter, REPORT, Suppressions, json_lines};
 use crate::finding::Identity;
+use crate::output::Added;
+use crate::{Finding, Kind};
 
 #[derive(Debug, Default)]
 pub struct Reporter {
-    files: Vec<PathBuf>,
-    prints: bool,
+    pub(super) files: Vec<PathBuf>,
+    pub(super) journal: Option<Journal>,
+    pub(super) prints: bool,
     suppressions: Suppressions,
     kernels: KernelFilter,
     /// A kernel that is launched again is not to fill the terminal with the same message.
-    shown: Mutex<BTreeSet<(Identity, bool)>>,
+    published: Mutex<BTreeSet<(Identity, bool)>>,
 }
 
 impl Reporter {
-    /// Findings are appended to each of `files`, and shown on standard error if `prints`.
+    /// Findings go to each of `files` and to `journal`, and to standard error if `prints`.
     pub fn new(
         files: Vec<PathBuf>,
+        journal: Option<Journal>,
         prints: bool,
         suppressions: Suppressions,
         kernels: KernelFilter,
     ) -> Self {
-        Self { files, prints, suppressions, kernels, shown: Mutex::default() }
+        Self { files, journal, prints, suppressions, kernels, published: Mutex::default() }
     }
 
     /// Whether findings in this kernel would be published.
@@ -39,46 +42,96 @@ impl Reporter {
 
     /// Whether a finding is neither filtered out nor suppressed.
     pub fn wants(&self, finding: &Finding) -> bool {
-        (finding.kernel.is_empty() || self.watches(&finding.kernel))
-            && !self.suppressions.covers(finding)
+        !self.leaves_out(finding) && !self.suppressions.covers(finding)
+    }
+
+    fn leaves_out(&self, Finding { kind, kernel, .. }: &Finding) -> bool {
+        !matches!(kind, Kind::Unchecked | Kind::LeftOut)
+            && !kernel.is_empty()
+            && !self.watches(kernel)
     }
 
     /// Publishes the findings that are not filtered out or suppressed, and gives them back: one of
     /// a kind for each place, in the order of the source.
-    pub fn publish(&self, mut findings: Vec<Finding>) -> Vec<Finding> {
-        findings.retain(|finding| self.wants(finding));
-        let findings = Finding::merge(findings);
+    pub fn publish(&self, findings: Vec<Finding>) -> Vec<Finding> {
+        self.publish_over(&[], findings)
+    }
+
+    /// Says that an output is incomplete, so that the run does not pass.
+    pub fn cannot_write(&self, problem: &dyn Display) {
+        let finding = unwritten(problem);
+        // With no command to sum up, even a quiet process has to say this.
+        print(&self.not_yet_shown(std::slice::from_ref(&finding)));
+        self.publish(vec![finding]);
+    }
+
+    /// `earlier` has, for each file, the lines that these findings replace.
+    pub(super) fn publish_over(
+        &self,
+        earlier: &[Vec<Added>],
+        findings: Vec<Finding>,
+    ) -> Vec<Finding> {
+        let findings = Finding::merge(findings.into_iter().filter_map(|it| self.screen(it)));
         if findings.is_empty() {
             return findings;
         }
-        let mut text = if self.prints { self.not_yet_shown(&findings) } else { String::new() };
-        for path in &self.files {
-            if let Err(error) = append(path, &findings) {
-                text += &format!("refcl: cannot write the report {}: {error}\n", path.display());
+        let mut text = self.not_yet_shown(&findings);
+        if !self.prints {
+            text.clear();
+        }
+        self.journal.iter().for_each(|journal| journal.add(&findings));
+        for (index, path) in self.files.iter().enumerate() {
+            let (earlier, lines) =
+                (earlier.get(index).map_or(&[][..], Vec::as_slice), json_lines(&findings));
+            let written =
+                REPORT.open(path).and_then(|mut it| it.supersede(earlier, lines.as_bytes()));
+            match (written, &self.journal) {
+                (Ok(()), _) => {}
+                (Err(_), Some(journal)) => journal.hand_over(path, &findings),
+                (Err(problem), None) => text += &self.not_yet_shown(&[unwritten(&problem)]),
             }
         }
-        // The host program may have closed its standard error, which is no reason to stop it.
-        let _ = io::stderr().write_all(text.as_bytes());
+        print(&text);
         findings
     }
 
+    /// A fault in a kernel that is left out still changes what the others are given, so a warning
+    /// takes its place. Overflow is looked for only because whole programs are built for it.
+    fn screen(&self, mut finding: Finding) -> Option<Finding> {
+        let is_fault = finding.kind != Kind::SignedOverflow && !self.suppressions.covers(&finding);
+        if self.leaves_out(&finding) && is_fault {
+            let kernel = &finding.kernel;
+            let message = format!("kernel '{kernel}' has a fault, but is not among those to check");
+            let help = "run again without --kernel to see it";
+            let warning = Finding::on_host(Kind::LeftOut, Some(kernel), message, help);
+            finding = Finding { count: finding.count, ..warning };
+        }
+        self.wants(&finding).then_some(finding)
+    }
+
+    pub(super) fn has_published(&self, finding: &Finding) -> bool {
+        self.published.lock().contains(&(finding.identity(), finding.same_value))
+    }
+
     fn not_yet_shown(&self, findings: &[Finding]) -> String {
-        let mut shown = self.shown.lock();
+        let mut shown = self.published.lock();
         let is_new = |finding: &&Finding| shown.insert((finding.identity(), finding.same_value));
         findings.iter().filter(is_new).map(Finding::to_string).collect()
     }
 }
 
-/// One write to a file in append mode, which the writes of other processes cannot split.
-fn append(path: &Path, findings: &[Finding]) -> io::Result<()> {
-    let lines: String = findings.iter().map(json_line).collect();
-    File::options().create(true).append(true).open(path)?.write_all(lines.as_bytes())
+fn unwritten(problem: &dyn Display) -> Finding {
+    Finding::on_host(Kind::Unchecked, None, problem.to_string(), "")
+}
+
+/// The host program may have closed its standard error, which is no reason to stop it.
+pub(super) fn print(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Kind;
 
     #[test]
     fn a_finding_is_shown_once() {

@@ -1,5 +1,7 @@
 //! The findings that the user does not want: the suppression file, and the filter by kernel.
 
+use std::collections::BTreeSet;
+use std::fmt::{self, Display, Formatter};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -67,7 +69,8 @@ impl Suppressions {
 
 impl Rule {
     fn covers(&self, finding: &Finding) -> bool {
-        self.kind.is_none_or(|kind| kind == finding.kind)
+        // A rule that was written for faults must not pass what was never judged.
+        self.kind.map_or(finding.kind != Kind::Unchecked, |kind| kind == finding.kind)
             && self.same_value.is_none_or(|same_value| same_value == finding.same_value)
             && self.kernel.as_ref().is_none_or(|kernel| matches(kernel, &finding.kernel))
             && finding.places().any(|place| self.covers_place(place))
@@ -91,11 +94,23 @@ pub struct KernelFilter {
     patterns: Vec<String>,
 }
 
+impl Display for KernelFilter {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(&self.patterns.join(","))
+    }
+}
+
 impl KernelFilter {
     /// From names with commas between them, in which `*` and `?` are wildcards.
     pub fn new(list: &str) -> Self {
         let patterns = list.split(',').map(str::trim).filter(|pattern| !pattern.is_empty());
         Self { patterns: patterns.map(String::from).collect() }
+    }
+
+    /// The patterns that match none of these kernels.
+    pub fn unmatched<'a>(&'a self, kernels: &'a BTreeSet<String>) -> impl Iterator<Item = &'a str> {
+        let is_unmatched = |pattern: &&str| !kernels.iter().any(|kernel| matches(pattern, kernel));
+        self.patterns.iter().map(String::as_str).filter(is_unmatched)
     }
 
     pub(super) fn admits(&self, kernel: &str) -> bool {

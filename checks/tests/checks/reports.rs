@@ -4,7 +4,7 @@ use std::fs;
 
 use insta::assert_snapshot;
 use refcl::{Finding, KernelFilter, Kind, Range, Settings, Suppressions};
-use refcl_checks::Report;
+use refcl_checks::{Report, Severity};
 use serde_json::{Value, json};
 
 use crate::{checking, findings, kinds, words};
@@ -40,7 +40,7 @@ fn each_launch_appends_a_line_for_each_finding() {
 #[test]
 fn the_summary_adds_up_the_launches() {
     let report = Report::parse(&report_of_two_launches().replace('\n', "\r\n")).unwrap();
-    assert!(report.has_errors());
+    assert!(report.has(Severity::Error));
     assert_snapshot!(report.summary());
     assert_eq!(Report::parse("").unwrap().summary(), "refcl: no findings\n");
 }
@@ -48,7 +48,7 @@ fn the_summary_adds_up_the_launches() {
 #[test]
 fn sarif_has_a_rule_and_a_place_for_each_finding() {
     let report = Report::parse(&report_of_two_launches().replace("test.cl", "my #1.cl")).unwrap();
-    let log: Value = serde_json::from_str(&report.to_sarif()).unwrap();
+    let log: Value = serde_json::from_str(&report.to_sarif("host".as_ref())).unwrap();
     let (rules, results) = (&log["runs"][0]["tool"]["driver"]["rules"], &log["runs"][0]["results"]);
     assert_eq!(log["version"], "2.1.0");
     assert_eq!(results[2]["ruleId"], "out-of-bounds");
@@ -107,5 +107,16 @@ fn a_bad_suppression_file_names_the_line() {
 fn the_filter_picks_kernels_by_name() {
     let with = |list| kinds(&run(Settings { kernels: KernelFilter::new(list), ..checking() }));
     assert_eq!(with("blur*, k"), [Kind::DataRace, Kind::DataRace, Kind::OutOfBounds]);
-    assert_eq!(with("blur*"), []);
+    assert_eq!(with("blur*"), [Kind::LeftOut]);
+}
+
+#[test]
+fn sarif_keeps_the_worst_findings_within_githubs_limit() {
+    let on_host = |kind, number: u32| Finding::on_host(kind, None, number.to_string(), "");
+    let leaks = (0..25_000).map(|number| on_host(Kind::Leak, number));
+    let report = Report::new(leaks.chain([on_host(Kind::ReleasedObject, 99_999)]).collect());
+    let log: Value = serde_json::from_str(&report.to_sarif("host".as_ref())).unwrap();
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    assert_eq!((results.len(), &results[0]["ruleId"]), (25_000, &json!("released-object")));
+    assert!(results[24_999]["message"]["text"].as_str().unwrap().starts_with("2 more findings"));
 }

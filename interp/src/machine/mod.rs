@@ -312,9 +312,13 @@ impl<'a> Machine<'a> {
         let lane = self.compactor.origin(lane);
         let (shape, range) = (self.shape, &self.run.launch.range);
         let rank = (shape.linear_group(lane), lane % shape.group_size);
-        if !self.observers.is_empty() {
+        let is_first = !self.faults.has(site, &kind);
+        if is_first || !self.observers.is_empty() {
             let work_item = shape.work_item(range, lane);
             let fault = crate::Fault { kind: kind.clone(), site, work_item, count: count as u64 };
+            if is_first {
+                (self.run.on_fault)(&fault);
+            }
             self.observers.iter_mut().for_each(|it| it.fault(&fault, lane, &self.memory));
         }
         self.faults.record(site, kind, rank, count as u64, || shape.work_item(range, lane));

@@ -35,6 +35,7 @@ const CLAIMS_PER_WORKER: u64 = 32;
 pub struct Run<'a> {
     pub launch: &'a Launch<'a>,
     pub observers: &'a [&'a dyn Observer],
+    pub on_fault: &'a (dyn Fn(&crate::Fault) + Sync),
     pub plan: Plan,
     pub code: Arc<Code>,
     pub map: MemoryMap<'a>,
@@ -97,13 +98,18 @@ fn choose_plan(
     }
 }
 
-pub fn run(launch: &Launch, observers: &[&dyn Observer]) -> Result<Outcome, OutOfMemory> {
+pub fn run(
+    launch: &Launch,
+    observers: &[&dyn Observer],
+    on_fault: &(dyn Fn(&crate::Fault) + Sync),
+) -> Result<Outcome, OutOfMemory> {
     let _environment = DefaultFloatEnvironment::enter();
     let map = MemoryMap::new(launch);
     let (plan, code) = choose_plan(launch, &map, !observers.is_empty())?;
     let run = Run {
         launch,
         observers,
+        on_fault,
         code,
         plan,
         map,

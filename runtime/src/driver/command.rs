@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Block, Context, Mapping, MemoryObject};
+use super::exit::{self, PendingLaunch};
+use super::{Block, Context, Mapping, MemoryFlags, MemoryObject};
 use crate::execute::Invocation;
 use crate::{Result, ensure};
 
@@ -77,7 +78,31 @@ impl Command {
         }
     }
 
-    pub(super) fn run(self, context: &Context) -> Result<()> {
+    pub(super) fn pending_launch(&self) -> Option<PendingLaunch> {
+        let Action::Launch { invocation, .. } = &self.0 else { return None };
+        Some(PendingLaunch::new(&invocation.kernel))
+    }
+
+    /// Whether it may use memory or code that is the host program's own.
+    fn needs_host(&self) -> bool {
+        let is_hosts = |it: &MemoryObject| it.root().flags.contains(MemoryFlags::USE_HOST_PTR);
+        let is_in_host = |block: &Block| block.owner.as_deref().is_none_or(is_hosts);
+        match &self.0 {
+            Action::Copy { from, to } => is_in_host(from) || is_in_host(to),
+            Action::Fill { block, .. } => is_in_host(block),
+            Action::Launch { memory, .. } => memory.iter().any(|(_, it)| is_hosts(it)),
+            action => matches!(action, Action::Host(_)),
+        }
+    }
+
+    pub(super) fn run(self, context: &Context, pending: Option<PendingLaunch>) -> Result<()> {
+        match self.needs_host() {
+            true => exit::at_host(|| self.perform(context, pending)),
+            false => self.perform(context, pending),
+        }
+    }
+
+    fn perform(self, context: &Context, pending: Option<PendingLaunch>) -> Result<()> {
         match self.0 {
             Action::Nothing | Action::Map(_) | Action::Marker | Action::Barrier => {}
             Action::Copy { from, to } => to.copy_from(&from),
@@ -87,6 +112,7 @@ impl Command {
                 if !outcome.printed.is_empty() {
                     context.host.print(&outcome.printed);
                 }
+                drop(pending);
                 let name = invocation.kernel.name();
                 ensure!(
                     !outcome.aborted,

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use refcl_checks::Past;
 
+use super::exit::{self, PendingLaunch};
 use super::worker::{park_until, spin_until};
 use super::{Attachment, Command, Context, HostChecks, Queue, QueueProperties};
 use crate::{Error, Result, Status, ensure};
@@ -78,6 +79,7 @@ pub struct Event {
 #[derive(Default)]
 struct State {
     command: Option<Command>,
+    pending: Option<PendingLaunch>,
     dependents: Vec<(Arc<Event>, Dependency)>,
     callbacks: Vec<Callback>,
     waiters: Vec<Thread>,
@@ -99,7 +101,9 @@ struct Callback {
 
 impl Callback {
     fn call(self, progress: Progress) {
-        (self.function)(if progress.is_failure() { progress } else { self.trigger });
+        exit::at_host(|| {
+            (self.function)(if progress.is_failure() { progress } else { self.trigger })
+        });
     }
 }
 
@@ -117,6 +121,7 @@ impl Event {
     ) -> Arc<Self> {
         let context = queue.context.clone();
         let mut event = Self { queue: Some(queue), number, ..Self::new(context, command_type) };
+        event.state.get_mut().pending = command.pending_launch();
         event.state.get_mut().command = Some(command);
         event.state.get_mut().timestamps.queued = event.timestamp();
         Arc::new(event)
@@ -140,6 +145,7 @@ impl Event {
 
     /// Its progress, for the host program, whose later commands follow it if it is finished.
     pub fn observe(&self) -> Progress {
+        exit::resume();
         let progress = self.progress();
         if progress.is_finished() {
             self.context.order.host.include(&self.past);
@@ -186,6 +192,7 @@ impl Event {
 
     /// A failure is told only once all of them are finished.
     pub fn wait_for_all(events: &[Arc<Self>]) -> Result<()> {
+        exit::resume();
         // The latest is likely the last to finish, so this thread sleeps only once.
         for event in events.iter().rev().filter(|event| !spin_until(|| event.is_settled())) {
             event.state.lock().waiters.push(thread::current());
@@ -251,20 +258,21 @@ impl Event {
     }
 
     fn run(self: &Arc<Self>) {
+        let pending = self.state.lock().pending.take();
         let command = self.state.lock().command.take().expect("a command runs once");
         if self.wait_list_failed.load(Ordering::Relaxed) {
-            drop(command);
+            drop((pending, command));
             return self.advance(Progress(Status::ExecStatusErrorForEventsInWaitList.code()));
         }
         if let Some(checks) = HostChecks::of(self.context.device()) {
             checks.command_starts(&command, &self.past, &self.context.order);
         }
         self.advance(Progress::RUNNING);
-        let result = catch_unwind(AssertUnwindSafe(|| command.run(&self.context)));
+        let result = catch_unwind(AssertUnwindSafe(|| command.run(&self.context, pending)));
         match result.unwrap_or_else(|_| Err(Error::internal())) {
             Ok(()) => self.advance(Progress::COMPLETE),
             Err(error) => {
-                self.context.host.notify(&error);
+                exit::at_host(|| self.context.host.notify(&error));
                 self.advance(Progress(error.status.code()));
             }
         }

@@ -57,7 +57,7 @@ impl Destructors {
 
 impl Drop for Destructors {
     fn drop(&mut self) {
-        self.0.get_mut().drain(..).rev().for_each(|destructor| destructor());
+        self.0.get_mut().drain(..).rev().for_each(super::exit::at_host);
     }
 }
 

@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use refcl_interp::DefaultFloatEnvironment;
 
+use super::exit;
+
 const STACK_BYTES: usize = 16 << 20;
 /// About what it costs to sleep and be woken.
 const SPIN_TIME: Duration = Duration::from_micros(60);
@@ -45,6 +47,7 @@ impl Worker {
     pub fn submit(&self, job: impl FnOnce() + Send + 'static) {
         let process = std::process::id();
         let mut state = self.0.state.lock();
+        exit::JOBS.fetch_add(1, Ordering::SeqCst);
         state.jobs.push_back(Box::new(job));
         self.0.has_news.store(true, Ordering::Release);
         if let Some((server, _)) = state.server.clone().filter(|&(_, home)| home == process) {
@@ -53,7 +56,11 @@ impl Worker {
         }
         let shared = self.0.clone();
         let builder = thread::Builder::new().name("refcl queue".into()).stack_size(STACK_BYTES);
-        match builder.spawn(move || shared.serve(IDLE_TIME)) {
+        let serve = move || {
+            exit::IS_QUEUES_THREAD.set(true);
+            shared.serve(IDLE_TIME);
+        };
+        match builder.spawn(serve) {
             Ok(spawned) => state.server = Some((spawned.thread().clone(), process)),
             // With no thread to be had, late is better than never.
             Err(_) => {
@@ -90,6 +97,7 @@ impl Shared {
             drop(state);
             let _modes = DefaultFloatEnvironment::enter();
             job();
+            exit::JOBS.fetch_sub(1, Ordering::SeqCst);
         }
     }
 }

@@ -1,15 +1,18 @@
 //! `refcl build`: compiles a file, to see its errors or what it becomes.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use refcl::{Device, Program};
+use refcl_checks::{Mark, OutputFormat};
 
-use crate::FAULT_FOUND;
 use crate::flags::Variables;
+use crate::{FAULT_FOUND, say};
+
+const BINARY: OutputFormat =
+    OutputFormat { noun: "program binary", mark: Mark::StartsWith(b"refcl program\0") };
 
 /// Compile an OpenCL C file, and show its errors and warnings
 #[derive(clap::Args)]
@@ -54,11 +57,11 @@ impl Build {
             match Program::build(&Device::new(variables.settings()?), &name, &*source, &options) {
                 Ok(program) => program,
                 Err(error) => {
-                    eprintln!("{}", error.message.trim_end());
+                    say(format_args!("{}\n", error.message.trim_end()));
                     return Ok(FAULT_FOUND.into());
                 }
             };
-        eprint!("{}", program.log());
+        say(program.log());
         match self.emit_ir {
             Some(Stage::Plain) => write!(io::stdout(), "{}", program.module())?,
             Some(Stage::Optimized) => {
@@ -69,8 +72,7 @@ impl Build {
             None => {}
         }
         if let Some(path) = &self.output {
-            fs::write(path, program.binary())
-                .with_context(|| format!("cannot write {}", path.display()))?;
+            BINARY.open(path)?.replace(&program.binary())?;
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -6,12 +6,11 @@ use std::process::ExitCode;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use refcl::VENDOR_VARIABLES;
 use refcl_client::Api;
 
 use crate::install::SYSTEM_VENDORS;
 use crate::{FAULT_FOUND, driver};
-
-const VENDOR_VARIABLES: [&str; 2] = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"];
 
 /// Gives what is so, or what is wrong.
 type Check = fn() -> Result<String>;
@@ -62,7 +61,29 @@ fn registration() -> Result<String> {
         place.display(),
         library.display()
     );
-    Ok(format!("{}{reason}", library.display()))
+    let Some(flaw) = flaw_for_khronos() else {
+        return Ok(format!("{}{reason}", library.display()));
+    };
+    let advice = "Use `export OCL_ICD_VENDORS=$(refcl driver)`";
+    // A program may bring a loader of its own, so this is said even if the system's is content.
+    ensure!(platforms().is_ok(), "{flaw}. {advice}");
+    Ok(format!(
+        "{}{reason}. But {flaw}, and Intel's and other wheels bring it. {advice}",
+        library.display()
+    ))
+}
+
+/// Why the Khronos loader would miss what ocl-icd finds.
+fn flaw_for_khronos() -> Option<&'static str> {
+    match VENDOR_VARIABLES.map(env::var_os) {
+        [Some(place), _] if !Path::new(&place).is_dir() => {
+            Some("OCL_ICD_VENDORS does not name a folder, which the Khronos loader needs")
+        }
+        [None, Some(place)] if !place.is_empty() => {
+            Some("OPENCL_VENDOR_PATH is ignored by the Khronos loader")
+        }
+        _ => None,
+    }
 }
 
 /// For a folder of `.icd` files, one such file, or a library.

@@ -1,5 +1,5 @@
 //! The flags that `run` and `launch` share. Each one only sets a `REFCL_*` variable, so the bare
-//! library can do all that the command can.
+//! library can do all that the command can, short of judging a whole run.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -7,7 +7,7 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use refcl::Settings;
+use refcl::{Environment, Settings};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -23,6 +23,9 @@ pub struct Flags {
     /// Check and explain only these kernels: names or patterns, with commas between them
     #[arg(long, value_name = "NAMES", help_heading = "Checks")]
     kernel: Option<String>,
+    /// Pass even if nothing was checked, or a pattern of --kernel matched no launch
+    #[arg(long, help_heading = "Checks")]
+    allow_empty: bool,
     /// Leave out the findings that this file lists
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     suppress: Option<PathBuf>,
@@ -89,6 +92,16 @@ pub struct Flags {
 }
 
 impl Flags {
+    pub fn allows_empty(&self) -> Result<bool> {
+        let value = variable("REFCL_ALLOW_EMPTY").unwrap_or("0".into());
+        ensure!(
+            value == "0" || value == "1",
+            "REFCL_ALLOW_EMPTY={}: expected 0 or 1",
+            value.display()
+        );
+        Ok(self.allow_empty || value == "1")
+    }
+
     pub fn variables(&self) -> Result<Variables> {
         fn text(value: &Option<impl ToString>) -> Option<OsString> {
             value.as_ref().map(|value| value.to_string().into())
@@ -136,7 +149,7 @@ impl Flags {
 
 /// An empty variable is unset.
 pub fn variable(name: &str) -> Option<OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
+    Environment::read().get(name)
 }
 
 /// A path that every process of a run can use, whichever folder it works in.

@@ -24,18 +24,25 @@ pub struct Places {
 
 impl Places {
     fn registration(&self) -> PathBuf {
-        self.vendors.join("refcl.icd")
+        self.vendors.join(driver::REGISTRATION_NAME)
     }
 
     fn library(&self) -> io::Result<PathBuf> {
         path::absolute(self.prefix.join("lib/refcl").join(driver::FILE_NAME))
     }
 
+    /// Fails if one of the two names has been taken by a file of another kind.
+    fn check(&self) -> Result<()> {
+        driver::LIBRARY.check(&self.library()?)?;
+        Ok(driver::REGISTRATION.check(&self.registration())?)
+    }
+
     pub fn install(self) -> Result<ExitCode> {
+        self.check()?;
         let (source, library) = (driver::library()?, self.library()?);
         let contents =
             fs::read(&source).with_context(|| format!("cannot read {}", source.display()))?;
-        let line = [library.as_os_str().as_encoded_bytes(), b"\n"].concat();
+        let line = driver::registration_of(&library);
         for (path, contents) in [(library, contents), (self.registration(), line)] {
             driver::write_whole(&path, &contents).map_err(advise)?;
             writeln!(io::stdout(), "wrote {}", path.display())?;
@@ -44,6 +51,7 @@ impl Places {
     }
 
     pub fn uninstall(self) -> Result<ExitCode> {
+        self.check()?;
         for path in [self.registration(), self.library()?] {
             let outcome = match fs::remove_file(&path) {
                 Ok(()) => "removed",

@@ -11,17 +11,17 @@ use refcl_builtins::types::AddressSpace;
 use refcl_ir::TranslationUnit;
 use refcl_launch::{Description, Mismatch, Print};
 
-use crate::findings::Tally;
 use crate::flags::{Flags, Variables};
-use crate::{FAULT_FOUND, results};
+use crate::verdict::{Tally, Verdict};
+use crate::{results, say};
 
 /// A capture launches a few programs many times over.
 pub const MAX_KEPT_PROGRAMS: usize = 32;
 
 /// Run a kernel from a launch file, with no host code
 ///
-/// The exit status is 1 if there were findings or the results are not the expected ones, and 2 if
-/// a launch could not be made.
+/// The exit status is 1 if there were errors or the results are not the expected ones, and 2 if a
+/// launch could not be made or was not judged.
 #[derive(clap::Args)]
 #[command(after_help = r#"A launch file:
   version = 1
@@ -60,10 +60,17 @@ pub struct Output {
 
 impl Launch {
     pub fn execute(self) -> Result<ExitCode> {
-        let (tally, variables) = Tally::start(&self.flags)?;
-        let is_as_expected =
-            self.launch_all(Reader::new(variables)).inspect_err(|_| tally.abandon())?;
-        Ok(if tally.finish()? || !is_as_expected { FAULT_FOUND.into() } else { ExitCode::SUCCESS })
+        let (tally, variables) = Tally::start(&self.flags, &self.files[0])?;
+        match self.launch_all(Reader::new(variables)) {
+            Ok(is_as_expected) => {
+                let verdict = tally.finish()?;
+                Ok(Verdict { is_wrong: verdict.is_wrong || !is_as_expected, ..verdict }.into())
+            }
+            Err(error) => {
+                tally.abandon(&error);
+                Err(error)
+            }
+        }
     }
 
     /// Says whether all results are as expected.
@@ -83,7 +90,7 @@ impl Launch {
 impl Output {
     /// Runs a launch, and says whether its results are as expected.
     pub fn launch(&self, path: &Path, loaded: Loaded) -> Result<bool> {
-        eprint!("{}", loaded.warnings);
+        say(&loaded.warnings);
         let (outcome, storages) = loaded.replay()?.run()?;
         let mut out = io::BufWriter::new(io::stdout().lock());
         out.write_all(&outcome.printed)?;
@@ -114,7 +121,7 @@ impl Output {
         out.flush()?;
         complaints.extend(outcome.aborted.then(|| "the launch ended early".into()));
         for complaint in &complaints {
-            eprintln!("{}: error: {complaint}", path.display());
+            say(format_args!("{}: error: {complaint}\n", path.display()));
         }
         Ok(complaints.is_empty())
     }

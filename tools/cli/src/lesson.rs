@@ -9,10 +9,9 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use refcl_launch::Description;
 
-use crate::FAULT_FOUND;
-use crate::findings::Tally;
 use crate::flags::Flags;
 use crate::launch::{Output, Reader};
+use crate::verdict::{Tally, Verdict};
 
 const SOURCE: &str = "kernels.cl";
 
@@ -96,17 +95,19 @@ impl Lesson {
         if self.flags.variables()?.get("REFCL_EXPLAIN").is_none() {
             self.flags.explain = Some(format!("{}.html", lesson.name).into());
         }
-        let (tally, variables) = Tally::start(&self.flags)?;
-        tally.page.iter().try_for_each(|page| page.add_lesson(lesson.text))?;
-        let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
-        lesson.copy_to(folder.path())?;
+        let (mut tally, variables) = Tally::start(&self.flags, SOURCE.as_ref())?;
+        // The flaw is meant, and is no fault of a run around this one.
+        tally.enclosing = None;
+        tally.page().iter().try_for_each(|page| page.add_lesson(lesson.text))?;
+        let folder = tally.folder.path().join("lesson");
+        lesson.copy_to(&folder)?;
 
         write!(io::stdout(), "{}", lesson.text)?;
         let mut reader = Reader::new(variables);
         let mut launch = |kernel: &str| {
             writeln!(io::stdout(), "\n== {kernel} ==")?;
             let file = PathBuf::from(format!("{kernel}.toml"));
-            let mut description = Description::read(&folder.path().join(&file))?;
+            let mut description = Description::read(&folder.join(&file))?;
             description.rename(&file);
             description.units[0].name = SOURCE.into();
             self.output.launch(&file, reader.load(description, &file)?)
@@ -114,8 +115,7 @@ impl Lesson {
         launch("flawed")?;
         let is_fixed = launch("fixed")?;
         writeln!(io::stdout())?;
-        tally.finish()?;
-        Ok(if is_fixed { ExitCode::SUCCESS } else { FAULT_FOUND.into() })
+        Ok(Verdict { is_wrong: !is_fixed, ..tally.finish()? }.into())
     }
 }
 

@@ -1,11 +1,13 @@
 //! The `refcl` command. Each subcommand has a module of its name.
 
+// These panic if the stream is closed or full.
+#![deny(clippy::print_stderr, clippy::print_stdout)]
+
 mod accuracy;
 mod build;
 mod compare;
 mod doctor;
 mod driver;
-mod findings;
 mod flags;
 mod foreign;
 mod install;
@@ -13,6 +15,7 @@ mod launch;
 mod lesson;
 mod results;
 mod run;
+mod verdict;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -21,8 +24,13 @@ use clap::{CommandFactory, Parser};
 
 /// The exit status when a kernel or a device is at fault.
 const FAULT_FOUND: u8 = 1;
-/// The exit status when refcl could not do what it was asked.
+/// The exit status when refcl could not do what it was asked, or could not decide.
 const NOT_DONE: u8 = 2;
+
+/// Prints on standard error. If that fails there is nobody to tell, and the exit status still holds.
+fn say(text: impl std::fmt::Display) {
+    let _ = io::stderr().write_all(text.to_string().as_bytes());
+}
 
 /// An OpenCL device made purely of software
 #[derive(Parser)]
@@ -50,9 +58,13 @@ enum Command {
     Uninstall(install::Places),
     /// Say why a program started from this shell would not see refcl
     Doctor,
-    /// Print the path of the driver library
+    /// Print a folder that makes any loader see refcl alone
     #[command(after_help = "Example:\n  export OCL_ICD_VENDORS=$(refcl driver)")]
-    Driver,
+    Driver {
+        /// Print the path of the driver library instead
+        #[arg(long)]
+        library: bool,
+    },
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(refcl completions bash)")]
     Completions {
@@ -75,8 +87,9 @@ impl Command {
             Self::Install(places) => places.install(),
             Self::Uninstall(places) => places.uninstall(),
             Self::Doctor => doctor::execute(),
-            Self::Driver => {
-                writeln!(io::stdout(), "{}", driver::library()?.display())?;
+            Self::Driver { library } => {
+                let path = if library { driver::library() } else { driver::vendors_folder() };
+                writeln!(io::stdout(), "{}", path?.display())?;
                 Ok(ExitCode::SUCCESS)
             }
             Self::Completions { shell } => {
@@ -96,9 +109,9 @@ fn main() -> ExitCode {
         let message = format!("{error:#}");
         // A build log or a mistake in a file already starts with its place, as editors expect.
         if message.contains("error: ") {
-            eprintln!("{}", message.trim_end());
+            say(format_args!("{}\n", message.trim_end()));
         } else if !is_cut_off {
-            eprintln!("refcl: error: {message}");
+            say(format_args!("refcl: error: {message}\n"));
         }
         ExitCode::from(NOT_DONE)
     })

@@ -2,20 +2,22 @@
 //! work-item's lines come together and in program order, so they do not depend on the schedule.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{self, Write};
 use std::path::Path;
 use std::str::FromStr;
 
 use parking_lot::Mutex;
 use refcl_builtins::collective::Team;
 use refcl_builtins::types::AddressSpace;
+use refcl_checks::{Mark, OutputError, OutputFormat};
 use refcl_interp::{
     AtomicAccess, Barrier, BatchObserver, BatchShape, Direction, Launch, Mask, Memory,
     MemoryAccess, Observer, Origin,
 };
 use refcl_ir::Site;
 use serde::Serialize;
+
+pub const TRACE: OutputFormat =
+    OutputFormat { noun: "trace", mark: Mark::Keys(&["version", "event", "kernel"]) };
 
 const FORMAT_VERSION: u32 = 1;
 const MAX_ITEMS: usize = 4096;
@@ -92,7 +94,7 @@ impl<'a> AccessLog<'a> {
     }
 
     /// In one write, which those of other launches cannot split.
-    pub fn append_to(self, path: &Path) -> io::Result<()> {
+    pub fn append_to(self, path: &Path) -> Result<(), OutputError> {
         let range = self.launch.range;
         let header = serde_json::json!({
             "version": FORMAT_VERSION,
@@ -103,10 +105,10 @@ impl<'a> AccessLog<'a> {
         });
         let mut text = format!("{header}\n").into_bytes();
         for event in self.events.into_inner().values().flatten() {
-            serde_json::to_writer(&mut text, event)?;
+            serde_json::to_writer(&mut text, event).expect("an event has only strings and numbers");
             text.push(b'\n');
         }
-        File::options().create(true).append(true).open(path)?.write_all(&text)
+        TRACE.open(path)?.append(&text)
     }
 }
 

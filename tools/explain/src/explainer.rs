@@ -1,12 +1,11 @@
 //! The way in for the runtime: chooses the observers of each launch, and publishes what they saw.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use refcl_checks::{Finding, Kind};
+use refcl_checks::{Finding, Kind, Mark, OutputError, OutputFormat};
 use refcl_interp::{Launch, Observer, WorkItem};
 use refcl_ir::printable;
 use serde::Serialize;
@@ -18,6 +17,9 @@ use crate::outline::Line;
 use crate::page::{Counts, listing};
 use crate::trace::Tracer;
 use crate::{Model, Outline, Page};
+
+pub const COUNTS: OutputFormat =
+    OutputFormat { noun: "counts", mark: Mark::Keys(&["version", "model", "totals"]) };
 
 const STATS_VERSION: u32 = 1;
 /// The most work-groups that [`Options::detailed_groups`] may name.
@@ -72,8 +74,6 @@ pub struct Explainer {
     page: Option<Page>,
     debugger: Option<Debugger>,
     histories: Mutex<HashMap<String, History>>,
-    /// A file that cannot be written is mentioned once.
-    complaints: Mutex<HashSet<String>>,
 }
 
 impl Explainer {
@@ -85,7 +85,6 @@ impl Explainer {
             page: options.page.as_deref().map(Page::at),
             debugger: options.debugs().then(|| Debugger::new(options.debug_script.as_deref())),
             histories: Mutex::default(),
-            complaints: Mutex::default(),
         })
     }
 
@@ -118,12 +117,6 @@ impl Explainer {
 
     fn with_history<T>(&self, launch: &Launch, act: impl FnOnce(&mut History) -> T) -> T {
         act(self.histories.lock().entry(launch.kernel.function().name.clone()).or_default())
-    }
-
-    fn complain(&self, problem: String) {
-        if self.complaints.lock().insert(problem.clone()) {
-            print_error(&format!("refcl: {problem}\n"));
-        }
     }
 }
 
@@ -159,23 +152,19 @@ impl Watch<'_> {
         }
     }
 
-    pub fn finish(self, findings: &[Finding]) {
+    /// Gives what could not be written.
+    pub fn finish(self, findings: &[Finding]) -> Vec<OutputError> {
         if let Some(debugger) = &self.debugger {
             debugger.finish();
         }
-        let Some(stats) = self.counter.as_ref().map(Counter::finish) else { return };
+        let Some(stats) = self.counter.as_ref().map(Counter::finish) else { return Vec::new() };
         let (explainer, advice) = (self.explainer, advise(&stats, findings));
         if explainer.options.stats_table {
             self.print_table(&stats, &advice);
         }
-        if let Some(path) = &explainer.options.stats_json
-            && let Err(cause) = append_json(path, &stats, &advice)
-        {
-            explainer.complain(format!("cannot write the counts to {}: {cause}", path.display()));
-        }
-        if let Some(page) = &explainer.page {
-            self.add_to_page(page, &stats, findings, &advice);
-        }
+        let json = explainer.options.stats_json.iter().map(|it| append_json(it, &stats, &advice));
+        let page = explainer.page.iter().map(|it| self.add_to_page(it, &stats, findings, &advice));
+        json.chain(page).filter_map(Result::err).collect()
     }
 
     fn print_table(&self, stats: &Stats, advice: &[Advice]) {
@@ -192,7 +181,13 @@ impl Watch<'_> {
         print_error(&table);
     }
 
-    fn add_to_page(&self, page: &Page, stats: &Stats, findings: &[Finding], advice: &[Advice]) {
+    fn add_to_page(
+        &self,
+        page: &Page,
+        stats: &Stats,
+        findings: &[Finding],
+        advice: &[Advice],
+    ) -> Result<(), OutputError> {
         let has_new_finding = self.explainer.with_history(self.launch, |history| {
             let known = history.findings.len();
             history.findings.extend(findings.iter().map(|Finding { kind, place, .. }| {
@@ -205,14 +200,11 @@ impl Watch<'_> {
             Counts { listing, lines: &stats.lines, accesses: &stats.accesses, findings, advice };
         let trace = self.tracer.as_ref().map(|tracer| tracer.finish(stats, findings));
         let wants_counts = self.number <= COUNTED_LAUNCHES || has_new_finding;
-        if let Err(error) = page.add_launch(&stats.summary, &counts, wants_counts, trace.as_ref()) {
-            self.explainer.complain(error.to_string());
-        }
+        page.add_launch(&stats.summary, &counts, wants_counts, trace.as_ref())
     }
 }
 
-/// One write to a file in append mode, which the writes of other processes cannot split.
-fn append_json(path: &Path, stats: &Stats, advice: &[Advice]) -> io::Result<()> {
+fn append_json(path: &Path, stats: &Stats, advice: &[Advice]) -> Result<(), OutputError> {
     #[derive(Serialize)]
     struct Record<'a> {
         version: u32,
@@ -220,8 +212,8 @@ fn append_json(path: &Path, stats: &Stats, advice: &[Advice]) -> io::Result<()> 
         stats: &'a Stats,
         advice: &'a [Advice],
     }
-    let line = serde_json::to_string(&Record { version: STATS_VERSION, stats, advice })? + "\n";
-    File::options().create(true).append(true).open(path)?.write_all(line.as_bytes())
+    let line = serde_json::to_string(&Record { version: STATS_VERSION, stats, advice });
+    COUNTS.open(path)?.append((line.expect("counts are strings and numbers") + "\n").as_bytes())
 }
 
 /// The host program may have closed its standard error, which is no reason to stop it.

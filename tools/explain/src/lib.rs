@@ -18,8 +18,8 @@ mod trace;
 mod value;
 mod words;
 
-pub use access_log::{AccessLog, ChosenItems};
-pub use explainer::{Explainer, MAX_DETAILED_GROUPS, Options, Watch};
+pub use access_log::{AccessLog, ChosenItems, TRACE};
+pub use explainer::{COUNTS, Explainer, MAX_DETAILED_GROUPS, Options, Watch};
 pub use model::Model;
 pub use outline::Outline;
-pub use page::{Page, PageError};
+pub use page::{PAGE, Page};

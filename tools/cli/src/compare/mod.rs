@@ -213,14 +213,16 @@ impl Progress {
     fn show(&mut self, done: usize) {
         if self.is_terminal || self.last_shown.elapsed() >= PROGRESS_INTERVAL {
             let ending = if self.is_terminal { "" } else { "\n" };
-            eprint!("refcl: compared {done} of {} launches{ending}", self.total);
+            // Progress that cannot be shown is no reason to stop.
+            let _ =
+                write!(io::stderr(), "refcl: compared {done} of {} launches{ending}", self.total);
             self.last_shown = Instant::now();
         }
     }
 
     fn clear(&self) {
         if self.is_terminal {
-            eprint!("\r\x1b[K");
+            let _ = write!(io::stderr(), "\r\x1b[K");
         }
     }
 }

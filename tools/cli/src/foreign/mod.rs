@@ -139,7 +139,7 @@ impl Process {
         let ((socket, theirs), errors) = (UnixStream::pair()?, NamedTempFile::new()?);
         command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(errors.reopen()?);
         // If the driver is refcl, it must not capture a replay, nor take the socket for a user.
-        let child = command.env_remove("REFCL_CAPTURE").env_remove("REFCL_DEBUG").spawn()?;
+        let child = command.env("REFCL_CAPTURE", "").env("REFCL_DEBUG", "").spawn()?;
         // The command holds the child's end, which must close when the child dies.
         drop(command);
         socket.set_read_timeout(Some(time_limit.max(MIN_TIME_TO_START)))?;

@@ -31,3 +31,25 @@ fn the_loader_sees_refcl_only_while_it_is_installed() {
     assert!(folder.command(&format!("uninstall {PLACES}")).output().unwrap().status.success());
     assert_eq!(folder.list("vendors", ""), ["other.txt"]);
 }
+
+#[test]
+fn the_path_that_driver_prints_is_a_folder_as_every_loader_needs() {
+    let folder =
+        Folder::with_launch("kernel void k(global int *p) {}", "global = 1\narguments.p = [0]");
+    let path = |arguments| {
+        let printed =
+            refcl_tests::run(folder.command(arguments).env("XDG_CACHE_HOME", folder.path("cache")));
+        printed.expect_code(0).stdout.trim_end().to_owned()
+    };
+    let (vendors, library) = (path("driver"), path("driver --library"));
+    assert_eq!(folder.read(format!("{vendors}refcl.icd")).trim_end(), library);
+    let (code, text) = doctor(&folder, &[("OCL_ICD_VENDORS", &vendors)]);
+    assert!(code == Some(0) && !text.contains("Khronos"), "{text}");
+    let text = doctor(&folder, &[("OCL_ICD_VENDORS", &library)]).1;
+    assert!(text.contains("not name a folder, which the Khronos loader needs"), "{text}");
+
+    // It still serves where the command takes a library.
+    refcl_tests::run(folder.command("compare k.toml --with").arg(&vendors)).expect_code(0);
+    let named = refcl_tests::run(folder.command("driver --library").env("REFCL_DRIVER", &vendors));
+    assert_eq!(named.stdout.trim_end(), library);
+}

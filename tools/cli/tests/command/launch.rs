@@ -142,8 +142,9 @@ fn findings_before_a_bad_file_reach_the_sarif_file() {
     folder.refcl("launch --sarif out.sarif k.toml bad.toml").expect_code(2);
     assert_has(&folder.read("out.sarif"), r#""ruleId": "out-of-bounds""#);
 
-    let filtered = folder.refcl("launch --check-nan --kernel typo k.toml").expect_code(0);
-    assert_has(&filtered.stderr, "no findings\nrefcl: only kernels that match 'typo' were checked");
+    let filtered = folder.refcl("launch --check-nan --kernel typo k.toml").expect_code(2);
+    assert_has(&filtered.stderr, "no kernel that matches 'typo' was launched");
+    assert_has(&filtered.stderr, "refcl: only kernels that match 'typo' were checked");
 }
 
 #[test]

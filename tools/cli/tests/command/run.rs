@@ -52,7 +52,9 @@ fn a_signal_to_the_command_reaches_the_program() {
 #[test]
 fn flags_become_variables_with_whole_paths() {
     let folder = Folder::with(&[]);
-    let ran = folder.refcl("run --check --seed 5 --threads 3 --capture here env").expect_code(0);
+    let ran = folder
+        .refcl("run --check --allow-empty --seed 5 --threads 3 --capture here env")
+        .expect_code(0);
     let capture =
         format!("REFCL_CAPTURE={}\n", folder.path("here").canonicalize().unwrap().display());
     for line in ["REFCL_CHECK=1\n", "REFCL_SEED=5\n", "REFCL_THREADS=3\n", &capture] {

@@ -7,14 +7,12 @@
 mod listing;
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 pub(crate) use listing::listing;
 use parking_lot::Mutex;
-use refcl_checks::Finding;
+use refcl_checks::{Finding, Mark, OutputError, OutputFormat};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -24,6 +22,9 @@ use crate::trace::Trace;
 
 /// The first bytes of every page, with the version of its records.
 const SIGNATURE: &str = "<!DOCTYPE html>\n<!-- refcl page, version 1 -->\n";
+
+pub const PAGE: OutputFormat =
+    OutputFormat { noun: "page", mark: Mark::StartsWith(SIGNATURE.as_bytes()) };
 
 /// The size that the page may reach by a record with a trace, with counts by line, and at all.
 const TRACE_LIMIT: u64 = 2_500_000;
@@ -40,14 +41,6 @@ const SCRIPTS: [&str; 8] = [
     include_str!("assets/phases.js"),
     include_str!("assets/main.js"),
 ];
-
-#[derive(Debug, thiserror::Error)]
-pub enum PageError {
-    #[error("cannot write the page {}: {cause}", path.display())]
-    Unwritable { path: PathBuf, cause: io::Error },
-    #[error("{} is not a page that this refcl wrote, so it is left alone", .0.display())]
-    Foreign(PathBuf),
-}
 
 /// All that is shown of a launch by line. Launches that are alike share one.
 #[derive(Serialize)]
@@ -94,17 +87,14 @@ pub struct Page {
 
 impl Page {
     /// Launches are added to the page that is there, if any.
-    pub(crate) fn at(path: &Path) -> Self {
+    pub fn at(path: &Path) -> Self {
         Self { path: path.into(), written: Mutex::default() }
     }
 
     /// Makes a page with no launches, in place of any earlier page.
-    pub fn start(path: &Path) -> Result<Self, PageError> {
-        let page = Self::at(path);
-        let mut file = page.open()?;
-        let written = file.set_len(0).and_then(|()| file.write_all(head().as_bytes()));
-        written.map_err(|cause| page.unwritable(cause))?;
-        Ok(page)
+    pub fn start(path: &Path) -> Result<Self, OutputError> {
+        PAGE.open(path)?.replace(head().as_bytes())?;
+        Ok(Self::at(path))
     }
 
     pub fn path(&self) -> &Path {
@@ -112,7 +102,7 @@ impl Page {
     }
 
     /// Shows a lesson above the launches. Blank lines part its paragraphs, and the first is its title.
-    pub fn add_lesson(&self, text: &str) -> Result<(), PageError> {
+    pub fn add_lesson(&self, text: &str) -> Result<(), OutputError> {
         self.append(|_| Record::Lesson { text }.to_html())
     }
 
@@ -128,7 +118,7 @@ impl Page {
         counts: &Counts,
         wants_counts: bool,
         trace: Option<&Trace>,
-    ) -> Result<(), PageError> {
+    ) -> Result<(), OutputError> {
         let findings = counts.findings.len();
         let counts =
             serde_json::value::to_raw_value(counts).expect("counts are strings and numbers");
@@ -155,33 +145,12 @@ impl Page {
     }
 
     /// `text` is given the size of the page.
-    fn append(&self, text: impl FnOnce(u64) -> String) -> Result<(), PageError> {
-        let mut file = self.open()?;
-        let written = file.metadata().and_then(|metadata| {
-            let head = if metadata.len() == 0 { head() } else { String::new() };
-            let text = text(metadata.len() + head.len() as u64);
-            file.write_all((head + &text).as_bytes())
-        });
-        written.map_err(|cause| self.unwritable(cause))
-    }
-
-    /// Opens and locks a file that is empty or a page.
-    fn open(&self) -> Result<File, PageError> {
-        let open = || {
-            let file = File::options().read(true).append(true).create(true).open(&self.path)?;
-            file.lock()?;
-            let mut start = Vec::new();
-            (&file)
-                .take(file.metadata()?.len().min(SIGNATURE.len() as u64))
-                .read_to_end(&mut start)?;
-            Ok((start.is_empty() || start == SIGNATURE.as_bytes()).then_some(file))
-        };
-        let file = open().map_err(|cause| self.unwritable(cause))?;
-        file.ok_or_else(|| PageError::Foreign(self.path.clone()))
-    }
-
-    fn unwritable(&self, cause: io::Error) -> PageError {
-        PageError::Unwritable { path: self.path.clone(), cause }
+    fn append(&self, text: impl FnOnce(u64) -> String) -> Result<(), OutputError> {
+        let mut file = PAGE.open(&self.path)?;
+        let size = file.size();
+        let head = if size == 0 { head() } else { String::new() };
+        let text = text(size + head.len() as u64);
+        file.append((head + &text).as_bytes())
     }
 }
 

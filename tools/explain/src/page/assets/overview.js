@@ -69,7 +69,7 @@ function drawAdvice(launch, show) {
         class: classes("advice", advice.evidence.show === "finding" && "fault"),
         click: () => show(advice),
       },
-      html("strong", {}, `Line ${advice.line}: ${advice.title}`),
+      html("strong", {}, advice.line > 0 ? `Line ${advice.line}: ${advice.title}` : advice.title),
       html("span", {}, advice.problem),
       advice.remedy && html("span", {}, html("b", {}, "Fix: "), advice.remedy),
     );
@@ -86,8 +86,8 @@ function drawAdvice(launch, show) {
 
 function drawFindings(findings) {
   const place = ({ file, line, column, message, excerpt }) => [
-    html("p", {}, `${file}:${line}:${column}: ${message}`),
-    html("pre", {}, excerpt),
+    html("p", {}, file ? `${file}:${line}:${column}: ${message}` : message),
+    file !== "" && html("pre", {}, excerpt),
   ];
   const entry = (finding) =>
     html(

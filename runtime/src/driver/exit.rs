@@ -1,0 +1,110 @@
+//! What becomes of the launches that are still waiting or running when the host program exits.
+//!
+//! Their faults count too, so the exit waits while the queues' threads have work, for a few seconds
+//! at most. Whatever has not finished by then is reported as not judged.
+//!
+//! By now the program's stack has gone and its destructors have run. So during the wait a queue's
+//! thread stops short of the program's memory and callbacks, and the wait ends at once if a command
+//! is already at them. The threads go on only if the program turns out to need them, by asking after
+//! an event from a still later destructor.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::time::{Duration, Instant};
+use std::{process, thread};
+
+use parking_lot::Mutex;
+use refcl_checks::Finding;
+
+use crate::Kernel;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+const PAUSE: Duration = Duration::from_millis(1);
+
+/// Each with the process that enqueued it, since a forked child inherits them.
+static PENDING: Mutex<BTreeMap<u64, (u32, Kernel)>> = Mutex::new(BTreeMap::new());
+/// The jobs that the queues' threads have been given and not finished.
+pub(super) static JOBS: AtomicUsize = AtomicUsize::new(0);
+/// How many queues' threads are stopped, and how many are at the program's memory or code.
+static STOPPED: AtomicUsize = AtomicUsize::new(0);
+static AT_HOST: AtomicUsize = AtomicUsize::new(0);
+static IS_HOST_GONE: AtomicBool = AtomicBool::new(false);
+static IS_WAIT_OVER: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    pub(super) static IS_QUEUES_THREAD: Cell<bool> = const { Cell::new(false) };
+}
+
+/// A launch from when it is enqueued until it has run, or failed to.
+pub(super) struct PendingLaunch(u64);
+
+impl PendingLaunch {
+    pub fn new(kernel: &Kernel) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let number = NEXT.fetch_add(1, SeqCst);
+        kernel.device().settings().journal.iter().for_each(|it| it.begin(kernel.name()));
+        PENDING.lock().insert(number, (process::id(), kernel.clone()));
+        Self(number)
+    }
+}
+
+impl Drop for PendingLaunch {
+    fn drop(&mut self) {
+        let Some((owner, kernel)) = PENDING.lock().remove(&self.0) else { return };
+        let journal = kernel.device().settings().journal.iter();
+        journal.filter(|_| owner == process::id()).for_each(|it| it.end(kernel.name()));
+    }
+}
+
+/// Does something that needs the host program's memory or code, unless the program has gone.
+pub(super) fn at_host<T>(act: impl FnOnce() -> T) -> T {
+    struct Leaving;
+    impl Drop for Leaving {
+        fn drop(&mut self) {
+            AT_HOST.fetch_sub(1, SeqCst);
+        }
+    }
+    if IS_HOST_GONE.load(SeqCst) && IS_QUEUES_THREAD.get() {
+        STOPPED.fetch_add(1, SeqCst);
+        while IS_HOST_GONE.load(SeqCst) {
+            thread::sleep(PAUSE);
+        }
+        STOPPED.fetch_sub(1, SeqCst);
+    }
+    AT_HOST.fetch_add(1, SeqCst);
+    let _leaving = Leaving;
+    act()
+}
+
+/// For when the program asks after an event.
+pub(super) fn resume() {
+    if IS_WAIT_OVER.load(SeqCst) {
+        IS_HOST_GONE.store(false, SeqCst);
+    }
+}
+
+/// To be called as the process exits.
+pub fn finish_launches() {
+    let (process, start) = (process::id(), Instant::now());
+    // In a forked child, the lock may be held by a thread that no longer exists.
+    let pending = || PENDING.try_lock_for(100 * PAUSE);
+    let any_left = || pending().is_some_and(|it| it.values().any(|(owner, _)| *owner == process));
+    if !any_left() {
+        return;
+    }
+    IS_HOST_GONE.store(true, SeqCst);
+    let has_work = || JOBS.load(SeqCst) > STOPPED.load(SeqCst) && AT_HOST.load(SeqCst) == 0;
+    while any_left() && has_work() && start.elapsed() < LONGEST_WAIT {
+        thread::sleep(PAUSE);
+    }
+    let left = pending().map(|mut it| std::mem::take(&mut *it)).unwrap_or_default();
+    for (_, kernel) in left.into_values().filter(|(owner, _)| *owner == process) {
+        // The command finds them in the journal's counters, as it does those of a killed process.
+        if kernel.device().settings().journal.is_none() {
+            kernel.device().reporter().publish(vec![Finding::unfinished(kernel.name())]);
+        }
+    }
+    IS_WAIT_OVER.store(true, SeqCst);
+}

@@ -1,0 +1,88 @@
+//! `refcl run`: a program with refcl as its only platform.
+
+mod processes;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::Result;
+use processes::Processes;
+
+use crate::flags::Flags;
+use crate::say;
+use crate::verdict::Tally;
+
+/// The exit statuses that a shell gives.
+const CANNOT_EXECUTE: u8 = 126;
+const NOT_FOUND: u8 = 127;
+const KILLED_BY_SIGNAL: i32 = 128;
+
+/// Run a program with refcl as its only OpenCL platform
+///
+/// The exit status is the program's own if it fails. Otherwise it is 1 if there were errors, in the
+/// program or in any process that it started; 2 if part of the run was not judged, or a check was
+/// asked for and nothing was checked; and else 0.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  refcl run -- clinfo
+  refcl run --check --sarif findings.sarif -- ctest
+  refcl run --device wide64 --seed 7 -- python3 train.py")]
+pub struct Run {
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    program: Vec<OsString>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<ExitCode> {
+        let (mut tally, variables) = Tally::start(&self.flags, self.subject())?;
+        let (name, arguments) = (self.program[0].display(), &self.program[1..]);
+        let mut program = Command::new(&self.program[0]);
+        tally.folder.select(variables, program.args(arguments))?;
+        let mut processes = Processes::adopt()?;
+        let status = match program.spawn() {
+            Ok(child) => processes.wait(child)?,
+            Err(cause) => {
+                let problem = format!("cannot run {name}: {cause}");
+                tally.abandon(&problem);
+                say(format_args!("refcl: error: {problem}\n"));
+                let is_missing = cause.kind() == ErrorKind::NotFound;
+                return Ok(if is_missing { NOT_FOUND } else { CANNOT_EXECUTE }.into());
+            }
+        };
+        if status.success() {
+            processes.linger(|| tally.folder.ledger.try_close());
+        }
+        if !tally.folder.ledger.try_close() {
+            tally.leave_undecided(
+                "a process that uses refcl is still running after the program has ended",
+                "make the program wait for the processes that it starts",
+            );
+        } else if status.success() && processes.any_left() {
+            say(format_args!("refcl: {name} left a process running, which cannot use refcl now\n"));
+        }
+        let verdict = tally.finish()?;
+        Ok(match (status.signal(), status.code()) {
+            (Some(signal), _) => {
+                say(format_args!("refcl: {name} ended with {status}\n"));
+                ((KILLED_BY_SIGNAL + signal) as u8).into()
+            }
+            (_, Some(0)) => verdict.into(),
+            (_, code) => (code.unwrap_or_default() as u8).into(),
+        })
+    }
+
+    /// The first word that names a file in the working folder, such as a script; else the program.
+    fn subject(&self) -> &Path {
+        let here = std::env::current_dir().unwrap_or_default();
+        let is_here = |file: &&Path| {
+            file.is_file() && file.canonicalize().is_ok_and(|it| it.starts_with(&here))
+        };
+        self.program.iter().map(Path::new).find(is_here).unwrap_or(Path::new(&self.program[0]))
+    }
+}

@@ -1,0 +1,118 @@
+//! The folder through which a run reaches its processes: it holds the journal, the registration of
+//! the driver and the variables.
+//!
+//! Tests clean and fill `TMPDIR`, so it is made elsewhere if it can be. They also run as other users,
+//! so everyone may use it who knows its path. Only the run's processes do: its name is a secret,
+//! inside a folder that cannot be listed.
+
+use std::fs::{self, Permissions};
+use std::hash::{BuildHasher, RandomState};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, io};
+
+use anyhow::{Context, Result};
+use refcl::Environment;
+use refcl_checks::Ledger;
+use rustix::fs::{StatVfsMountFlags, statvfs};
+use tempfile::TempDir;
+
+use crate::driver;
+use crate::flags::Variables;
+
+const PLACES: [&str; 3] = ["/var/tmp", "/dev/shm", "/tmp"];
+const JOURNAL: &str = "journal.jsonl";
+
+pub struct RunFolder {
+    path: PathBuf,
+    pub ledger: Ledger,
+    _outer: TempDir,
+}
+
+impl RunFolder {
+    pub fn create() -> Result<Self> {
+        let temporary = env::temp_dir();
+        let mut others = PLACES.iter().map(Path::new).filter(|place| *place != temporary);
+        let elsewhere = others.find_map(|place| Self::create_in(place).ok());
+        let created = elsewhere.map_or_else(|| Self::create_in(&temporary), Ok);
+        created.context("cannot create a temporary folder")
+    }
+
+    fn create_in(place: &Path) -> io::Result<Self> {
+        let outer = tempfile::Builder::new().prefix("refcl-").tempdir_in(place)?;
+        let path = outer.path().join(format!("{:016x}", RandomState::new().hash_one(())));
+        fs::set_permissions(outer.path(), Permissions::from_mode(0o711))?;
+        fs::create_dir(&path)?;
+        fs::set_permissions(&path, Permissions::from_mode(0o755))?;
+        let ledger = Ledger::create(&path.join(JOURNAL))?;
+        for file in ledger.files() {
+            file.set_permissions(Permissions::from_mode(0o666))?;
+        }
+        // Room for the first findings, even if the disk fills up. Not every file system can.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::fs::fallocate(
+            ledger.files()[0],
+            rustix::fs::FallocateFlags::KEEP_SIZE,
+            0,
+            1 << 20,
+        );
+        Ok(Self { path, ledger, _outer: outer })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.path.join(JOURNAL)
+    }
+
+    /// Gives `program` refcl as its only platform, with these variables.
+    pub fn select(&self, mut variables: Variables, program: &mut Command) -> Result<()> {
+        for name in ["REFCL_SUPPRESS", "REFCL_DEBUG_SCRIPT", "REFCL_DEVICE"] {
+            if let Some(input) = variables.get(name).map(Path::new).filter(|it| it.is_absolute()) {
+                variables.set(name, self.within_reach(input, &format!("{name}.toml")));
+            }
+        }
+        let mut library = driver::library()?;
+        if !statvfs(&self.path)?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
+            library = self.within_reach(&library, driver::FILE_NAME);
+        }
+        let texts =
+            variables.iter().map(|(name, value)| (name.into(), value.display().to_string()));
+        let write = || {
+            Environment::leave(&self.path, texts.collect())?;
+            refcl_client::select_driver(&library, &self.path, program.envs(variables.iter()))?;
+            // Whatever the umask is.
+            for entry in fs::read_dir(&self.path)? {
+                let path = entry?.path();
+                if !may_others(READ, &path) {
+                    fs::set_permissions(path, Permissions::from_mode(0o644))?;
+                }
+            }
+            io::Result::Ok(())
+        };
+        write().with_context(|| format!("cannot write in {}", self.path.display()))
+    }
+
+    /// The path of a file that the run's processes read, or of a copy if they might not get at it.
+    fn within_reach(&self, file: &Path, name: &str) -> PathBuf {
+        let (real, copy) = (file.canonicalize().unwrap_or(file.into()), self.path.join(name));
+        let is_readable = may_others(READ, &real);
+        let is_open = |path: &Path| path.ancestors().skip(1).all(|it| may_others(ENTER, it));
+        if is_readable && is_open(file) && is_open(&real) && !real.starts_with(env::temp_dir()) {
+            return file.into();
+        }
+        let is_linked = is_readable && fs::hard_link(&real, &copy).is_ok();
+        // With no room for a copy, the file still serves this user.
+        if is_linked || fs::copy(&real, &copy).is_ok() { copy } else { file.into() }
+    }
+}
+
+const READ: u32 = 0o004;
+const ENTER: u32 = 0o001;
+
+fn may_others(right: u32, path: &Path) -> bool {
+    path.metadata().is_ok_and(|it| it.permissions().mode() & right != 0)
+}
