@@ -73,7 +73,9 @@ impl Instrumentation {
     ) -> Result<(Outcome, Vec<Finding>), LaunchError> {
         let describer = Describer::new(launch);
         let audience = Audience { describer, running, listener };
-        let races = self.races.as_ref().map(|facts| RaceCheck::new(facts, audience));
+        // A race takes two work-items.
+        let races = self.races.as_ref().filter(|_| launch.range.global != [1; 3]);
+        let races = races.map(|facts| RaceCheck::new(facts, audience));
         let uninit = self.uninitialized.as_ref().map(|probes| UninitCheck::new(probes, audience));
         let non_finite =
             self.non_finite.as_ref().map(|probes| NonFiniteCheck::new(probes, audience));
