@@ -10,6 +10,7 @@ mod describe;
 mod faults;
 mod finding;
 mod flow;
+mod headroom;
 mod instrumentation;
 mod kind;
 mod lanes;
@@ -23,7 +24,7 @@ mod report;
 mod tally;
 mod uninit;
 
-pub use commands::{CommandOrder, MemoryUse, Past, UseHistory};
+pub use commands::{CommandOrder, How, MapCommand, MemoryUse, Past, Region, RegionMap, UseHistory};
 pub use describe::{Describer, coordinates};
 pub use finding::{Finding, Place, counted};
 pub use instrumentation::{Checks, Instrumentation};

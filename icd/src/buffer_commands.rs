@@ -76,7 +76,7 @@ pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
 pub fn map(
     submission: Submission,
     command_type: cl_command_type,
-    memory: &MemoryObject,
+    memory: &Arc<MemoryObject>,
     block: &Block,
     flags: cl_map_flags,
 ) -> Result<HostPointer> {
@@ -87,9 +87,11 @@ pub fn map(
     if flags & !CL_MAP_READ != 0 {
         memory.flags.check_host_may(HostAccess::Write)?;
     }
-    let mapping = Mapping { block: block.clone(), writes: flags & !CL_MAP_READ != 0 };
-    submission.submit(command_type, Command::map(mapping.clone()))?;
-    Ok(HostPointer::to(&memory.map(&mapping)))
+    let mapping = Mapping::new(block.clone(), flags & !CL_MAP_READ != 0);
+    let pointer = HostPointer::to(&memory.map(&mapping)?);
+    let submitted = submission.submit(command_type, Command::map(mapping));
+    submitted.inspect_err(|_| drop(memory.unmap(pointer.address())))?;
+    Ok(pointer)
 }
 
 pub extern "C" fn clEnqueueReadBuffer(
@@ -223,10 +225,9 @@ pub extern "C" fn clEnqueueCopyBufferRect(
         let from = rectangle(source_origin, region, [source_row_pitch, source_slice_pitch])?;
         let to = rectangle(target_origin, region, [target_row_pitch, target_slice_pitch])?;
         ensure!(
-            !Arc::ptr_eq(&source, &target)
-                || (0..2).any(|it| from.pitches()[it] == to.pitches()[it]),
+            !Arc::ptr_eq(&source, &target) || from.pitches() == to.pitches(),
             InvalidValue,
-            "a copy within one buffer cannot change both pitches"
+            "a copy within one buffer cannot change a pitch"
         );
         let command = Command::copy(source.buffer_block(from)?, target.buffer_block(to)?)?;
         submission.submit(CL_COMMAND_COPY_BUFFER_RECT, command)
@@ -283,8 +284,8 @@ pub extern "C" fn clEnqueueUnmapMemObject(
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        submission.memory(memory)?.unmap(mapped.address())?;
-        submission.submit(CL_COMMAND_UNMAP_MEM_OBJECT, Command::NOTHING)
+        let command = submission.memory(memory)?.unmap(mapped.address())?;
+        submission.submit(CL_COMMAND_UNMAP_MEM_OBJECT, command)
     })
 }
 

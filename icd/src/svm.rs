@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{Block, Command, Context, KernelObject, MemoryFlags, Queue, Rectangle};
+use refcl::driver::{
+    Block, Command, Context, KernelObject, Mapping, MemoryFlags, Queue, Rectangle,
+};
 use refcl::{Result, bail, ensure};
 
 use crate::buffer_commands::{check_map_flags, check_migration_flags, fill_pattern};
@@ -31,6 +33,7 @@ fn block_at(context: &Context, pointer: HostPointer, bytes: usize) -> Result<Blo
 }
 
 fn free(context: &Context, pointer: HostPointer) -> Result<()> {
+    context.forget_shared(pointer.address());
     if pointer.is_null() { Ok(()) } else { context.free_shared(pointer.address()) }
 }
 
@@ -47,7 +50,11 @@ pub extern "C" fn clSVMAlloc(
         ensure!(grain != CL_MEM_SVM_ATOMICS, InvalidValue, "atomics need a fine-grained buffer");
         let is_known = MemoryFlags::KERNEL_ACCESS.contains(MemoryFlags::parse(flags & !grain)?);
         ensure!(is_known, InvalidValue, "{flags:#x} has flags that are not for clSVMAlloc");
-        Ok(HostPointer::to(&context.allocate_shared(bytes, alignment as usize)?))
+        let allocation = context.allocate_shared(bytes, alignment as usize)?;
+        if grain == 0 {
+            context.note_coarse_grained(&allocation);
+        }
+        Ok(HostPointer::to(&allocation))
     })
 }
 
@@ -171,10 +178,12 @@ pub extern "C" fn clEnqueueSVMMap(
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        block_at(&submission.queue.context, pointer, bytes)?;
+        let context = &submission.queue.context;
+        let block = block_at(context, pointer, bytes)?;
         ensure!(bytes != 0, InvalidValue, "the region to map is empty");
         check_map_flags(flags)?;
-        submission.submit(CL_COMMAND_SVM_MAP, Command::NOTHING)
+        let command = context.map_shared(Mapping::new(block, flags & !CL_MAP_READ != 0));
+        submission.submit(CL_COMMAND_SVM_MAP, command)
     })
 }
 
@@ -188,7 +197,8 @@ pub extern "C" fn clEnqueueSVMUnmap(
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
         block_at(&submission.queue.context, pointer, 0)?;
-        submission.submit(CL_COMMAND_SVM_UNMAP, Command::NOTHING)
+        let command = submission.queue.context.unmap_shared(pointer.address());
+        submission.submit(CL_COMMAND_SVM_UNMAP, command)
     })
 }
 

@@ -57,6 +57,14 @@ impl Manner {
         }
     }
 
+    /// Whether it conflicts with all that another of its class does.
+    pub fn stands_for(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Poll, Self::Read) | (Self::LegacySwap, Self::AtomicWrite(_)) => false,
+            _ => self.atomic_scope() <= other.atomic_scope(),
+        }
+    }
+
     /// Whether the two accesses race if nothing orders them, for work-items this far apart.
     pub fn conflicts(self, other: Self, distance: Scope) -> bool {
         let is_atomic_for_both = self.atomic_scope().min(other.atomic_scope()) >= Some(distance);

@@ -6,7 +6,7 @@ use refcl_interp::Origin;
 use refcl_ir::{Block, Function, Inst, Op, ParameterKind, Value};
 use rustc_hash::FxHashSet;
 
-use super::Order;
+use super::{Order, Scope};
 use crate::flow::{PointerTargets, Targets};
 
 #[derive(Debug, Default)]
@@ -17,6 +17,10 @@ pub struct KernelFacts {
     pub(super) has_legacy_atomics: bool,
     /// Whether an atomic operation can order other accesses.
     pub(super) synchronises: bool,
+    /// Whether its atomic operations may differ in scope.
+    pub(super) mixes_scopes: bool,
+    /// Whether two accesses may fail to stand for all the others to a cell.
+    pub(super) keeps_displaced: bool,
     /// Set for atomic operations only.
     pub(super) result_is_used: SecondaryMap<Inst, bool>,
 }
@@ -32,7 +36,8 @@ impl KernelFacts {
             .for_each(|&value| is_used[value] = true);
 
         let mut facts = Self::default();
-        let (mut has_atomics, mut can_acquire) = (false, false);
+        let (mut can_acquire, mut can_release) = (false, false);
+        let mut scopes = FxHashSet::default();
         for (id, inst) in insts() {
             match inst.op {
                 Op::Store(_) | Op::Copy { .. } | Op::Clear { .. } => {
@@ -40,19 +45,26 @@ impl KernelFacts {
                 }
                 Op::Load(access) => can_acquire |= access.volatile,
                 Op::Fence => facts.has_fences = true,
+                Op::Barrier(_) => can_release = true,
                 Op::Atomic(op) => {
                     let order = function.constant_bits(inst.args[1 + op.value_operands()]);
-                    let is_legacy = order.map(Order::from_bits) == Some(Order::Legacy);
+                    let order = order.map(Order::from_bits);
+                    let is_legacy = order == Some(Order::Legacy);
+                    let scope = inst.args.last().and_then(|&scope| function.constant_bits(scope));
                     facts.add_written(&targets[inst.args[0]]);
                     facts.has_legacy_atomics |= is_legacy;
                     facts.result_is_used[id] = inst.results.iter().any(|&result| is_used[result]);
-                    has_atomics = true;
+                    scopes.insert(scope.map(Scope::from_bits));
+                    can_release |= order.is_none_or(Order::releases);
                     can_acquire |= facts.result_is_used[id];
                 }
                 _ => {}
             }
         }
-        facts.synchronises = has_atomics && can_acquire;
+        facts.synchronises = !scopes.is_empty() && can_acquire;
+        facts.mixes_scopes = scopes.len() > 1 || scopes.contains(&None);
+        facts.keeps_displaced =
+            facts.mixes_scopes || facts.synchronises && (can_release || facts.has_fences);
 
         let parameters =
             function.kernel.iter().flat_map(|kernel| kernel.parameters.iter().enumerate());

@@ -1,26 +1,45 @@
 //! Numbers the accesses, so that the shadow can remember one in 32 bits.
 //!
-//! An event is one instruction of one batch, and stands for all its runs between two points of
-//! synchronisation. Time is the count of events. A stamp is an event's time and a lane.
+//! An *event* is one instruction of one batch, and stands for all its runs between two points of
+//! synchronisation: nothing can be ordered after one of those and not after the others. *Time* is
+//! the count of events. A *stamp* is an event's number and a lane, like an epoch in FastTrack.
+//!
+//! When the numbers run out, the events that the shadow still refers to are numbered afresh, in the
+//! same order and with the same times. Only if too many are left are the oldest forgotten. Their
+//! cells are marked, so that an access that could race with one is reported as unchecked.
 
 use refcl_interp::{AllocationId, BatchShape, MAX_LANES};
 use refcl_ir::Inst;
 use rustc_hash::FxHashMap;
 
 use super::Manner;
+use super::shadow::Shadow;
+use crate::headroom::Headroom;
 use crate::lanes::Item;
 
 pub type Time = u64;
 
 const LANE_BITS: u32 = MAX_LANES.ilog2();
-/// After this many events the stamps run out, and the detector starts afresh.
-const MAX_EVENTS: Time = (1 << (u32::BITS - LANE_BITS)) - 1;
+const MAX_EVENTS: u32 = (1 << (u32::BITS - LANE_BITS)) - 1;
+/// Renumbering visits the whole shadow, so it must free enough numbers to be rare.
+const MAX_EVENTS_KEPT: usize = MAX_EVENTS as usize / 4 * 3;
 
 /// Later events have greater stamps. The default is no access.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stamp(u32);
 
 impl Stamp {
+    /// Some access, of which nothing more is known. It is less than the stamps of all events.
+    pub const FORGOTTEN: Self = Self(1);
+
+    fn of_event(number: u32) -> Self {
+        Self(number << LANE_BITS)
+    }
+
+    pub fn later_lane(self, count: u32) -> Self {
+        Self(self.0 + count)
+    }
+
     pub fn lane(self) -> usize {
         self.0 as usize % MAX_LANES
     }
@@ -65,86 +84,117 @@ impl Event {
 }
 
 pub struct History {
-    /// The events from `oldest` on. Stamps of earlier ones mean nothing.
-    events: Vec<Event>,
-    oldest: Time,
-    /// The time of stamp zero.
-    base: Time,
-    /// The batch whose events are the latest, by its first group, and the time of the first of them.
-    batch: (u64, Time),
-    /// The last point of synchronisation.
-    epoch: Time,
-    latest: FxHashMap<Inst, Time>,
+    events: Vec<(Event, Time)>,
+    /// The number of the first of `events`. Stamps of earlier ones mean nothing.
+    oldest: u32,
+    now: Time,
+    /// The batch whose events are the latest, by its first group, and the number of the first of them.
+    batch: (u64, u32),
+    /// The number of the first event since the last point of synchronisation.
+    unsynchronised: u32,
+    latest: FxHashMap<Inst, u32>,
 }
 
 impl Default for History {
     fn default() -> Self {
-        let latest = FxHashMap::default();
-        Self { events: Vec::new(), oldest: 1, base: 0, batch: (0, 1), epoch: 1, latest }
+        let (events, latest) = Default::default();
+        Self { events, oldest: 1, now: 1, batch: (0, 1), unsynchronised: 1, latest }
     }
 }
 
 impl History {
-    fn now(&self) -> Time {
-        self.oldest + self.events.len() as Time
+    fn next_number(&self) -> u32 {
+        self.oldest + self.events.len() as u32
     }
 
     /// Marks a point of synchronisation, and gives a time that is after every access so far and
     /// not after any to come.
     pub fn tick(&mut self) -> Time {
-        self.epoch = self.now();
-        self.epoch
+        self.unsynchronised = self.next_number();
+        self.now
     }
 
     pub fn forget(&mut self) {
-        self.oldest = self.tick();
+        self.tick();
+        self.oldest = self.next_number();
         self.events.clear();
     }
 
-    pub fn is_full(&self) -> bool {
-        self.now() - self.base >= MAX_EVENTS
-    }
-
-    /// Forgets, and uses the stamps again. The shadow must have been emptied.
-    pub fn restart(&mut self) {
-        self.forget();
-        self.base = self.oldest - 1;
-    }
-
-    /// Gives the stamp of the event's first lane.
-    pub fn add(&mut self, event: Event) -> Stamp {
+    /// Gives the stamp of the event's first lane, or none if memory has run short.
+    pub fn add(&mut self, event: Event, shadow: &mut Shadow, headroom: &Headroom) -> Option<Stamp> {
+        if self.next_number() == MAX_EVENTS {
+            self.renumber(shadow, headroom)?;
+        }
+        let next = self.next_number();
         if self.batch.0 != event.first_group {
-            self.batch = (event.first_group, self.tick());
+            (self.batch, self.unsynchronised) = ((event.first_group, next), next);
         }
-        let now = self.now();
-        let time = self.latest.entry(event.inst).or_default();
-        if *time < self.epoch || self.events[(*time - self.oldest) as usize] != event {
-            *time = now;
-            self.events.push(event);
+        let number = self.latest.entry(event.inst).or_default();
+        if *number < self.unsynchronised || self.events[(*number - self.oldest) as usize].0 != event
+        {
+            if !headroom.take_slot::<(Event, Time)>(self.events.len(), self.events.capacity()) {
+                return None;
+            }
+            *number = next;
+            self.events.push((event, self.now));
+            self.now += 1;
         }
-        let time = *time;
-        self.first_stamp(time)
+        Some(Stamp::of_event(*number))
     }
 
-    fn first_stamp(&self, time: Time) -> Stamp {
-        Stamp(((time.max(self.oldest) - self.base) as u32) << LANE_BITS)
+    #[cold]
+    fn renumber(&mut self, shadow: &mut Shadow, headroom: &Headroom) -> Option<()> {
+        let mut is_in_use = headroom.filled(false, self.events.len());
+        let mut renamed = headroom.filled(Stamp::FORGOTTEN, self.events.len());
+        if headroom.ran_out() {
+            return None;
+        }
+        let oldest = self.oldest_stamp();
+        shadow.for_each_stamp(|stamp| {
+            if *stamp >= oldest {
+                is_in_use[self.index(*stamp)] = true;
+            }
+        });
+        let in_use = || (0..is_in_use.len()).filter(|&index| is_in_use[index]);
+        let mut kept = 0;
+        for index in in_use().skip(in_use().count().saturating_sub(MAX_EVENTS_KEPT)) {
+            self.events[kept] = self.events[index];
+            kept += 1;
+            renamed[index] = Stamp::of_event(kept as u32);
+        }
+        shadow.for_each_stamp(|stamp| {
+            *stamp = match (*stamp >= oldest).then(|| renamed[self.index(*stamp)]) {
+                Some(first) if first != Stamp::FORGOTTEN => first.with_lane(stamp.lane()),
+                None if *stamp != Stamp::FORGOTTEN => Stamp::default(),
+                _ => Stamp::FORGOTTEN,
+            }
+        });
+        self.events.truncate(kept);
+        self.latest.clear();
+        self.oldest = 1;
+        (self.batch.1, self.unsynchronised) = (self.next_number(), self.next_number());
+        Some(())
     }
 
-    /// Lower stamps mean nothing.
+    /// Lower stamps stand for no event.
     pub fn oldest_stamp(&self) -> Stamp {
-        self.first_stamp(self.oldest)
+        Stamp::of_event(self.oldest)
     }
 
     /// All stamps from this one on are the current batch's.
     pub fn batch_stamp(&self) -> Stamp {
-        self.first_stamp(self.batch.1)
+        Stamp::of_event(self.batch.1.max(self.oldest))
+    }
+
+    fn index(&self, stamp: Stamp) -> usize {
+        ((stamp.0 >> LANE_BITS) - self.oldest) as usize
     }
 
     pub fn time(&self, stamp: Stamp) -> Time {
-        self.base + Time::from(stamp.0 >> LANE_BITS)
+        self.events[self.index(stamp)].1
     }
 
     pub fn event(&self, stamp: Stamp) -> &Event {
-        &self.events[(self.time(stamp) - self.oldest) as usize]
+        &self.events[self.index(stamp)].0
     }
 }

@@ -59,6 +59,13 @@ impl Log {
         size_of_val(&self.entries[..]) + size_of_val(&self.offsets[..]) + self.stored.len()
     }
 
+    pub fn capacity_bytes(&self) -> usize {
+        let Self { entries, offsets, stored } = self;
+        entries.capacity() * size_of::<Entry>()
+            + offsets.capacity() * size_of::<u64>()
+            + stored.capacity()
+    }
+
     pub fn clear(&mut self) {
         self.entries.clear();
         self.offsets.clear();

@@ -7,7 +7,9 @@
 //! order of the batches' turns, so the findings do not depend on the threads.
 
 mod areas;
+mod cells;
 mod detector;
+mod displaced;
 mod event;
 mod facts;
 mod history;
@@ -20,7 +22,8 @@ mod turns;
 mod wording;
 
 use areas::{Areas, Space};
-use detector::{Detector, Race, RaceKey};
+use cells::{Gap, Race, RaceKey};
+use detector::Detector;
 use event::{Manner, Signal};
 pub use facts::KernelFacts;
 use log::Log;
@@ -28,14 +31,15 @@ use order::BatchOrder;
 use refcl_builtins::atomic::{AtomicOp, FenceFlags};
 use refcl_builtins::collective::Team;
 use refcl_interp::{
-    AllocationId, AtomicAccess, Barrier, BatchObserver, BatchShape, Direction, Fence, Memory,
-    MemoryAccess, Observer,
+    AllocationId, AtomicAccess, Barrier, BatchObserver, BatchShape, Column, Direction, Fence, Mask,
+    Memory, MemoryAccess, Observer,
 };
-use refcl_ir::{Function, Op};
+use refcl_ir::{Function, Inst, Op};
 use scope::{Order, Scope};
 use turns::{Stream, Turns};
 
 use crate::Finding;
+use crate::headroom::Headroom;
 use crate::live::Audience;
 use crate::tally::Tally;
 
@@ -48,7 +52,10 @@ pub struct Setting<'a> {
     function: &'a Function,
     areas: Areas,
     sub_group_size: usize,
+    headroom: Headroom,
     races: Tally<'a, RaceKey, Race>,
+    /// The accesses that may race with one that was not kept.
+    gaps: Tally<'a, (Inst, Gap), ()>,
 }
 
 pub struct RaceCheck<'a> {
@@ -66,6 +73,10 @@ impl<'a> RaceCheck<'a> {
             function: launch.kernel.function(),
             areas: Areas::new(launch, facts),
             sub_group_size: launch.settings.sub_group_size.max(1) as usize,
+            headroom: Headroom::default(),
+            gaps: Tally::new(audience, |describer, (inst, gap), item, _| {
+                wording::describe_gap(describer, inst, gap, item)
+            }),
             races: Tally::new(audience, |describer, key, _, race| {
                 wording::describe(describer, facts, key, race)
             }),
@@ -75,7 +86,9 @@ impl<'a> RaceCheck<'a> {
 
     pub fn findings(self) -> Vec<Finding> {
         self.global.finish(&self.setting);
-        self.setting.races.findings()
+        let Setting { races, gaps, headroom, function, .. } = self.setting;
+        let stopped = headroom.finding(Some(&function.name), "data races");
+        races.findings().into_iter().chain(gaps.findings()).chain(stopped).collect()
     }
 }
 
@@ -140,7 +153,11 @@ impl Batch<'_> {
         let lanes = self.shape.lanes();
         let signal = signal.filter(|_| setting.facts.synchronises);
         if let Some(log) = self.log(space) {
+            let before = log.capacity_bytes();
             log.access(access, lanes, Some(manner), signal);
+            if log.capacity_bytes() > before {
+                setting.headroom.take(log.capacity_bytes() - before);
+            }
         }
         if let Some(signal) = signal.and_then(|signal| signal.in_other_space(setting.facts))
             && let Some(log) = self.log(space.other())
@@ -167,7 +184,8 @@ impl Batch<'_> {
 
 impl BatchObserver for Batch<'_> {
     fn watches(&self, allocation: AllocationId, _direction: Direction) -> bool {
-        self.check.setting.areas.space(allocation).is_some()
+        let Setting { areas, headroom, .. } = &self.check.setting;
+        areas.space(allocation).is_some() && !headroom.ran_out()
     }
 
     fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
@@ -185,38 +203,45 @@ impl BatchObserver for Batch<'_> {
     }
 
     fn atomic(&mut self, atomic: &AtomicAccess) {
-        let Some(first) = atomic.access.mask.first() else { return };
-        let (order, scope) = (atomic.order.get(first), atomic.scope.get(first));
-        let (order, scope) = (Order::from_bits(order), Scope::from_bits(scope));
-        let reads = match order {
-            Order::Legacy => self.check.setting.facts.result_is_used[atomic.access.inst],
-            _ => atomic.op != AtomicOp::Store,
-        };
-        let overwrites = atomic.op == AtomicOp::Store;
-        let write = match (order, atomic.op) {
-            (Order::Legacy, AtomicOp::Exchange | AtomicOp::CompareExchange) => Manner::LegacySwap,
-            _ => Manner::AtomicWrite(scope),
-        };
-        let mut only_read = *atomic.access.mask;
-        only_read.remove(atomic.wrote);
-        for (mask, manner) in [(atomic.wrote, write), (&only_read, Manner::AtomicRead(scope))] {
-            if !mask.is_empty() {
-                let signal = Signal { order, scope, reads, writes: manner.writes(), overwrites };
-                self.record(&MemoryAccess { mask, ..atomic.access }, manner, Some(signal));
-            }
-        }
+        for_each_alike(
+            atomic.access.mask,
+            [atomic.order, atomic.scope],
+            |lanes, [order, scope]| {
+                let (order, scope) = (Order::from_bits(order), Scope::from_bits(scope));
+                let reads = match order {
+                    Order::Legacy => self.check.setting.facts.result_is_used[atomic.access.inst],
+                    _ => atomic.op != AtomicOp::Store,
+                };
+                let overwrites = atomic.op == AtomicOp::Store;
+                let write = match (order, atomic.op) {
+                    (Order::Legacy, AtomicOp::Exchange | AtomicOp::CompareExchange) => {
+                        Manner::LegacySwap
+                    }
+                    _ => Manner::AtomicWrite(scope),
+                };
+                let (wrote, mut only_read) = (lanes.intersection(atomic.wrote), *lanes);
+                only_read.remove(&wrote);
+                for (mask, manner) in [(&wrote, write), (&only_read, Manner::AtomicRead(scope))] {
+                    if !mask.is_empty() {
+                        let signal =
+                            Signal { order, scope, reads, writes: manner.writes(), overwrites };
+                        self.record(&MemoryAccess { mask, ..atomic.access }, manner, Some(signal));
+                    }
+                }
+            },
+        );
     }
 
     fn fence(&mut self, fence: &Fence) {
-        let Some(first) = fence.mask.first() else { return };
-        let flags = FenceFlags::from_bits_truncate(fence.flags.get(first) as u32);
-        let order = Order::from_bits(fence.order.get(first));
-        let scope = Scope::from_bits(fence.scope.get(first));
-        for space in Space::ALL.into_iter().filter(|space| space.is_fenced_by(flags)) {
-            if let Some(log) = self.log(space) {
-                log.fence(fence.mask, order, scope);
+        let operands = [fence.flags, fence.order, fence.scope];
+        for_each_alike(fence.mask, operands, |lanes, [flags, order, scope]| {
+            let flags = FenceFlags::from_bits_truncate(flags as u32);
+            for space in Space::ALL.into_iter().filter(|space| space.is_fenced_by(flags)) {
+                if let Some(log) = self.log(space) {
+                    log.fence(lanes, Order::from_bits(order), Scope::from_bits(scope));
+                }
             }
-        }
+        });
         self.replay_if_due(false);
     }
 
@@ -245,6 +270,23 @@ impl BatchObserver for Batch<'_> {
     fn begin_turn(&mut self) {
         self.has_turn = true;
         self.check.global.advance_to(self.turn, &self.check.setting);
+    }
+}
+
+/// Visits each set of lanes that agree in these operands, which is nearly always all of them.
+fn for_each_alike<const N: usize>(
+    mask: &Mask,
+    operands: [Column; N],
+    mut visit: impl FnMut(&Mask, [u64; N]),
+) {
+    let of_lane = |lane| operands.map(|operand| operand.get(lane));
+    let are_uniform = operands.iter().all(|operand| matches!(operand, Column::Same(_)));
+    let mut left = *mask;
+    while let Some(first) = left.first().map(of_lane) {
+        let is_alike = |&lane: &usize| of_lane(lane) == first;
+        let alike = if are_uniform { left } else { left.lanes().filter(is_alike).collect() };
+        visit(&alike, first);
+        left.remove(&alike);
     }
 }
 

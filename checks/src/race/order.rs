@@ -10,10 +10,9 @@ use rustc_hash::FxHashMap;
 
 use super::areas::Address;
 use super::history::Time;
-use super::releases::Releases;
+use super::releases::{Known, Releases};
 use super::scope::Circle;
 use super::{Order, Scope, Setting, Signal};
-use crate::clock::Clock;
 use crate::lanes::Item;
 
 /// What happens before some point of a work-item's run.
@@ -21,21 +20,21 @@ use crate::lanes::Item;
 pub struct Past {
     /// The accesses of each of `Scope::WITHIN_GROUP` around the work-item, before these times.
     until: [Time; 3],
-    acquired: Clock,
+    acquired: Known,
 }
 
 #[derive(Clone, Default)]
 struct LaneClocks {
-    acquired: Clock,
+    acquired: Known,
     /// What relaxed reads have seen, for a fence of each of `Scope::SHARED` to acquire.
-    seen: [Clock; 3],
+    seen: [Known; 3],
     /// The past at the last release fence that reached each of `Scope::SHARED`.
     fenced: [Option<Past>; 3],
 }
 
 /// The releases that a read of an atomic object finds.
 struct Released {
-    clock: Clock,
+    clock: Known,
     last_by: Item,
 }
 
@@ -46,6 +45,13 @@ type Objects = FxHashMap<(Address, Circle), Released>;
 pub struct SharedOrder {
     pub releases: Releases,
     objects: Objects,
+}
+
+/// When a fence or a barrier takes place, and what it works with.
+pub struct Moment<'a> {
+    pub now: Time,
+    pub releases: &'a mut Releases,
+    pub setting: &'a Setting<'a>,
 }
 
 /// The part of the order that ends with a batch. Its tables are empty until they are needed.
@@ -81,7 +87,7 @@ impl BatchOrder {
         self.barriers.get(lane).copied().unwrap_or_default()
     }
 
-    pub fn acquired(&self, lane: usize) -> Option<&Clock> {
+    pub fn acquired(&self, lane: usize) -> Option<&Known> {
         self.clocks.get(lane).map(|clocks| &clocks.acquired).filter(|clock| !clock.is_empty())
     }
 
@@ -96,7 +102,8 @@ impl BatchOrder {
         Past { until: [now, sub_group, work_group], acquired }
     }
 
-    pub fn fence(&mut self, mask: &Mask, order: Order, scope: Scope, now: Time, setting: &Setting) {
+    pub fn fence(&mut self, mask: &Mask, order: Order, scope: Scope, moment: &mut Moment) {
+        let Moment { now, ref mut releases, setting } = *moment;
         if order.releases() {
             self.fenced.add(mask);
         }
@@ -107,7 +114,9 @@ impl BatchOrder {
         for lane in mask.lanes() {
             if order.acquires() {
                 let LaneClocks { acquired, seen, .. } = self.clocks(lane);
-                seen[..reached].iter_mut().for_each(|seen| acquired.join(&std::mem::take(seen)));
+                for seen in &mut seen[..reached] {
+                    releases.join(acquired, &std::mem::take(seen), &setting.headroom);
+                }
             }
             if order.releases() {
                 let past = self.past(lane, now);
@@ -122,35 +131,38 @@ impl BatchOrder {
         mask: &Mask,
         [team, scope]: [Scope; 2],
         is_fenced: bool,
-        now: Time,
-        setting: &Setting,
+        moment: &mut Moment,
     ) {
+        let Moment { now, setting, .. } = *moment;
         if !is_fenced && self.fenced.intersection(mask).is_empty() {
             // Kernels for 1.x tell a group through local memory what one work-item has acquired.
             if setting.facts.has_legacy_atomics {
-                self.share_acquired(mask, team, setting);
+                self.share_acquired(mask, team, moment);
             }
             return;
         }
-        self.fence(mask, Order::Acquire, scope, now, setting);
-        self.share_acquired(mask, team, setting);
+        self.fence(mask, Order::Acquire, scope, moment);
+        self.share_acquired(mask, team, moment);
         self.barriers.resize(self.shape.lanes(), [0; 2]);
         let reached = if team.min(scope) >= Scope::WorkGroup { 2 } else { 1 };
         for run in mask.runs() {
             self.barriers[run].iter_mut().for_each(|times| times[..reached].fill(now));
         }
-        self.fence(mask, Order::Release, scope, now, setting);
+        self.fence(mask, Order::Release, scope, moment);
         self.fenced.remove(mask);
     }
 
-    fn share_acquired(&mut self, mask: &Mask, team: Scope, setting: &Setting) {
+    fn share_acquired(&mut self, mask: &Mask, team: Scope, moment: &mut Moment) {
+        let Moment { releases, setting, .. } = moment;
         let mut done = if self.clocks.is_empty() { usize::MAX } else { 0 };
         for lane in mask.lanes() {
             if lane >= done {
                 let lanes = self.team(lane, team, setting);
                 done = lanes.end;
-                let mut all = Clock::Empty;
-                self.clocks[lanes.clone()].iter().for_each(|clocks| all.join(&clocks.acquired));
+                let mut all = Known::default();
+                for clocks in &self.clocks[lanes.clone()] {
+                    releases.join(&mut all, &clocks.acquired, &setting.headroom);
+                }
                 self.clocks[lanes].iter_mut().for_each(|clocks| clocks.acquired = all.clone());
             }
         }
@@ -182,17 +194,17 @@ impl Signalling<'_> {
 
     pub fn read(&mut self) {
         let item = self.item();
-        for (level, scope) in Scope::SHARED.into_iter().enumerate() {
+        for scope in Scope::SHARED {
             let key = (self.object, self.circle(item, scope));
             let Some(released) = self.objects(scope).get(&key) else { continue };
             let (clock, last_by) = (released.clock.clone(), released.last_by);
             // A wide release also reaches a narrow acquire, if the two work-items are near.
-            let is_near = |&scope: &Scope| self.circle(item, scope) == self.circle(last_by, scope);
-            let needed = Scope::SHARED.iter().position(is_near).unwrap_or(level);
+            let distance = Scope::between(item, last_by, self.setting.sub_group_size);
+            let needed = Scope::SHARED.partition_point(|&shared| shared < distance);
             if self.signal.scope >= Scope::SHARED[needed] {
                 let LaneClocks { acquired, seen, .. } = self.batch.clocks(self.lane);
-                if self.signal.order.acquires() { acquired } else { &mut seen[needed] }
-                    .join(&clock);
+                let known = if self.signal.order.acquires() { acquired } else { &mut seen[needed] };
+                self.shared.releases.join(known, &clock, &self.setting.headroom);
             }
         }
     }
@@ -228,10 +240,16 @@ impl Signalling<'_> {
         let item = self.item();
         let key = (self.object, self.circle(item, scope));
         let earlier = self.objects(scope).remove(&key);
-        let mut clock = earlier.map(|released| released.clock).unwrap_or_default();
-        clock.join(&past.acquired);
-        let circles = Scope::WITHIN_GROUP.map(|scope| self.circle(item, scope));
-        self.shared.releases.add(&mut clock, now, circles.into_iter().zip(past.until));
-        self.objects(scope).insert(key, Released { clock, last_by: item });
+        let (mut clock, headroom) = (past.acquired, &self.setting.headroom);
+        if let Some(earlier) = earlier {
+            self.shared.releases.join(&mut clock, &earlier.clock, headroom);
+        }
+        let covered =
+            std::array::from_fn(|at| (self.circle(item, Scope::WITHIN_GROUP[at]), past.until[at]));
+        self.shared.releases.add(&mut clock, now, covered, headroom);
+        let objects = self.objects(scope);
+        if headroom.take_slot::<((Address, Circle), Released)>(objects.len(), objects.capacity()) {
+            objects.insert(key, Released { clock, last_by: item });
+        }
     }
 }

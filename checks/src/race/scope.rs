@@ -20,6 +20,12 @@ impl Scope {
     /// The scopes whose accesses can be ordered as a whole, by program order or by a barrier.
     pub const WITHIN_GROUP: [Self; 3] = [Self::WorkItem, Self::SubGroup, Self::WorkGroup];
 
+    pub fn between(one: Item, other: Item, sub_group_size: usize) -> Self {
+        let around = |item, scope| Circle::around(item, scope, sub_group_size);
+        let holds_both = |&scope: &Self| around(one, scope) == around(other, scope);
+        Self::WITHIN_GROUP.into_iter().find(holds_both).unwrap_or(Self::Device)
+    }
+
     pub fn from_bits(bits: u64) -> Self {
         let narrow = [MemoryScope::WorkItem, MemoryScope::SubGroup, MemoryScope::WorkGroup];
         let position = narrow.into_iter().position(|scope| scope as u64 == bits);

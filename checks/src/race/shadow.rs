@@ -8,10 +8,13 @@
 use std::collections::VecDeque;
 
 use refcl_interp::STORAGE_ALIGNMENT;
+use rustc_hash::FxHashMap;
 
 use super::areas::Address;
+use super::displaced::Lists;
 use super::event::Class;
 use super::history::{Stamp, pack, unpack};
+use crate::headroom::Headroom;
 
 pub const PAGE_BYTES: usize = 2048;
 const MAX_CELL_SHIFT: u32 = STORAGE_ALIGNMENT.ilog2();
@@ -29,6 +32,8 @@ pub struct Page {
     /// A cell has two to the power of this many bytes.
     cell_shift: u32,
     planes: [[Plane; 2]; Class::ALL.len()],
+    /// By cell. Empty in most kernels.
+    pub displaced: FxHashMap<usize, Lists>,
     /// What the last store wrote to each byte. Empty until there is one.
     stored: Box<[u8]>,
     /// While the page is compressed, what stands for each of `planes`.
@@ -50,10 +55,11 @@ impl Page {
         self.planes(class).each_ref().map(|plane| plane.get(cell).copied().unwrap_or_default())
     }
 
-    pub fn plane_mut(&mut self, class: Class, which: usize) -> &mut [Stamp] {
+    pub fn plane_mut(&mut self, class: Class, which: usize, headroom: &Headroom) -> &mut [Stamp] {
         let plane = &mut self.planes[class as usize][which];
         if plane.is_empty() {
             *plane = vec![Stamp::default(); PAGE_BYTES >> self.cell_shift].into();
+            headroom.take(size_of_val(&**plane));
         }
         plane
     }
@@ -72,16 +78,30 @@ impl Page {
         self.stored.get(offset..offset + bytes.len()) == Some(bytes)
     }
 
-    pub fn store(&mut self, offset: usize, bytes: &[u8]) {
+    pub fn store(&mut self, offset: usize, bytes: &[u8], headroom: &Headroom) {
         if self.stored.is_empty() {
+            headroom.take(PAGE_BYTES);
             self.stored = vec![0; PAGE_BYTES].into();
         }
         self.stored[offset..offset + bytes.len()].copy_from_slice(bytes);
     }
 
+    /// The memory of its stamps.
+    fn bytes(&self) -> usize {
+        let planes = self.planes.as_flattened().iter().map(|plane| size_of_val(&**plane));
+        let lists = self.displaced.values().flatten();
+        planes.chain(lists.map(|list| size_of::<Lists>() + size_of_val(&*list.runs))).sum()
+    }
+
     #[cold]
-    fn split(&mut self, cell_shift: u32) {
+    fn split(&mut self, cell_shift: u32, headroom: &Headroom) {
         let parts = 1 << (self.cell_shift - cell_shift);
+        if !headroom.take(parts * self.bytes()) {
+            self.displaced.clear();
+        }
+        for (cell, lists) in std::mem::take(&mut self.displaced) {
+            self.displaced.extend((0..parts).map(|part| (cell * parts + part, lists.clone())));
+        }
         for plane in self.planes.as_flattened_mut() {
             *plane = plane.iter().flat_map(|&stamp| std::iter::repeat_n(stamp, parts)).collect();
         }
@@ -91,7 +111,6 @@ impl Page {
     fn pack(&mut self) {
         let planes = self.planes.as_flattened_mut().iter_mut();
         self.packed = planes.map(|plane| pack(&std::mem::take(plane))).collect();
-        (self.packings, self.is_queued) = (self.packings + 1, false);
     }
 
     fn unpack(&mut self) {
@@ -111,28 +130,51 @@ pub struct Shadow {
 impl Shadow {
     /// The page of an address, with cells that fit accesses of this size from there.
     #[inline]
-    pub fn page(&mut self, address: Address, bytes: u64) -> &mut Page {
+    pub fn page(&mut self, address: Address, bytes: u64, headroom: &Headroom) -> &mut Page {
         let cell_shift = (address.offset | bytes).trailing_zeros().min(MAX_CELL_SHIFT);
         if self.recent.len() > RECENT_NARROW_PAGES {
             self.pack_oldest();
         }
-        let page = slot(&mut self.areas, address)
-            .get_or_insert_with(|| Box::new(Page { cell_shift, ..Page::default() }));
+        let page = slot(&mut self.areas, address).get_or_insert_with(|| {
+            headroom.take(size_of::<Page>());
+            Box::new(Page { cell_shift, ..Page::default() })
+        });
         if !page.is_queued && page.cell_shift.min(cell_shift) < WIDE_CELL_SHIFT {
             page.unpack();
+            headroom.take(page.bytes());
             page.is_queued = true;
             self.recent.extend((page.packings < MOST_PACKINGS).then_some(address));
         }
         if page.cell_shift > cell_shift {
-            page.split(cell_shift);
+            page.split(cell_shift, headroom);
         }
         page
     }
 
     #[cold]
     fn pack_oldest(&mut self) {
-        if let Some(oldest) = self.recent.pop_front() {
-            slot(&mut self.areas, oldest).iter_mut().for_each(|page| page.pack());
+        if let Some(oldest) = self.recent.pop_front()
+            && let Some(page) = slot(&mut self.areas, oldest)
+        {
+            page.pack();
+            (page.packings, page.is_queued) = (page.packings + 1, false);
+        }
+    }
+
+    pub fn pages(&mut self) -> impl Iterator<Item = &mut Box<Page>> {
+        self.areas.iter_mut().flatten().flatten()
+    }
+
+    pub fn for_each_stamp(&mut self, mut visit: impl FnMut(&mut Stamp)) {
+        for page in self.pages() {
+            let was_packed = !page.packed.is_empty();
+            page.unpack();
+            page.planes.as_flattened_mut().iter_mut().flatten().for_each(&mut visit);
+            let runs = page.displaced.values_mut().flatten().flat_map(|list| &mut list.runs);
+            runs.for_each(|run| visit(&mut run.first));
+            if was_packed {
+                page.pack();
+            }
         }
     }
 }

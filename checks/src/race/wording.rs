@@ -1,9 +1,11 @@
 //! Words for a race.
 
 use refcl_builtins::types::AddressSpace;
+use refcl_ir::Inst;
 
-use super::{KernelFacts, Manner, Race, RaceKey, Scope};
+use super::{Gap, KernelFacts, Manner, Race, RaceKey, Scope};
 use crate::describe::Describer;
+use crate::lanes::Item;
 use crate::{Finding, Kind};
 
 pub fn describe(describer: &Describer, facts: &KernelFacts, key: RaceKey, race: &Race) -> Finding {
@@ -43,6 +45,17 @@ pub fn describe(describer: &Describer, facts: &KernelFacts, key: RaceKey, race: 
         finding.related.extend(describer.note(other_site, remark));
     }
     Finding { same_value: key.same_value, ..finding }
+}
+
+pub fn describe_gap(describer: &Describer, inst: Inst, gap: Gap, item: Item) -> Finding {
+    let cause = match gap {
+        Gap::Accesses => "the launch has too many earlier accesses to compare it with",
+        Gap::Releases => "the launch has too many releases and acquires to follow",
+    };
+    let message =
+        format!("{} makes an access that is not checked for races: {cause}", describer.item(item));
+    let site = describer.function.insts[inst].site;
+    describer.finding(Kind::Unchecked, site, message, "check a smaller launch of the kernel")
 }
 
 fn verb(manner: Manner) -> &'static str {

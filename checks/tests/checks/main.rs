@@ -4,6 +4,7 @@
 mod commands;
 mod messages;
 mod mutants;
+mod race_limits;
 mod race_oracle;
 mod reports;
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use refcl_checks::Region;
 use refcl_interp::View;
 
 use super::MemoryObject;
@@ -69,7 +70,7 @@ impl Rectangle {
             .saturating_add(slices.saturating_mul(self.slice_pitch))
     }
 
-    pub(super) fn has_gaps(self) -> bool {
+    fn has_gaps(self) -> bool {
         self.end() - self.offset != self.extent.iter().product::<usize>()
     }
 
@@ -121,6 +122,11 @@ impl Block {
         self.view.part(offset, self.rectangle.end() - offset).expect("a block is in bounds")
     }
 
+    pub(super) fn region(&self) -> Region {
+        let start = self.view.host_pointer().addr() + self.rectangle.offset;
+        Region::new(start, self.rectangle.extent, self.rectangle.pitches())
+    }
+
     pub(super) fn check_apart(&self, other: &Self) -> Result<()> {
         match self.overlaps(other) {
             true => Err(Status::MemCopyOverlap.because("the source and the destination overlap")),
@@ -128,21 +134,8 @@ impl Block {
         }
     }
 
-    /// Walks the rows of both in the order of their addresses.
     fn overlaps(&self, other: &Self) -> bool {
-        let addresses = |block: &Self| {
-            let (base, rectangle) = (block.view.host_pointer().addr(), block.rectangle);
-            Rectangle { offset: base + rectangle.offset, ..rectangle }
-        };
-        let (first, second) = (addresses(self), addresses(other));
-        if first.end() <= second.offset || second.end() <= first.offset {
-            return false;
-        }
-        let mut others = second.rows().peekable();
-        first.rows().any(|row| {
-            while others.next_if(|&other| other + second.extent[0] <= row).is_some() {}
-            others.peek().is_some_and(|&other| other < row + first.extent[0])
-        })
+        self.region().shared_bytes(&other.region()) > 0
     }
 
     /// `source` must have the same extent.

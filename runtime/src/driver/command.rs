@@ -13,10 +13,11 @@ const SMALL_TRANSFER_BYTES: usize = 16 << 10;
 pub struct Command(pub(super) Action);
 
 pub(super) enum Action {
-    /// Unmaps and migrations, which only have to take their turn.
+    /// A migration, for one, which only has to take its turn.
     Nothing,
-    /// Moves nothing either, as the host and the device share the bytes.
+    /// This and an unmap move nothing either, as the host and the device share the bytes.
     Map(Mapping),
+    Unmap(Mapping),
     Marker,
     Barrier,
     Copy {
@@ -46,6 +47,10 @@ impl Command {
         Self(Action::Map(mapping))
     }
 
+    pub(super) fn unmap(mapping: Mapping) -> Self {
+        Self(Action::Unmap(mapping))
+    }
+
     /// A read or a write of the host's memory. The blocks must have the same extent.
     pub fn transfer(from: Block, to: Block) -> Self {
         Self(Action::Copy { from, to })
@@ -70,7 +75,8 @@ impl Command {
     /// Whether the thread that enqueues it should run it, if nothing has to come first.
     pub(super) fn suits_caller(&self, blocking: bool) -> bool {
         match &self.0 {
-            Action::Nothing | Action::Map(_) | Action::Marker | Action::Barrier => true,
+            Action::Nothing | Action::Marker | Action::Barrier => true,
+            Action::Map(_) | Action::Unmap(_) => true,
             Action::Copy { to: block, .. } | Action::Fill { block, .. } => {
                 blocking || block.bytes() <= SMALL_TRANSFER_BYTES
             }
@@ -104,7 +110,8 @@ impl Command {
 
     fn perform(self, context: &Context, pending: Option<PendingLaunch>) -> Result<()> {
         match self.0 {
-            Action::Nothing | Action::Map(_) | Action::Marker | Action::Barrier => {}
+            Action::Nothing | Action::Marker | Action::Barrier => {}
+            Action::Map(_) | Action::Unmap(_) => {}
             Action::Copy { from, to } => to.copy_from(&from),
             Action::Fill { block, pattern } => block.fill(&pattern),
             Action::Launch { ref invocation, .. } => {

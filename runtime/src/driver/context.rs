@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use refcl_checks::CommandOrder;
 use refcl_interp::{STORAGE_ALIGNMENT, View};
 
+use super::mapping::Mappings;
 use super::{Attachment, Destructors, DeviceObject};
 use crate::{Device, Error, Profile, Result, Status, ensure};
 
@@ -25,6 +26,8 @@ pub struct Context {
     pub devices: Vec<Arc<DeviceObject>>,
     pub(super) host: Box<dyn Host>,
     pub(super) order: CommandOrder,
+    /// With checks on, the maps of each coarse-grained shared allocation, by its address.
+    pub(super) coarse_grained: Mutex<BTreeMap<usize, Mappings>>,
     bytes_in_use: Arc<AtomicU64>,
     /// By host address.
     shared: Mutex<BTreeMap<usize, (View, Reservation)>>,
@@ -52,6 +55,7 @@ impl Context {
             devices: (0..devices.len()).filter(is_first).map(|it| devices[it].clone()).collect(),
             host: Box::new(host),
             order: CommandOrder::default(),
+            coarse_grained: Mutex::default(),
             bytes_in_use: Arc::default(),
             shared: Mutex::default(),
             attachment: Attachment::new(),

@@ -260,12 +260,15 @@ impl Event {
     fn run(self: &Arc<Self>) {
         let pending = self.state.lock().pending.take();
         let command = self.state.lock().command.take().expect("a command runs once");
-        if self.wait_list_failed.load(Ordering::Relaxed) {
+        let is_cancelled = self.wait_list_failed.load(Ordering::Relaxed);
+        match HostChecks::of(self.context.device()) {
+            Some(checks) if is_cancelled => checks.cancelled(&command, &self.past, &self.context),
+            Some(checks) => checks.command_starts(&command, &self.past, &self.context),
+            None => {}
+        }
+        if is_cancelled {
             drop((pending, command));
             return self.advance(Progress(Status::ExecStatusErrorForEventsInWaitList.code()));
-        }
-        if let Some(checks) = HostChecks::of(self.context.device()) {
-            checks.command_starts(&command, &self.past, &self.context.order);
         }
         self.advance(Progress::RUNNING);
         let result = catch_unwind(AssertUnwindSafe(|| command.run(&self.context, pending)));

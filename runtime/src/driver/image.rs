@@ -74,6 +74,12 @@ impl ImageShape {
 
     /// Where the pixels of `region` lie in host memory that has these row and slice pitches.
     pub fn host_rectangle(&self, region: [usize; 3], pitches: [usize; 2]) -> Result<Rectangle> {
+        let has_slices = self.pitches[1] != 0;
+        ensure!(
+            has_slices || pitches[1] == 0,
+            InvalidValue,
+            "the slice pitch must be zero for a 1D or 2D image"
+        );
         let packed = packed_layout(self.layout.kind, self.layout.format, region)?;
         Ok(Self::new(packed, pitches)?.whole())
     }

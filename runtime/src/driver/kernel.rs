@@ -165,9 +165,7 @@ impl KernelObject {
     /// A launch with the arguments as they are now.
     pub fn launch(&self, queue: &Queue, range: Range) -> Result<Command> {
         let (invocation, memory) = self.invocation(queue, range)?;
-        let command = Command(Action::Launch { invocation, memory });
-        HostChecks::of(self.kernel.device()).inspect(|checks| checks.launch_enqueued(&command));
-        Ok(command)
+        Ok(Command(Action::Launch { invocation, memory }))
     }
 
     fn invocation(&self, queue: &Queue, range: Range) -> Result<(Invocation, MemoryArguments)> {

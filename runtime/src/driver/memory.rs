@@ -1,13 +1,14 @@
 //! Memory objects, and those of them that are buffers. The host and the device share one copy of
 //! the bytes, so mapping and migrating move nothing.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use refcl_checks::UseHistory;
+use refcl_checks::{RegionMap, UseHistory};
 use refcl_interp::{Argument as Value, STORAGE_ALIGNMENT, View};
 
 use super::context::Reservation;
+use super::mapping::Mappings;
 use super::{Attachment, Block, Context, Destructors, ImageShape, MemoryFlags, Rectangle};
 use crate::{Argument, Buffer, Image, Result, Status, ensure};
 
@@ -24,18 +25,12 @@ pub struct MemoryObject {
     pub context: Arc<Context>,
     contents: Buffer,
     _reservation: Option<Reservation>,
-    /// The host address of each map that has not been undone.
-    mappings: Mutex<Vec<usize>>,
-    /// Kept by the object that has no parent, for all that share its bytes.
+    pub(super) mappings: Mutex<Mappings>,
+    /// The regions that are mapped for writing, each with the object that it was mapped through.
+    /// This and `uses` are kept by the object that has no parent, for all that share its bytes.
+    pub(super) write_mapped: Mutex<RegionMap<Weak<Self>>>,
     pub(super) uses: UseHistory,
     pub(super) attachment: Attachment,
-}
-
-/// A block of a memory object that the host asks to use directly.
-#[derive(Clone)]
-pub struct Mapping {
-    pub block: Block,
-    pub writes: bool,
 }
 
 /// Where a new object's bytes come from.
@@ -72,6 +67,7 @@ impl MemoryObject {
             contents: Buffer { view, permission: flags.permission() },
             _reservation: reservation,
             mappings: Mutex::default(),
+            write_mapped: Mutex::default(),
             uses: UseHistory::default(),
             attachment: Attachment::new(),
         }))
@@ -149,28 +145,6 @@ impl MemoryObject {
     pub fn buffer_block(self: &Arc<Self>, rectangle: Rectangle) -> Result<Block> {
         self.check_is_buffer()?;
         Block::of(self, rectangle)
-    }
-
-    /// Records a map of one of this object's blocks, and gives its bytes.
-    pub fn map(&self, mapping: &Mapping) -> View {
-        let span = mapping.block.span();
-        self.root().uses.map(mapping.memory_use());
-        self.mappings.lock().push(span.host_pointer().addr());
-        span
-    }
-
-    pub fn unmap(&self, address: usize) -> Result<()> {
-        let mut mappings = self.mappings.lock();
-        let index = mappings.iter().rposition(|&mapped| mapped == address).ok_or_else(|| {
-            Status::InvalidValue.because(format!("the object is not mapped at {address:#x}"))
-        })?;
-        mappings.swap_remove(index);
-        self.root().uses.unmap(address);
-        Ok(())
-    }
-
-    pub fn map_count(&self) -> usize {
-        self.mappings.lock().len()
     }
 
     pub(super) fn argument(&self) -> Argument {

@@ -1,12 +1,14 @@
 //! Reports the host program's mistakes, when checks are on.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use refcl_checks::{CommandOrder, Finding, Kind, MemoryUse, Past};
-use refcl_interp::View;
+use refcl_checks::{Finding, How, Kind, MemoryUse, Past, Region, UseHistory};
+use refcl_interp::{Argument, View};
 
 use super::command::Action;
-use super::{Block, Command, Mapping, MemoryObject, Object};
+use super::{Block, Command, Context, Mapping, MemoryObject, Object};
+use crate::execute::Invocation;
 use crate::{Device, Error, Status};
 
 #[derive(Clone, Copy)]
@@ -52,14 +54,16 @@ impl<'a> HostChecks<'a> {
         }));
     }
 
-    pub(super) fn launch_enqueued(self, launch: &Command) {
-        let uses = uses_of(launch).into_iter();
-        self.publish(uses.filter_map(|(memory, used)| memory.root().uses.check_unmapped(&used)));
+    pub(super) fn command_starts(self, command: &Command, past: &Past, context: &Context) {
+        self.publish(context.order.start(past, uses_of(command, context)));
     }
 
-    pub(super) fn command_starts(self, command: &Command, past: &Past, order: &CommandOrder) {
-        let uses = uses_of(command).into_iter().map(|(memory, used)| (&memory.root().uses, used));
-        self.publish(order.start(past, uses));
+    /// A command that fails without running uses no memory.
+    pub(super) fn cancelled(self, command: &Command, past: &Past, context: &Context) {
+        if let Action::Map(mapping) = &command.0 {
+            mapping.command.cancel();
+        }
+        context.order.start(past, Vec::new());
     }
 }
 
@@ -68,50 +72,60 @@ fn api_name(status: Status) -> String {
     format!("CL_{}", heck::AsShoutySnakeCase(format!("{status:?}")))
 }
 
-fn uses_of(command: &Command) -> Vec<(&MemoryObject, MemoryUse)> {
-    fn of_block<'a>(
-        block: &'a Block,
-        writes: bool,
-        name: &str,
-    ) -> Option<(&'a MemoryObject, MemoryUse)> {
-        Some((block.owner.as_deref()?, block_use(block, writes, name)))
-    }
+/// With the history of its memory object, or none for host and shared virtual memory.
+type Use<'a> = (Option<&'a UseHistory>, MemoryUse);
+
+fn uses_of<'a>(command: &'a Command, context: &Context) -> Vec<Use<'a>> {
+    let of_mapping = |Mapping { block, writes, .. }: &'a Mapping, how| {
+        let (history, used) = block_use(block, *writes, how, "a map command");
+        // Fine-grained memory may be used while it is mapped.
+        let counts =
+            history.is_some() || context.is_coarse_grained(block.span().host_pointer().addr());
+        Vec::from_iter(counts.then_some((history, used)))
+    };
     match &command.0 {
         Action::Copy { from, to } => {
-            let name = match (&from.owner, &to.owner) {
-                (Some(_), None) => "a read command",
-                (None, Some(_)) => "a write command",
-                _ => "a copy command",
+            let (name, reading, writing) = match (&from.owner, &to.owner) {
+                (Some(_), None) => ("a read command", How::Wholly, How::ForHost),
+                (None, Some(_)) => ("a write command", How::ForHost, How::Wholly),
+                _ => ("a copy command", How::Wholly, How::Wholly),
             };
-            of_block(from, false, name).into_iter().chain(of_block(to, true, name)).collect()
+            vec![block_use(from, false, reading, name), block_use(to, true, writing, name)]
         }
-        Action::Fill { block, .. } => Vec::from_iter(of_block(block, true, "a fill command")),
-        Action::Map(mapping) => {
-            Vec::from_iter(mapping.block.owner.as_deref().map(|it| (it, mapping.memory_use())))
-        }
+        Action::Fill { block, .. } => vec![block_use(block, true, How::Wholly, "a fill command")],
+        Action::Map(mapping) => of_mapping(mapping, How::Maps(mapping.command.clone())),
+        Action::Unmap(mapping) => of_mapping(mapping, How::Unmaps(mapping.command.clone())),
         Action::Launch { invocation, memory } => {
-            let (kernel, prepared) = (&invocation.kernel, invocation.kernel.with_checks());
-            let argument_use = |index: usize, view: &View| {
-                let writes = prepared.as_ref().ok()?.instrumentation.may_write(index)?;
-                let (name, parameter) = (kernel.name(), &kernel.info().parameters[index].name);
-                let user = format!("kernel '{name}' (through '{parameter}')");
-                Some(MemoryUse { kernel: Some(name.into()), ..MemoryUse::new(view, writes, user) })
-            };
-            let uses =
-                memory.iter().map(|(index, it)| Some((&**it, argument_use(*index, it.view())?)));
-            uses.flatten().collect()
+            let indices = 0..invocation.arguments.len();
+            indices.filter_map(|index| argument_use(invocation, memory, index)).collect()
         }
         Action::Nothing | Action::Marker | Action::Barrier | Action::Host(_) => Vec::new(),
     }
 }
 
-fn block_use(block: &Block, writes: bool, name: &str) -> MemoryUse {
-    let has_gaps = block.rectangle.has_gaps();
-    MemoryUse { has_gaps, ..MemoryUse::new(&block.span(), writes, name.into()) }
+fn history_of(memory: &MemoryObject) -> Option<&UseHistory> {
+    let root = memory.root();
+    root.shared_allocation().is_none().then_some(&root.uses)
 }
 
-impl Mapping {
-    pub(super) fn memory_use(&self) -> MemoryUse {
-        block_use(&self.block, self.writes, "a map command")
-    }
+fn block_use<'a>(block: &'a Block, writes: bool, how: How, name: &str) -> Use<'a> {
+    let used = MemoryUse { region: block.region(), writes, how, user: name.into(), kernel: None };
+    (block.owner.as_deref().and_then(history_of), used)
+}
+
+fn argument_use<'a>(
+    Invocation { kernel, arguments, .. }: &Invocation,
+    memory: &'a [(usize, Arc<MemoryObject>)],
+    index: usize,
+) -> Option<Use<'a>> {
+    let whole = |view: &View| Region::linear(view.host_pointer().addr(), view.len());
+    let (history, region, how) = match (memory.iter().find(|it| it.0 == index), &arguments[index]) {
+        (Some((_, object)), _) => (history_of(object), whole(object.view()), How::Wholly),
+        (None, Argument::Buffer { view, .. }) => (None, whole(view), How::Partly),
+        _ => return None,
+    };
+    let writes = kernel.with_checks().ok()?.instrumentation.may_write(index)?;
+    let (name, parameter) = (kernel.name(), &kernel.info().parameters[index].name);
+    let user = format!("kernel '{name}' (through '{parameter}')");
+    Some((history, MemoryUse { region, writes, how, user, kernel: Some(name.into()) }))
 }

@@ -10,7 +10,7 @@ use refcl_checks::Past;
 use super::command::Action;
 use super::event::Dependency;
 use super::worker::Worker;
-use super::{Attachment, Command, Context, DeviceObject, Event};
+use super::{Attachment, Command, Context, DeviceObject, Event, HostChecks};
 use crate::Result;
 
 bitflags::bitflags! {
@@ -81,7 +81,9 @@ impl Queue {
         let mut backlog = self.backlog.lock();
         let number = backlog.next_number;
         let event = Event::of_command(self.clone(), number, command_type, command);
-        event.past.include(&self.context.order.host);
+        if HostChecks::of(self.context.device()).is_some() {
+            self.context.order.enqueue(&event.past);
+        }
         event.past.include(if awaits_all { &backlog.settled } else { &backlog.settled_barriers });
         if awaits_all && !is_in_order {
             for (_, earlier) in backlog.pending.range(backlog.awaiting_all..) {

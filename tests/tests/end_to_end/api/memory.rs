@@ -24,6 +24,51 @@ fn a_rectangle_may_be_copied_between_the_rows_of_its_own_buffer() {
 }
 
 #[test]
+fn a_copy_within_one_buffer_cannot_change_either_pitch() {
+    let context = context();
+    let (queue, buffer) = (context.queue_handle(), new_buffer(&context, 0, 256));
+    let copy_with = |[row, slice]: [usize; 2]| {
+        let corners = [[0, 0, 0], [128, 0, 0], [2, 2, 2]];
+        let [from, to, region] = corners.each_ref().map(|it| it.as_ptr());
+        enqueue!(clEnqueueCopyBufferRect(
+            queue, buffer, buffer, from, to, region, 4, 16, row, slice
+        ))
+    };
+    assert_eq!([[4, 16], [8, 16], [4, 32]].map(copy_with), [0, CL_INVALID_VALUE, CL_INVALID_VALUE]);
+}
+
+#[test]
+fn bytes_can_be_mapped_for_writing_only_once_at_a_time() {
+    let context = context();
+    let (queue, buffer) = (context.queue_handle(), new_buffer(&context, 0, 256));
+    let region = &mut [128usize, 128];
+    let part = make!(clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, erased(region)));
+    let map = |memory, flags, offset| {
+        make!(clEnqueueMapBuffer(queue, memory, CL_TRUE, flags, offset, 8, 0, null(), null_mut()))
+    };
+    let first = map(buffer, CL_MAP_WRITE, 124).unwrap();
+    assert_eq!(map(buffer, CL_MAP_WRITE_INVALIDATE_REGION, 117), Err(CL_INVALID_OPERATION));
+    assert_eq!(map(part.unwrap(), CL_MAP_WRITE, 0), Err(CL_INVALID_OPERATION));
+    assert!(map(buffer, CL_MAP_WRITE, 116).is_ok());
+    assert!([0, 0].into_iter().all(|offset| map(buffer, CL_MAP_READ, offset).is_ok()));
+    assert_eq!(enqueue!(clEnqueueUnmapMemObject(queue, buffer, first)), CL_SUCCESS);
+    assert!(map(part.unwrap(), CL_MAP_WRITE, 0).is_ok());
+}
+
+#[test]
+fn a_flat_image_takes_no_slice_pitch() {
+    let (context, mut pixels) = (context(), [0u8; 4]);
+    let format =
+        cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_UNORM_INT8 };
+    let image = make!(clCreateImage2D(context.handle(), 0, &raw const format, 2, 2, 0, null_mut()))
+        .unwrap();
+    let (queue, to, corners) = (context.queue_handle(), erased(&mut pixels), [[0; 3], [2, 2, 1]]);
+    let [origin, region] = corners.each_ref().map(|it| it.as_ptr());
+    let read = |pitch| enqueue!(clEnqueueReadImage(queue, image, 1, origin, region, 0, pitch, to));
+    assert_eq!([0, 4].map(read), [CL_SUCCESS, CL_INVALID_VALUE]);
+}
+
+#[test]
 fn a_sub_buffer_inherits_its_parents_limits() {
     let context = context();
     let parent = new_buffer(&context, CL_MEM_READ_ONLY | CL_MEM_HOST_WRITE_ONLY, 256);

@@ -1,0 +1,214 @@
+//! The uses of one piece of memory that a later command could still conflict with.
+//!
+//! A use is dropped only when nothing can be missed by that: when every command to come follows it,
+//! or when a later use stands for it. That one follows it and conflicts with all that it does, so a
+//! command that is not after the first is not after the second either.
+
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
+
+use super::{How, MapCommand, MemoryUse, Region, RegionMap};
+use crate::clock::{Clock, Link};
+use crate::finding::counted;
+use crate::headroom::Headroom;
+use crate::{Finding, Kind};
+
+const LEAST_USES_TO_TIDY: usize = 64;
+/// More than a record takes, with its text and its share of the tables.
+const RECORD_BYTES: usize = 1024;
+
+/// The uses of one memory object and of those that share its bytes, or of the host's memory.
+#[derive(Debug, Default)]
+pub struct UseHistory(Mutex<Tables>);
+
+#[derive(Debug, Default)]
+struct Tables {
+    /// A search leaves out the classes that cannot conflict, such as 100,000 other reads.
+    by_class: BTreeMap<Class, Table>,
+    /// The records that the last tidying left, and those that were added since.
+    kept: usize,
+    added: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Class {
+    /// Whether it is a mapping whose unmap has not started.
+    is_open: bool,
+    writes: bool,
+    is_partial: bool,
+}
+
+#[derive(Debug, Default)]
+struct Table {
+    /// Each under the command that ends it, or under its map command while it is open.
+    records: RegionMap<BTreeMap<Link, Box<Record>>>,
+    /// All those commands. One that follows them needs no search, which is the usual case.
+    commands: Clock,
+}
+
+#[derive(Debug)]
+struct Record {
+    used: MemoryUse,
+    /// For a mapping.
+    map_command: Option<Link>,
+}
+
+impl UseHistory {
+    /// Checks and records a use by `command`, which follows `past`. `noun` names the memory.
+    pub(super) fn add(
+        &self,
+        used: MemoryUse,
+        command: Link,
+        past: &Clock,
+        noun: &str,
+    ) -> Option<Finding> {
+        let mut tables = self.0.lock();
+        if let How::Unmaps(map) = &used.how {
+            return tables.unmap(map, &used, command, past);
+        }
+        let finding = tables.check(&used, past, noun);
+        let map_command = match &used.how {
+            How::Maps(map) if map.0.set(Some(command)).is_err() => return finding,
+            How::Maps(_) => Some(command),
+            _ => None,
+        };
+        tables.insert(Class::of(&used), command, Box::new(Record { used, map_command }));
+        finding
+    }
+
+    /// Each time that the records have doubled, drops those that all commands to come follow. If
+    /// the rest have no room to double again, drops them too, and says so.
+    pub(super) fn tidy(&self, past_of_all_to_come: impl FnOnce() -> Clock) -> Option<Finding> {
+        let mut tables = self.0.lock();
+        if tables.added < tables.kept.max(LEAST_USES_TO_TIDY) {
+            return None;
+        }
+        let (past, mut kept) = (past_of_all_to_come(), 0);
+        for (class, table) in &mut tables.by_class {
+            table.records.retain(|records| {
+                records.retain(|&command, _| class.is_open || !past.knows(command));
+                kept += records.len();
+                !records.is_empty()
+            });
+        }
+        (tables.kept, tables.added) = (kept, 0);
+        let headroom = Headroom::default();
+        if !headroom.take(kept * RECORD_BYTES) {
+            *tables = Tables::default();
+        }
+        headroom.finding(None, "conflicts with earlier commands")
+    }
+
+    /// Drops the uses of memory that is being freed, whose address may be given out again.
+    pub fn forget(&self, region: Region) {
+        self.0.lock().by_class.values_mut().for_each(|table| table.records.remove_covered(region));
+    }
+}
+
+impl Class {
+    fn of(MemoryUse { writes, how, .. }: &MemoryUse) -> Self {
+        let (is_open, is_partial) = (matches!(how, How::Maps(_)), matches!(how, How::Partly));
+        Self { is_open, writes: *writes, is_partial }
+    }
+}
+
+impl Tables {
+    fn check(&mut self, new: &MemoryUse, past: &Clock, noun: &str) -> Option<Finding> {
+        let own = Class::of(new);
+        for (class, table) in &mut self.by_class {
+            let can_conflict =
+                (own.writes || class.writes) && !(own.is_partial && class.is_partial);
+            if !can_conflict || !class.is_open && past.includes(&table.commands) {
+                continue;
+            }
+            let is_sure = |old: &Region| {
+                (!own.is_partial || old.covers(&new.region))
+                    && (!class.is_partial || new.region.covers(old))
+            };
+            let overlapping = table.records.overlapping(new.region).filter(|(old, _)| is_sure(old));
+            for (&command, old) in overlapping.flat_map(|(_, records)| records) {
+                let is_over = !class.is_open && past.knows(command);
+                let is_mapped = old.map_command.is_some_and(|map| past.knows(map));
+                match new.how {
+                    _ if is_over => {}
+                    How::ForHost if is_mapped => {}
+                    _ if is_mapped => return Some(still_mapped(&old.used, new)),
+                    _ => return Some(unordered_commands(&old.used, new, noun)),
+                }
+            }
+            // It follows all that it covers, and stands for them in later searches.
+            if own.writes && matches!(new.how, How::Wholly) {
+                table.records.remove_covered(new.region);
+            }
+        }
+        None
+    }
+
+    fn insert(&mut self, class: Class, command: Link, record: Box<Record>) {
+        let table = self.by_class.entry(class).or_default();
+        let records = table.records.entry(record.used.region);
+        if !class.is_open {
+            let earlier_in_chain = Link { position: 0, ..command }..command;
+            records.extract_if(earlier_in_chain, |_, _| true).for_each(drop);
+            table.commands.learn(command);
+        }
+        records.insert(command, record);
+        self.added += 1;
+    }
+
+    /// Ends a mapping. A command that started during it has found it already.
+    fn unmap(
+        &mut self,
+        map: &MapCommand,
+        used: &MemoryUse,
+        command: Link,
+        past: &Clock,
+    ) -> Option<Finding> {
+        if map.cancel() {
+            return Some(unmap_before_map());
+        }
+        let (map_command, closed) = ((*map.0.get()?)?, Class::of(used));
+        let open = &mut self.by_class.get_mut(&Class { is_open: true, ..closed })?.records;
+        let record = open.entry(used.region).remove(&map_command);
+        if open.entry(used.region).is_empty() {
+            open.remove(used.region);
+        }
+        self.insert(closed, command, record?);
+        (!past.knows(map_command)).then(unmap_before_map)
+    }
+}
+
+const HOW_TO_ORDER: &str =
+    "put one command's event in the other's wait list, or call clFinish between them";
+
+fn action(used: &MemoryUse) -> String {
+    format!("{} {}", used.user, if used.writes { "writes" } else { "reads" })
+}
+
+fn still_mapped(mapping: &MemoryUse, used: &MemoryUse) -> Finding {
+    let purpose = if mapping.writes { "writing" } else { "reading" };
+    let message = format!("{} memory that is still mapped for {purpose}", action(used));
+    let help = "unmap the memory, and make this command wait for the unmap";
+    Finding::on_host(Kind::MappedBuffer, used.kernel.as_deref(), message, help)
+}
+
+fn unmap_before_map() -> Finding {
+    let message = "a map command and the unmap that undoes it run in no defined order".into();
+    Finding::on_host(Kind::UnorderedCommands, None, message, HOW_TO_ORDER)
+}
+
+fn unordered_commands(one: &MemoryUse, other: &MemoryUse, noun: &str) -> Finding {
+    // Which of them ran first is chance, and must not show.
+    let mut uses = [one, other];
+    uses.sort_by_key(|used| (!used.writes, &used.user));
+    let [first, second] = uses;
+    let message = format!(
+        "{} and {} the same {} of {noun}, in no defined order",
+        action(first),
+        action(second),
+        counted(first.region.shared_bytes(&second.region) as u64, "byte"),
+    );
+    let kernel = first.kernel.as_deref().or(second.kernel.as_deref());
+    Finding::on_host(Kind::UnorderedCommands, kernel, message, HOW_TO_ORDER)
+}

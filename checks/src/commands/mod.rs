@@ -1,0 +1,120 @@
+//! Finds commands that use the same memory with nothing to order them, and commands that use memory
+//! while it is mapped.
+//!
+//! This is race detection by vector clocks, as in Djit+ (Pozniansky and Schuster, 2003), with
+//! commands for threads. Each command has a [`Past`]: the commands that the program has made sure
+//! are finished before it starts. As it starts, it is compared with the [`UseHistory`] of its
+//! memory, and a conflicting use that is not in its past is a fault. Whichever of two unordered
+//! commands starts second finds the other, so the order that they happened to run in does not count.
+//!
+//! A mapping is one long use, from its map command to its unmap. A command that conflicts with it
+//! must come before the first or after the second, and it does not matter when it was enqueued.
+
+mod history;
+mod region;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+pub use history::UseHistory;
+use parking_lot::Mutex;
+pub use region::{Region, RegionMap};
+
+use crate::Finding;
+use crate::clock::{Chains, Clock, Link};
+
+/// The commands that are sure to have finished by some point.
+#[derive(Debug, Default)]
+pub struct Past {
+    clock: Mutex<Clock>,
+    /// If it is a command's, its key in [`CommandOrder::waiting`].
+    ticket: OnceLock<u64>,
+}
+
+impl Past {
+    pub fn include(&self, other: &Self) {
+        let other = other.clock.lock().clone();
+        self.clock.lock().join(&other);
+    }
+}
+
+/// The order among the commands of one context.
+#[derive(Debug, Default)]
+pub struct CommandOrder {
+    /// What any thread of the host program has waited for.
+    pub host: Past,
+    /// The uses of the host's own memory and of shared virtual memory.
+    pub host_memory: UseHistory,
+    chains: Mutex<Chains>,
+    /// For each command that has not started, the oldest first, the host's past at its enqueueing.
+    waiting: Mutex<BTreeMap<u64, Clock>>,
+}
+
+impl CommandOrder {
+    /// Puts a new command after all that the host has waited for.
+    pub fn enqueue(&self, past: &Past) {
+        let mut waiting = self.waiting.lock();
+        let ticket = *past.ticket.get_or_init(|| waiting.keys().next_back().map_or(0, |it| it + 1));
+        let host = self.host.clock.lock().clone();
+        past.clock.lock().join(&host);
+        waiting.insert(ticket, host);
+    }
+
+    /// Checks a command that follows all of `past`, and adds the command itself to that. A use has
+    /// the history of its memory object, or none if it is of [`Self::host_memory`].
+    pub fn start(&self, past: &Past, uses: Vec<(Option<&UseHistory>, MemoryUse)>) -> Vec<Finding> {
+        let mut clock = past.clock.lock().clone();
+        let link = self.chains.lock().extend(&mut clock);
+        let mut findings = Vec::new();
+        for (history, used) in uses {
+            let noun = history.map_or("host or shared virtual memory", |_| "a memory object");
+            let history = history.unwrap_or(&self.host_memory);
+            findings.extend(history.add(used, link, &clock, noun));
+            findings.extend(history.tidy(|| self.past_of_all_to_come()));
+        }
+        *past.clock.lock() = clock;
+        past.ticket.get().map(|ticket| self.waiting.lock().remove(ticket));
+        findings
+    }
+
+    /// The commands that come before all that are yet to be checked. The host's past only grows,
+    /// so it is what the host knew when it enqueued the oldest of those.
+    fn past_of_all_to_come(&self) -> Clock {
+        self.waiting.lock().values().next().cloned().unwrap_or_default()
+    }
+}
+
+/// What one command does with one region of memory.
+#[derive(Clone, Debug)]
+pub struct MemoryUse {
+    pub region: Region,
+    pub writes: bool,
+    pub how: How,
+    /// The command, as a message calls it.
+    pub user: String,
+    pub kernel: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum How {
+    Wholly,
+    /// It uses some part of the region, as a kernel does of a shared allocation. That is sure to
+    /// conflict only with a use of all of it.
+    Partly,
+    /// It is the host's side of a read or a write, which may be a mapped pointer.
+    ForHost,
+    Maps(MapCommand),
+    Unmaps(MapCommand),
+}
+
+/// Ties an unmap to its map. It is set once: by the map as it starts, or to none if that is not to
+/// begin a mapping.
+#[derive(Clone, Debug, Default)]
+pub struct MapCommand(Arc<OnceLock<Option<Link>>>);
+
+impl MapCommand {
+    /// Keeps the map from beginning a mapping. False if it is too late for that.
+    pub fn cancel(&self) -> bool {
+        self.0.set(None).is_ok()
+    }
+}

@@ -1,0 +1,414 @@
+//! Compares an access with the earlier ones that its cells of the shadow remember, and adds it.
+//!
+//! A cell keeps two accesses of each class: the two work-items that are farthest apart among those
+//! that nothing later has superseded. Barriers order whole sub-groups and work-groups, so an access
+//! that they do not order after all of those is not ordered after one of these two. Where atomic
+//! operations order accesses too, the others are kept as well: see [`super::displaced`].
+
+use std::collections::hash_map::Entry;
+use std::ops::Range;
+
+use refcl_interp::AllocationId;
+use refcl_ir::Inst;
+use rustc_hash::FxHashMap;
+
+use super::areas::Address;
+use super::displaced::{Allowance, Displaced, Lists, Run};
+use super::event::Class;
+use super::history::{Event, History, Stamp};
+use super::log::Access;
+use super::releases::Releases;
+use super::scope::Circle;
+use super::shadow::{PAGE_BYTES, Page, Shadow};
+use super::{BatchOrder, Manner, Order, Scope, Setting};
+use crate::lanes::Item;
+use crate::tally::Sighting;
+
+/// What was not kept, so that an access could not be judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gap {
+    Accesses,
+    Releases,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RaceKey {
+    pub earlier: Inst,
+    pub later: Inst,
+    pub same_value: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Side {
+    pub item: Item,
+    pub manner: Manner,
+    pub allocation: AllocationId,
+}
+
+pub struct Race {
+    pub earlier: Side,
+    pub later: Side,
+    pub distance: Scope,
+    /// Where the two meet in the later one's allocation.
+    pub offset: u64,
+    pub bytes: u64,
+}
+
+/// The races of one replay.
+#[derive(Default)]
+pub struct Found {
+    /// Each with the serial number of the last access that was counted for it.
+    pub races: FxHashMap<RaceKey, (Sighting<Race>, u64)>,
+    serial: u64,
+}
+
+/// Lanes whose accesses follow each other in memory.
+pub struct Stretch {
+    pub lanes: Range<usize>,
+    pub address: Address,
+    /// Of the same byte as `address`, but in the allocation.
+    pub offset: u64,
+    pub bytes: u64,
+}
+
+impl Stretch {
+    /// Splits off its first lanes.
+    fn take(&mut self, count: usize) -> Self {
+        let count = count.min(self.lanes.len());
+        let front = Self { lanes: self.lanes.start..self.lanes.start + count, ..*self };
+        self.lanes.start += count;
+        self.address.offset += count as u64 * self.bytes;
+        self.offset += count as u64 * self.bytes;
+        front
+    }
+
+    pub fn singles(mut self) -> impl Iterator<Item = Self> {
+        self.lanes.clone().map(move |_| self.take(1))
+    }
+}
+
+/// The access that is being checked, and the lane of it that is.
+pub struct Current<'a> {
+    event: Event,
+    first_stamp: Stamp,
+    stored: &'a [u8],
+    /// Whether it takes the place of earlier atomic writes, ordered or not. Kernels for 1.x read
+    /// from a counter that they are the last to touch it, and then reset it with a plain write.
+    supersedes_atomics: bool,
+    lane: usize,
+    sub_group: Range<usize>,
+    work_group: Range<usize>,
+}
+
+impl<'a> Current<'a> {
+    pub fn new(event: Event, first_stamp: Stamp, access: &Access, stored: &'a [u8]) -> Self {
+        let supersedes_atomics = access
+            .signal
+            .is_some_and(|signal| signal.order == Order::Legacy && signal.reads && signal.writes);
+        let (sub_group, work_group) = (0..0, 0..0);
+        Self { event, first_stamp, stored, supersedes_atomics, lane: 0, sub_group, work_group }
+    }
+}
+
+pub struct Checker<'a, 'log> {
+    pub history: &'a History,
+    pub releases: &'a Releases,
+    pub batch: &'a BatchOrder,
+    pub setting: &'a Setting<'a>,
+    pub current: &'a mut Current<'log>,
+    pub allowance: &'a mut Allowance,
+    pub found: &'a mut Found,
+}
+
+impl Checker<'_, '_> {
+    #[inline]
+    pub fn check(&mut self, shadow: &mut Shadow, mut stretch: Stretch) {
+        let headroom = &self.setting.headroom;
+        while !stretch.lanes.is_empty() && !headroom.ran_out() {
+            let room = PAGE_BYTES - stretch.address.offset as usize % PAGE_BYTES;
+            let fitting = if stretch.lanes.len() == 1 { 1 } else { room / stretch.bytes as usize };
+            let part = stretch.take(fitting.max(1));
+            if part.lanes.len() == 1
+                || !self.take_over(shadow.page(part.address, part.bytes, headroom), &part)
+            {
+                part.singles().for_each(|single| self.check_lane(shadow, single));
+            }
+        }
+    }
+
+    /// The quick way for a stretch in one page: if each lane has one cell, which no other lane has
+    /// touched, stamps them all. Otherwise does nothing.
+    fn take_over(&self, page: &mut Page, stretch: &Stretch) -> bool {
+        if 1 << page.cell_shift() != stretch.bytes || !page.displaced.is_empty() {
+            return false;
+        }
+        let Current { event, first_stamp, stored, .. } = *self.current;
+        let (class, lanes) = (event.manner.class(), &stretch.lanes);
+        let start = stretch.address.offset as usize % PAGE_BYTES;
+        let cells = start >> page.cell_shift()..(start >> page.cell_shift()) + lanes.len();
+        let (oldest, own_batch) = (self.history.oldest_stamp(), self.history.batch_stamp());
+        if self.setting.facts.mixes_scopes && event.manner.atomic_scope().is_some() {
+            return false;
+        }
+        let is_free = |stamps: &[Stamp]| {
+            (lanes.start as u32..).zip(stamps).fold(true, |free, (lane, &stamp)| {
+                let is_none = (stamp < oldest) & (stamp != Stamp::FORGOTTEN);
+                free & (is_none | (stamp >= own_batch) & (stamp.lane() as u32 == lane))
+            })
+        };
+        let matters = |other: &Class| *other == class || other.writes() || class.writes();
+        let mut planes =
+            Class::ALL.into_iter().filter(matters).flat_map(|other| page.planes(other));
+        if !planes.all(|plane| plane.get(cells.clone()).is_none_or(is_free)) {
+            return false;
+        }
+
+        let headroom = &self.setting.headroom;
+        let stamps = page.plane_mut(class, 0, headroom)[cells.clone()].iter_mut();
+        stamps.zip(lanes.clone()).for_each(|(stamp, lane)| *stamp = first_stamp.with_lane(lane));
+        let bytes = stretch.bytes as usize;
+        if !stored.is_empty() {
+            page.store(start, &stored[lanes.start * bytes..lanes.end * bytes], headroom);
+        }
+        // The write stands for its lane's reads, and a plane of single bytes is worth freeing.
+        if class == Class::Write && bytes == 1 {
+            page.erase(Class::Read, cells);
+        }
+        true
+    }
+
+    fn check_lane(&mut self, shadow: &mut Shadow, single: Stretch) {
+        let lane = single.lanes.start;
+        self.found.serial += 1;
+        self.current.lane = lane;
+        if !self.current.sub_group.contains(&lane) {
+            self.current.sub_group = self.batch.team(lane, Scope::SubGroup, self.setting);
+            self.current.work_group = self.batch.team(lane, Scope::WorkGroup, self.setting);
+        }
+        let bytes = single.bytes as usize;
+        let stored = self.current.stored.get(lane * bytes..(lane + 1) * bytes);
+        let (mut done, headroom) = (0, &self.setting.headroom);
+        while done < bytes && !headroom.ran_out() {
+            let address = Address { offset: single.address.offset + done as u64, ..single.address };
+            let page = shadow.page(address, single.bytes | single.address.offset, headroom);
+            let (start, width) = (address.offset as usize % PAGE_BYTES, 1 << page.cell_shift());
+            let stored = stored.map(|stored| &stored[done..done + width]);
+            self.check_cell(page, start, single.offset + done as u64, stored);
+            self.stamp_cell(page, start >> page.cell_shift());
+            if let Some(stored) = stored {
+                page.store(start, stored, headroom);
+            }
+            done += width;
+        }
+    }
+
+    /// How far the work-item of a past access is from the current one, or None if that access
+    /// happens before this one.
+    #[inline]
+    fn unordered(&self, stamp: Stamp) -> Option<Scope> {
+        if stamp < self.history.oldest_stamp() {
+            return None;
+        }
+        let Current { event, lane, sub_group, work_group, .. } = &*self.current;
+        let in_batch = stamp >= self.history.batch_stamp()
+            || self.history.event(stamp).first_group == event.first_group;
+        let [sub_group_barrier, work_group_barrier] = self.batch.barriers(*lane);
+        let (distance, ordered_until) = match stamp.lane() {
+            other if !in_batch || !work_group.contains(&other) => (Scope::Device, 0),
+            other if other == *lane => return None,
+            other if sub_group.contains(&other) => (Scope::SubGroup, sub_group_barrier),
+            _ => (Scope::WorkGroup, work_group_barrier),
+        };
+        let is_by_barrier = ordered_until > 0 && self.history.time(stamp) < ordered_until;
+        (!is_by_barrier && !self.is_acquired(stamp, &Scope::WITHIN_GROUP)).then_some(distance)
+    }
+
+    /// Whether the current work-item has acquired what one of these scopes around a past access had
+    /// done by then.
+    #[inline]
+    fn is_acquired(&self, stamp: Stamp, scopes: &[Scope]) -> bool {
+        self.batch.acquired(self.current.lane).is_some_and(|known| {
+            scopes.iter().any(|&scope| {
+                let circle = Circle::around(self.item(stamp), scope, self.setting.sub_group_size);
+                self.releases.covers(known, circle, self.history.time(stamp))
+            })
+        })
+    }
+
+    fn item(&self, stamp: Stamp) -> Item {
+        self.history.event(stamp).item(stamp.lane())
+    }
+
+    fn current_item(&self) -> Item {
+        self.current.event.item(self.current.lane)
+    }
+
+    fn check_cell(&mut self, page: &Page, start: usize, offset: u64, stored: Option<&[u8]>) {
+        let (manner, cell) = (self.current.event.manner, start >> page.cell_shift());
+        let (bytes, mut has_race) = (1 << page.cell_shift(), false);
+        for class in Class::ALL.into_iter().filter(|class| class.writes() || manner.writes()) {
+            for &stamp in page.planes(class).iter().filter_map(|plane| plane.get(cell)) {
+                if stamp == Stamp::FORGOTTEN {
+                    self.report_gap(Gap::Accesses);
+                } else if let Some(distance) = self.races_with(stamp) {
+                    let same_value = self.history.event(stamp).manner == Manner::Store
+                        && stored.is_some_and(|stored| page.holds(start, stored));
+                    self.report(stamp, distance, offset, bytes, same_value);
+                    has_race = true;
+                }
+            }
+        }
+        if !has_race
+            && !page.displaced.is_empty()
+            && let Some((stamp, distance)) = self.search_displaced(page, cell)
+        {
+            self.report(stamp, distance, offset, bytes, false);
+        }
+    }
+
+    /// The distance to a past access, if it races with the current one.
+    #[inline]
+    fn races_with(&self, stamp: Stamp) -> Option<Scope> {
+        let manner = self.current.event.manner;
+        self.unordered(stamp).filter(|&far| self.history.event(stamp).manner.conflicts(manner, far))
+    }
+
+    /// Finds a race with an access that the cell's own stamps do not stand for.
+    fn search_displaced(&mut self, page: &Page, cell: usize) -> Option<(Stamp, Scope)> {
+        let Setting { facts, sub_group_size, .. } = *self.setting;
+        if self.batch.acquired(self.current.lane).is_none() && !facts.mixes_scopes {
+            return None;
+        }
+        self.allowance.steps += Allowance::STEPS_PER_ACCESS;
+        let (item, manner) = (self.current_item(), self.current.event.manner);
+        let [_, barrier] = self.batch.barriers(self.current.lane);
+        let may_conflict = |list: &&Displaced| {
+            let farthest = list.spread.max(Scope::between(list.first, item, sub_group_size));
+            list.manner.conflicts(manner, farthest)
+        };
+        for run in page.displaced.get(&cell)?.iter().filter(may_conflict).flat_map(|it| &it.runs) {
+            if run.first == Stamp::FORGOTTEN || self.allowance.steps <= run.lanes as usize {
+                self.report_gap(Gap::Accesses);
+                return None;
+            }
+            self.allowance.steps -= 1;
+            let is_before_barrier =
+                self.item(run.first).group == item.group && self.history.time(run.first) < barrier;
+            if is_before_barrier || self.is_acquired(run.first, &[Scope::WorkGroup]) {
+                continue;
+            }
+            self.allowance.steps -= run.lanes as usize;
+            if let Some(race) = run.stamps().find_map(|it| Some((it, self.races_with(it)?))) {
+                return Some(race);
+            }
+        }
+        None
+    }
+
+    fn stamp_cell(&mut self, page: &mut Page, cell: usize) {
+        let class = self.current.event.manner.class();
+        if self.current.supersedes_atomics {
+            page.erase(class, cell..cell + 1);
+        }
+        let own = self.current.first_stamp.with_lane(self.current.lane);
+        let [first, second] = page.stamps(class, cell);
+        let which = match self.unordered(first) {
+            _ if first == Stamp::FORGOTTEN => Some(1),
+            None => Some(0),
+            _ if second == Stamp::FORGOTTEN => Some(0),
+            // If the two are not equally far from here, they are already the farthest apart.
+            Some(distance) if self.unordered(second).is_some_and(|other| other != distance) => None,
+            Some(_) => Some(1),
+        };
+        let replaced = which.map(|which| {
+            std::mem::replace(&mut page.plane_mut(class, which, &self.setting.headroom)[cell], own)
+        });
+        if self.setting.facts.keeps_displaced {
+            self.drop_superseded(page, cell);
+            match replaced {
+                _ if class == Class::Write => {}
+                None => self.displace(page, cell, own),
+                Some(old) if !self.stands_for(old) => self.displace(page, cell, old),
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// Whether all that races with a past access of the same class races with the current one too.
+    fn stands_for(&self, stamp: Stamp) -> bool {
+        stamp < self.history.oldest_stamp()
+            || self.current.event.manner.stands_for(self.history.event(stamp).manner)
+                && self.unordered(stamp).is_none()
+    }
+
+    fn drop_superseded(&mut self, page: &mut Page, cell: usize) {
+        let class = self.current.event.manner.class();
+        if (class == Class::Write || self.current.supersedes_atomics)
+            && let Some(mut lists) = page.displaced.remove(&cell)
+        {
+            lists.retain(|list| {
+                let stays = class != Class::Write && list.manner.class() != class;
+                self.allowance.runs += if stays { 0 } else { list.runs.len() };
+                stays
+            });
+            page.displaced.extend((!lists.is_empty()).then_some((cell, lists)));
+        }
+    }
+
+    fn displace(&mut self, page: &mut Page, cell: usize, stamp: Stamp) {
+        let Setting { ref headroom, sub_group_size, .. } = *self.setting;
+        let (item, manner) = (self.item(stamp), self.history.event(stamp).manner);
+        let lists = page.displaced.entry(cell).or_default();
+        let index = lists.iter().position(|list| list.manner == manner).unwrap_or_else(|| {
+            headroom.take(4 * size_of::<Lists>());
+            lists.push(Displaced {
+                manner,
+                first: item,
+                spread: Scope::WorkItem,
+                runs: Vec::new(),
+            });
+            lists.len() - 1
+        });
+        let list = &mut lists[index];
+        list.spread = list.spread.max(Scope::between(list.first, item, sub_group_size));
+        if headroom.take_slot::<Run>(list.runs.len(), list.runs.capacity())
+            && list.add(stamp, item, self.allowance.runs > 0)
+        {
+            self.allowance.runs = self.allowance.runs.saturating_sub(1);
+            self.allowance.is_used = true;
+        }
+    }
+
+    #[cold]
+    fn report_gap(&self, gap: Gap) {
+        let sighting = Sighting { item: self.current_item(), count: 1, detail: () };
+        self.setting.gaps.add((self.current.event.inst, gap), sighting);
+    }
+
+    #[cold]
+    fn report(&mut self, stamp: Stamp, distance: Scope, offset: u64, bytes: u64, same_value: bool) {
+        if self.batch.acquired(self.current.lane).is_some_and(|known| known.is_incomplete) {
+            return self.report_gap(Gap::Releases);
+        }
+        let (earlier, later) = (self.history.event(stamp), &self.current.event);
+        let side = |event: &Event, lane| Side {
+            item: event.item(lane),
+            manner: event.manner,
+            allocation: event.allocation,
+        };
+        let key = RaceKey { earlier: earlier.inst, later: later.inst, same_value };
+        let (earlier, later) = (side(earlier, stamp.lane()), side(later, self.current.lane));
+        let detail = Race { earlier, later, distance, offset, bytes };
+        let new = Sighting { item: later.item, count: 1, detail };
+        let serial = self.found.serial;
+        match self.found.races.entry(key) {
+            Entry::Vacant(entry) => _ = entry.insert((new, serial)),
+            Entry::Occupied(entry) => {
+                let (sighting, counted) = entry.into_mut();
+                if std::mem::replace(counted, serial) != serial {
+                    sighting.absorb(new);
+                }
+            }
+        }
+    }
+}
