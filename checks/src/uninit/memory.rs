@@ -2,6 +2,8 @@
 //!
 //! Most variables are soon wholly defined, and a count of the undefined bytes then makes every
 //! access free. Private bytes are laid out lane beside lane, since lanes tend to use the same index.
+//!
+//! Once memory has run short, every variable counts as defined, which can invent no fault.
 
 use std::ops::Range;
 
@@ -9,6 +11,7 @@ use refcl_builtins::types::AddressSpace;
 use refcl_interp::{Allocation, BatchShape, Mask, MemoryAccess, Offsets};
 
 use super::Cause;
+use crate::headroom::Headroom;
 use crate::lanes::for_each_run;
 use crate::layout::{Coverage, Layout};
 
@@ -36,15 +39,19 @@ pub struct Start {
 
 impl Start {
     /// A temporary has no layout, and starts defined: the compiler fills it before any use.
-    pub fn new(allocation: &Allocation, layout: Option<Layout>) -> Self {
-        let size = allocation.size as usize;
-        let period: Vec<u8> = layout.map_or(vec![0], |layout| {
-            let is_padding = |offset| layout.coverage(offset) == Coverage::Padding;
-            let offsets = 0..layout.period().min(allocation.size).max(1);
-            offsets.map(|offset| if is_padding(offset) { 0 } else { u8::MAX }).collect()
-        });
-        let mut bits = period.repeat(size.div_ceil(period.len()));
-        bits.truncate(size);
+    pub fn new(allocation: &Allocation, layout: Option<Layout>, headroom: &Headroom) -> Self {
+        let mut bits = headroom.filled(0, allocation.size as usize);
+        if let Some(layout) = layout {
+            let mut done = (layout.period().max(1) as usize).min(bits.len());
+            for (offset, bits) in (0..).zip(&mut bits[..done]) {
+                *bits = if layout.coverage(offset) == Coverage::Padding { 0 } else { u8::MAX };
+            }
+            while done < bits.len() {
+                let count = done.min(bits.len() - done);
+                bits.copy_within(..count, done);
+                done += count;
+            }
+        }
         let (cause, is_local) =
             (Cause::new(Some(allocation.origin)), allocation.space == AddressSpace::Local);
         Self { undefined_bytes: count_undefined(&bits), bits, cause, is_local }
@@ -68,6 +75,7 @@ struct Span {
 #[derive(Clone)]
 pub struct MemoryShadow<'a> {
     start: &'a Start,
+    headroom: &'a Headroom,
     shape: BatchShape,
     bits: Vec<u8>,
     undefined_bytes: usize,
@@ -76,17 +84,18 @@ pub struct MemoryShadow<'a> {
 }
 
 impl<'a> MemoryShadow<'a> {
-    pub fn new(start: &'a Start, shape: BatchShape) -> Self {
+    pub fn new(start: &'a Start, shape: BatchShape, headroom: &'a Headroom) -> Self {
         let copies = if start.is_local { shape.groups } else { shape.lanes() };
-        let bits = if start.is_local {
-            start.bits.repeat(copies)
+        let mut bits = headroom.filled(0, start.bits.len().saturating_mul(copies));
+        if start.is_local {
+            let groups = bits.chunks_mut(start.bits.len().max(1));
+            groups.for_each(|group| group.copy_from_slice(&start.bits));
         } else {
-            let mut bits = vec![0; start.bits.len() * copies];
             bits.chunks_mut(copies).zip(&start.bits).for_each(|(lanes, &bits)| lanes.fill(bits));
-            bits
-        };
+        }
         Self {
             start,
+            headroom,
             shape,
             bits,
             undefined_bytes: start.undefined_bytes * copies,
@@ -95,7 +104,7 @@ impl<'a> MemoryShadow<'a> {
     }
 
     pub fn is_defined(&self) -> bool {
-        self.undefined_bytes == 0
+        self.undefined_bytes == 0 || self.headroom.ran_out()
     }
 
     pub fn read(&self, access: &MemoryAccess) -> Vec<Taint> {
@@ -106,6 +115,11 @@ impl<'a> MemoryShadow<'a> {
         for_each_span(self.start, self.shape, access, |span| {
             let bits = &self.bits[span.indices.clone()];
             if bits.iter().fold(0, |any, bits| any | bits) == 0 {
+                return;
+            }
+            // The list doubles as it grows, and a copy passes it through two more.
+            let needed = taints.len() + bits.len();
+            if needed > taints.capacity() && !self.headroom.take(6 * needed * size_of::<Taint>()) {
                 return;
             }
             taints.extend(bits.iter().enumerate().filter(|(_, bits)| **bits != 0).map(
@@ -135,20 +149,25 @@ impl<'a> MemoryShadow<'a> {
 
     /// Makes one byte undefined, of an access that starts at `offset`.
     pub fn taint(&mut self, offset: u64, taint: &Taint) {
+        if self.causes.is_empty() {
+            self.causes = self.headroom.filled(self.start.cause, self.bits.len());
+        }
+        if self.headroom.ran_out() {
+            return;
+        }
         let offset = offset as usize + taint.byte;
         let index = match self.start.is_local {
             true => taint.lane / self.shape.group_size * self.start.bits.len() + offset,
             false => offset * self.shape.lanes() + taint.lane,
         };
         self.fill(index..index + 1, taint.bits);
-        self.causes.resize(self.bits.len(), self.start.cause);
         self.causes[index] = taint.cause;
     }
 
     /// Puts some lanes' copies of a private variable back as they started.
     pub fn declare(&mut self, mask: &Mask) {
         let lanes = self.shape.lanes();
-        for run in mask.runs() {
+        for run in mask.runs().filter(|_| !self.headroom.ran_out()) {
             for (offset, &bits) in self.start.bits.iter().enumerate() {
                 let indices = offset * lanes + run.start..offset * lanes + run.end;
                 self.fill(indices.clone(), bits);

@@ -25,6 +25,7 @@ use refcl_interp::{
 use refcl_ir::{Inst, Op, Site, Slot};
 
 use crate::describe::Describer;
+use crate::headroom::Headroom;
 use crate::lanes::Item;
 use crate::layout::Coverage;
 use crate::live::Audience;
@@ -79,26 +80,30 @@ pub struct UninitCheck<'a> {
     /// For private and local memory.
     starts: SecondaryMap<AllocationId, Option<Start>>,
     slots: SecondaryMap<Slot, Option<AllocationId>>,
+    headroom: Headroom,
     tally: Tally<'a, (Site, Effect), Misuse>,
 }
 
 impl<'a> UninitCheck<'a> {
     pub fn new(probes: &'a Probes<Role>, audience: Audience<'a>) -> Self {
-        let describer = audience.describer;
+        let (describer, headroom) = (audience.describer, Headroom::default());
         let (mut starts, mut slots) = (SecondaryMap::new(), SecondaryMap::new());
         for (id, allocation) in &describer.launch.allocations {
             if allocation.view.is_none() && allocation.origin != Origin::Nowhere {
-                starts[id] = Some(Start::new(allocation, describer.layout(allocation.origin)));
+                starts[id] =
+                    Some(Start::new(allocation, describer.layout(allocation.origin), &headroom));
             }
             if let Origin::Slot(slot) = allocation.origin {
                 slots[slot] = Some(id);
             }
         }
-        Self { probes, describer, starts, slots, tally: Tally::new(audience, describe) }
+        Self { probes, describer, starts, slots, headroom, tally: Tally::new(audience, describe) }
     }
 
     pub fn findings(self) -> Vec<Finding> {
-        self.tally.findings()
+        let kernel = Some(&*self.describer.function.name);
+        let stopped = self.headroom.finding(kernel, "uninitialized values");
+        self.tally.findings().into_iter().chain(stopped).collect()
     }
 
     /// Whether a byte is sure to hold data, and so must be defined when it reaches global memory.
@@ -170,7 +175,11 @@ impl<'a> Batch<'a> {
     /// None for memory that is always defined.
     fn shadow(&mut self, allocation: AllocationId) -> Option<&mut MemoryShadow<'a>> {
         let (start, shape) = (self.check.starts[allocation].as_ref()?, self.shape);
-        Some(self.shadows[allocation].get_or_insert_with(|| MemoryShadow::new(start, shape)))
+        let headroom = &self.check.headroom;
+        Some(
+            self.shadows[allocation]
+                .get_or_insert_with(|| MemoryShadow::new(start, shape, headroom)),
+        )
     }
 
     fn read(&mut self, access: &MemoryAccess) {

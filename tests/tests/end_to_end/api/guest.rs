@@ -117,12 +117,91 @@ fn a_program_may_exit_while_a_kernel_runs() {
     assert!(finished.stdout.contains("left at status 1\n"), "{}", finished.stdout);
 }
 
+/// The size of the process's address space, and the part of it that is resident.
+fn pages() -> [usize; 2] {
+    let sizes = std::fs::read_to_string("/proc/self/statm").unwrap();
+    [0, 1].map(|field| sizes.split(' ').nth(field).unwrap().parse().unwrap())
+}
+
+/// Runs `source` under `--check` with 200 MiB of address space to spare, on a buffer of a word for
+/// each work-item. The last word must become 7, and the host must be left room.
+fn check_with_little_memory(source: &str, items: usize) -> String {
+    let finished = in_own_process(&[("REFCL_CHECK", "1"), ("REFCL_THREADS", "1")], || {
+        let context = context();
+        let (queue, buffer) = (context.queue_handle(), new_buffer(&context, 0, 4 * items));
+        let kernel = kernel(&context, source, &[buffer]);
+        let launch = |items: usize| {
+            let (kernel, global) = (kernel.handle(), &raw const items);
+            assert_eq!(enqueue!(clEnqueueNDRangeKernel(queue, kernel, 1, null(), global, &128)), 0);
+        };
+        // An empty launch prepares the kernel and starts the queue's thread.
+        launch(0);
+        ok!(clFinish(queue));
+        let most = (pages()[0] * 4096 + (200 << 20)) as u64;
+        // SAFETY: the limit is a valid value of its type.
+        let limited = unsafe {
+            libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: most, rlim_max: most })
+        };
+        assert_eq!(limited, 0);
+
+        launch(items);
+        let mut last = 0;
+        let (offset, to) = (4 * (items - 1), erased(&mut last));
+        assert_eq!(enqueue!(clEnqueueReadBuffer(queue, buffer, CL_TRUE, offset, 4, to)), 0);
+        assert_eq!(last, 7);
+        std::hint::black_box(vec![0u8; 48 << 20]);
+    });
+    finished.stderr
+}
+
+#[test]
+fn the_race_check_stops_when_memory_runs_short_and_keeps_its_findings() {
+    let source =
+        "kernel void k(global int *p) { size_t i = get_global_id(0); p[i == 1 ? 0 : i] += 7; }";
+    let stderr = check_with_little_memory(source, 24 << 20);
+    assert!(stderr.contains("[data-race]"), "{stderr}");
+    assert!(stderr.contains("check for data races in kernel 'k' stopped [unchecked]"), "{stderr}");
+}
+
+#[test]
+fn the_check_of_uninitialized_values_stops_when_memory_runs_short() {
+    let source = "kernel void k(global int *p) {
+        int i = get_global_id(0), unset, table[200000];
+        if (unset) table[0] = 0;
+        table[i] = 7;
+        table[i + 1] = unset;
+        p[i] = table[i + p[i]];
+    }";
+    let stderr = check_with_little_memory(source, 128);
+    assert!(stderr.contains("branches on an uninitialized value"), "{stderr}");
+    assert!(stderr.contains("uninitialized values in kernel 'k' stopped [unchecked]"), "{stderr}");
+}
+
+#[test]
+fn memory_stays_flat_over_many_independent_commands_under_the_checks() {
+    let finished = in_own_process(&[("REFCL_CHECK", "1")], || {
+        let context = context();
+        let queue = new_queue(&context, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+        let (buffer, mut host) = (new_buffer(&context, 0, 1 << 20), vec![0u8; 1 << 20]);
+        host.fill(1);
+        let mut churn = |rounds: std::ops::Range<usize>| {
+            for round in rounds {
+                for (offset, byte) in (round * 50..).zip(&mut host[round * 50..][..50]) {
+                    let to = erased(byte);
+                    assert_eq!(enqueue!(clEnqueueReadBuffer(queue, buffer, 0, offset, 1, to)), 0);
+                }
+                ok!(clFinish(queue));
+            }
+            pages()[1]
+        };
+        let (before, after) = (churn(0..200), churn(200..2000));
+        assert!(after < before + 256, "grew from {before} pages to {after}");
+    });
+    assert!(!finished.stderr.contains("error:"), "{}", finished.stderr);
+}
+
 /// Each round has a build, and a hundred buffers and launches. As many rounds again warm up.
 fn assert_flat_memory(rounds: usize) {
-    fn resident_pages() -> usize {
-        let sizes = std::fs::read_to_string("/proc/self/statm").unwrap();
-        sizes.split(' ').nth(1).unwrap().parse().unwrap()
-    }
     in_own_process(&[], || {
         let context = context();
         let (queue, out) = (context.queue_handle(), new_buffer(&context, 0, 4));
@@ -136,7 +215,7 @@ fn assert_flat_memory(rounds: usize) {
                 }
                 assert_eq!(read::<u32>(queue, out) as usize, round);
             }
-            resident_pages()
+            pages()[1]
         };
         let (before, after) = (churn(0), churn(rounds));
         assert!(after < before + 256, "grew from {before} pages to {after}");
