@@ -22,7 +22,7 @@ const LEAF_CHAINS: usize = 16;
 
 /// The place of one event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Link {
+pub struct EventId {
     pub chain: usize,
     /// From 1.
     pub position: u32,
@@ -40,7 +40,7 @@ impl Clock {
         self.0.is_none()
     }
 
-    pub fn knows(&self, Link { chain, position }: Link) -> bool {
+    pub fn knows(&self, EventId { chain, position }: EventId) -> bool {
         let mut next = self.0.as_ref();
         while let Some(node) = next.filter(|node| node.spans(chain)) {
             match &node.entries {
@@ -67,7 +67,7 @@ impl Clock {
         compared
     }
 
-    pub fn learn(&mut self, Link { chain, position }: Link) {
+    pub fn learn(&mut self, EventId { chain, position }: EventId) {
         let mut counts = [0; LEAF_CHAINS];
         counts[chain % LEAF_CHAINS] = position;
         self.join(&Self(Some(Node::new(chain, LEAF_CHAINS, Entries::Counts(counts)))));
@@ -86,16 +86,16 @@ impl Chains {
     }
 
     /// Adds to `clock` a new event, which follows all that the clock knows.
-    pub fn extend(&mut self, clock: &mut Clock) -> Link {
+    pub fn extend(&mut self, clock: &mut Clock) -> EventId {
         let known = clock.0.as_ref().and_then(|root| self.known_to_its_end(root));
         let chain = known.unwrap_or_else(|| {
             self.lengths.push(0);
             self.lengths.len() - 1
         });
         self.lengths[chain] += 1;
-        let link = Link { chain, position: self.lengths[chain] };
-        clock.learn(link);
-        link
+        let event = EventId { chain, position: self.lengths[chain] };
+        clock.learn(event);
+        event
     }
 
     /// A chain whose last event the node knows.
@@ -244,7 +244,7 @@ mod tests {
     #[test]
     fn a_clock_knows_the_events_that_lead_to_it_and_no_others() {
         let (mut random, mut chains) = (fastrand::Rng::with_seed(1), Chains::default());
-        let mut events: Vec<(Link, Clock, BTreeSet<usize>)> = Vec::new();
+        let mut events: Vec<(EventId, Clock, BTreeSet<usize>)> = Vec::new();
         for index in 0..1000 {
             let (mut clock, mut past) = (Clock::default(), BTreeSet::from([index]));
             for _ in 0..random.usize(..4).min(index) {
@@ -255,8 +255,11 @@ mod tests {
             events.push((chains.extend(&mut clock), clock, past));
         }
         for (_, clock, past) in &events {
-            for (index, (link, other, _)) in events.iter().enumerate() {
-                assert_eq!([clock.knows(*link), clock.includes(other)], [past.contains(&index); 2]);
+            for (index, (event, other, _)) in events.iter().enumerate() {
+                assert_eq!(
+                    [clock.knows(*event), clock.includes(other)],
+                    [past.contains(&index); 2]
+                );
             }
         }
     }

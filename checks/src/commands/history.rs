@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use parking_lot::Mutex;
 
 use super::{How, MapCommand, MemoryUse, Region, RegionMap};
-use crate::clock::{Clock, Link};
+use crate::clock::{Clock, EventId};
 use crate::finding::counted;
 use crate::headroom::Headroom;
 use crate::{Finding, Kind};
@@ -42,7 +42,7 @@ struct Class {
 #[derive(Debug, Default)]
 struct Table {
     /// Each under the command that ends it, or under its map command while it is open.
-    records: RegionMap<BTreeMap<Link, Box<Record>>>,
+    records: RegionMap<BTreeMap<EventId, Box<Record>>>,
     /// All those commands. One that follows them needs no search, which is the usual case.
     commands: Clock,
 }
@@ -51,7 +51,7 @@ struct Table {
 struct Record {
     used: MemoryUse,
     /// For a mapping.
-    map_command: Option<Link>,
+    map_command: Option<EventId>,
 }
 
 impl UseHistory {
@@ -59,7 +59,7 @@ impl UseHistory {
     pub(super) fn add(
         &self,
         used: MemoryUse,
-        command: Link,
+        command: EventId,
         past: &Clock,
         noun: &str,
     ) -> Option<Finding> {
@@ -145,11 +145,11 @@ impl Tables {
         None
     }
 
-    fn insert(&mut self, class: Class, command: Link, record: Box<Record>) {
+    fn insert(&mut self, class: Class, command: EventId, record: Box<Record>) {
         let table = self.by_class.entry(class).or_default();
         let records = table.records.entry(record.used.region);
         if !class.is_open {
-            let earlier_in_chain = Link { position: 0, ..command }..command;
+            let earlier_in_chain = EventId { position: 0, ..command }..command;
             records.extract_if(earlier_in_chain, |_, _| true).for_each(drop);
             table.commands.learn(command);
         }
@@ -162,7 +162,7 @@ impl Tables {
         &mut self,
         map: &MapCommand,
         used: &MemoryUse,
-        command: Link,
+        command: EventId,
         past: &Clock,
     ) -> Option<Finding> {
         if map.cancel() {

@@ -5,7 +5,7 @@
 //! commands for threads. Each command has a [`Past`]: the commands that the program has made sure
 //! are finished before it starts. As it starts, it is compared with the [`UseHistory`] of its
 //! memory, and a conflicting use that is not in its past is a fault. Whichever of two unordered
-//! commands starts second finds the other, so the order that they happened to run in does not count.
+//! commands starts second finds the other, so the order that they ran in does not count.
 //!
 //! A mapping is one long use, from its map command to its unmap. A command that conflicts with it
 //! must come before the first or after the second, and it does not matter when it was enqueued.
@@ -21,7 +21,7 @@ use parking_lot::Mutex;
 pub use region::{Region, RegionMap};
 
 use crate::Finding;
-use crate::clock::{Chains, Clock, Link};
+use crate::clock::{Chains, Clock, EventId};
 
 /// The commands that are sure to have finished by some point.
 #[derive(Debug, Default)]
@@ -64,12 +64,12 @@ impl CommandOrder {
     /// the history of its memory object, or none if it is of [`Self::host_memory`].
     pub fn start(&self, past: &Past, uses: Vec<(Option<&UseHistory>, MemoryUse)>) -> Vec<Finding> {
         let mut clock = past.clock.lock().clone();
-        let link = self.chains.lock().extend(&mut clock);
+        let event = self.chains.lock().extend(&mut clock);
         let mut findings = Vec::new();
         for (history, used) in uses {
             let noun = history.map_or("host or shared virtual memory", |_| "a memory object");
             let history = history.unwrap_or(&self.host_memory);
-            findings.extend(history.add(used, link, &clock, noun));
+            findings.extend(history.add(used, event, &clock, noun));
             findings.extend(history.tidy(|| self.past_of_all_to_come()));
         }
         *past.clock.lock() = clock;
@@ -110,7 +110,7 @@ pub enum How {
 /// Ties an unmap to its map. It is set once: by the map as it starts, or to none if that is not to
 /// begin a mapping.
 #[derive(Clone, Debug, Default)]
-pub struct MapCommand(Arc<OnceLock<Option<Link>>>);
+pub struct MapCommand(Arc<OnceLock<Option<EventId>>>);
 
 impl MapCommand {
     /// Keeps the map from beginning a mapping. False if it is too late for that.

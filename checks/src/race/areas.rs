@@ -1,5 +1,8 @@
-//! Decides which memory of a launch has a shadow. Allocations that overlap on the host share an
-//! area, and memory that nothing can write needs none.
+//! Decides which memory of a launch has a shadow, and where in it each allocation lies.
+//!
+//! An *area* is a range of memory with one shadow. Allocations that overlap on the host, such as a
+//! buffer and its sub-buffer, share an area, so that one byte has one address by either name.
+//! Memory that no code of the kernel can write has no area, since reads alone cannot race.
 
 use cranelift_entity::SecondaryMap;
 use refcl_builtins::atomic::FenceFlags;

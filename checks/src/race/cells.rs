@@ -12,15 +12,15 @@ use refcl_interp::AllocationId;
 use refcl_ir::Inst;
 use rustc_hash::FxHashMap;
 
+use super::access_kind::Class;
 use super::areas::Address;
 use super::displaced::{Allowance, Displaced, Lists, Run};
-use super::event::Class;
 use super::history::{Event, History, Stamp};
 use super::log::Access;
 use super::releases::Releases;
-use super::scope::Circle;
+use super::scope::ScopeInstance;
 use super::shadow::{PAGE_BYTES, Page, Shadow};
-use super::{BatchOrder, Manner, Order, Scope, Setting};
+use super::{AccessKind, BatchOrder, Order, RaceContext, Scope};
 use crate::lanes::Item;
 use crate::tally::Sighting;
 
@@ -41,7 +41,7 @@ pub struct RaceKey {
 #[derive(Clone, Copy)]
 pub struct Side {
     pub item: Item,
-    pub manner: Manner,
+    pub kind: AccessKind,
     pub allocation: AllocationId,
 }
 
@@ -63,7 +63,7 @@ pub struct Found {
 }
 
 /// Lanes whose accesses follow each other in memory.
-pub struct Stretch {
+pub struct LaneSpan {
     pub lanes: Range<usize>,
     pub address: Address,
     /// Of the same byte as `address`, but in the allocation.
@@ -71,7 +71,7 @@ pub struct Stretch {
     pub bytes: u64,
 }
 
-impl Stretch {
+impl LaneSpan {
     /// Splits off its first lanes.
     fn take(&mut self, count: usize) -> Self {
         let count = count.min(self.lanes.len());
@@ -103,8 +103,8 @@ pub struct Current<'a> {
 impl<'a> Current<'a> {
     pub fn new(event: Event, first_stamp: Stamp, access: &Access, stored: &'a [u8]) -> Self {
         let supersedes_atomics = access
-            .signal
-            .is_some_and(|signal| signal.order == Order::Legacy && signal.reads && signal.writes);
+            .sync
+            .is_some_and(|sync| sync.order == Order::Legacy && sync.reads && sync.writes);
         let (sub_group, work_group) = (0..0, 0..0);
         Self { event, first_stamp, stored, supersedes_atomics, lane: 0, sub_group, work_group }
     }
@@ -114,7 +114,7 @@ pub struct Checker<'a, 'log> {
     pub history: &'a History,
     pub releases: &'a Releases,
     pub batch: &'a BatchOrder,
-    pub setting: &'a Setting<'a>,
+    pub context: &'a RaceContext<'a>,
     pub current: &'a mut Current<'log>,
     pub allowance: &'a mut Allowance,
     pub found: &'a mut Found,
@@ -122,32 +122,32 @@ pub struct Checker<'a, 'log> {
 
 impl Checker<'_, '_> {
     #[inline]
-    pub fn check(&mut self, shadow: &mut Shadow, mut stretch: Stretch) {
-        let headroom = &self.setting.headroom;
-        while !stretch.lanes.is_empty() && !headroom.ran_out() {
-            let room = PAGE_BYTES - stretch.address.offset as usize % PAGE_BYTES;
-            let fitting = if stretch.lanes.len() == 1 { 1 } else { room / stretch.bytes as usize };
-            let part = stretch.take(fitting.max(1));
+    pub fn check(&mut self, shadow: &mut Shadow, mut span: LaneSpan) {
+        let headroom = &self.context.headroom;
+        while !span.lanes.is_empty() && !headroom.ran_out() {
+            let room = PAGE_BYTES - span.address.offset as usize % PAGE_BYTES;
+            let fitting = if span.lanes.len() == 1 { 1 } else { room / span.bytes as usize };
+            let part = span.take(fitting.max(1));
             if part.lanes.len() == 1
-                || !self.take_over(shadow.page(part.address, part.bytes, headroom), &part)
+                || !self.stamp_if_unshared(shadow.page(part.address, part.bytes, headroom), &part)
             {
                 part.singles().for_each(|single| self.check_lane(shadow, single));
             }
         }
     }
 
-    /// The quick way for a stretch in one page: if each lane has one cell, which no other lane has
+    /// The quick way for a span in one page: if each lane has one cell, which no other lane has
     /// touched, stamps them all. Otherwise does nothing.
-    fn take_over(&self, page: &mut Page, stretch: &Stretch) -> bool {
-        if 1 << page.cell_shift() != stretch.bytes || !page.displaced.is_empty() {
+    fn stamp_if_unshared(&self, page: &mut Page, span: &LaneSpan) -> bool {
+        if 1 << page.cell_shift() != span.bytes || !page.displaced.is_empty() {
             return false;
         }
         let Current { event, first_stamp, stored, .. } = *self.current;
-        let (class, lanes) = (event.manner.class(), &stretch.lanes);
-        let start = stretch.address.offset as usize % PAGE_BYTES;
+        let (class, lanes) = (event.kind.class(), &span.lanes);
+        let start = span.address.offset as usize % PAGE_BYTES;
         let cells = start >> page.cell_shift()..(start >> page.cell_shift()) + lanes.len();
         let (oldest, own_batch) = (self.history.oldest_stamp(), self.history.batch_stamp());
-        if self.setting.facts.mixes_scopes && event.manner.atomic_scope().is_some() {
+        if self.context.facts.mixes_scopes && event.kind.atomic_scope().is_some() {
             return false;
         }
         let is_free = |stamps: &[Stamp]| {
@@ -157,37 +157,37 @@ impl Checker<'_, '_> {
             })
         };
         let matters = |other: &Class| *other == class || other.writes() || class.writes();
-        let mut planes =
-            Class::ALL.into_iter().filter(matters).flat_map(|other| page.planes(other));
-        if !planes.all(|plane| plane.get(cells.clone()).is_none_or(is_free)) {
+        let mut arrays =
+            Class::ALL.into_iter().filter(matters).flat_map(|other| page.arrays(other));
+        if !arrays.all(|array| array.get(cells.clone()).is_none_or(is_free)) {
             return false;
         }
 
-        let headroom = &self.setting.headroom;
-        let stamps = page.plane_mut(class, 0, headroom)[cells.clone()].iter_mut();
+        let headroom = &self.context.headroom;
+        let stamps = page.array_mut(class, 0, headroom)[cells.clone()].iter_mut();
         stamps.zip(lanes.clone()).for_each(|(stamp, lane)| *stamp = first_stamp.with_lane(lane));
-        let bytes = stretch.bytes as usize;
+        let bytes = span.bytes as usize;
         if !stored.is_empty() {
             page.store(start, &stored[lanes.start * bytes..lanes.end * bytes], headroom);
         }
-        // The write stands for its lane's reads, and a plane of single bytes is worth freeing.
+        // The write stands for its lane's reads, and an array of single bytes is worth freeing.
         if class == Class::Write && bytes == 1 {
             page.erase(Class::Read, cells);
         }
         true
     }
 
-    fn check_lane(&mut self, shadow: &mut Shadow, single: Stretch) {
+    fn check_lane(&mut self, shadow: &mut Shadow, single: LaneSpan) {
         let lane = single.lanes.start;
         self.found.serial += 1;
         self.current.lane = lane;
         if !self.current.sub_group.contains(&lane) {
-            self.current.sub_group = self.batch.team(lane, Scope::SubGroup, self.setting);
-            self.current.work_group = self.batch.team(lane, Scope::WorkGroup, self.setting);
+            self.current.sub_group = self.batch.team(lane, Scope::SubGroup, self.context);
+            self.current.work_group = self.batch.team(lane, Scope::WorkGroup, self.context);
         }
         let bytes = single.bytes as usize;
         let stored = self.current.stored.get(lane * bytes..(lane + 1) * bytes);
-        let (mut done, headroom) = (0, &self.setting.headroom);
+        let (mut done, headroom) = (0, &self.context.headroom);
         while done < bytes && !headroom.ran_out() {
             let address = Address { offset: single.address.offset + done as u64, ..single.address };
             let page = shadow.page(address, single.bytes | single.address.offset, headroom);
@@ -229,8 +229,9 @@ impl Checker<'_, '_> {
     fn is_acquired(&self, stamp: Stamp, scopes: &[Scope]) -> bool {
         self.batch.acquired(self.current.lane).is_some_and(|known| {
             scopes.iter().any(|&scope| {
-                let circle = Circle::around(self.item(stamp), scope, self.setting.sub_group_size);
-                self.releases.covers(known, circle, self.history.time(stamp))
+                let instance =
+                    ScopeInstance::around(self.item(stamp), scope, self.context.sub_group_size);
+                self.releases.covers(known, instance, self.history.time(stamp))
             })
         })
     }
@@ -244,14 +245,14 @@ impl Checker<'_, '_> {
     }
 
     fn check_cell(&mut self, page: &Page, start: usize, offset: u64, stored: Option<&[u8]>) {
-        let (manner, cell) = (self.current.event.manner, start >> page.cell_shift());
+        let (kind, cell) = (self.current.event.kind, start >> page.cell_shift());
         let (bytes, mut has_race) = (1 << page.cell_shift(), false);
-        for class in Class::ALL.into_iter().filter(|class| class.writes() || manner.writes()) {
-            for &stamp in page.planes(class).iter().filter_map(|plane| plane.get(cell)) {
+        for class in Class::ALL.into_iter().filter(|class| class.writes() || kind.writes()) {
+            for &stamp in page.arrays(class).iter().filter_map(|array| array.get(cell)) {
                 if stamp == Stamp::FORGOTTEN {
                     self.report_gap(Gap::Accesses);
                 } else if let Some(distance) = self.races_with(stamp) {
-                    let same_value = self.history.event(stamp).manner == Manner::Store
+                    let same_value = self.history.event(stamp).kind == AccessKind::Store
                         && stored.is_some_and(|stored| page.holds(start, stored));
                     self.report(stamp, distance, offset, bytes, same_value);
                     has_race = true;
@@ -269,22 +270,22 @@ impl Checker<'_, '_> {
     /// The distance to a past access, if it races with the current one.
     #[inline]
     fn races_with(&self, stamp: Stamp) -> Option<Scope> {
-        let manner = self.current.event.manner;
-        self.unordered(stamp).filter(|&far| self.history.event(stamp).manner.conflicts(manner, far))
+        let kind = self.current.event.kind;
+        self.unordered(stamp).filter(|&far| self.history.event(stamp).kind.conflicts(kind, far))
     }
 
     /// Finds a race with an access that the cell's own stamps do not stand for.
     fn search_displaced(&mut self, page: &Page, cell: usize) -> Option<(Stamp, Scope)> {
-        let Setting { facts, sub_group_size, .. } = *self.setting;
+        let RaceContext { facts, sub_group_size, .. } = *self.context;
         if self.batch.acquired(self.current.lane).is_none() && !facts.mixes_scopes {
             return None;
         }
         self.allowance.steps += Allowance::STEPS_PER_ACCESS;
-        let (item, manner) = (self.current_item(), self.current.event.manner);
+        let (item, kind) = (self.current_item(), self.current.event.kind);
         let [_, barrier] = self.batch.barriers(self.current.lane);
         let may_conflict = |list: &&Displaced| {
             let farthest = list.spread.max(Scope::between(list.first, item, sub_group_size));
-            list.manner.conflicts(manner, farthest)
+            list.kind.conflicts(kind, farthest)
         };
         for run in page.displaced.get(&cell)?.iter().filter(may_conflict).flat_map(|it| &it.runs) {
             if run.first == Stamp::FORGOTTEN || self.allowance.steps <= run.lanes as usize {
@@ -306,7 +307,7 @@ impl Checker<'_, '_> {
     }
 
     fn stamp_cell(&mut self, page: &mut Page, cell: usize) {
-        let class = self.current.event.manner.class();
+        let class = self.current.event.kind.class();
         if self.current.supersedes_atomics {
             page.erase(class, cell..cell + 1);
         }
@@ -321,9 +322,9 @@ impl Checker<'_, '_> {
             Some(_) => Some(1),
         };
         let replaced = which.map(|which| {
-            std::mem::replace(&mut page.plane_mut(class, which, &self.setting.headroom)[cell], own)
+            std::mem::replace(&mut page.array_mut(class, which, &self.context.headroom)[cell], own)
         });
-        if self.setting.facts.keeps_displaced {
+        if self.context.facts.keeps_displaced {
             self.drop_superseded(page, cell);
             match replaced {
                 _ if class == Class::Write => {}
@@ -337,17 +338,17 @@ impl Checker<'_, '_> {
     /// Whether all that races with a past access of the same class races with the current one too.
     fn stands_for(&self, stamp: Stamp) -> bool {
         stamp < self.history.oldest_stamp()
-            || self.current.event.manner.stands_for(self.history.event(stamp).manner)
+            || self.current.event.kind.stands_for(self.history.event(stamp).kind)
                 && self.unordered(stamp).is_none()
     }
 
     fn drop_superseded(&mut self, page: &mut Page, cell: usize) {
-        let class = self.current.event.manner.class();
+        let class = self.current.event.kind.class();
         if (class == Class::Write || self.current.supersedes_atomics)
             && let Some(mut lists) = page.displaced.remove(&cell)
         {
             lists.retain(|list| {
-                let stays = class != Class::Write && list.manner.class() != class;
+                let stays = class != Class::Write && list.kind.class() != class;
                 self.allowance.runs += if stays { 0 } else { list.runs.len() };
                 stays
             });
@@ -356,17 +357,12 @@ impl Checker<'_, '_> {
     }
 
     fn displace(&mut self, page: &mut Page, cell: usize, stamp: Stamp) {
-        let Setting { ref headroom, sub_group_size, .. } = *self.setting;
-        let (item, manner) = (self.item(stamp), self.history.event(stamp).manner);
+        let RaceContext { ref headroom, sub_group_size, .. } = *self.context;
+        let (item, kind) = (self.item(stamp), self.history.event(stamp).kind);
         let lists = page.displaced.entry(cell).or_default();
-        let index = lists.iter().position(|list| list.manner == manner).unwrap_or_else(|| {
+        let index = lists.iter().position(|list| list.kind == kind).unwrap_or_else(|| {
             headroom.take(4 * size_of::<Lists>());
-            lists.push(Displaced {
-                manner,
-                first: item,
-                spread: Scope::WorkItem,
-                runs: Vec::new(),
-            });
+            lists.push(Displaced { kind, first: item, spread: Scope::WorkItem, runs: Vec::new() });
             lists.len() - 1
         });
         let list = &mut lists[index];
@@ -382,7 +378,7 @@ impl Checker<'_, '_> {
     #[cold]
     fn report_gap(&self, gap: Gap) {
         let sighting = Sighting { item: self.current_item(), count: 1, detail: () };
-        self.setting.gaps.add((self.current.event.inst, gap), sighting);
+        self.context.gaps.add((self.current.event.inst, gap), sighting);
     }
 
     #[cold]
@@ -393,7 +389,7 @@ impl Checker<'_, '_> {
         let (earlier, later) = (self.history.event(stamp), &self.current.event);
         let side = |event: &Event, lane| Side {
             item: event.item(lane),
-            manner: event.manner,
+            kind: event.kind,
             allocation: event.allocation,
         };
         let key = RaceKey { earlier: earlier.inst, later: later.inst, same_value };

@@ -6,13 +6,13 @@
 
 use refcl_interp::Mask;
 
-use super::cells::{Checker, Current, Found, Stretch};
+use super::cells::{Checker, Current, Found, LaneSpan};
 use super::displaced::Allowance;
 use super::history::{Event, History};
 use super::log::{Access, Action};
-use super::order::{Moment, SharedOrder, Signalling};
+use super::order::{LaneAtomic, Moment, SharedOrder};
 use super::shadow::Shadow;
-use super::{BatchOrder, Log, Scope, Setting, Signal, Space};
+use super::{AtomicSync, BatchOrder, Log, RaceContext, Scope, Space};
 use crate::lanes::for_each_run;
 
 #[derive(Default)]
@@ -34,27 +34,27 @@ impl Detector {
         }
     }
 
-    pub fn replay(&mut self, log: &Log, batch: &mut BatchOrder, setting: &Setting) {
-        for entry in log.entries().iter().take_while(|_| !setting.headroom.ran_out()) {
+    pub fn replay(&mut self, log: &Log, batch: &mut BatchOrder, context: &RaceContext) {
+        for entry in log.entries().iter().take_while(|_| !context.headroom.ran_out()) {
             let mask = &entry.mask;
             match entry.action {
-                Action::Access(ref access) => self.access(log, access, mask, batch, setting),
+                Action::Access(ref access) => self.access(log, access, mask, batch, context),
                 Action::Fence { order, scope } => {
-                    batch.fence(mask, order, scope, &mut self.moment(setting));
+                    batch.fence(mask, order, scope, &mut self.moment(context));
                 }
                 Action::Barrier { team, scope, is_fenced } => {
-                    batch.barrier(mask, [team, scope], is_fenced, &mut self.moment(setting));
+                    batch.barrier(mask, [team, scope], is_fenced, &mut self.moment(context));
                 }
             }
         }
-        self.found.races.drain().for_each(|(key, (race, _))| setting.races.add(key, race));
-        if setting.headroom.ran_out() {
+        self.found.races.drain().for_each(|(key, (race, _))| context.races.add(key, race));
+        if context.headroom.ran_out() {
             *self = Self::default();
         }
     }
 
-    fn moment<'a>(&'a mut self, setting: &'a Setting) -> Moment<'a> {
-        Moment { now: self.history.tick(), releases: &mut self.order.releases, setting }
+    fn moment<'a>(&'a mut self, context: &'a RaceContext) -> Moment<'a> {
+        Moment { now: self.history.tick(), releases: &mut self.order.releases, context }
     }
 
     fn access(
@@ -63,30 +63,30 @@ impl Detector {
         access: &Access,
         mask: &Mask,
         batch: &mut BatchOrder,
-        setting: &Setting,
+        context: &RaceContext,
     ) {
-        let Some(placement) = setting.areas.placement(access.allocation) else { return };
+        let Some(placement) = context.areas.placement(access.allocation) else { return };
         let shape = batch.shape;
-        let mut current = access.manner.and_then(|manner| {
+        let mut current = access.kind.and_then(|kind| {
             let Access { inst, allocation, .. } = *access;
             let (first_group, group_size) = (shape.first_group, shape.group_size as u16);
-            let event = Event { first_group, group_size, inst, allocation, manner };
-            let stamp = self.history.add(event, &mut self.shadow, &setting.headroom)?;
+            let event = Event { first_group, group_size, inst, allocation, kind };
+            let stamp = self.history.add(event, &mut self.shadow, &context.headroom)?;
             Some(Current::new(event, stamp, access, log.stored(access)))
         });
         for_each_run(mask, shape, |group, run| {
-            log.for_each_stretch(access, run, |lanes, offset| {
+            log.for_each_span(access, run, |lanes, offset| {
                 let address = placement.address(group, offset);
-                let stretch = Stretch { lanes, address, offset, bytes: access.bytes };
-                match (access.signal, &mut current) {
-                    (None, Some(current)) => self.check(current, stretch, batch, setting),
+                let span = LaneSpan { lanes, address, offset, bytes: access.bytes };
+                match (access.sync, &mut current) {
+                    (None, Some(current)) => self.check(current, span, batch, context),
                     (None, None) => {}
-                    (Some(mut signal), current) => {
+                    (Some(mut sync), current) => {
                         if placement.space == Space::Local {
-                            signal.scope = signal.scope.min(Scope::WorkGroup);
+                            sync.scope = sync.scope.min(Scope::WorkGroup);
                         }
-                        for single in stretch.singles() {
-                            self.signal(signal, current.as_mut(), single, batch, setting);
+                        for single in span.singles() {
+                            self.atomic(sync, current.as_mut(), single, batch, context);
                         }
                     }
                 }
@@ -95,36 +95,36 @@ impl Detector {
     }
 
     /// One lane's atomic operation: it acquires, accesses its object, and releases.
-    fn signal(
+    fn atomic(
         &mut self,
-        signal: Signal,
+        sync: AtomicSync,
         current: Option<&mut Current>,
-        single: Stretch,
+        single: LaneSpan,
         batch: &mut BatchOrder,
-        setting: &Setting,
+        context: &RaceContext,
     ) {
         let (object, lane) = (single.address, single.lanes.start);
-        if signal.reads {
-            Signalling { batch, shared: &mut self.order, setting, signal, object, lane }.read();
+        if sync.reads {
+            LaneAtomic { batch, shared: &mut self.order, context, sync, object, lane }.read();
         }
         if let Some(current) = current {
-            self.check(current, single, batch, setting);
+            self.check(current, single, batch, context);
         }
-        if signal.writes {
+        if sync.writes {
             let now = self.history.tick();
-            Signalling { batch, shared: &mut self.order, setting, signal, object, lane }.write(now);
+            LaneAtomic { batch, shared: &mut self.order, context, sync, object, lane }.write(now);
         }
     }
 
     fn check(
         &mut self,
         current: &mut Current,
-        stretch: Stretch,
+        span: LaneSpan,
         batch: &BatchOrder,
-        setting: &Setting,
+        context: &RaceContext,
     ) {
         let Self { history, shadow, order: SharedOrder { releases, .. }, allowance, found } = self;
-        Checker { history, releases, batch, setting, current, allowance, found }
-            .check(shadow, stretch);
+        Checker { history, releases, batch, context, current, allowance, found }
+            .check(shadow, span);
     }
 }

@@ -8,7 +8,7 @@
 use smallvec::SmallVec;
 
 use super::history::Stamp;
-use super::{Manner, Scope};
+use super::{AccessKind, Scope};
 use crate::lanes::Item;
 
 /// The lists of one cell.
@@ -17,7 +17,7 @@ pub type Lists = SmallVec<[Displaced; 1]>;
 /// Accesses of one kind.
 #[derive(Clone)]
 pub struct Displaced {
-    pub manner: Manner,
+    pub kind: AccessKind,
     /// All their work-items are within `spread` of `first`.
     pub first: Item,
     pub spread: Scope,

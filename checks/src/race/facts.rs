@@ -1,4 +1,7 @@
 //! What a kernel's code says of it before it runs, which lets the race check do less.
+//!
+//! Each fact errs towards more checking: a pointer whose target is not known may write anywhere,
+//! and an order or a scope that is not a constant may be any.
 
 use cranelift_entity::SecondaryMap;
 use refcl_builtins::types::Permission;

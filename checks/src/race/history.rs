@@ -12,7 +12,7 @@ use refcl_interp::{AllocationId, BatchShape, MAX_LANES};
 use refcl_ir::Inst;
 use rustc_hash::FxHashMap;
 
-use super::Manner;
+use super::AccessKind;
 use super::shadow::Shadow;
 use crate::headroom::Headroom;
 use crate::lanes::Item;
@@ -73,7 +73,7 @@ pub struct Event {
     pub group_size: u16,
     pub inst: Inst,
     pub allocation: AllocationId,
-    pub manner: Manner,
+    pub kind: AccessKind,
 }
 
 impl Event {
@@ -88,7 +88,7 @@ pub struct History {
     /// The number of the first of `events`. Stamps of earlier ones mean nothing.
     oldest: u32,
     now: Time,
-    /// The batch whose events are the latest, by its first group, and the number of the first of them.
+    /// The batch whose events are the latest, by its first group, and the first one's number.
     batch: (u64, u32),
     /// The number of the first event since the last point of synchronisation.
     unsynchronised: u32,

@@ -1,4 +1,8 @@
-//! A batch's accesses and synchronisation, kept in the shapes that the engine gave them.
+//! A batch's accesses and synchronisation, in the order that they ran.
+//!
+//! Logging lets batches run in parallel though one detector sees them all. An entry is one
+//! instruction for all its lanes, with its offsets in the shape that the engine gave them, so
+//! lanes that access neighbouring elements cost one entry and no offsets.
 
 use std::ops::Range;
 
@@ -6,7 +10,7 @@ use refcl_interp::{AllocationId, Barrier, Column, Mask, MemoryAccess, Offsets};
 use refcl_ir::Inst;
 use smallvec::SmallVec;
 
-use super::{Manner, Order, Scope, Signal};
+use super::{AccessKind, AtomicSync, Order, Scope};
 
 pub struct Entry {
     pub mask: Mask,
@@ -31,9 +35,9 @@ pub struct Access {
     pub inst: Inst,
     pub allocation: AllocationId,
     pub bytes: u64,
-    /// None if it is in the other space, and is here for its signal.
-    pub manner: Option<Manner>,
-    pub signal: Option<Signal>,
+    /// None if it is in the other space, and is here only to synchronise.
+    pub kind: Option<AccessKind>,
+    pub sync: Option<AtomicSync>,
     offsets: LoggedOffsets,
     stored: Range<usize>,
 }
@@ -76,8 +80,8 @@ impl Log {
         &mut self,
         access: &MemoryAccess,
         lanes: usize,
-        manner: Option<Manner>,
-        signal: Option<Signal>,
+        kind: Option<AccessKind>,
+        sync: Option<AtomicSync>,
     ) {
         let &MemoryAccess { inst, allocation, bytes, .. } = access;
         let offsets = match access.offsets {
@@ -90,12 +94,12 @@ impl Log {
             }
         };
         let start = self.stored.len();
-        if manner == Some(Manner::Store) {
+        if kind == Some(AccessKind::Store) {
             self.stored.resize(start + lanes * bytes as usize, 0);
             interleave(access.stored, bytes as usize, &mut self.stored[start..]);
         }
         let stored = start..self.stored.len();
-        let logged = Access { inst, allocation, bytes, manner, signal, offsets, stored };
+        let logged = Access { inst, allocation, bytes, kind, sync, offsets, stored };
         self.entries.push(Entry { mask: *access.mask, action: Action::Access(logged) });
     }
 
@@ -110,7 +114,7 @@ impl Log {
     }
 
     /// Visits the parts of `lanes` whose accesses follow each other, each with its first offset.
-    pub fn for_each_stretch(
+    pub fn for_each_span(
         &self,
         access: &Access,
         mut lanes: Range<usize>,
@@ -141,30 +145,30 @@ impl Log {
     /// Drops the accesses to allocations in which no two of this log's accesses can conflict. Only
     /// right for local memory, in which allocations never overlap.
     pub fn keep_conflicts(&mut self) {
-        let mut seen = SmallVec::<[(AllocationId, Manner); 8]>::new();
+        let mut seen = SmallVec::<[(AllocationId, AccessKind); 8]>::new();
         let mut contested = SmallVec::<[AllocationId; 4]>::new();
         for entry in &self.entries {
-            let Action::Access(ref access @ Access { allocation, manner: Some(manner), .. }) =
+            let Action::Access(ref access @ Access { allocation, kind: Some(kind), .. }) =
                 entry.action
             else {
                 continue;
             };
-            let conflicts = |other: Manner| manner.conflicts(other, Scope::WorkGroup);
+            let conflicts = |other: AccessKind| kind.conflicts(other, Scope::WorkGroup);
             let lanes_are_apart = matches!(access.offsets, LoggedOffsets::Linear { step: 1.., .. });
             if !contested.contains(&allocation)
-                && (!lanes_are_apart && conflicts(manner)
+                && (!lanes_are_apart && conflicts(kind)
                     || seen
                         .iter()
                         .any(|&(earlier, other)| earlier == allocation && conflicts(other)))
             {
                 contested.push(allocation);
             }
-            if !seen.contains(&(allocation, manner)) {
-                seen.push((allocation, manner));
+            if !seen.contains(&(allocation, kind)) {
+                seen.push((allocation, kind));
             }
         }
         self.entries.retain(|entry| match &entry.action {
-            Action::Access(access) if access.signal.is_none() => {
+            Action::Access(access) if access.sync.is_none() => {
                 contested.contains(&access.allocation)
             }
             _ => !contested.is_empty(),

@@ -1,16 +1,32 @@
 //! Finds data races: two accesses to one byte, one of them a write, that the OpenCL memory model
 //! does not order. It follows happens-before, so it does not matter that lanes run in lock-step.
 //!
-//! Local and global memory have separate orders, and each has a [`Detector`]. A batch only logs
-//! its events as it runs. It replays its local log itself, at each barrier, and skips the arrays
-//! in which that stretch had no conflict. The global logs are replayed by one detector, in the
-//! order of the batches' turns, so the findings do not depend on the threads.
+//! The method is that of FastTrack (Flanagan and Freund, 2009), with the shortcut for barriers that
+//! BARRACUDA (Eizenberg and others, 2017) takes for warps. Shadow memory remembers a few earlier
+//! accesses to each byte, and a new access races with each conflicting one that is not ordered
+//! before it. An access's way through the check is:
+//!
+//! 1. [`facts`] and [`areas`] decide before the launch which memory needs a shadow.
+//! 2. A batch only writes its accesses, fences and barriers in a [`log`] as it runs.
+//! 3. A [`detector`] replays the log. It gives each access a stamp ([`history`]) and follows what
+//!    barriers and atomic operations order ([`order`], [`releases`]).
+//! 4. [`cells`] compares the access with the stamps in the [`shadow`], and adds its own.
+//!
+//! Local and global memory have separate orders, and so separate detectors. A batch replays its
+//! local log itself at each barrier, and skips the arrays that had no conflict since the last. The
+//! global logs all go to one detector, in the order of the batches' [`turns`], so the findings do
+//! not depend on the threads.
+//!
+//! A finding is a race of this run, and a run with none has no race in the order that its atomic
+//! operations took. Where the check has had to drop something that an access could race with, or
+//! runs short of memory, it says so with a finding of [`crate::Kind::Unchecked`].
 
+mod access_kind;
 mod areas;
 mod cells;
 mod detector;
 mod displaced;
-mod event;
+
 mod facts;
 mod history;
 mod log;
@@ -21,10 +37,10 @@ mod shadow;
 mod turns;
 mod wording;
 
+use access_kind::{AccessKind, AtomicSync};
 use areas::{Areas, Space};
 use cells::{Gap, Race, RaceKey};
 use detector::Detector;
-use event::{Manner, Signal};
 pub use facts::KernelFacts;
 use log::Log;
 use order::BatchOrder;
@@ -36,7 +52,7 @@ use refcl_interp::{
 };
 use refcl_ir::{Function, Inst, Op};
 use scope::{Order, Scope};
-use turns::{Stream, Turns};
+use turns::{Backlog, Turns};
 
 use crate::Finding;
 use crate::headroom::Headroom;
@@ -47,7 +63,7 @@ use crate::tally::Tally;
 const MAX_LOG_BYTES: usize = 1 << 20;
 
 /// What every detector of a launch works from.
-pub struct Setting<'a> {
+pub struct RaceContext<'a> {
     facts: &'a KernelFacts,
     function: &'a Function,
     areas: Areas,
@@ -59,7 +75,7 @@ pub struct Setting<'a> {
 }
 
 pub struct RaceCheck<'a> {
-    setting: Setting<'a>,
+    context: RaceContext<'a>,
     global: Turns,
     /// Whether each event is replayed at once, for someone who listens.
     is_live: bool,
@@ -68,7 +84,7 @@ pub struct RaceCheck<'a> {
 impl<'a> RaceCheck<'a> {
     pub fn new(facts: &'a KernelFacts, audience: Audience<'a>) -> Self {
         let launch = audience.describer.launch;
-        let setting = Setting {
+        let context = RaceContext {
             facts,
             function: launch.kernel.function(),
             areas: Areas::new(launch, facts),
@@ -81,12 +97,12 @@ impl<'a> RaceCheck<'a> {
                 wording::describe(describer, facts, key, race)
             }),
         };
-        Self { setting, global: Turns::default(), is_live: audience.listener.is_some() }
+        Self { context, global: Turns::default(), is_live: audience.listener.is_some() }
     }
 
     pub fn findings(self) -> Vec<Finding> {
-        self.global.finish(&self.setting);
-        let Setting { races, gaps, headroom, function, .. } = self.setting;
+        self.global.finish(&self.context);
+        let RaceContext { races, gaps, headroom, function, .. } = self.context;
         let stopped = headroom.finding(Some(&function.name), "data races");
         races.findings().into_iter().chain(gaps.findings()).chain(stopped).collect()
     }
@@ -94,39 +110,39 @@ impl<'a> RaceCheck<'a> {
 
 impl Observer for RaceCheck<'_> {
     fn batch(&self, shape: BatchShape, turn: u64) -> Box<dyn BatchObserver + '_> {
-        let stream = |space| self.setting.areas.has(space).then(|| Stream::new(shape));
-        let local = stream(Space::Local).map(|stream| Local {
-            stream,
+        let backlog = |space| self.context.areas.has(space).then(|| Backlog::new(shape));
+        let local = backlog(Space::Local).map(|backlog| Local {
+            backlog,
             detector: Detector::default(),
             replayed_part: false,
         });
-        let global = stream(Space::Global);
+        let global = backlog(Space::Global);
         Box::new(Batch { check: self, shape, turn, has_turn: false, local, global })
     }
 }
 
 /// A batch's check of its local memory.
 struct Local {
-    stream: Stream,
+    backlog: Backlog,
     detector: Detector,
     /// Whether some of the events since the last barrier have been replayed already.
     replayed_part: bool,
 }
 
 impl Local {
-    fn replay_part(&mut self, setting: &Setting) {
-        self.stream.replay(&mut self.detector, setting);
+    fn replay_part(&mut self, context: &RaceContext) {
+        self.backlog.replay(&mut self.detector, context);
         self.replayed_part = true;
     }
 
     /// Checks the events since the last barrier, none of which can race with a later one.
-    fn end_stretch(&mut self, setting: &Setting) {
+    fn end_interval(&mut self, context: &RaceContext) {
         if !std::mem::take(&mut self.replayed_part) {
-            self.stream.log.keep_conflicts();
+            self.backlog.log.keep_conflicts();
         }
-        self.stream.replay(&mut self.detector, setting);
+        self.backlog.replay(&mut self.detector, context);
         self.detector.forget();
-        self.stream.order = BatchOrder::new(self.stream.order.shape);
+        self.backlog.order = BatchOrder::new(self.backlog.order.shape);
     }
 }
 
@@ -136,69 +152,72 @@ struct Batch<'a> {
     turn: u64,
     has_turn: bool,
     local: Option<Local>,
-    global: Option<Stream>,
+    global: Option<Backlog>,
 }
 
 impl Batch<'_> {
     fn log(&mut self, space: Space) -> Option<&mut Log> {
         match space {
-            Space::Local => self.local.as_mut().map(|local| &mut local.stream.log),
-            Space::Global => self.global.as_mut().map(|stream| &mut stream.log),
+            Space::Local => self.local.as_mut().map(|local| &mut local.backlog.log),
+            Space::Global => self.global.as_mut().map(|backlog| &mut backlog.log),
         }
     }
 
-    fn record(&mut self, access: &MemoryAccess, manner: Manner, signal: Option<Signal>) {
-        let setting = &self.check.setting;
-        let Some(space) = setting.areas.space(access.allocation) else { return };
+    fn record(&mut self, access: &MemoryAccess, kind: AccessKind, sync: Option<AtomicSync>) {
+        let context = &self.check.context;
+        let Some(space) = context.areas.space(access.allocation) else { return };
         let lanes = self.shape.lanes();
-        let signal = signal.filter(|_| setting.facts.synchronises);
+        let sync = sync.filter(|_| context.facts.synchronises);
         if let Some(log) = self.log(space) {
             let before = log.capacity_bytes();
-            log.access(access, lanes, Some(manner), signal);
+            log.access(access, lanes, Some(kind), sync);
             if log.capacity_bytes() > before {
-                setting.headroom.take(log.capacity_bytes() - before);
+                context.headroom.take(log.capacity_bytes() - before);
             }
         }
-        if let Some(signal) = signal.and_then(|signal| signal.in_other_space(setting.facts))
+        if let Some(sync) = sync.and_then(|sync| sync.in_other_space(context.facts))
             && let Some(log) = self.log(space.other())
         {
-            log.access(access, lanes, None, Some(signal));
+            log.access(access, lanes, None, Some(sync));
         }
-        // Another batch may act on this signal as soon as this one is parked.
-        self.replay_if_due(signal.is_some() && space == Space::Global);
+        // Another batch may act on this operation as soon as this one is parked.
+        self.replay_if_due(sync.is_some() && space == Space::Global);
     }
 
     fn replay_if_due(&mut self, urgent: bool) {
-        let RaceCheck { ref setting, is_live, .. } = *self.check;
-        if let Some(local) = self.local.as_mut().filter(|local| is_live || local.stream.is_full()) {
-            local.replay_part(setting);
-        }
-        if let Some(stream) = &mut self.global
-            && self.has_turn
-            && (urgent || is_live || stream.is_full())
+        let RaceCheck { ref context, is_live, .. } = *self.check;
+        if let Some(local) = self.local.as_mut().filter(|local| is_live || local.backlog.is_full())
         {
-            self.check.global.replay_now(stream, setting);
+            local.replay_part(context);
+        }
+        if let Some(backlog) = &mut self.global
+            && self.has_turn
+            && (urgent || is_live || backlog.is_full())
+        {
+            self.check.global.replay_now(backlog, context);
         }
     }
 }
 
 impl BatchObserver for Batch<'_> {
     fn watches(&self, allocation: AllocationId, _direction: Direction) -> bool {
-        let Setting { areas, headroom, .. } = &self.check.setting;
+        let RaceContext { areas, headroom, .. } = &self.check.context;
         areas.space(allocation).is_some() && !headroom.ran_out()
     }
 
     fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
-        let Setting { facts, function, .. } = self.check.setting;
+        let RaceContext { facts, function, .. } = self.check.context;
         let is_polling =
             || matches!(function.insts[access.inst].op, Op::Load(load) if load.volatile);
         match access.direction {
             Direction::Read if facts.has_legacy_atomics && is_polling() => {
-                self.record(access, Manner::Poll, Some(Signal::POLL));
+                self.record(access, AccessKind::Poll, Some(AtomicSync::POLL));
             }
-            Direction::Read => self.record(access, Manner::Read, None),
-            Direction::Write if access.stored.is_empty() => self.record(access, Manner::Fill, None),
-            Direction::Write => self.record(access, Manner::Store, None),
+            Direction::Read => self.record(access, AccessKind::Read, None),
+            Direction::Write if access.stored.is_empty() => {
+                self.record(access, AccessKind::Fill, None)
+            }
+            Direction::Write => self.record(access, AccessKind::Store, None),
         }
     }
 
@@ -209,23 +228,23 @@ impl BatchObserver for Batch<'_> {
             |lanes, [order, scope]| {
                 let (order, scope) = (Order::from_bits(order), Scope::from_bits(scope));
                 let reads = match order {
-                    Order::Legacy => self.check.setting.facts.result_is_used[atomic.access.inst],
+                    Order::Legacy => self.check.context.facts.result_is_used[atomic.access.inst],
                     _ => atomic.op != AtomicOp::Store,
                 };
                 let overwrites = atomic.op == AtomicOp::Store;
                 let write = match (order, atomic.op) {
                     (Order::Legacy, AtomicOp::Exchange | AtomicOp::CompareExchange) => {
-                        Manner::LegacySwap
+                        AccessKind::LegacySwap
                     }
-                    _ => Manner::AtomicWrite(scope),
+                    _ => AccessKind::AtomicWrite(scope),
                 };
                 let (wrote, mut only_read) = (lanes.intersection(atomic.wrote), *lanes);
                 only_read.remove(&wrote);
-                for (mask, manner) in [(&wrote, write), (&only_read, Manner::AtomicRead(scope))] {
+                for (mask, kind) in [(&wrote, write), (&only_read, AccessKind::AtomicRead(scope))] {
                     if !mask.is_empty() {
-                        let signal =
-                            Signal { order, scope, reads, writes: manner.writes(), overwrites };
-                        self.record(&MemoryAccess { mask, ..atomic.access }, manner, Some(signal));
+                        let sync =
+                            AtomicSync { order, scope, reads, writes: kind.writes(), overwrites };
+                        self.record(&MemoryAccess { mask, ..atomic.access }, kind, Some(sync));
                     }
                 }
             },
@@ -246,15 +265,15 @@ impl BatchObserver for Batch<'_> {
     }
 
     fn barrier(&mut self, barrier: &Barrier) {
-        let setting = &self.check.setting;
+        let context = &self.check.context;
         let is_whole =
             barrier.team == Team::WorkGroup && barrier.mask.count() == self.shape.lanes();
-        let ends_stretch = is_whole && Space::Local.is_fenced_by(barrier.flags);
+        let ends_interval = is_whole && Space::Local.is_fenced_by(barrier.flags);
         for space in Space::ALL {
             let is_fenced = space.is_fenced_by(barrier.flags);
             match (space, &mut self.local) {
-                (Space::Local, Some(local)) if ends_stretch => local.end_stretch(setting),
-                _ if !is_fenced && !setting.facts.has_fences && !setting.facts.synchronises => {}
+                (Space::Local, Some(local)) if ends_interval => local.end_interval(context),
+                _ if !is_fenced && !context.facts.has_fences && !context.facts.synchronises => {}
                 _ => self.log(space).into_iter().for_each(|log| log.barrier(barrier, is_fenced)),
             }
         }
@@ -262,14 +281,15 @@ impl BatchObserver for Batch<'_> {
     }
 
     fn needs_turn(&self) -> bool {
-        let is_behind =
-            |stream: &Stream| self.check.is_live || stream.is_full() || self.check.global.is_full();
+        let is_behind = |backlog: &Backlog| {
+            self.check.is_live || backlog.is_full() || self.check.global.is_full()
+        };
         !self.has_turn && self.global.as_ref().is_some_and(is_behind)
     }
 
     fn begin_turn(&mut self) {
         self.has_turn = true;
-        self.check.global.advance_to(self.turn, &self.check.setting);
+        self.check.global.advance_to(self.turn, &self.check.context);
     }
 }
 
@@ -297,10 +317,10 @@ impl Drop for Batch<'_> {
             return;
         }
         if let Some(local) = &mut self.local {
-            local.end_stretch(&self.check.setting);
+            local.end_interval(&self.check.context);
         }
-        if let Some(stream) = self.global.take() {
-            self.check.global.submit(self.turn, stream, &self.check.setting);
+        if let Some(backlog) = self.global.take() {
+            self.check.global.submit(self.turn, backlog, &self.check.context);
         }
     }
 }

@@ -1,7 +1,18 @@
 //! Happens-before in one space: how barriers, fences and atomic operations order accesses.
 //!
-//! Barriers need only the time of each work-item's last one. Clocks come into play only in kernels
-//! whose atomic operations can synchronise.
+//! A barrier orders all the earlier accesses of a sub-group or a work-group before all its later
+//! ones, so it is enough to keep the time of each work-item's last one. Vector clocks come into
+//! play only in kernels whose atomic operations can synchronise, and follow C11's rules as Lidbury
+//! and Donaldson's race detector does (2017), with a set of clocks for each scope:
+//!
+//! | Step | What it does with clocks |
+//! |---|---|
+//! | A release | Adds what the work-item knows, and the release itself, to the object's clock |
+//! | An acquire | Adds the object's clock to what the work-item knows |
+//! | A relaxed read | Sets the object's clock aside, for a later acquire fence |
+//! | A release fence | Sets the work-item's past aside, for a later relaxed write to release |
+//! | Another work-item's store | Clears the object's clock, as it ends the release sequence |
+//! | A barrier | Both fences, and gives each work-item what any of the others knows |
 
 use std::ops::Range;
 
@@ -11,8 +22,8 @@ use rustc_hash::FxHashMap;
 use super::areas::Address;
 use super::history::Time;
 use super::releases::{Known, Releases};
-use super::scope::Circle;
-use super::{Order, Scope, Setting, Signal};
+use super::scope::ScopeInstance;
+use super::{AtomicSync, Order, RaceContext, Scope};
 use crate::lanes::Item;
 
 /// What happens before some point of a work-item's run.
@@ -38,7 +49,7 @@ struct Released {
     last_by: Item,
 }
 
-type Objects = FxHashMap<(Address, Circle), Released>;
+type Objects = FxHashMap<(Address, ScopeInstance), Released>;
 
 /// The part of the order that batches share.
 #[derive(Default)]
@@ -51,7 +62,7 @@ pub struct SharedOrder {
 pub struct Moment<'a> {
     pub now: Time,
     pub releases: &'a mut Releases,
-    pub setting: &'a Setting<'a>,
+    pub context: &'a RaceContext<'a>,
 }
 
 /// The part of the order that ends with a batch. Its tables are empty until they are needed.
@@ -72,14 +83,14 @@ impl BatchOrder {
     }
 
     /// The lanes of a lane's sub-group, or else of its work-group.
-    pub fn team(&self, lane: usize, scope: Scope, setting: &Setting) -> Range<usize> {
+    pub fn team(&self, lane: usize, scope: Scope, context: &RaceContext) -> Range<usize> {
         let local = lane % self.shape.group_size;
         let group = lane - local..lane - local + self.shape.group_size;
         if scope != Scope::SubGroup {
             return group;
         }
-        let start = lane - local % setting.sub_group_size;
-        start..group.end.min(start + setting.sub_group_size)
+        let start = lane - local % context.sub_group_size;
+        start..group.end.min(start + context.sub_group_size)
     }
 
     /// The times before which the accesses of a lane's sub-group, and of its work-group, are past.
@@ -103,11 +114,11 @@ impl BatchOrder {
     }
 
     pub fn fence(&mut self, mask: &Mask, order: Order, scope: Scope, moment: &mut Moment) {
-        let Moment { now, ref mut releases, setting } = *moment;
+        let Moment { now, ref mut releases, context } = *moment;
         if order.releases() {
             self.fenced.add(mask);
         }
-        if !setting.facts.synchronises {
+        if !context.facts.synchronises {
             return;
         }
         let reached = Scope::SHARED.partition_point(|&shared| shared <= scope);
@@ -115,7 +126,7 @@ impl BatchOrder {
             if order.acquires() {
                 let LaneClocks { acquired, seen, .. } = self.clocks(lane);
                 for seen in &mut seen[..reached] {
-                    releases.join(acquired, &std::mem::take(seen), &setting.headroom);
+                    releases.join(acquired, &std::mem::take(seen), &context.headroom);
                 }
             }
             if order.releases() {
@@ -133,10 +144,10 @@ impl BatchOrder {
         is_fenced: bool,
         moment: &mut Moment,
     ) {
-        let Moment { now, setting, .. } = *moment;
+        let Moment { now, context, .. } = *moment;
         if !is_fenced && self.fenced.intersection(mask).is_empty() {
             // Kernels for 1.x tell a group through local memory what one work-item has acquired.
-            if setting.facts.has_legacy_atomics {
+            if context.facts.has_legacy_atomics {
                 self.share_acquired(mask, team, moment);
             }
             return;
@@ -153,15 +164,15 @@ impl BatchOrder {
     }
 
     fn share_acquired(&mut self, mask: &Mask, team: Scope, moment: &mut Moment) {
-        let Moment { releases, setting, .. } = moment;
+        let Moment { releases, context, .. } = moment;
         let mut done = if self.clocks.is_empty() { usize::MAX } else { 0 };
         for lane in mask.lanes() {
             if lane >= done {
-                let lanes = self.team(lane, team, setting);
+                let lanes = self.team(lane, team, context);
                 done = lanes.end;
                 let mut all = Known::default();
                 for clocks in &self.clocks[lanes.clone()] {
-                    releases.join(&mut all, &clocks.acquired, &setting.headroom);
+                    releases.join(&mut all, &clocks.acquired, &context.headroom);
                 }
                 self.clocks[lanes].iter_mut().for_each(|clocks| clocks.acquired = all.clone());
             }
@@ -170,22 +181,22 @@ impl BatchOrder {
 }
 
 /// One lane's atomic operation on one object.
-pub struct Signalling<'a> {
+pub struct LaneAtomic<'a> {
     pub batch: &'a mut BatchOrder,
     pub shared: &'a mut SharedOrder,
-    pub setting: &'a Setting<'a>,
-    pub signal: Signal,
+    pub context: &'a RaceContext<'a>,
+    pub sync: AtomicSync,
     pub object: Address,
     pub lane: usize,
 }
 
-impl Signalling<'_> {
+impl LaneAtomic<'_> {
     fn item(&self) -> Item {
         Item::of_lane(self.batch.shape, self.lane)
     }
 
-    fn circle(&self, item: Item, scope: Scope) -> Circle {
-        Circle::around(item, scope, self.setting.sub_group_size)
+    fn instance(&self, item: Item, scope: Scope) -> ScopeInstance {
+        ScopeInstance::around(item, scope, self.context.sub_group_size)
     }
 
     fn objects(&mut self, scope: Scope) -> &mut Objects {
@@ -195,24 +206,24 @@ impl Signalling<'_> {
     pub fn read(&mut self) {
         let item = self.item();
         for scope in Scope::SHARED {
-            let key = (self.object, self.circle(item, scope));
+            let key = (self.object, self.instance(item, scope));
             let Some(released) = self.objects(scope).get(&key) else { continue };
             let (clock, last_by) = (released.clock.clone(), released.last_by);
             // A wide release also reaches a narrow acquire, if the two work-items are near.
-            let distance = Scope::between(item, last_by, self.setting.sub_group_size);
+            let distance = Scope::between(item, last_by, self.context.sub_group_size);
             let needed = Scope::SHARED.partition_point(|&shared| shared < distance);
-            if self.signal.scope >= Scope::SHARED[needed] {
+            if self.sync.scope >= Scope::SHARED[needed] {
                 let LaneClocks { acquired, seen, .. } = self.batch.clocks(self.lane);
-                let known = if self.signal.order.acquires() { acquired } else { &mut seen[needed] };
-                self.shared.releases.join(known, &clock, &self.setting.headroom);
+                let known = if self.sync.order.acquires() { acquired } else { &mut seen[needed] };
+                self.shared.releases.join(known, &clock, &self.context.headroom);
             }
         }
     }
 
     pub fn write(&mut self, now: Time) {
-        let (item, Signal { order, scope, overwrites, .. }) = (self.item(), self.signal);
+        let (item, AtomicSync { order, scope, overwrites, .. }) = (self.item(), self.sync);
         for scope in Scope::SHARED.into_iter().filter(|_| overwrites) {
-            let key = (self.object, self.circle(item, scope));
+            let key = (self.object, self.instance(item, scope));
             if self.objects(scope).get(&key).is_some_and(|released| released.last_by != item) {
                 self.objects(scope).remove(&key);
             }
@@ -238,17 +249,20 @@ impl Signalling<'_> {
 
     fn release(&mut self, past: Past, scope: Scope, now: Time) {
         let item = self.item();
-        let key = (self.object, self.circle(item, scope));
+        let key = (self.object, self.instance(item, scope));
         let earlier = self.objects(scope).remove(&key);
-        let (mut clock, headroom) = (past.acquired, &self.setting.headroom);
+        let (mut clock, headroom) = (past.acquired, &self.context.headroom);
         if let Some(earlier) = earlier {
             self.shared.releases.join(&mut clock, &earlier.clock, headroom);
         }
-        let covered =
-            std::array::from_fn(|at| (self.circle(item, Scope::WITHIN_GROUP[at]), past.until[at]));
+        let covered = std::array::from_fn(|at| {
+            (self.instance(item, Scope::WITHIN_GROUP[at]), past.until[at])
+        });
         self.shared.releases.add(&mut clock, now, covered, headroom);
         let objects = self.objects(scope);
-        if headroom.take_slot::<((Address, Circle), Released)>(objects.len(), objects.capacity()) {
+        if headroom
+            .take_slot::<((Address, ScopeInstance), Released)>(objects.len(), objects.capacity())
+        {
             objects.insert(key, Released { clock, last_by: item });
         }
     }

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::history::Time;
-use super::scope::Circle;
-use crate::clock::{Chains, Clock, Link};
+use super::scope::ScopeInstance;
+use crate::clock::{Chains, Clock, EventId};
 use crate::headroom::Headroom;
 
 /// Work-items that take many of thousands of locks give every lock a long clock of its own, and the
@@ -39,11 +39,11 @@ impl Known {
     }
 }
 
-/// A release, as it bears on the accesses of one circle of work-items.
+/// A release, as it bears on the accesses of one scope instance.
 struct Release {
-    link: Link,
+    id: EventId,
     made_at: Time,
-    /// The circle's accesses before this time happen before the release.
+    /// The instance's accesses before this time happen before the release.
     until: Time,
 }
 
@@ -53,7 +53,7 @@ type List = SmallVec<[Release; 1]>;
 #[derive(Default)]
 pub struct Releases {
     chains: Chains,
-    by_circle: FxHashMap<Circle, List>,
+    by_instance: FxHashMap<ScopeInstance, List>,
     listed: usize,
     joins: usize,
     nodes_compared: usize,
@@ -80,12 +80,12 @@ impl Releases {
     }
 
     /// Adds to `known` a new release, which follows all that it knows and the accesses of each
-    /// circle until its time. The circles are from the narrowest.
+    /// instance until its time. The instances are from the narrowest.
     pub fn add(
         &mut self,
         known: &mut Known,
         now: Time,
-        covered: [(Circle, Time); 3],
+        covered: [(ScopeInstance, Time); 3],
         headroom: &Headroom,
     ) {
         let has_room = || headroom.take(RELEASE_BYTES) && self.chains.can_grow(headroom);
@@ -93,33 +93,33 @@ impl Releases {
             known.is_incomplete = true;
             return;
         }
-        let link = self.chains.extend(&mut known.clock);
+        let id = self.chains.extend(&mut known.clock);
         let mut wider_until = 0;
-        for (circle, until) in covered.into_iter().rev() {
-            let (len, capacity) = (self.by_circle.len(), self.by_circle.capacity());
-            if until <= wider_until || !headroom.take_slot::<(Circle, List)>(len, capacity) {
+        for (instance, until) in covered.into_iter().rev() {
+            let (len, capacity) = (self.by_instance.len(), self.by_instance.capacity());
+            if until <= wider_until || !headroom.take_slot::<(ScopeInstance, List)>(len, capacity) {
                 continue;
             }
             wider_until = until;
-            let list = self.by_circle.entry(circle).or_default();
+            let list = self.by_instance.entry(instance).or_default();
             let adds_nothing =
-                list.last().is_some_and(|last| last.until >= until && known.clock.knows(last.link));
+                list.last().is_some_and(|last| last.until >= until && known.clock.knows(last.id));
             if !adds_nothing && headroom.take_slot::<Release>(list.len(), list.capacity()) {
-                list.push(Release { link, made_at: now, until });
+                list.push(Release { id, made_at: now, until });
                 self.listed += 1;
             }
         }
     }
 
-    /// Whether a known release follows what a circle did at this time.
-    pub fn covers(&self, known: &Known, circle: Circle, time: Time) -> bool {
-        self.by_circle.get(&circle).is_some_and(|list| {
+    /// Whether a known release follows what a scope instance did at this time.
+    pub fn covers(&self, known: &Known, instance: ScopeInstance, time: Time) -> bool {
+        self.by_instance.get(&instance).is_some_and(|list| {
             let later = &list[list.partition_point(|release| release.made_at <= time)..];
             let reach = if known.is_incomplete { SHORT_SEARCH } else { later.len() };
             later
                 .iter()
                 .take(reach)
-                .any(|release| release.until > time && known.clock.knows(release.link))
+                .any(|release| release.until > time && known.clock.knows(release.id))
         })
     }
 }

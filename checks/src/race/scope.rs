@@ -1,4 +1,7 @@
 //! The memory model's scopes and orders, as the race check tells them apart.
+//!
+//! Scopes nest, so the least one that holds two work-items serves as the distance between them. A
+//! barrier or an atomic operation bears on the two if its scope is at least that distance.
 
 use refcl_builtins::atomic::{MemoryOrder, MemoryScope};
 use refcl_builtins::collective::Team;
@@ -21,7 +24,7 @@ impl Scope {
     pub const WITHIN_GROUP: [Self; 3] = [Self::WorkItem, Self::SubGroup, Self::WorkGroup];
 
     pub fn between(one: Item, other: Item, sub_group_size: usize) -> Self {
-        let around = |item, scope| Circle::around(item, scope, sub_group_size);
+        let around = |item, scope| ScopeInstance::around(item, scope, sub_group_size);
         let holds_both = |&scope: &Self| around(one, scope) == around(other, scope);
         Self::WITHIN_GROUP.into_iter().find(holds_both).unwrap_or(Self::Device)
     }
@@ -42,16 +45,16 @@ impl From<Team> for Scope {
     }
 }
 
-/// The work-items of one instance of a scope.
+/// One work-item, one sub-group, one work-group, or all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Circle {
+pub enum ScopeInstance {
     WorkItem { group: u64, local: u16 },
     SubGroup { group: u64, index: u16 },
     WorkGroup { group: u64 },
     Device,
 }
 
-impl Circle {
+impl ScopeInstance {
     pub fn around(Item { group, local }: Item, scope: Scope, sub_group_size: usize) -> Self {
         match scope {
             Scope::WorkItem => Self::WorkItem { group, local: local as u16 },

@@ -1,18 +1,22 @@
-//! The stamps of past accesses, in pages that are made when they are first touched.
+//! Shadow memory: the stamps of past accesses, in pages that are made when they are first touched.
 //!
-//! A page's cells are as wide as the accesses to it allow, and split down to single bytes. For
-//! each class of access a cell has two stamps, in planes that are made only when needed. Memory
-//! that is only written, in words, thus costs one plane and the written bytes: twice its size.
-//! Pages of narrow cells could cost many times their size, so all but the latest are compressed.
+//! A *cell* is the bytes that share their stamps. A page's cells are as wide as the accesses to it
+//! allow, and split down to single bytes, so every access covers whole cells and neighbouring bytes
+//! are never taken for one (as in Song and Lee's dynamic granularity, 2014).
+//!
+//! For each class of access a cell has two stamps. A page keeps them in arrays with one stamp for
+//! each cell, which are made only when needed. Memory that is only written, in words, thus costs
+//! one array and the written bytes: twice its size. Pages of narrow cells could cost many times
+//! their size, so all but the latest are compressed.
 
 use std::collections::VecDeque;
 
 use refcl_interp::STORAGE_ALIGNMENT;
 use rustc_hash::FxHashMap;
 
+use super::access_kind::Class;
 use super::areas::Address;
 use super::displaced::Lists;
-use super::event::Class;
 use super::history::{Stamp, pack, unpack};
 use crate::headroom::Headroom;
 
@@ -25,18 +29,18 @@ const RECENT_NARROW_PAGES: usize = 128;
 const MOST_PACKINGS: u8 = 8;
 
 /// Empty until it is needed.
-type Plane = Box<[Stamp]>;
+type StampArray = Box<[Stamp]>;
 
 #[derive(Clone, Default)]
 pub struct Page {
     /// A cell has two to the power of this many bytes.
     cell_shift: u32,
-    planes: [[Plane; 2]; Class::ALL.len()],
+    arrays: [[StampArray; 2]; Class::ALL.len()],
     /// By cell. Empty in most kernels.
     pub displaced: FxHashMap<usize, Lists>,
     /// What the last store wrote to each byte. Empty until there is one.
     stored: Box<[u8]>,
-    /// While the page is compressed, what stands for each of `planes`.
+    /// While the page is compressed, what stands for each of `arrays`.
     packed: Vec<Box<[u8]>>,
     packings: u8,
     is_queued: bool,
@@ -47,29 +51,29 @@ impl Page {
         self.cell_shift
     }
 
-    pub fn planes(&self, class: Class) -> &[Plane; 2] {
-        &self.planes[class as usize]
+    pub fn arrays(&self, class: Class) -> &[StampArray; 2] {
+        &self.arrays[class as usize]
     }
 
     pub fn stamps(&self, class: Class, cell: usize) -> [Stamp; 2] {
-        self.planes(class).each_ref().map(|plane| plane.get(cell).copied().unwrap_or_default())
+        self.arrays(class).each_ref().map(|array| array.get(cell).copied().unwrap_or_default())
     }
 
-    pub fn plane_mut(&mut self, class: Class, which: usize, headroom: &Headroom) -> &mut [Stamp] {
-        let plane = &mut self.planes[class as usize][which];
-        if plane.is_empty() {
-            *plane = vec![Stamp::default(); PAGE_BYTES >> self.cell_shift].into();
-            headroom.take(size_of_val(&**plane));
+    pub fn array_mut(&mut self, class: Class, which: usize, headroom: &Headroom) -> &mut [Stamp] {
+        let array = &mut self.arrays[class as usize][which];
+        if array.is_empty() {
+            *array = vec![Stamp::default(); PAGE_BYTES >> self.cell_shift].into();
+            headroom.take(size_of_val(&**array));
         }
-        plane
+        array
     }
 
-    /// Forgets the accesses of one class to some cells, and frees the planes that this empties.
+    /// Forgets the accesses of one class to some cells, and frees the arrays that this empties.
     pub fn erase(&mut self, class: Class, cells: std::ops::Range<usize>) {
-        for plane in self.planes[class as usize].iter_mut().filter(|plane| !plane.is_empty()) {
-            plane[cells.clone()].fill(Stamp::default());
-            if cells.end == plane.len() && plane.iter().max() == Some(&Stamp::default()) {
-                *plane = Plane::default();
+        for array in self.arrays[class as usize].iter_mut().filter(|array| !array.is_empty()) {
+            array[cells.clone()].fill(Stamp::default());
+            if cells.end == array.len() && array.iter().max() == Some(&Stamp::default()) {
+                *array = StampArray::default();
             }
         }
     }
@@ -88,9 +92,9 @@ impl Page {
 
     /// The memory of its stamps.
     fn bytes(&self) -> usize {
-        let planes = self.planes.as_flattened().iter().map(|plane| size_of_val(&**plane));
+        let arrays = self.arrays.as_flattened().iter().map(|array| size_of_val(&**array));
         let lists = self.displaced.values().flatten();
-        planes.chain(lists.map(|list| size_of::<Lists>() + size_of_val(&*list.runs))).sum()
+        arrays.chain(lists.map(|list| size_of::<Lists>() + size_of_val(&*list.runs))).sum()
     }
 
     #[cold]
@@ -102,21 +106,21 @@ impl Page {
         for (cell, lists) in std::mem::take(&mut self.displaced) {
             self.displaced.extend((0..parts).map(|part| (cell * parts + part, lists.clone())));
         }
-        for plane in self.planes.as_flattened_mut() {
-            *plane = plane.iter().flat_map(|&stamp| std::iter::repeat_n(stamp, parts)).collect();
+        for array in self.arrays.as_flattened_mut() {
+            *array = array.iter().flat_map(|&stamp| std::iter::repeat_n(stamp, parts)).collect();
         }
         self.cell_shift = cell_shift;
     }
 
     fn pack(&mut self) {
-        let planes = self.planes.as_flattened_mut().iter_mut();
-        self.packed = planes.map(|plane| pack(&std::mem::take(plane))).collect();
+        let arrays = self.arrays.as_flattened_mut().iter_mut();
+        self.packed = arrays.map(|array| pack(&std::mem::take(array))).collect();
     }
 
     fn unpack(&mut self) {
         let packed = std::mem::take(&mut self.packed);
-        let planes = self.planes.as_flattened_mut().iter_mut();
-        planes.zip(packed).for_each(|(plane, packed)| *plane = unpack(&packed));
+        let arrays = self.arrays.as_flattened_mut().iter_mut();
+        arrays.zip(packed).for_each(|(array, packed)| *array = unpack(&packed));
     }
 }
 
@@ -169,7 +173,7 @@ impl Shadow {
         for page in self.pages() {
             let was_packed = !page.packed.is_empty();
             page.unpack();
-            page.planes.as_flattened_mut().iter_mut().flatten().for_each(&mut visit);
+            page.arrays.as_flattened_mut().iter_mut().flatten().for_each(&mut visit);
             let runs = page.displaced.values_mut().flatten().flat_map(|list| &mut list.runs);
             runs.for_each(|run| visit(&mut run.first));
             if was_packed {

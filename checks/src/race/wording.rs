@@ -1,9 +1,10 @@
-//! Words for a race.
+//! Words for a race, and for an access that could not be checked. The advice goes by what the two
+//! accesses are and how far apart their work-items are.
 
 use refcl_builtins::types::AddressSpace;
 use refcl_ir::Inst;
 
-use super::{Gap, KernelFacts, Manner, Race, RaceKey, Scope};
+use super::{AccessKind, Gap, KernelFacts, Race, RaceKey, Scope};
 use crate::describe::Describer;
 use crate::lanes::Item;
 use crate::{Finding, Kind};
@@ -13,7 +14,7 @@ pub fn describe(describer: &Describer, facts: &KernelFacts, key: RaceKey, race: 
     let mut sides = [(key.earlier, race.earlier), (key.later, race.later)]
         .map(|(inst, side)| (describer.function.insts[inst].site, side));
     sides.sort_by_key(|(site, side)| {
-        (side.manner.atomic_scope().is_none(), side.manner.writes(), site.span)
+        (side.kind.atomic_scope().is_none(), side.kind.writes(), site.span)
     });
     let [(other_site, other), (site, own)] = sides;
 
@@ -27,12 +28,12 @@ pub fn describe(describer: &Describer, facts: &KernelFacts, key: RaceKey, race: 
     };
     let what_else = match key.same_value {
         true => "writes the same value to",
-        false => verb(other.manner),
+        false => verb(other.kind),
     };
     let message = format!(
         "{} {} {}, and {} {what_else} it, in no defined order",
         describer.item(own.item),
-        verb(own.manner),
+        verb(own.kind),
         element(own.allocation),
         describer.item(other.item),
     );
@@ -40,7 +41,7 @@ pub fn describe(describer: &Describer, facts: &KernelFacts, key: RaceKey, race: 
     let help = help(facts, key, race, space);
     let mut finding = describer.finding(Kind::DataRace, site, message, help);
     let remark =
-        format!("the other work-item {} {} here", verb(other.manner), element(other.allocation));
+        format!("the other work-item {} {} here", verb(other.kind), element(other.allocation));
     if key.earlier != key.later {
         finding.related.extend(describer.note(other_site, remark));
     }
@@ -58,8 +59,8 @@ pub fn describe_gap(describer: &Describer, inst: Inst, gap: Gap, item: Item) -> 
     describer.finding(Kind::Unchecked, site, message, "check a smaller launch of the kernel")
 }
 
-fn verb(manner: Manner) -> &'static str {
-    match (manner.atomic_scope().is_some(), manner.writes()) {
+fn verb(kind: AccessKind) -> &'static str {
+    match (kind.atomic_scope().is_some(), kind.writes()) {
         (false, false) => "reads",
         (false, true) => "writes",
         (true, false) => "atomically reads",
@@ -69,7 +70,7 @@ fn verb(manner: Manner) -> &'static str {
 
 fn help(facts: &KernelFacts, key: RaceKey, race: &Race, space: AddressSpace) -> &'static str {
     let atomics =
-        [race.earlier, race.later].iter().filter_map(|side| side.manner.atomic_scope()).count();
+        [race.earlier, race.later].iter().filter_map(|side| side.kind.atomic_scope()).count();
     match race.distance {
         _ if atomics == 2 => "give both atomic operations a scope that holds both work-items",
         _ if key.same_value => {

@@ -1,9 +1,13 @@
 //! The ways to access memory, which of them conflict, and how they synchronise.
+//!
+//! Two accesses conflict if one writes, unless both are atomic with scopes that hold both
+//! work-items. That is the specification's rule. It says nothing of the atomics of OpenCL 1.x,
+//! which are read as GPUs run them: see [`Order::Legacy`] and [`AccessKind::Poll`].
 
 use super::{KernelFacts, Order, Scope};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Manner {
+pub enum AccessKind {
     Read,
     /// A volatile read in a kernel with 1.x atomics, which had no atomic load to use.
     Poll,
@@ -34,7 +38,7 @@ impl Class {
     }
 }
 
-impl Manner {
+impl AccessKind {
     pub fn class(self) -> Class {
         match self {
             Self::Read | Self::Poll => Class::Read,
@@ -78,7 +82,7 @@ impl Manner {
 
 /// The part that an atomic operation plays in ordering other accesses.
 #[derive(Clone, Copy, Debug)]
-pub struct Signal {
+pub struct AtomicSync {
     pub order: Order,
     pub scope: Scope,
     pub reads: bool,
@@ -87,7 +91,7 @@ pub struct Signal {
     pub overwrites: bool,
 }
 
-impl Signal {
+impl AtomicSync {
     pub const POLL: Self = Self {
         order: Order::Legacy,
         scope: Scope::Device,
