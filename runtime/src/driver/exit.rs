@@ -10,8 +10,10 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
@@ -23,8 +25,8 @@ use crate::Kernel;
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(1);
 
-/// Each with the process that enqueued it, since a forked child inherits them.
-static PENDING: Mutex<BTreeMap<u64, (u32, Kernel)>> = Mutex::new(BTreeMap::new());
+/// Each kernel with pending launches, and how many it has.
+static PENDING: Mutex<BTreeMap<Key, (Kernel, u64)>> = Mutex::new(BTreeMap::new());
 /// The jobs that the queues' threads have been given and not finished.
 pub(super) static JOBS: AtomicUsize = AtomicUsize::new(0);
 /// How many queues' threads are stopped, and how many are at the program's memory or code.
@@ -37,24 +39,45 @@ thread_local! {
     pub(super) static IS_QUEUES_THREAD: Cell<bool> = const { Cell::new(false) };
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    /// The one that enqueued the launches, since a forked child inherits them.
+    process: u32,
+    /// The address of its program, and its index there.
+    kernel: (usize, usize),
+}
+
 /// A launch from when it is enqueued until it has run, or failed to.
-pub(super) struct PendingLaunch(u64);
+pub(super) struct PendingLaunch(Key);
 
 impl PendingLaunch {
     pub fn new(kernel: &Kernel) -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        let number = NEXT.fetch_add(1, SeqCst);
-        kernel.device().settings().journal.iter().for_each(|it| it.begin(kernel.name()));
-        PENDING.lock().insert(number, (process::id(), kernel.clone()));
-        Self(number)
+        let program = Arc::as_ptr(&kernel.program.0).addr();
+        let key = Key { process: process::id(), kernel: (program, kernel.index) };
+        let mut pending = PENDING.lock();
+        let (_, count) = pending.entry(key).or_insert_with(|| {
+            kernel.device().settings().journal.iter().for_each(|it| it.begin(kernel.name()));
+            (kernel.clone(), 0)
+        });
+        *count += 1;
+        Self(key)
     }
 }
 
 impl Drop for PendingLaunch {
     fn drop(&mut self) {
-        let Some((owner, kernel)) = PENDING.lock().remove(&self.0) else { return };
-        let journal = kernel.device().settings().journal.iter();
-        journal.filter(|_| owner == process::id()).for_each(|it| it.end(kernel.name()));
+        let mut pending = PENDING.lock();
+        let Entry::Occupied(mut entry) = pending.entry(self.0) else { return };
+        entry.get_mut().1 -= 1;
+        if entry.get().1 == 0 {
+            let (kernel, _) = entry.remove();
+            let journal = kernel.device().settings().journal.iter();
+            journal
+                .filter(|_| self.0.process == process::id())
+                .for_each(|it| it.end(kernel.name()));
+            // The exit may go on now. Dropping the kernel may free a whole program.
+            drop(pending);
+        }
     }
 }
 
@@ -90,7 +113,7 @@ pub fn finish_launches() {
     let (process, start) = (process::id(), Instant::now());
     // In a forked child, the lock may be held by a thread that no longer exists.
     let pending = || PENDING.try_lock_for(100 * PAUSE);
-    let any_left = || pending().is_some_and(|it| it.values().any(|(owner, _)| *owner == process));
+    let any_left = || pending().is_some_and(|it| it.keys().any(|key| key.process == process));
     if !any_left() {
         return;
     }
@@ -99,8 +122,8 @@ pub fn finish_launches() {
     while any_left() && has_work() && start.elapsed() < LONGEST_WAIT {
         thread::sleep(PAUSE);
     }
-    let left = pending().map(|mut it| std::mem::take(&mut *it)).unwrap_or_default();
-    for (_, kernel) in left.into_values().filter(|(owner, _)| *owner == process) {
+    let left = pending().map(|it| it.clone()).unwrap_or_default();
+    for (_, (kernel, _)) in left.into_iter().filter(|(key, _)| key.process == process) {
         // The command finds them in the journal's counters, as it does those of a killed process.
         if kernel.device().settings().journal.is_none() {
             kernel.device().reporter().publish(vec![Finding::unfinished(kernel.name())]);
