@@ -105,6 +105,8 @@ pub enum FloatOp {
     Rint,
     /// Halfway cases go away from zero.
     Round,
+    /// A subnormal becomes the zero of its sign. Any other value keeps its bits.
+    Flush,
 
     Add,
     Sub,
@@ -231,7 +233,7 @@ impl FloatOp {
     pub const fn arity(self) -> usize {
         use FloatOp::*;
         match self {
-            Neg | Abs | Sqrt | Floor | Ceil | Trunc | Rint | Round => 1,
+            Neg | Abs | Sqrt | Floor | Ceil | Trunc | Rint | Round | Flush => 1,
             Fma => 3,
             _ => 2,
         }
@@ -262,6 +264,20 @@ impl ScalarOp {
             | Self::Bitcast { from, .. } => smallvec![from],
             Self::Narrow { .. } => smallvec![ScalarType::F32],
             Self::Widen(format) => smallvec![format.storage()],
+        }
+    }
+
+    /// Whether its `float` operands and result are flushed where subnormals are. Moving bits,
+    /// setting signs and the reference conversions of small formats never flush.
+    pub fn obeys_flushing(self) -> bool {
+        use FloatOp::{Abs, CopySign, Flush, Neg};
+        match self {
+            Self::Float(Neg | Abs | CopySign | Flush, _) => false,
+            Self::Float(_, ty) | Self::Math(_, ty) | Self::FloatToInt { from: ty, .. } => {
+                ty == ScalarType::F32
+            }
+            Self::FloatToFloat { from, to, .. } => [from, to].contains(&ScalarType::F32),
+            _ => false,
         }
     }
 

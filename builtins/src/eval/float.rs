@@ -21,6 +21,7 @@ macro_rules! operations {
             Neg => |a, _, _, _| a ^ SIGN,
             Abs => |a, _, _, _| a & !SIGN,
             CopySign => |a, b, _, _| a & !SIGN | b & SIGN,
+            Flush => |a, _, _, _| <$ty>::FORMAT.flush(a),
             Sqrt => |a, _, _, _| $write($read(a).sqrt()),
             Floor => |a, _, _, _| $write($read(a).floor()),
             Ceil => |a, _, _, _| $write($read(a).ceil()),

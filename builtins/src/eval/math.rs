@@ -1,11 +1,11 @@
 //! Says what computes each library function.
 //!
-//! CORE-MATH gives the transcendental functions of `float` and `double` correctly rounded. Those
-//! of `half` are the `double` result rounded again, which the tests show to be right for every
-//! input of a one-argument function, and for a sample of the others.
+//! CORE-MATH gives most transcendental functions of `float` and `double` correctly rounded, and
+//! [`crate::math`] the rest. Those of `half` are the `double` result rounded again, which the tests
+//! show to be right for every input of a one-argument function, and for a sample of the others.
 
 use super::Function;
-use crate::math::{angle, direction, exact, power, remainder};
+use crate::math::{angle, direction, exact, gamma, power, remainder};
 use crate::number::{Element, Float, Format, single, single_bits};
 use crate::op::MathFn;
 
@@ -57,7 +57,6 @@ pub(super) fn function<F: Float>(function: MathFn) -> Function {
         Exp2 => unary!(exp2, exp2f),
         Exp10 => unary!(exp10, exp10f),
         Expm1 => unary!(expm1, expm1f),
-        Lgamma => unary!(lgamma, lgammaf),
         Log => unary!(log, logf),
         Log2 => unary!(log2, log2f),
         Log10 => unary!(log10, log10f),
@@ -73,11 +72,12 @@ pub(super) fn function<F: Float>(function: MathFn) -> Function {
         Atan2 => binary!(direction::atan2, atan2f),
         Atan2pi => binary!(direction::atan2pi, atan2pif),
         Hypot => binary!(hypot, hypotf),
-        Pow => binary!(pow, powf),
+        Pow => binary!(power::pow, powf),
 
         Powr => binary!(power::powr, power::powrf),
         Pown => |a, b, _, _| power::pown(F::FORMAT, quiet_value::<F>(a), i32::from_raw(b)),
         Rootn => |a, b, _, _| power::rootn(F::FORMAT, F::value(a), i32::from_raw(b)),
+        Lgamma => |a, _, _, _| gamma::lgamma(F::FORMAT, F::value(a)),
         Degrees => |a, _, _, _| angle::DEGREES.convert(F::FORMAT, F::value(a)),
         Radians => |a, _, _, _| angle::RADIANS.convert(F::FORMAT, F::value(a)),
 
@@ -94,7 +94,7 @@ pub(super) fn function<F: Float>(function: MathFn) -> Function {
         Ldexp => |a, b, _, _| exact::ldexp(F::FORMAT, F::value(a), i32::from_raw(b)),
         FrexpExponent => |a, _, _, _| libm::frexp(F::value(a)).1.to_raw(),
         Ilogb => |a, _, _, _| exact::ilogb(F::value(a)).to_raw(),
-        LgammaSign => |a, _, _, _| exact::gamma_sign(F::value(a)).to_raw(),
+        LgammaSign => |a, _, _, _| gamma::sign(F::value(a)).to_raw(),
         RemquoQuotient => |a, b, _, _| remainder::quotient_bits(F::value(a), F::value(b)).to_raw(),
     }
 }

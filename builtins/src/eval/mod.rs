@@ -66,7 +66,7 @@ mod soft {
 }
 
 use crate::number::{Dyadic, Float, Format};
-use crate::op::{FloatOp, ScalarOp};
+use crate::op::ScalarOp;
 use crate::types::{FloatMode, Rounding, ScalarType};
 
 /// What computes basic arithmetic and conversions. Both give the same bits.
@@ -119,7 +119,7 @@ impl Evaluator {
                 _ => mode.rounding,
             },
         };
-        if mode.flush_subnormals && obeys_flushing(op) {
+        if mode.flush_subnormals && op.obeys_flushing() {
             for (flush, ty) in evaluator.flush_operands.iter_mut().zip(op.operand_types()) {
                 *flush = ty == ScalarType::F32;
             }
@@ -166,18 +166,6 @@ fn host_function(op: ScalarOp) -> Function {
         ScalarOp::Bitcast { .. } => |a, _, _, _| a,
         ScalarOp::Narrow { format, saturate } => convert::narrow(format, saturate),
         ScalarOp::Widen(format) => convert::widen(format),
-    }
-}
-
-/// Moving bits, setting signs and the reference conversions of small formats never flush.
-fn obeys_flushing(op: ScalarOp) -> bool {
-    match op {
-        ScalarOp::Float(FloatOp::Neg | FloatOp::Abs | FloatOp::CopySign, _) => false,
-        ScalarOp::Float(_, ty) | ScalarOp::Math(_, ty) | ScalarOp::FloatToInt { from: ty, .. } => {
-            ty == ScalarType::F32
-        }
-        ScalarOp::FloatToFloat { from, to, .. } => [from, to].contains(&ScalarType::F32),
-        _ => false,
     }
 }
 

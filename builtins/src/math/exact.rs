@@ -106,16 +106,3 @@ pub(crate) fn next_after<F: Float>(from: u64, toward: u64) -> u64 {
         from - 1
     }
 }
-
-/// The sign of the gamma function, and 0 at its poles, at -∞ and for NaN.
-pub(crate) fn gamma_sign(x: f64) -> i32 {
-    if x > 0.0 {
-        1
-    } else if x.is_nan() || x == x.floor() {
-        0
-    } else if x.floor() % 2.0 == 0.0 {
-        1
-    } else {
-        -1
-    }
-}

@@ -17,12 +17,12 @@ const EXPONENT_LIMIT: f64 = 1000.0;
 /// Two to a power below this rounds to zero.
 const VANISHING_EXPONENT: f64 = -1080.0;
 
-const PI: Pair = Pair { high: consts::PI, low: 1.2246467991473532e-16 };
-const LN_2: Pair = Pair { high: consts::LN_2, low: 2.3190468138462996e-17 };
+pub(super) const PI: Pair = Pair { high: consts::PI, low: 1.2246467991473532e-16 };
+pub(super) const LN_2: Pair = Pair { high: consts::LN_2, low: 2.3190468138462996e-17 };
 const LOG2_10: Pair = Pair { high: consts::LOG2_10, low: 1.661617516973592e-16 };
 const LOG2_E: Pair = Pair { high: consts::LOG2_E, low: 2.0355273740931033e-17 };
 const LOG10_2: Pair = Pair { high: consts::LOG10_2, low: -2.8037281277851704e-18 };
-const FRAC_1_PI: Pair = Pair { high: consts::FRAC_1_PI, low: -1.9678676675182486e-17 };
+pub(super) const FRAC_1_PI: Pair = Pair { high: consts::FRAC_1_PI, low: -1.9678676675182486e-17 };
 
 /// Coefficients from the first, and a rule that gives number `n` from the one before.
 macro_rules! coefficients {
@@ -46,7 +46,7 @@ const LOG2: [Pair; 15] = coefficients!(LOG2_E.scaled(2.0), |last, n| {
 });
 
 /// `sin(πf) / f` in powers of `f^2`, for `|f| <= 1/2`, within 2^-75.
-const SIN_PI: [Pair; 13] = coefficients!(PI, |last, n| {
+pub(super) const SIN_PI: [Pair; 13] = coefficients!(PI, |last, n| {
     last.times(PI).times(PI).over(Pair::of(-2.0 * n * (2.0 * n + 1.0)))
 });
 
@@ -187,7 +187,7 @@ pub fn acos(x: f64) -> f64 {
 }
 
 #[inline(always)]
-fn rounded(Pair { high, low }: Pair, is_valid: bool) -> f64 {
+pub(super) fn rounded(Pair { high, low }: Pair, is_valid: bool) -> f64 {
     let (inner, outer) = (high + high.mul_add(-ERROR, low), high + high.mul_add(ERROR, low));
     select(is_valid & (inner == outer) & (high.abs() > TINY), inner, f64::NAN)
 }
@@ -198,7 +198,7 @@ fn or_zero(x: f64, elsewhere: f64) -> f64 {
     select(x == 0.0, x, elsewhere)
 }
 
-const fn two_to(exponent: i64) -> f64 {
+pub(super) const fn two_to(exponent: i64) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
@@ -218,7 +218,7 @@ fn exp2_parts(x: Pair) -> (f64, Pair) {
 
 /// Two to the power `x`.
 #[inline(always)]
-fn rounded_power(x: Pair) -> f64 {
+pub(super) fn rounded_power(x: Pair) -> f64 {
     let (scale, excess) = exp2_parts(x);
     let power = scale * rounded(Pair::ONE.plus_smaller(excess), x.high.abs() < EXPONENT_LIMIT);
     select(x.high < VANISHING_EXPONENT, 0.0, power)
@@ -232,7 +232,7 @@ fn expm1_estimate(x: f64) -> Pair {
 
 /// Splits an ordinary `x` into a power of two and a factor between √½ and √2.
 #[inline(always)]
-fn log2_estimate(x: Pair) -> Pair {
+pub(super) fn log2_estimate(x: Pair) -> Pair {
     const TO_NEXT_BINADE: u64 = 1f64.to_bits() - consts::FRAC_1_SQRT_2.to_bits();
     let biased = x.high.to_bits().wrapping_add(TO_NEXT_BINADE) >> 52;
     let exponent = f64::from_bits(TO_INTEGER.to_bits() | biased) - (TO_INTEGER + 1023.0);
@@ -240,6 +240,15 @@ fn log2_estimate(x: Pair) -> Pair {
     let excess = Pair { high: factor.high - 1.0, ..factor }.tidied();
     let s = excess.over(Pair::of(2.0).plus_smaller(excess));
     Pair::of(exponent).plus_smaller(s.times(s).series::<4, _>(&LOG2).times(s))
+}
+
+/// The same for any positive finite `x`. It branches, so it is for the scalar functions.
+pub(super) fn log2_of_any(x: f64) -> Pair {
+    if is_ordinary(x) {
+        return log2_estimate(Pair::of(x));
+    }
+    let (fraction, exponent) = libm::frexp(x);
+    Pair::of(exponent.into()).plus_smaller(log2_estimate(Pair::of(fraction)))
 }
 
 /// `sin(x + phase * π)`, and whether reducing the angle has left enough bits of it.
@@ -263,7 +272,7 @@ fn other_leg(x: f64) -> Pair {
 
 /// The angle of a point above the x axis, from its distances to the axes.
 #[inline(always)]
-fn direction(y: Pair, x: Pair, is_left: bool) -> Pair {
+pub(super) fn direction(y: Pair, x: Pair, is_left: bool) -> Pair {
     let is_steep = y.high > x.high;
     let (short, long) = (Pair::choose(is_steep, x, y), Pair::choose(is_steep, y, x));
     let is_diagonal = short.high > long.high * (consts::SQRT_2 - 1.0);

@@ -1,4 +1,7 @@
-//! `powr`, `pown` and `rootn`.
+//! `pow` in `double`, `powr`, `pown` and `rootn`.
+//!
+//! `pow` tries the estimate that the vector form uses. If that leaves the rounding in doubt, the
+//! power is either exact in 64 bits, or no rounding boundary, so that enough precision decides it.
 //!
 //! The last two take an estimate in `f64` whose error is known. Where a rounding boundary lies
 //! within that error, an exact comparison of powers says which side of it the result is on.
@@ -6,11 +9,74 @@
 use std::cmp::Ordering;
 
 use super::compare_power::compare_power;
+use super::fast_double::{log2_of_any, rounded_power};
+use super::precise;
 use crate::number::{Dyadic, Format};
 use crate::types::Rounding::NearestEven;
 
+pub(crate) fn pow(x: f64, y: f64) -> f64 {
+    let is_special = x == 0.0 || x.abs() == 1.0 || !x.is_finite() || !y.is_finite();
+    if is_special || (x < 0.0 && y != y.trunc()) {
+        // The C standard lists each of these results, and none is rounded.
+        return libm::pow(x, y);
+    }
+    let magnitude = positive_power(x.abs(), y);
+    let is_odd = || (y / 2.0).fract() != 0.0;
+    if x < 0.0 && is_odd() { -magnitude } else { magnitude }
+}
+
+/// `x` is positive and not 1, and both are finite.
+fn positive_power(x: f64, y: f64) -> f64 {
+    /// Two to a power outside these is zero or infinite, by a wide margin.
+    const LOWEST: f64 = -1076.0;
+    const HIGHEST: f64 = 1025.0;
+    /// `y` magnifies the error of the logarithm, and is below 2^64 if the power is in range.
+    const LOST_BITS: u64 = 64;
+
+    // The roots of numbers next to 1 are common, and all but halfway between two doubles.
+    if y == 0.5 {
+        return x.sqrt();
+    }
+    let exponent = log2_of_any(x).times_double(y);
+    if !(LOWEST..HIGHEST).contains(&exponent.high) {
+        return if exponent.high < 0.0 { 0.0 } else { f64::INFINITY };
+    }
+    let estimate = rounded_power(exponent);
+    if !estimate.is_nan() {
+        return estimate;
+    }
+    if let Some(power) = exact_power(Dyadic::of(x), y) {
+        return f64::from_bits(Format::DOUBLE.round(false, power, NearestEven));
+    }
+    let scale = exponent.high.round() as i32;
+    f64::from_bits(precise::nearest(Format::DOUBLE, LOST_BITS, scale, |fixed| {
+        let logarithm = fixed.times(&fixed.of(y), &fixed.ln_of_double(x));
+        fixed.exp(&(logarithm - fixed.ln_2() * scale))
+    }))
+}
+
+/// `base^y`, if a [`Dyadic`] holds it exactly. The base is not 1, and the power is about in range.
+fn exact_power(base: Dyadic, mut y: f64) -> Option<Dyadic> {
+    let zeros = base.significand.trailing_zeros();
+    let (mut odd, mut exponent) = (base.significand >> zeros, base.exponent + zeros as i32);
+    // Half a power is a power of the square root, which is irrational unless it is exact.
+    while y != y.trunc() {
+        let root = odd.isqrt();
+        if root * root != odd || exponent % 2 != 0 {
+            return None;
+        }
+        (odd, exponent, y) = (root, exponent / 2, 2.0 * y);
+    }
+    let significand = match odd {
+        1 => 1,
+        _ if y < 0.0 => return None,
+        _ => odd.checked_pow(y as u32)?,
+    };
+    Some(Dyadic { significand, exponent: exponent * y as i32 })
+}
+
 pub(crate) fn powr(x: f64, y: f64) -> f64 {
-    if powr_is_undefined(x, y) { f64::NAN } else { core_math::pow(x.abs(), y) }
+    if powr_is_undefined(x, y) { f64::NAN } else { pow(x.abs(), y) }
 }
 
 pub(crate) fn powrf(x: f32, y: f32) -> f32 {
@@ -27,7 +93,7 @@ fn powr_is_undefined(x: f64, y: f64) -> bool {
 }
 
 pub(crate) fn pown(format: Format, x: f64, n: i32) -> u64 {
-    let estimate = core_math::pow(x, n.into());
+    let estimate = pow(x, n.into());
     if format == Format::DOUBLE || !estimate.is_normal() {
         return format.narrow(estimate, NearestEven);
     }
@@ -57,7 +123,7 @@ pub(crate) fn rootn(format: Format, x: f64, n: i32) -> u64 {
     let degree = f64::from(n);
     let reciprocal = degree.recip();
     let residue = libm::fma(-reciprocal, degree, 1.0) * reciprocal;
-    let rough = core_math::pow(x, reciprocal);
+    let rough = pow(x, reciprocal);
     let estimate = rough + rough * (residue * libm::log(x));
 
     let radicand = Dyadic::of(x);

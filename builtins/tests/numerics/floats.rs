@@ -111,6 +111,13 @@ fn flushing_reaches_float_operands_and_results_only() {
 }
 
 #[test]
+fn the_flush_operation_changes_subnormals_alone() {
+    let flush = |bits| evaluator(ScalarOp::Float(Flush, F32)).call([bits, 0, 0]);
+    assert_eq!([0x7f_ffff, SIGN | 1].map(flush), [0, SIGN]);
+    assert_eq!([0x80_0000, 0x7f80_0001].map(flush), [0x80_0000, 0x7f80_0001]);
+}
+
+#[test]
 fn integer_results_that_the_specification_leaves_open() {
     assert_eq!(math(MathFn::Ilogb, 0.0, 0), i32::MIN.to_raw());
     assert_eq!(math(MathFn::Ilogb, f32::NAN, 0), i32::MAX.to_raw());

@@ -4,6 +4,7 @@ mod backends;
 mod conversions;
 mod floats;
 mod formats;
+mod hard_roundings;
 mod integers;
 
 use refcl_builtins::eval::{Backend, Evaluator};

@@ -38,6 +38,12 @@ macro_rules! format {
                 extreme(a, b, a > b, a.to_bits() & b.to_bits())
             }
 
+            #[inline(always)]
+            fn flush(a: F) -> $bits {
+                let zero = a.to_bits() & F::to_bits(-0.0);
+                std::hint::select_unpredictable(a.abs() < F::MIN_POSITIVE, zero, a.to_bits())
+            }
+
             pub fn operation(isa: Isa, op: FloatOp) -> Option<Loop> {
                 Some(match op {
                     FloatOp::Neg => unary(isa, |a: F| -a),
@@ -48,6 +54,7 @@ macro_rules! format {
                     FloatOp::Trunc => unary(isa, |a: F| canonical(a.trunc())),
                     FloatOp::Rint => unary(isa, |a: F| canonical(a.round_ties_even())),
                     FloatOp::Round => unary(isa, |a: F| canonical(a.round())),
+                    FloatOp::Flush => unary(isa, flush),
                     FloatOp::Add => binary(isa, |a: F, b| canonical(a + b)),
                     FloatOp::Sub => binary(isa, |a: F, b| canonical(a - b)),
                     FloatOp::Mul => binary(isa, |a: F, b| canonical(a * b)),

@@ -43,7 +43,7 @@ fn every_operation() -> Vec<ScalarOp> {
     for ty in FLOATS {
         use FloatOp::*;
         let all = [
-            Neg, Abs, Sqrt, Floor, Ceil, Trunc, Rint, Round, Add, Sub, Mul, Div, Min, Max,
+            Neg, Abs, Sqrt, Floor, Ceil, Trunc, Rint, Round, Flush, Add, Sub, Mul, Div, Min, Max,
             CopySign, Eq, Ne, Lt, Le, Fma,
         ];
         ops.extend(all.map(|op| ScalarOp::Float(op, ty)));
