@@ -12,6 +12,7 @@ mod builder;
 mod calls;
 mod edit;
 mod excerpt;
+mod flush;
 mod function;
 mod graph;
 mod inline;

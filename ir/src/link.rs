@@ -40,6 +40,9 @@ pub fn link(modules: &[&Module]) -> Result<Module, LinkError> {
     let mut linked = Module::default();
     if let Some(first) = modules.first() {
         linked.float_mode = first.float_mode;
+        if modules.iter().any(|it| it.float_mode.rounding != first.float_mode.rounding) {
+            errors.0.push("error: the inputs were built for devices that round differently".into());
+        }
         // Flushing is only ever permitted, so one module that needs subnormals keeps them for all.
         linked.float_mode.flush_subnormals = modules.iter().all(|m| m.float_mode.flush_subnormals);
     }

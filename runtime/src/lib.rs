@@ -53,6 +53,8 @@ pub use refcl_builtins::types::Permission;
 pub use refcl_checks::{Finding, KernelFilter, Kind, Place, Suppressions};
 pub use refcl_explain::Options as ExplainOptions;
 #[doc(hidden)]
+pub use refcl_frontend::join_options;
+#[doc(hidden)]
 pub use replay::{Replay, Writer};
 #[doc(hidden)]
 pub use settings::JOURNAL_VARIABLE;

@@ -24,6 +24,8 @@ pub struct Profile {
     pub float_mode: FloatMode,
     /// Whether `a * b + c` becomes `fma` where `FP_CONTRACT` allows.
     pub contract: bool,
+    /// Programs size their work by this. It has no bearing on how many threads run a launch.
+    pub compute_units: u32,
     pub sub_group_size: u32,
     pub max_work_group_size: usize,
     pub max_work_item_sizes: [usize; 3],
@@ -76,6 +78,7 @@ impl Default for Profile {
             capabilities: Capabilities::ALL,
             float_mode: FloatMode::default(),
             contract: false,
+            compute_units: 16,
             sub_group_size: 32,
             max_work_group_size: 1024,
             max_work_item_sizes: [1024; 3],

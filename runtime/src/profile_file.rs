@@ -14,6 +14,9 @@ const FORMAT_VERSION: &str = "1";
 /// A ballot has a bit for each of this many work-items.
 const MAX_SUB_GROUP_SIZE: u64 = 128;
 
+/// Each can become a sub-device.
+const MAX_COMPUTE_UNITS: u64 = 4096;
+
 const SHIPPED: [(&str, &str); 5] = [
     ("default", "version = 1"),
     ("wide32", include_str!("../profiles/wide32.toml")),
@@ -77,6 +80,7 @@ impl Profile {
         let item_sizes =
             self.max_work_item_sizes.map(|it| ("max_work_item_sizes", it as u64, MAX_LANES as u64));
         let bounded = [
+            ("compute_units", self.compute_units.into(), MAX_COMPUTE_UNITS),
             ("sub_group_size", self.sub_group_size.into(), MAX_SUB_GROUP_SIZE),
             ("local_memory_banks", self.local_memory_banks.into(), MAX_LANES as u64),
             ("max_work_group_size", self.max_work_group_size as u64, MAX_LANES as u64),
@@ -202,6 +206,7 @@ mod tests {
     fn a_mistake_names_its_line() {
         let problem = |line: &str| Profile::from_toml(&format!("version = 1\n{line}")).unwrap_err();
         assert_eq!(problem("sub_group_size = 48"), "line 2: sub_group_size must be a power of two");
+        assert!(problem("compute_units = 0").starts_with("line 2: compute_units must be from 1"));
         assert!(problem("\nwarp = 32").starts_with("line 3: unknown field `warp`"));
         assert!(problem("[float]\nrounding = 'up'").starts_with("line 3: unknown variant `up`"));
         assert!(Profile::from_toml("version = 2").unwrap_err().contains("only version 1"));

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use refcl_builtins::types::AddressSpace;
+use refcl_builtins::eval::HAS_SOFT_FLOAT;
+use refcl_builtins::types::{AddressSpace, Rounding};
 use refcl_checks::Instrumentation;
 use refcl_frontend::{Options, Source, Target};
 use refcl_ir::{FuncId, Global, Linkage, Module};
@@ -94,6 +95,10 @@ impl Program {
     ) -> Result<Self> {
         let failed = |cause: &dyn std::error::Error| failure.because(format!("{log}{cause}\n"));
         module.check_complete().map_err(|cause| failed(&cause))?;
+        if !HAS_SOFT_FLOAT && module.float_mode.rounding != Rounding::NearestEven {
+            let cause = "on this host, refcl's arithmetic can only round to nearest";
+            return Err(failure.because(format!("{log}error: {cause}\n")));
+        }
         let limit = device.profile().global_variable_bytes as u64;
         let is_too_large = |it: &&Global| it.space == AddressSpace::Global && it.size > limit;
         if let Some(Global { variable, size, .. }) = module.globals.values().find(is_too_large) {
@@ -111,8 +116,11 @@ impl Program {
     }
 }
 
+/// `failure` also says which step the options are for.
 pub(crate) fn parse_options(device: &Device, text: &str, failure: Status) -> Result<Options> {
-    let options = Options::parse(text).and_then(|options| {
+    let is_linking = failure == Status::InvalidLinkerOptions;
+    let options = if is_linking { Options::parse_for_linking(text) } else { Options::parse(text) };
+    let options = options.and_then(|options| {
         options.dialect(&device.profile().target())?;
         Ok(options)
     });

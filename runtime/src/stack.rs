@@ -1,21 +1,41 @@
-//! Moves deep work off the caller's thread, whose stack may be small.
+//! Lets builds and launches run on the caller's thread, whatever state that is in.
+//!
+//! Its stack may be small, or a fiber's whose size nobody can tell, so the work always moves to a
+//! stack of its own. That takes no thread, and memory only for the pages that are touched.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use refcl_interp::DefaultFloatEnvironment;
 
-use crate::{Error, Result, Status};
+use crate::{Result, Status};
 
-/// Only the pages that are touched cost memory.
-const STACK_BYTES: usize = 256 << 20;
+/// Only the C compiler recurses as deep as its input is long, and it grows the stack as it needs.
+const STACK_BYTES: usize = 16 << 20;
 
-/// Runs `work` on a thread with a large stack and the default floating-point modes.
-pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    std::thread::scope(|scope| {
-        let builder = std::thread::Builder::new().name("refcl".into()).stack_size(STACK_BYTES);
-        let thread = builder.spawn_scoped(scope, || {
-            let _modes = DefaultFloatEnvironment::enter();
-            work()
-        });
-        let thread = thread.map_err(|cause| Status::OutOfHostMemory.because(cause))?;
-        thread.join().map_err(|_| Error::internal())?
+/// Runs `work` with room on the stack and in the default floating-point modes. A panic, which is
+/// also what comes of a stack that the host cannot provide, becomes an error.
+pub(crate) fn on_large_stack<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let _modes = DefaultFloatEnvironment::enter();
+    catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK_BYTES, work))).unwrap_or_else(|panic| {
+        let formatted = panic.downcast_ref::<String>().map(String::as_str);
+        let cause = formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
+        Err(Status::OutOfResources.because(format!("an internal error in refcl: {cause}")))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_stays_on_the_calling_thread() {
+        let worker = on_large_stack(|| Ok(std::thread::current().id())).unwrap();
+        assert_eq!(worker, std::thread::current().id());
+    }
+
+    #[test]
+    fn a_panic_becomes_an_error_that_names_it() {
+        let error = on_large_stack::<()>(|| panic!("index {} is too large", 7)).unwrap_err();
+        assert!(error.message.ends_with("index 7 is too large"), "{error}");
+    }
 }

@@ -12,7 +12,7 @@ use crate::source::{Location, Position, SourceMap};
 pub const MAX_DIAGNOSTICS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Severity {
+pub(crate) enum Severity {
     Error,
     Warning,
 }
@@ -45,11 +45,11 @@ impl Diagnostics {
         self.report(Severity::Error, location, message.into());
     }
 
-    pub fn warning(&mut self, location: Location, message: impl Into<String>) {
-        match self.warnings {
-            Warnings::Hide => self.takes_notes = false,
-            Warnings::Show => self.report(Severity::Warning, location, message.into()),
-            Warnings::AsErrors => self.error(location, message),
+    /// `name` is what options call the warning, as in `-Wno-NAME`.
+    pub fn warning(&mut self, name: &str, location: Location, message: impl Into<String>) {
+        match self.warnings.severity(name) {
+            Some(severity) => self.report(severity, location, message.into()),
+            None => self.takes_notes = false,
         }
     }
 

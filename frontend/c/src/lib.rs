@@ -17,10 +17,18 @@ use refcl_builtins::capability::{Capabilities, Version};
 use refcl_builtins::types::FloatMode;
 use refcl_ir::{Module, TranslationUnit};
 
-pub use options::{FEATURES_FROM_2_0, MacroOption, Options, OptionsError, Warnings};
+pub use options::{
+    FEATURES_FROM_2_0, MacroOption, Options, OptionsError, Warnings, join_options,
+    options_of_version_1,
+};
 
-/// Room to walk the deepest tree that the parser allows. Only the pages in use take memory.
-const STACK_BYTES: usize = 256 << 20;
+/// The stack for reading a program. Macros and `#if` nest only so deep, and the parser recurses
+/// only to drop a tree.
+const READING_STACK_BYTES: usize = 12 << 20;
+/// The stack for walking the trees: some for types and builtins, and some for each level of depth.
+/// So no function that walks, copies or drops a tree has to think of the stack.
+const WALKING_STACK_BYTES: usize = 2 << 20;
+const STACK_BYTES_PER_LEVEL: usize = 16 << 10;
 
 /// A source file as the user saved it. Bytes that are not UTF-8 are read lossily.
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +64,15 @@ impl Default for Target {
     }
 }
 
+impl Target {
+    /// With the arithmetic that the options ask for.
+    fn as_asked_by(mut self, options: &Options) -> Self {
+        self.contract = options.contract.unwrap_or(self.contract);
+        self.float_mode.flush_subnormals |= options.denorms_are_zero;
+        self
+    }
+}
+
 #[derive(Debug)]
 pub struct Compilation {
     /// None if there was an error.
@@ -65,38 +82,38 @@ pub struct Compilation {
 }
 
 /// Compiles one translation unit. `headers` are found by `#include` before any file is.
+///
+/// # Panics
+///
+/// If the thread's stack is too small for the program, and the host cannot provide another.
 pub fn compile(
     source: Source,
     headers: &[Source],
     options: &Options,
     target: &Target,
 ) -> Compilation {
-    let compiled = std::thread::scope(|scope| {
-        let thread =
-            std::thread::Builder::new().name("refcl-compile".into()).stack_size(STACK_BYTES);
-        let job = thread.spawn_scoped(scope, || compile_here(source, headers, options, target));
-        let job = job.map_err(|error| format!("the compiler's thread cannot start: {error}"))?;
-        let compiled = job.join().map_err(|_| "the compiler failed, which is a bug in refcl")?;
-        compiled.map_err(|error| error.to_string())
+    let dialect = match options.dialect(target) {
+        Ok(dialect) => dialect,
+        Err(error) => {
+            let log = format!("{}:1:1: error: {error}\n", source.name);
+            return Compilation { module: None, log };
+        }
+    };
+    let syntax::Parsed { unit, names, sources, mut diagnostics, depth } =
+        with_stack(READING_STACK_BYTES, || {
+            syntax::parse(source, headers, options, target, dialect)
+        });
+    let module = with_stack(WALKING_STACK_BYTES + depth * STACK_BYTES_PER_LEVEL, || {
+        let target_as_asked = &target.as_asked_by(options);
+        let program =
+            sema::check(&unit, &names, &mut diagnostics, options, target_as_asked, dialect);
+        drop(unit);
+        (!diagnostics.has_errors()).then(|| lower::lower(&program, &sources, target.float_mode))
     });
-    compiled.unwrap_or_else(|error| Compilation {
-        module: None,
-        log: format!("{}:1:1: error: {error}\n", source.name),
-    })
-}
-
-fn compile_here(
-    source: Source,
-    headers: &[Source],
-    options: &Options,
-    target: &Target,
-) -> Result<Compilation, OptionsError> {
-    let dialect = options.dialect(target)?;
-    let syntax::Parsed { unit, names, sources, mut diagnostics } =
-        syntax::parse(source, headers, options, target, dialect);
-    let program = sema::check(&unit, &names, &mut diagnostics, options, target, dialect);
-    let module = (!diagnostics.has_errors()).then(|| {
-        let mut module = lower::lower(&program, &sources, target.float_mode);
+    let module = module.map(|mut module| {
+        if options.denorms_are_zero {
+            module.flush_subnormals();
+        }
         module.source.units.push(TranslationUnit {
             name: source.name.into(),
             text: String::from_utf8_lossy(source.bytes).into(),
@@ -105,5 +122,10 @@ fn compile_here(
         });
         module
     });
-    Ok(Compilation { module, log: diagnostics.render(&sources) })
+    Compilation { module, log: diagnostics.render(&sources) }
+}
+
+/// Runs `work` on this thread, on a new stack if fewer than `bytes` are left.
+fn with_stack<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(bytes, bytes, work)
 }

@@ -16,7 +16,7 @@ pub struct Platform {
 
 impl Platform {
     pub fn new(settings: Settings) -> Arc<Self> {
-        let compute_units = settings.threads.max(MIN_COMPUTE_UNITS);
+        let compute_units = settings.profile.compute_units as usize;
         let device = DeviceObject::new(Device::new(settings), compute_units, None);
         Arc::new(Self { device, attachment: Attachment::new() })
     }
@@ -44,6 +44,12 @@ impl DeviceObject {
 
     pub fn profile(&self) -> &Profile {
         self.device.profile()
+    }
+
+    /// The most threads that a launch may use. Only a sub-device is held to its compute units.
+    pub(super) fn threads(&self) -> usize {
+        let threads = self.device.settings().threads;
+        if self.parent.is_some() { threads.min(self.compute_units) } else { threads }
     }
 
     pub fn can_be_partitioned(&self) -> bool {

@@ -180,7 +180,7 @@ impl KernelObject {
             .collect::<Result<_>>()?;
         let mut invocation = kernel.invocation(range, arguments)?;
         invocation.indirect = queue.context.shared_allocations();
-        invocation.threads = invocation.threads.min(queue.device.compute_units);
+        invocation.threads = queue.device.threads();
         Ok((invocation, memory))
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
-use refcl_frontend::Source;
+use refcl_frontend::{Options, Source};
 
 use super::binary::Binary;
 use super::context::position;
@@ -60,7 +60,7 @@ pub struct Header {
 
 impl Build {
     fn of_part(binary_type: BinaryType, Translation { module, log }: Translation) -> Self {
-        let binary = Some(Binary { binary_type, module });
+        let binary = Some(Binary::new(binary_type, module));
         Self { status: BuildStatus::Success, log, binary, ..Self::default() }
     }
 
@@ -70,17 +70,25 @@ impl Build {
         Self { executable: Some(program), ..Self::of_part(BinaryType::Executable, translation) }
     }
 
-    fn of_link(device: &Device, parts: &[Self], is_library: bool) -> Result<Self> {
+    fn of_link(device: &Device, parts: &[Self], options: &Options) -> Result<Self> {
         let failure = Status::LinkProgramFailure;
-        let modules: Vec<_> =
-            parts.iter().flat_map(|it| &it.binary).map(|it| &*it.module).collect();
+        let binaries = || parts.iter().flat_map(|it| &it.binary);
+        let modules: Vec<_> = binaries().map(|it| it.module_under(options)).collect();
+        let modules: Vec<_> = modules.iter().map(Arc::as_ref).collect();
         let link = || refcl_ir::link(&modules).map_err(|it| failure.because(format!("{it}\n")));
-        let linked = Translation { module: Arc::new(on_large_stack(link)?), log: String::new() };
-        let build = match is_library {
-            true => Self::of_part(BinaryType::Library, linked),
-            false => Self::of_executable(Program::load(device, linked, failure)?),
+        let module = Arc::new(on_large_stack(link)?);
+        let build = if options.create_library {
+            let takes_link_options =
+                options.enable_link_options && binaries().all(|it| it.takes_link_options);
+            let binary = Binary { binary_type: BinaryType::Library, module, takes_link_options };
+            Self { status: BuildStatus::Success, binary: Some(binary), ..Self::default() }
+        } else {
+            let linked = Translation { module, log: String::new() };
+            Self::of_executable(Program::load(device, linked, failure)?)
         };
-        Ok(Self { has_argument_info: parts.iter().any(|part| part.has_argument_info), ..build })
+        let has_argument_info =
+            options.kernel_arg_info || parts.iter().any(|part| part.has_argument_info);
+        Ok(Self { has_argument_info, ..build })
     }
 
     pub fn binary_type(&self) -> Option<BinaryType> {
@@ -124,18 +132,15 @@ impl ProgramObject {
     }
 
     pub fn load_binary(&self, device_index: usize, bytes: &[u8]) -> Result<()> {
-        let Binary { binary_type, module } = Binary::from_bytes(bytes)?;
-        let translation = Translation { module, log: String::new() };
+        let binary = Binary::from_bytes(bytes)?;
         // Some programs take kernels from an executable's binary without building it first.
-        let build = match binary_type {
-            BinaryType::Executable => Build::of_executable(Program::load(
-                self.context.device(),
-                translation,
-                Status::InvalidBinary,
-            )?),
-            _ => Build::of_part(binary_type, translation),
+        let load = || {
+            let translation = Translation { module: binary.module.clone(), log: String::new() };
+            Program::load(self.context.device(), translation, Status::InvalidBinary)
         };
-        self.builds.lock()[device_index] = Build { status: BuildStatus::None, ..build };
+        let executable = (binary.binary_type == BinaryType::Executable).then(load).transpose()?;
+        self.builds.lock()[device_index] =
+            Build { binary: Some(binary), executable, ..Build::default() };
         Ok(())
     }
 
@@ -183,7 +188,9 @@ impl ProgramObject {
             let parsed = parse_options(device, options, Status::InvalidBuildOptions)?;
             let translation = match (self.source(), before.binary) {
                 (Some(source), _) => compile(device, source, &[], &parsed, failure)?,
-                (None, Some(Binary { module, .. })) => Translation { module, log: String::new() },
+                (None, Some(binary)) => {
+                    Translation { module: binary.module_under(&parsed), log: String::new() }
+                }
                 (None, None) => bail!(InvalidBinary, "the program has no binary"),
             };
             let build = Build::of_executable(Program::load(device, translation, failure)?);
@@ -241,7 +248,7 @@ impl ProgramObject {
         }
         ensure!(!served.is_empty(), InvalidOperation, "no input is a compiled object or a library");
         let program = Arc::new(Self::new(context, devices, Origin::Link));
-        let link = |_| Build::of_link(program.context.device(), &parts, parsed.create_library);
+        let link = |_| Build::of_link(program.context.device(), &parts, &parsed);
         let result = program.step(&served, options, link);
         Ok((program, result))
     }

@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use refcl_interp::DefaultFloatEnvironment;
 
 use super::exit;
+use crate::stack::on_large_stack;
 
 const STACK_BYTES: usize = 16 << 20;
 /// About what it costs to sleep and be woken.
@@ -66,7 +67,12 @@ impl Worker {
             Err(_) => {
                 state.server = Some((thread::current(), process));
                 drop(state);
-                self.0.serve(Duration::ZERO);
+                let serve = || self.0.serve(Duration::ZERO);
+                let served = on_large_stack(|| {
+                    serve();
+                    Ok(())
+                });
+                served.unwrap_or_else(|_| serve());
             }
         }
     }

@@ -7,7 +7,7 @@ use refcl_ir::passes::{self, Level};
 use refcl_ir::{Linkage, Module};
 
 /// What the runtime gives to the same work.
-const STACK_BYTES: usize = 256 << 20;
+const STACK_BYTES: usize = 16 << 20;
 
 pub fn compile(bytes: &[u8], options: &str) -> Option<Module> {
     let header = Source { name: "header.h", bytes: b"#pragma once\n#define TWICE(x) x, x\n" };

@@ -32,7 +32,7 @@ pub struct Build {
     /// The device to compile for, as for `run`
     #[arg(long, value_name = "PROFILE", env = "REFCL_DEVICE", default_value = "default")]
     device: String,
-    /// The options of clBuildProgram
+    /// The options of clBuildProgram. Each argument is one word of them, as it is
     #[arg(last = true)]
     options: Vec<String>,
 }
@@ -52,7 +52,7 @@ impl Build {
         let source = refcl_launch::read_source(&self.source).map_err(anyhow::Error::msg)?;
         let mut variables = Variables::default();
         variables.set("REFCL_DEVICE", self.device);
-        let options = shlex::try_join(self.options.iter().map(String::as_str))?;
+        let options = refcl::join_options(&self.options);
         let program =
             match Program::build(&Device::new(variables.settings()?), &name, &*source, &options) {
                 Ok(program) => program,

@@ -27,4 +27,5 @@ pub use number::Number;
 pub use record::{Conditions, Recorder};
 
 /// The version of the format that is written, and the only one that is read.
-const VERSION: u64 = 1;
+/// Version 1 differs only in how `options` is split into words.
+const VERSION: u64 = 2;

@@ -66,8 +66,8 @@ pub(crate) fn read(text: &str, folder: &Path) -> Result<Description> {
 
     let version =
         root.get("version").ok_or((1, format!("the file needs 'version = {VERSION}'")))?;
-    if version.whole::<u64>()? != VERSION {
-        return Err(version.problem(format!("this refcl reads only version {VERSION}")));
+    if !(1..=VERSION).contains(&version.whole()?) {
+        return Err(version.problem(format!("this refcl reads only versions 1 to {VERSION}")));
     }
     root.allow_keys(&[UNIT_KEYS, LAUNCH_KEYS])?;
     if let Some(reason) = root.get("incomplete") {
@@ -77,6 +77,11 @@ pub(crate) fn read(text: &str, folder: &Path) -> Result<Description> {
     for linked in root.get("link").map(Node::items).unwrap_or_default() {
         linked.allow_keys(&[UNIT_KEYS])?;
         units.push(linked.unit()?);
+    }
+    if version.whole::<u64>()? == 1 {
+        for unit in &mut units {
+            unit.options = refcl_frontend::options_of_version_1(&unit.options);
+        }
     }
     let entries = |key| -> Result<Vec<Entry>> {
         let members = root.optional(key, Node::members)?.unwrap_or_default();

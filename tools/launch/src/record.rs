@@ -136,7 +136,8 @@ impl Recorder {
     fn unit(&self, unit: &TranslationUnit) -> io::Result<String> {
         let mut lines = vec![format!("source = {}", self.store("cl", &[unit.text.as_bytes()])?)];
         lines.extend(
-            (!unit.options.is_empty()).then(|| format!("options = {}", quoted(&unit.options))),
+            (!unit.options.is_empty())
+                .then(|| format!("options = {}", toml::Value::from(&*unit.options))),
         );
         for (name, text) in &unit.headers {
             lines.push(format!("headers.{} = {}", key(name), self.store("h", &[text.as_bytes()])?));

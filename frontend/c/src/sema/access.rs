@@ -9,6 +9,10 @@ use super::{Checked, Checker, Reported, valid};
 use crate::source::Location;
 use crate::syntax::ast::{self, Designator, Name};
 
+/// Each unnamed struct or union on the way to a member deepens the typed tree, which must stay in
+/// proportion to the syntax tree.
+const MAX_ANONYMOUS_DEPTH: usize = 16;
+
 impl Checker<'_> {
     /// Reads a place. An array becomes a pointer to its first element.
     pub(super) fn load(&mut self, expr: Expr) -> Checked<Expr> {
@@ -166,6 +170,11 @@ impl Checker<'_> {
             path.push((index, field.offset, valid(field.ty)?));
             if field.name.is_some() {
                 return Ok(path);
+            }
+            if path.len() > MAX_ANONYMOUS_DEPTH {
+                let limit = format!("the limit of {MAX_ANONYMOUS_DEPTH}");
+                return self
+                    .fail(at, format!("'{text}' is inside more unnamed members than {limit}"));
             }
             holder = field.ty;
         }

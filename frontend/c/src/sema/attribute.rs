@@ -100,7 +100,11 @@ impl Checker<'_> {
             }
             ("vec_type_hint", _) => return self.fail(at, format!("'{name}' takes one type")),
             _ if HINTS.split(' ').any(|hint| hint == name) => {}
-            _ => self.diagnostics.warning(at, format!("unknown attribute '{name}' is ignored")),
+            _ => self.diagnostics.warning(
+                "unknown-attributes",
+                at,
+                format!("unknown attribute '{name}' is ignored"),
+            ),
         }
         Ok(())
     }

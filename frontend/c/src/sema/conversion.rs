@@ -149,12 +149,14 @@ impl Checker<'_> {
             (Kind::Pointer(_), Kind::Pointer(_)) => self.check_pointer_conversion(from, to, at)?,
             (Kind::Pointer(_), _) if to.is_integer() && to != Type::BOOL => {
                 self.diagnostics.warning(
+                    "int-conversion",
                     at,
                     format!("a pointer becomes an integer without a cast: {}", types(self)),
                 );
             }
             (_, Kind::Pointer(_)) if from.is_integer() => {
                 self.diagnostics.warning(
+                    "int-conversion",
                     at,
                     format!("an integer becomes a pointer without a cast: {}", types(self)),
                 );
@@ -184,11 +186,18 @@ impl Checker<'_> {
         }
         let (had, has) = (source.qualifiers, target.qualifiers);
         if !source.is_void() && !target.is_void() && !self.types().compatible(source, target) {
-            self.diagnostics
-                .warning(at, format!("conversion between incompatible pointers, from {types}"));
+            self.diagnostics.warning(
+                "incompatible-pointer-types",
+                at,
+                format!("conversion between incompatible pointers, from {types}"),
+            );
         } else if (had.is_const && !target.is_read_only()) || (had.is_volatile && !has.is_volatile)
         {
-            self.diagnostics.warning(at, format!("conversion from {types} drops a qualifier"));
+            self.diagnostics.warning(
+                "incompatible-pointer-types-discards-qualifiers",
+                at,
+                format!("conversion from {types} drops a qualifier"),
+            );
         }
         Ok(())
     }

@@ -31,7 +31,11 @@ impl Checker<'_> {
                     }
                 }
                 TypeSpecifier::Enum(_) | TypeSpecifier::Error => {}
-                _ => self.diagnostics.warning(*location, "this declares nothing"),
+                _ => self.diagnostics.warning(
+                    "missing-declarations",
+                    *location,
+                    "this declares nothing",
+                ),
             }
         }
         let base = self.specifiers(specifiers);

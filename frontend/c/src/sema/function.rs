@@ -136,7 +136,7 @@ impl Checker<'_> {
         {
             let message =
                 format!("'{}' can end without returning a value", &self.names[name.symbol]);
-            self.diagnostics.warning(body.closing_brace, message);
+            self.diagnostics.warning("return-type", body.closing_brace, message);
         }
         let function = &mut self.program.functions[id];
         function.location = name.location;

@@ -166,8 +166,11 @@ impl Checker<'_> {
         let needed = bytes.len() as u64;
         let length = self.types().size(array.ty).unwrap_or(needed + 1);
         if needed > length {
-            self.diagnostics
-                .warning(at, format!("this string is cut to the array's {length} characters"));
+            self.diagnostics.warning(
+                "excess-initializers",
+                at,
+                format!("this string is cut to the array's {length} characters"),
+            );
         }
         for (offset, &byte) in (array.offset..array.offset + length).zip(bytes) {
             self.nodes_made += 1;
@@ -246,7 +249,7 @@ impl Checker<'_> {
             }
             [_, excess @ ..] => {
                 if let Some(excess) = excess.first() {
-                    self.diagnostics.warning(excess.location, EXCESS);
+                    self.diagnostics.warning("excess-initializers", excess.location, EXCESS);
                 }
                 values.swap_remove(0)
             }
@@ -303,7 +306,7 @@ impl Checker<'_> {
             let is_damaged =
                 self.types().body(cursor[0].whole.ty).is_some_and(|body| body.is_damaged);
             if !is_damaged {
-                self.diagnostics.warning(location_of(&entry.value), EXCESS);
+                self.diagnostics.warning("excess-initializers", location_of(&entry.value), EXCESS);
             }
             return Ok(());
         };

@@ -32,7 +32,7 @@ impl Checker<'_> {
                 self.diagnostics.error(at, "a kernel cannot be 'static'");
             }
             let uniform_groups =
-                self.dialect.version < Version::V2_0 || self.options.uniform_work_group_size;
+                self.options.uniform_groups.unwrap_or(self.dialect.version < Version::V2_0);
             function.kernel.get_or_insert_default().uniform_groups = uniform_groups;
         }
         for (text, at) in &attributes.of_kernel {

@@ -178,7 +178,7 @@ impl Checker<'_> {
             && operands[1].bits() == Some(0)
             && !(self.is_unevaluated || self.is_dead)
         {
-            self.diagnostics.warning(operator.symbol, "this divides by zero");
+            self.diagnostics.warning("division-by-zero", operator.symbol, "this divides by zero");
         }
         let mut operation = Operation { op: scalar_op, operands, last_first, asserts_fit: false };
         if matches!(op, BinaryOp::Greater | BinaryOp::GreaterEqual) {
@@ -281,7 +281,11 @@ impl Checker<'_> {
             && !pointees.is_some_and(|(a, b)| a.is_void() || b.is_void())
         {
             let [left, right] = types.map(|ty| self.quote(ty));
-            self.diagnostics.warning(operator.symbol, format!("this compares {left} with {right}"));
+            self.diagnostics.warning(
+                "compare-distinct-pointer-types",
+                operator.symbol,
+                format!("this compares {left} with {right}"),
+            );
         }
         let (left, right) = (self.cast(left, Type::SIZE, at)?, self.cast(right, Type::SIZE, at)?);
         self.binary(operator, left, right)
@@ -350,7 +354,7 @@ impl Checker<'_> {
             (Kind::Pointer(_) | Kind::Event, _) if self.is_null(otherwise) => Ok(a),
             (_, Kind::Pointer(_) | Kind::Event) if self.is_null(then) => Ok(b),
             (Kind::Pointer(_), _) | (_, Kind::Pointer(_)) if a.is_integer() || b.is_integer() => {
-                self.diagnostics.warning(at, mismatch(self, ""));
+                self.diagnostics.warning("conditional-type-mismatch", at, mismatch(self, ""));
                 Ok(if a.is_pointer() { a } else { b })
             }
             _ => {
@@ -360,7 +364,7 @@ impl Checker<'_> {
                 };
                 let are_compatible = self.types().compatible(a, b);
                 if !are_compatible && !a.is_void() && !b.is_void() {
-                    self.diagnostics.warning(at, mismatch(self, ""));
+                    self.diagnostics.warning("pointer-type-mismatch", at, mismatch(self, ""));
                 }
                 let pointee = if are_compatible { a } else { Type::VOID.qualified(a.qualifiers) };
                 Ok(self.program.types.pointer_to(pointee.qualified(b.qualifiers).in_space(space)))

@@ -228,7 +228,11 @@ impl Checker<'_> {
                     specifiers.location,
                 );
             } else if !base.alias.ty.is_error() {
-                self.diagnostics.warning(specifiers.location, "this declares no member");
+                self.diagnostics.warning(
+                    "missing-declarations",
+                    specifiers.location,
+                    "this declares no member",
+                );
             }
         }
         for (position, ast::FieldDeclarator { declarator, bit_width }) in

@@ -221,7 +221,11 @@ impl Checker<'_> {
             [first_value?, last_value?].map(|it| integer_value(it as u64, switch.element));
         let below = switch.cases.range(..=last_value).next_back().map(|(_, case)| *case);
         if first_value > last_value {
-            self.diagnostics.warning(first.location, "this range of cases is empty");
+            self.diagnostics.warning(
+                "empty-case-range",
+                first.location,
+                "this range of cases is empty",
+            );
         } else if let Some((earlier, location)) = below.filter(|(case, _)| case.last >= first_value)
         {
             let value = earlier.first.max(first_value);

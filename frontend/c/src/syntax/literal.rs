@@ -17,7 +17,8 @@ pub struct Number {
 #[derive(Debug, PartialEq, Eq)]
 pub struct Literal<T> {
     pub value: T,
-    pub warning: Option<String>,
+    /// Its name and its text.
+    pub warning: Option<(&'static str, String)>,
 }
 
 /// The error is a message for the user.
@@ -69,7 +70,8 @@ fn integer(digits: &str, radix: u32, suffix: &str) -> Parsed<Number> {
     let fitting = candidates.into_iter().find(|&(_, largest, allowed)| allowed && bits <= largest);
     let ty = fitting.map_or(Arithmetic::ULong, |(ty, ..)| ty);
     let warning = (fitting.is_none() && !may_be_unsigned)
-        .then(|| "the integer constant is too large for 'long', so it is unsigned".into());
+        .then_some("the integer constant is too large for 'long', so it is unsigned")
+        .map(|text| ("implicitly-unsigned-literal", text.into()));
     Ok(Literal { value: Number { ty, bits }, warning })
 }
 
@@ -109,7 +111,8 @@ fn floating(body: &str, radix: u32, unsuffixed: Arithmetic) -> Parsed<Number> {
     } else {
         is_lost.then_some("small")
     };
-    let warning = fault.map(|it| format!("the floating constant is too {it} for '{}'", ty.name()));
+    let text = |fault| format!("the floating constant is too {fault} for '{}'", ty.name());
+    let warning = fault.map(|fault| ("literal-range", text(fault)));
     Ok(Literal { value: Number { ty, bits }, warning })
 }
 
@@ -160,7 +163,7 @@ pub fn character(text: &str) -> Parsed<Number> {
         [byte] if wide.is_some() => i32::from(byte),
         [byte] => i32::from(byte as i8),
         _ => {
-            warning = Some("multi-character character constant".into());
+            warning = Some(("multichar", "multi-character character constant".into()));
             bytes.iter().fold(0, |value, &byte| value << 8 | i32::from(byte))
         }
     };
@@ -172,9 +175,9 @@ pub fn string(text: &str) -> Parsed<Vec<u8>> {
     let mut rest = &text[1..text.len() - 1];
     let mut value = Vec::with_capacity(rest.len());
     let mut warning = text.contains(char::REPLACEMENT_CHARACTER).then(|| {
-        "this holds a byte that is not UTF-8, which is read as U+FFFD; write it as an escape, such \
-         as '\\351'"
-            .into()
+        let text = "this holds a byte that is not UTF-8, which is read as U+FFFD; write it as an \
+                    escape, such as '\\351'";
+        ("invalid-source-encoding", text.into())
     });
     while let Some((plain, escape)) = rest.split_once('\\') {
         value.extend(plain.bytes());
@@ -206,7 +209,8 @@ pub fn string(text: &str) -> Parsed<Vec<u8>> {
             'v' => '\x0B',
             '\\' | '\'' | '"' | '?' | '%' => letter,
             _ => {
-                warning = Some(format!("unknown escape sequence '\\{letter}'"));
+                let text = format!("unknown escape sequence '\\{letter}'");
+                warning = Some(("unknown-escape-sequence", text));
                 letter
             }
         };

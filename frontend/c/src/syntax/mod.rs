@@ -26,6 +26,8 @@ pub struct Parsed {
     pub names: Names,
     pub sources: SourceMap,
     pub diagnostics: Diagnostics,
+    /// No part of the tree lies inside more expressions, statements and brackets than this.
+    pub depth: usize,
 }
 
 /// What every stage adds to.
@@ -34,6 +36,8 @@ struct Tables {
     names: Names,
     sources: SourceMap,
     diagnostics: Diagnostics,
+    /// See [`Parsed::depth`].
+    depth: usize,
 }
 
 /// An error, already in the log, past which nothing can be trusted.
@@ -57,11 +61,11 @@ pub fn parse(
 ) -> Parsed {
     let environment = Environment { headers, options, target, dialect };
     let mut tables =
-        Tables { diagnostics: Diagnostics::new(options.warnings), ..Tables::default() };
+        Tables { diagnostics: Diagnostics::new(options.warnings.clone()), ..Tables::default() };
     let unit = preprocess::preprocess(source, environment, &mut tables)
         .and_then(|tokens| terminal::convert(tokens, options, dialect, &mut tables))
         .and_then(|input| parser::parse(input, dialect, &mut tables))
         .unwrap_or_default();
-    let Tables { names, sources, diagnostics } = tables;
-    Parsed { unit, names, sources, diagnostics }
+    let Tables { names, sources, diagnostics, depth } = tables;
+    Parsed { unit, names, sources, diagnostics, depth }
 }

@@ -52,7 +52,7 @@ pub fn convert(
     dialect: Dialect,
     tables: &mut Tables,
 ) -> Result<Vec<Lexeme>, Fatal> {
-    limit_brackets(&tokens, tables)?;
+    tables.depth += limit_brackets(&tokens, tables)?;
     let has_double = dialect.capabilities.has(Capability::Fp64);
     let is_single = options.single_precision_constant || !has_double;
     let unsuffixed = if is_single { Arithmetic::Float } else { Arithmetic::Double };
@@ -109,9 +109,10 @@ pub fn convert(
     Ok(lexemes)
 }
 
-fn limit_brackets(tokens: &[Token], tables: &mut Tables) -> Result<(), Fatal> {
+/// Gives how deep they nest.
+fn limit_brackets(tokens: &[Token], tables: &mut Tables) -> Result<usize, Fatal> {
     use TokenKind::{CloseBrace, CloseBracket, CloseParen, OpenBrace, OpenBracket, OpenParen};
-    let mut depth = 0_usize;
+    let (mut depth, mut deepest) = (0_usize, 0);
     for token in tokens {
         match token.kind {
             OpenParen | OpenBracket | OpenBrace if depth == MAX_BRACKET_DEPTH => {
@@ -122,14 +123,15 @@ fn limit_brackets(tokens: &[Token], tables: &mut Tables) -> Result<(), Fatal> {
             CloseParen | CloseBracket | CloseBrace => depth = depth.saturating_sub(1),
             _ => {}
         }
+        deepest = deepest.max(depth);
     }
-    Ok(())
+    Ok(deepest)
 }
 
 fn report<T>(parsed: Result<Literal<T>, String>, at: Location, log: &mut Diagnostics) -> Option<T> {
     let Literal { value, warning } = parsed.map_err(|message| log.error(at, message)).ok()?;
-    if let Some(message) = warning {
-        log.warning(at, message);
+    if let Some((name, message)) = warning {
+        log.warning(name, at, message);
     }
     Some(value)
 }

@@ -20,10 +20,30 @@ fn the_deepest_trees_fit_the_stack() {
         nested(BRACKETS, "p[", "]"),
         nested(DEPTH, "if (x) x; else ", ""),
         nested(DEPTH, "while (x) ", ""),
+        nested(DEPTH, "for (;;) ", ""),
+        nested(DEPTH, "- ", ""),
+        nested(DEPTH, "(float)", ""),
+        nested(DEPTH, "sizeof ", ""),
+        nested(BRACKETS, "(char){", "}"),
+        nested(BRACKETS / 2, "({", ";})"),
+        nested(BRACKETS / 2, "sizeof(char[1 + sizeof ", "])"),
+        nested(BRACKETS / 3, "sizeof(struct { char c[1 + sizeof ", "]; })"),
+        format!("char y = {}x{};", "{".repeat(BRACKETS), "}".repeat(BRACKETS)),
+        format!("static constant int y = 1{};", " + t[0]".repeat(DEPTH)),
+        format!("list{};", "->next".repeat(DEPTH)),
     ];
-    for shape in shapes {
-        module(&format!("char f(char); void g(char x, char *p) {{ {shape} }}"), &Target::default());
-    }
+    let prelude = format!(
+        "char f(char); constant int t[] = {{1}}; struct L {{ {} struct L *next; {} }};",
+        "struct {".repeat(16),
+        "};".repeat(16)
+    );
+    let compile_all = move || {
+        for shape in shapes {
+            let text = format!("{prelude} void g(char x, char *p, struct L *list) {{ {shape} }}");
+            module(&text, &Target::default());
+        }
+    };
+    std::thread::Builder::new().stack_size(64 << 10).spawn(compile_all).unwrap().join().unwrap();
 }
 
 #[test]
@@ -34,6 +54,8 @@ fn types_have_a_greatest_depth_and_size() {
     assert!(log(&format!("struct s0 {{ int x; }}; {chain}")).contains("levels deep"));
     let chain: String = (0..1000).map(|n| format!("typedef p{n} *p{};", n + 1)).collect();
     assert!(log(&format!("typedef int p0; {chain}")).contains("levels deep"));
+    let unnamed = format!("struct {{ {} int x; {} }} s;", "union {".repeat(17), "};".repeat(17));
+    assert!(log(&format!("void f(void) {{ {unnamed} s.x; }}")).contains("the limit of 16"));
     assert!(log("typedef int huge[1L << 40][1L << 40];").contains("larger than"));
     assert!(log("constant int far[] = {[1L << 40] = 1};").contains("the most for a variable"));
     assert!(log("constant char all[] = {[0 ... 1 << 29] = 1};").contains("a range cannot"));

@@ -31,6 +31,20 @@ fn products_are_fused_only_where_the_device_and_the_pragma_allow() {
 }
 
 #[test]
+fn an_option_or_a_pragma_of_clangs_overrules_the_device() {
+    let fma = Op::Scalar(ScalarOp::Float(FloatOp::Fma, ScalarType::F32));
+    for (first_line, contract, expected) in [
+        ("// options: -ffp-contract=off", true, 0),
+        ("// options: -ffp-contract=on", false, 1),
+        ("// options: -ffp-contract=off -ffp-contract=fast", false, 1),
+        ("#pragma clang fp contract(off)", true, 0),
+    ] {
+        let text = format!("{first_line}\nfloat f(float a) {{ return a * a + a; }}");
+        assert_eq!(count(&fma, &text, &Target { contract, ..Target::default() }), expected);
+    }
+}
+
+#[test]
 fn only_signed_arithmetic_is_asserted_to_fit() {
     let text = "uint f(int a, uint b) { return (-a * a / a << 1) + b * b; }";
     let fits = Op::Assert(Assertion::NoSignedOverflow);

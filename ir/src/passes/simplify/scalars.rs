@@ -26,6 +26,7 @@ impl Simplifier<'_> {
                 Some(self.scalar(ScalarOp::Float(FloatOp::Mul, ty), &[a, reciprocal]))
             }
             (ScalarOp::Float(FloatOp::Neg, _), &[a]) => self.undo(op, a),
+            (ScalarOp::Float(FloatOp::Flush, _), &[a]) => self.undo(op, a).map(|_| a),
             (ScalarOp::Bitcast { from, to }, &[a]) => {
                 self.undo(ScalarOp::Bitcast { from: to, to: from }, a)
             }

@@ -8,5 +8,7 @@ mod raw;
 mod events;
 mod guest;
 mod handles;
+mod host_independence;
 mod memory;
+mod options;
 mod programs;

@@ -25,6 +25,13 @@ fn the_optimised_form_has_folded_the_call() {
 }
 
 #[test]
+fn each_argument_reaches_the_compiler_as_it_is() {
+    let source = "#include <n.h>\n_Static_assert(N == 49 && sizeof S == 5, \"\");";
+    let folder = Folder::with(&[("k.cl", source), ("o'brien #2/n.h", "")]);
+    folder.refcl(r#"build k.cl -- -I "o'brien #2" "-DN='1'" -D 'S="a \\b"'"#).expect_code(0);
+}
+
+#[test]
 #[allow(unsafe_code)]
 fn the_driver_loads_the_binary() {
     type Handle = refcl_tests::client::Handle;

@@ -10,6 +10,7 @@ mod install;
 mod launch;
 mod lesson;
 mod limits;
+mod options;
 mod outputs;
 mod page;
 mod profiles;

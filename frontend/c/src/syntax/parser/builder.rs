@@ -29,6 +29,8 @@ pub struct Progress {
     pub errors: Vec<(Location, &'static str)>,
     /// The first limit that the program passed.
     pub excess: Option<(Location, String)>,
+    /// That of the highest expression or statement so far.
+    pub height: u32,
 }
 
 pub struct Builder<'a> {
@@ -104,6 +106,8 @@ impl<'a> Builder<'a> {
             height = height.max(child + 1);
         }
         roots.push((start, height));
+        let highest = self.progress.borrow().height.max(height);
+        self.progress.borrow_mut().height = highest;
         if height > MAX_TREE_HEIGHT {
             self.exceed(start, || {
                 format!("the code nests deeper than the limit of {MAX_TREE_HEIGHT}")

@@ -72,7 +72,10 @@ pub fn parse(
             return Err(parser.tables.fatal(location, message));
         }
         match outcome {
-            Ok(()) => return Ok(TranslationUnit { items: parser.progress.items }),
+            Ok(()) => {
+                parser.tables.depth += parser.progress.height as usize;
+                return Ok(TranslationUnit { items: parser.progress.items });
+            }
             Err(failure) => parser.recover(&failure)?,
         }
     }

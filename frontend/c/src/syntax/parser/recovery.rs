@@ -93,9 +93,11 @@ impl Parser<'_> {
             && self.is_specifier(index.wrapping_sub(1))
             && self.try_inserting(index, int, failure);
         if is_repaired {
-            self.tables
-                .diagnostics
-                .warning(location, "the declaration has no type, so it is 'int'");
+            self.tables.diagnostics.warning(
+                "implicit-int",
+                location,
+                "the declaration has no type, so it is 'int'",
+            );
         }
         is_repaired
     }
@@ -143,7 +145,11 @@ impl Parser<'_> {
         let is_repaired = self.punctuation(index.wrapping_sub(1)) == Some(TokenKind::Colon)
             && self.try_inserting(index, Terminal::Punctuation(TokenKind::Semicolon), failure);
         if is_repaired {
-            self.tables.diagnostics.warning(location, "a label should be followed by a statement");
+            self.tables.diagnostics.warning(
+                "c23-extensions",
+                location,
+                "a label should be followed by a statement",
+            );
         }
         is_repaired
     }

@@ -125,7 +125,11 @@ impl Preprocessor<'_> {
             && let Some(defined_at) = old.defined_at
             && (old.parameters != new.parameters || !same_body(&old.body, &new.body))
         {
-            self.warning(name.location, format!("macro '{}' is redefined", self.spelling(name)));
+            self.warning(
+                "macro-redefined",
+                name.location,
+                format!("macro '{}' is redefined", self.spelling(name)),
+            );
             self.tables.diagnostics.note(defined_at, "the previous definition is here");
         }
         self.macros[name.spelling] = Binding::Defined(Definition::Written(Rc::new(new)));

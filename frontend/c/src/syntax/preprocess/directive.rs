@@ -88,7 +88,7 @@ impl Preprocessor<'_> {
                 let message = format!("#{name} {}", self.spell(&line)?);
                 match &*name {
                     "error" => self.error(directive.location, message.trim_end()),
-                    _ => self.warning(directive.location, message.trim_end()),
+                    _ => self.warning("#warnings", directive.location, message.trim_end()),
                 }
             }
             "ident" => {}

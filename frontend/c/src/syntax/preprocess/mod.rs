@@ -10,6 +10,7 @@ mod pack;
 mod pragma;
 mod predefined;
 mod substitute;
+mod type_macros;
 
 use std::path::PathBuf;
 
@@ -92,8 +93,8 @@ fn option_directives(options: &Options) -> String {
         MacroOption::Define { head, body } => format!("#define {head} {body}"),
         MacroOption::Undefine { name } => format!("#undef {name}"),
     });
-    // The empty line keeps a final backslash from joining two directives.
-    lines.map(|line| line.replace(['\n', '\r'], " ") + "\n\n").collect()
+    // A definition ends at a line break. The empty line keeps a final backslash from joining two.
+    lines.map(|line| format!("{}\n\n", line.split(['\n', '\r']).next().unwrap_or(&line))).collect()
 }
 
 impl Preprocessor<'_> {
@@ -142,8 +143,8 @@ impl Preprocessor<'_> {
         self.tables.diagnostics.error(location, message);
     }
 
-    fn warning(&mut self, location: Location, message: impl Into<String>) {
-        self.tables.diagnostics.warning(location, message);
+    fn warning(&mut self, name: &str, location: Location, message: impl Into<String>) {
+        self.tables.diagnostics.warning(name, location, message);
     }
 
     fn charge(&mut self, work: usize, location: Location) -> Result<(), Fatal> {

@@ -31,17 +31,26 @@ impl Preprocessor<'_> {
         match words[..] {
             ["pack", ref rest @ ..] => {
                 if let Err(message) = self.packing.obey(rest) {
-                    self.warning(line[0].location, format!("{message}, so this is ignored"));
+                    self.warning(
+                        "ignored-pragmas",
+                        line[0].location,
+                        format!("{message}, so this is ignored"),
+                    );
                 }
             }
             ["once"] => self.include_this_file_once(),
-            ["OPENCL" | "STDC", "FP_CONTRACT", switch @ ("ON" | "OFF" | "DEFAULT"), ..] => {
-                let kind =
-                    if switch == "OFF" { TokenKind::ContractOff } else { TokenKind::ContractOn };
+            ["OPENCL" | "STDC", "FP_CONTRACT", switch @ ("ON" | "OFF" | "DEFAULT"), ..]
+            | ["clang", "fp", "contract", "(", switch @ ("on" | "off" | "fast"), ")", ..] => {
+                let is_off = switch.eq_ignore_ascii_case("off");
+                let kind = if is_off { TokenKind::ContractOff } else { TokenKind::ContractOn };
                 self.output.push(Token { kind, ..line[1] });
             }
             ["OPENCL", "FP_CONTRACT", ..] => {
-                self.warning(line[1].location, "expected 'ON', 'OFF' or 'DEFAULT' in this pragma");
+                self.warning(
+                    "ignored-pragmas",
+                    line[1].location,
+                    "expected 'ON', 'OFF' or 'DEFAULT' in this pragma",
+                );
             }
             // Whatever the device has is always enabled.
             ["OPENCL", "EXTENSION", name, ":", behaviour @ ("enable" | "disable")] => {
@@ -49,12 +58,12 @@ impl Preprocessor<'_> {
                 let is_supported = Capability::named(name).is_some_and(|it| capabilities.has(it));
                 if behaviour == "enable" && name != "all" && !is_supported {
                     let message = format!("the device does not have the extension '{name}'");
-                    self.warning(line[2].location, message);
+                    self.warning("ignored-pragmas", line[2].location, message);
                 }
             }
             ["OPENCL", "EXTENSION", ..] => {
                 let message = "expected 'NAME : enable' or 'NAME : disable' in this pragma";
-                self.warning(line[1].location, message);
+                self.warning("ignored-pragmas", line[1].location, message);
             }
             _ => {}
         }

@@ -8,7 +8,7 @@ use refcl_builtins::capability::{Capability, Dialect, Version};
 use refcl_builtins::image::{Addressing, ChannelOrder, ChannelType, Filter};
 use refcl_builtins::signature::is_builtin;
 
-use super::Environment;
+use super::{Environment, type_macros};
 use crate::sema::is_intrinsic;
 use crate::syntax::keyword::keyword;
 
@@ -86,11 +86,12 @@ pub fn definition(name: &str, environment: &Environment) -> Option<String> {
         "ATOMIC_VAR_INIT" if dialect.version >= Version::V2_0 => Some("(value) (value)"),
         _ => None,
     };
-    function_like.map(String::from).or_else(|| {
+    function_like.map(String::from).or_else(|| type_macros::constant_maker(name)).or_else(|| {
         let text = language_constant(name, dialect).or_else(|| float_limit(name, dialect));
         let number = || setting(name, environment).or_else(|| enumerated(name, dialect));
         let body = text.map(String::from).or_else(|| number().map(|number| number.to_string()));
-        Some(format!(" {}", body.or_else(|| math_constant(name, dialect))?))
+        let body = body.or_else(|| math_constant(name, dialect));
+        Some(format!(" {}", body.or_else(|| type_macros::definition(name, dialect))?))
     })
 }
 
@@ -102,6 +103,7 @@ fn setting(name: &str, environment: &Environment) -> Option<u32> {
         "__OPENCL_C_VERSION__" => return Some(dialect.version as u32),
         "__FINITE_MATH_ONLY__" => return Some(options.finite_math_only.into()),
         "__FAST_RELAXED_MATH__" => options.fast_relaxed_math,
+        "__FAST_MATH__" => options.fast_math,
         "__EMBEDDED_PROFILE__" => target.embedded_profile,
         "__IMAGE_SUPPORT__" => dialect.capabilities.has(Capability::FeatureImages),
         "cles_khr_int64" => {
@@ -152,37 +154,24 @@ fn float_limit(name: &str, dialect: Dialect) -> Option<&'static str> {
         "NAN" => "__builtin_nanf(\"\")",
         "INFINITY" | "HUGE_VALF" => "__builtin_inff()",
         "HUGE_VAL" if has(Capability::Fp64) => "__builtin_huge_val()",
-        _ if name.starts_with("DBL_") && !has(Capability::Fp64) => return None,
-        _ if name.starts_with("HALF_") && !has(Capability::Fp16) => return None,
-        "FLT_RADIX" | "DBL_RADIX" | "HALF_RADIX" => "2",
-        "FLT_DIG" => "6",
-        "FLT_MANT_DIG" => "24",
-        "FLT_MAX_10_EXP" => "38",
-        "FLT_MAX_EXP" => "128",
-        "FLT_MIN_10_EXP" => "(-37)",
-        "FLT_MIN_EXP" => "(-125)",
-        "FLT_MAX" | "MAXFLOAT" => "0x1.fffffep127f",
-        "FLT_MIN" => "0x1p-126f",
-        "FLT_EPSILON" => "0x1p-23f",
-        "DBL_DIG" => "15",
-        "DBL_MANT_DIG" => "53",
-        "DBL_MAX_10_EXP" => "308",
-        "DBL_MAX_EXP" => "1024",
-        "DBL_MIN_10_EXP" => "(-307)",
-        "DBL_MIN_EXP" => "(-1021)",
-        "DBL_MAX" => "0x1.fffffffffffffp1023",
-        "DBL_MIN" => "0x1p-1022",
-        "DBL_EPSILON" => "0x1p-52",
-        "HALF_DIG" => "3",
-        "HALF_MANT_DIG" => "11",
-        "HALF_MAX_10_EXP" => "4",
-        "HALF_MAX_EXP" => "16",
-        "HALF_MIN_10_EXP" => "(-4)",
-        "HALF_MIN_EXP" => "(-13)",
-        "HALF_MAX" => "0x1.ffcp15h",
-        "HALF_MIN" => "0x1p-14h",
-        "HALF_EPSILON" => "0x1p-10h",
-        _ => return None,
+        "MAXFLOAT" => return type_macros::float_property("FLT_MAX", dialect),
+        _ => {
+            let (subject, property) = name.split_once('_')?;
+            let subject = match subject {
+                "HALF" if has(Capability::Fp16) => "FLT16",
+                "FLT" => subject,
+                "DBL" if has(Capability::Fp64) => subject,
+                _ => return None,
+            };
+            match property {
+                "RADIX" => "2",
+                "DIG" | "MANT_DIG" | "MAX_10_EXP" | "MAX_EXP" | "MIN_10_EXP" | "MIN_EXP"
+                | "MAX" | "MIN" | "EPSILON" => {
+                    type_macros::float_property(&format!("{subject}_{property}"), dialect)?
+                }
+                _ => return None,
+            }
+        }
     })
 }
 

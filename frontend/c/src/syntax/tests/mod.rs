@@ -28,7 +28,7 @@ fn headlines(log: &str) -> Vec<&str> {
     log.lines().filter_map(|line| line.strip_prefix("test.cl:")).collect()
 }
 
-/// Runs on a stack as large as the one that programs are compiled on.
-fn on_large_stack(test: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(256 << 20).spawn(test).unwrap().join().unwrap();
+/// Runs on a stack as large as the one that programs are read on.
+fn on_large_stack(test: impl FnOnce()) {
+    stacker::grow(crate::READING_STACK_BYTES, test);
 }

@@ -1,6 +1,7 @@
 use refcl_builtins::capability::{Capability, Version};
 
-use crate::{MacroOption, Options, OptionsError, Target, Warnings};
+use crate::diagnostics::Severity;
+use crate::{MacroOption, Options, OptionsError, Target};
 
 #[test]
 fn values_may_be_attached_separate_or_quoted() {
@@ -17,14 +18,28 @@ fn values_may_be_attached_separate_or_quoted() {
 
 #[test]
 fn harmless_options_change_nothing() {
-    let text = " -O2 -Wall\n-cl-mad-enable -cl-nv-verbose";
+    let text = " -O2 -g\n-cl-mad-enable -cl-nv-verbose";
     assert_eq!(Options::parse(text), Ok(Options { text: text.into(), ..Options::default() }));
 }
 
 #[test]
-fn hiding_warnings_beats_making_them_errors() {
-    for text in ["-w -Werror", "-Werror -w"] {
-        assert_eq!(Options::parse(text).unwrap().warnings, Warnings::Hide);
+fn each_warning_is_hidden_shown_or_an_error_as_asked() {
+    let (warning, error) = (Some(Severity::Warning), Some(Severity::Error));
+    for (text, expected) in [
+        ("-Wall -Wno-multichar -Werror=multichar", warning),
+        ("-w -Werror", None),
+        ("-Werror -w -Wreturn-type", None),
+        ("-Werror -Wno-return-type", None),
+        ("-Wno-everything", None),
+        ("-Werror -Wno-error", warning),
+        ("-Wno-error=return-type -Werror", warning),
+        ("-Wno-everything -Werror=return-type", error),
+    ] {
+        assert_eq!(
+            Options::parse(text).unwrap().warnings.severity("return-type"),
+            expected,
+            "{text}"
+        );
     }
 }
 
@@ -32,6 +47,9 @@ fn hiding_warnings_beats_making_them_errors() {
 fn bad_options_name_their_fault() {
     let error = |text| Options::parse(text).unwrap_err();
     assert_eq!(error("-invalid-"), OptionsError::Unknown("-invalid-".into()));
+    assert_eq!(error("-Wp,-DN"), OptionsError::Unknown("-Wp,-DN".into()));
+    assert_eq!(error("-I 'a b'"), OptionsError::SingleQuoted("b'".into()));
+    assert_eq!(error("-create-library"), OptionsError::LibraryWithoutLinking);
     assert_eq!(error("-I"), OptionsError::MissingValue("-I".into()));
     assert_eq!(error("-D=1"), OptionsError::MacroName("=1".into()));
     assert_eq!(error("-DA=\"b"), OptionsError::UnclosedQuote);

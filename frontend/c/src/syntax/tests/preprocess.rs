@@ -143,6 +143,11 @@ fn mistakes_are_reported_once() {
 }
 
 #[test]
+fn a_definition_in_the_options_ends_at_a_line_break() {
+    assert_eq!(expand_with(source("A B"), "-D \"A=1\n+ 2\" -DB=3", &[]), "1 3");
+}
+
+#[test]
 fn runaway_input_meets_a_limit() {
     on_large_stack(|| {
         let nested = |open: &str, times| format!("{}1{}", open.repeat(times), ")".repeat(times));

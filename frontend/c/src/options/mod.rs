@@ -1,9 +1,14 @@
 //! The options of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
+mod warnings;
+mod words;
+
 use std::path::PathBuf;
 
 use refcl_builtins::capability::{Capability, Dialect, Version};
 
+pub use self::warnings::Warnings;
+pub use self::words::{join_options, options_of_version_1};
 use crate::Target;
 
 /// Features that OpenCL C 1.x has no words for, whatever the device can do.
@@ -18,8 +23,10 @@ pub const FEATURES_FROM_2_0: [Capability; 8] = [
     Capability::FeatureWorkGroupCollectives,
 ];
 
-/// Options that allow a compiler to be less exact, or tune another vendor's. They change nothing.
+/// Options that have nothing to change. Each permits less exact results, asks for what refcl does
+/// anyway, or tunes an optimiser, and refcl's keeps every bit at any level.
 const IGNORED: &[&str] = &[
+    "-cl-opt-disable",
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-no-signed-zeroes",
@@ -27,12 +34,11 @@ const IGNORED: &[&str] = &[
     "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-strict-aliasing",
     "-cl-no-subgroup-ifp",
-    "-ffast-math",
-    "-ffp-contract=off",
     "-fno-builtin",
     "-fno-strict-aliasing",
     "-fno-unroll-loops",
     "-funroll-loops",
+    "-g",
     "-O",
     "-O0",
     "-O1",
@@ -42,7 +48,8 @@ const IGNORED: &[&str] = &[
     "-O5",
     "-Os",
 ];
-const IGNORED_PREFIXES: &[&str] = &["-W", "-cl-nv-", "-cl-intel-", "-cl-arm-", "-fno-bin-"];
+/// These tune other vendors' compilers.
+const IGNORED_PREFIXES: &[&str] = &["-cl-nv-", "-cl-intel-", "-cl-arm-", "-fno-bin-"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -52,22 +59,22 @@ pub struct Options {
     pub create_library: bool,
     /// `-enable-link-options`
     pub enable_link_options: bool,
-    /// `-cl-opt-disable`
-    pub disable_optimisation: bool,
     /// `-cl-kernel-arg-info`
     pub kernel_arg_info: bool,
-    /// `-cl-uniform-work-group-size`
-    pub uniform_work_group_size: bool,
+    /// `-cl-uniform-work-group-size`, or its opposite from Arm. None leaves it to the language.
+    pub uniform_groups: Option<bool>,
+    /// `-ffp-contract=`. None leaves it to the device.
+    pub contract: Option<bool>,
     /// `-cl-denorms-are-zero`
     pub denorms_are_zero: bool,
     /// `-cl-single-precision-constant`
     pub single_precision_constant: bool,
     /// `-cl-fast-relaxed-math`
     pub fast_relaxed_math: bool,
-    /// `-cl-finite-math-only`, which `-cl-fast-relaxed-math` implies.
+    /// `-ffast-math`, which `-cl-fast-relaxed-math` implies.
+    pub fast_math: bool,
+    /// `-cl-finite-math-only`, which both of those imply.
     pub finite_math_only: bool,
-    /// `-g`
-    pub debug: bool,
     /// `-cl-std=`
     pub standard: Option<Version>,
     pub warnings: Warnings,
@@ -75,16 +82,6 @@ pub struct Options {
     pub macros: Vec<MacroOption>,
     /// `-I`, in order.
     pub include_folders: Vec<PathBuf>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Warnings {
-    #[default]
-    Show,
-    /// `-w`
-    Hide,
-    /// `-Werror`
-    AsErrors,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,9 +100,11 @@ pub enum MacroOption {
 pub enum OptionsError {
     #[error("unknown option '{0}'")]
     Unknown(String),
+    #[error("unknown option '{0}'; only double quotes keep words together")]
+    SingleQuoted(String),
     #[error("option '{0}' needs a value")]
     MissingValue(String),
-    #[error("'{0}' is not the name of a macro")]
+    #[error("\"{0}\" is not the name of a macro")]
     MacroName(String),
     #[error("the options end inside quotes")]
     UnclosedQuote,
@@ -115,12 +114,21 @@ pub enum OptionsError {
     UnsupportedStandard,
     #[error("option '-enable-link-options' needs '-create-library'")]
     LinkOptionsWithoutLibrary,
+    #[error("option '-create-library' is only for linking")]
+    LibraryWithoutLinking,
 }
 
 impl Options {
+    /// The options of a build or a compilation.
     pub fn parse(text: &str) -> Result<Self, OptionsError> {
+        let options = Self::parse_for_linking(text)?;
+        if options.create_library { Err(OptionsError::LibraryWithoutLinking) } else { Ok(options) }
+    }
+
+    /// Takes the compiler's options too, since many programs give both steps the same text.
+    pub fn parse_for_linking(text: &str) -> Result<Self, OptionsError> {
         let mut options = Self { text: text.into(), ..Self::default() };
-        let mut words = shlex::split(text).ok_or(OptionsError::UnclosedQuote)?.into_iter();
+        let mut words = words::split(text)?.into_iter();
         while let Some(word) = words.next() {
             let Some((flag @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) else {
                 options.set_flag(&word)?;
@@ -151,22 +159,26 @@ impl Options {
         match flag {
             "-create-library" => self.create_library = true,
             "-enable-link-options" => self.enable_link_options = true,
-            "-cl-opt-disable" => self.disable_optimisation = true,
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
-            "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
+            "-cl-uniform-work-group-size" => self.uniform_groups = Some(true),
+            "-cl-arm-non-uniform-work-group-size" => self.uniform_groups = Some(false),
+            "-ffp-contract=off" => self.contract = Some(false),
+            "-ffp-contract=on" | "-ffp-contract=fast" => self.contract = Some(true),
             "-cl-denorms-are-zero" => self.denorms_are_zero = true,
             "-cl-single-precision-constant" => self.single_precision_constant = true,
             "-cl-fast-relaxed-math" => {
-                (self.fast_relaxed_math, self.finite_math_only) = (true, true)
+                (self.fast_relaxed_math, self.fast_math, self.finite_math_only) = (true, true, true)
             }
+            "-ffast-math" => (self.fast_math, self.finite_math_only) = (true, true),
             "-cl-finite-math-only" => self.finite_math_only = true,
-            "-g" => self.debug = true,
-            "-w" => self.warnings = Warnings::Hide,
-            "-Werror" if self.warnings == Warnings::Show => self.warnings = Warnings::AsErrors,
+            _ if self.warnings.obey(flag) => {}
             _ if IGNORED.contains(&flag) => {}
             _ if IGNORED_PREFIXES.iter().any(|prefix| flag.starts_with(prefix)) => {}
             _ => match flag.strip_prefix("-cl-std=") {
                 Some(name) => self.standard = Some(standard_named(name)?),
+                None if self.text.contains('\'') && !flag.starts_with('-') => {
+                    return Err(OptionsError::SingleQuoted(flag.into()));
+                }
                 None => return Err(OptionsError::Unknown(flag.into())),
             },
         }
