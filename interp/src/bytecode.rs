@@ -8,7 +8,6 @@ use refcl_builtins::types::{AddressSpace, ScalarType, Sign};
 use refcl_ir::{Access, Block, Inst, Op, Site};
 use refcl_simd::{Compute, Register, ScalarStep, ThreadedCode, Transfer};
 
-use crate::analysis::Wait;
 use crate::plan::Plan;
 use crate::{AllocationId, Direction};
 
@@ -24,6 +23,8 @@ pub struct Code {
     pub surveys: usize,
     /// The allocation of each load that may read ahead, if nothing else in the launch overlaps it.
     pub read_aheads: Vec<AllocationId>,
+    /// The values that decide what loops do next.
+    pub loop_state: Box<[Location]>,
     pub is_independent: bool,
     pub has_loops: bool,
     pub may_compact: bool,
@@ -33,7 +34,7 @@ pub struct Code {
 }
 
 /// The index of an instruction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Label(pub u32);
 
 /// The index of a uniform value.
@@ -107,8 +108,8 @@ pub enum Instruction {
         targets: [Label; 2],
     },
     Repeat(Repeat),
-    /// Lanes enter the loop with this header afresh.
-    EnterWait(Block),
+    /// Lanes enter the loop with this header, which polls, afresh.
+    EnterPolling(Block),
     /// Holds lanes back until their whole team is here.
     Gather(Team),
     End,
@@ -131,8 +132,11 @@ impl Instruction {
 pub struct Repeat {
     pub target: Label,
     pub header: Block,
-    pub wait: Wait,
+    /// Whether the loop's way out may depend on atomic or volatile reads.
+    pub polls: bool,
     pub site: Site,
+    /// This loop or the innermost around it that may be waiting for another work-item.
+    pub waiting_loop: Option<Site>,
     pub compaction: Option<Box<Compaction>>,
 }
 
@@ -161,7 +165,7 @@ pub struct EachLane {
 pub enum Lookup {
     /// Where an allocation starts.
     Address,
-    /// The allocation that an address belongs to.
+    /// The allocation that an address lies in or just past.
     Owner,
     IsIn(AddressSpace),
     Image(ImageQuery),
@@ -274,7 +278,20 @@ pub struct Request {
     pub site: Site,
     pub direction: Direction,
     pub bytes: u64,
+    /// An access that is partly out of bounds loses whole components of this size.
+    pub component_bytes: u64,
     pub align: u32,
+    /// Whether the pointer may have only an address, so that its allocation is a guess.
+    pub is_bare_address: bool,
+}
+
+/// The components of a copy or a clear: the widest that fit, up to those of most private memory.
+pub fn copied_word(size: u64, align: u32) -> ScalarType {
+    match (size | u64::from(align)).trailing_zeros() {
+        0 => ScalarType::I8,
+        1 => ScalarType::I16,
+        _ => ScalarType::I32,
+    }
 }
 
 /// Wraps an index in its type and extends it to 64 bits, with no branch.

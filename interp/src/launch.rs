@@ -1,12 +1,16 @@
 //! One run of a kernel: what goes in and what comes out.
 
-use cranelift_entity::PrimaryMap;
+use std::collections::BTreeMap;
+
 use refcl_builtins::eval::Backend;
 use refcl_builtins::image::{ImageLayout, Sampler};
 use refcl_builtins::types::{AddressSpace, Permission};
-use refcl_ir::{GlobalId, ParameterKind, Slot};
+use refcl_ir::ParameterKind;
 
-use crate::{Fault, Kernel, MAX_LANES, NdRange, Observer, OutOfMemory, View};
+use crate::{
+    Allocation, Allocations, Fault, Kernel, MAX_LANES, NdRange, Observer, Origin, OutOfMemory,
+    SharedMemory, View,
+};
 
 /// One for each of the kernel's parameters.
 #[derive(Clone, Debug)]
@@ -63,38 +67,6 @@ impl Default for Settings {
     }
 }
 
-/// Indexes [`Launch::allocations`].
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct AllocationId(u32);
-cranelift_entity::entity_impl!(AllocationId, "allocation");
-
-impl AllocationId {
-    pub const NOWHERE: Self = Self(0);
-}
-
-/// Memory that a pointer can belong to.
-#[derive(Clone, Debug)]
-pub struct Allocation {
-    pub origin: Origin,
-    pub space: AddressSpace,
-    pub size: u64,
-    pub permission: Permission,
-    /// None for private and local memory.
-    pub view: Option<View>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Origin {
-    /// The empty allocation of null and stray pointers, whose offsets are their addresses.
-    Nowhere,
-    /// The index of a kernel parameter.
-    Parameter(usize),
-    Global(GlobalId),
-    Slot(Slot),
-    /// Memory that the kernel may reach through pointers stored in memory.
-    Indirect,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LaunchError {
     #[error("argument {0} is missing or does not fit its parameter")]
@@ -120,22 +92,23 @@ pub struct Launch<'a> {
     pub range: NdRange,
     pub arguments: &'a [Argument],
     pub settings: Settings,
-    pub allocations: PrimaryMap<AllocationId, Allocation>,
+    pub allocations: Allocations,
+    pub shared: &'a SharedMemory,
 }
 
 impl<'a> Launch<'a> {
-    /// `indirect` is the memory besides the arguments that pointers in memory may lead to.
+    /// `shared` is the memory besides the arguments that pointers in memory may lead to.
     pub fn new(
         kernel: &'a Kernel,
         range: NdRange,
         arguments: &'a [Argument],
-        indirect: &[View],
+        shared: &'a SharedMemory,
         settings: Settings,
     ) -> Result<Self, LaunchError> {
         if !(1..=MAX_LANES).contains(&range.group_size()) || settings.sub_group_size == 0 {
             return Err(LaunchError::GroupSize);
         }
-        let mut allocations = PrimaryMap::new();
+        let mut allocations = Vec::new();
         for &(origin, space) in kernel.analysis().layout.allocations.values() {
             let (size, view, permission) = match origin {
                 Origin::Parameter(index) => {
@@ -155,14 +128,16 @@ impl<'a> Launch<'a> {
             };
             allocations.push(Allocation { origin, space, size, permission, view });
         }
-        allocations.extend(indirect.iter().map(|view| Allocation {
-            origin: Origin::Indirect,
-            space: AddressSpace::Global,
-            size: view.len() as u64,
-            permission: Permission::ReadWrite,
-            view: Some(view.clone()),
-        }));
-        Ok(Self { kernel, range, arguments, settings, allocations })
+        // What overlaps an argument is numbered now, so that checks see the two as the same memory.
+        if kernel.analysis().layout.finds_pointers {
+            let views = allocations.iter().filter_map(|it| it.view.as_ref());
+            let overlapping = views.flat_map(|view| shared.overlapping(view));
+            let by_address: BTreeMap<_, _> =
+                overlapping.map(|it| (it.address(), Allocation::indirect(it))).collect();
+            allocations.extend(by_address.into_values());
+        }
+        let allocations = Allocations::new(allocations);
+        Ok(Self { kernel, range, arguments, settings, allocations, shared })
     }
 
     /// Runs to the end, on the calling thread and as many more as the settings allow.

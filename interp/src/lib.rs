@@ -2,10 +2,12 @@
 //! whole batch of work-items, and runs the batches on all cores. It knows nothing of C, of the
 //! API, or of what observers do.
 
+mod allocations;
 mod analysis;
 mod bytecode;
 mod compile;
 mod fault;
+mod growing;
 mod launch;
 mod machine;
 mod memory;
@@ -14,12 +16,16 @@ mod observe;
 mod plan;
 mod program;
 mod range;
+mod run;
 mod schedule;
+mod turns;
 
+pub use allocations::*;
 pub use fault::*;
 pub use launch::*;
 pub use memory::*;
 pub use observe::*;
 pub use program::{Kernel, Program};
 pub use range::*;
+pub use refcl_ir::analysis::Origin;
 pub use refcl_simd::{DefaultFloatEnvironment, MAX_LANES, Mask};

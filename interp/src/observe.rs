@@ -24,7 +24,8 @@ pub trait BatchObserver: Send {
     }
 
     /// Called before the access, for the lanes that are in bounds. An instruction whose lanes
-    /// point into several allocations makes a call for each; a copy reads, then writes.
+    /// point into several allocations makes a call for each, and one for each lane that is only
+    /// partly in bounds. A copy reads, then writes.
     fn access(&mut self, _access: &MemoryAccess, _memory: &dyn Memory) {}
 
     /// Called after the operation. The lanes took their turns in ascending order.
@@ -97,6 +98,8 @@ pub struct MemoryAccess<'a> {
     pub allocation: AllocationId,
     pub offsets: Offsets<'a>,
     pub bytes: u64,
+    /// How many bytes the instruction would have moved before these, had they been in bounds.
+    pub skipped: u64,
     /// The components that a store is about to write; empty for other instructions.
     pub stored: &'a [Column<'a>],
 }

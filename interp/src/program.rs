@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use refcl_builtins::eval::Backend;
 use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::{AddressSpace, FloatMode};
-use refcl_ir::{Function, GlobalId, KernelParameter, Linkage, Module, ParameterKind, Value};
+use refcl_ir::{Function, GlobalId, KernelParameter, Linkage, Module, ParameterKind, Slot};
 use refcl_simd::LaneOp;
 
 use crate::analysis::Analysis;
@@ -96,7 +96,17 @@ impl Kernel {
 
     /// The size of one work-item's variables that are not in registers.
     pub fn private_bytes(&self) -> u64 {
-        self.analysis.layout.private_bytes
+        self.analysis.private.bytes
+    }
+
+    /// Whether two private variables use some of the same memory. If so, they belong to different
+    /// calls, and a work-item that uses one has left the call of the other.
+    pub fn share_memory(&self, slots: [Slot; 2]) -> bool {
+        let [a, b] = slots.map(|slot| {
+            let start = self.analysis.private.slots[slot].start;
+            start..start.saturating_add(self.function.slots[slot].size)
+        });
+        a.start < b.end && b.start < a.end
     }
 
     pub(crate) fn analysis(&self) -> &Analysis {
@@ -104,7 +114,7 @@ impl Kernel {
     }
 
     pub(crate) fn parameters(&self) -> &[KernelParameter] {
-        parameters(&self.function)
+        self.function.kernel_parameters()
     }
 
     pub(crate) fn takes_numbers(&self, parameter: usize) -> bool {
@@ -139,19 +149,4 @@ impl Kernel {
             plan.backend == Backend::Host && self.program.module.float_mode == FloatMode::default();
         (is_default || !computes_floats) && op.is_vectorised(plan.isa)
     }
-}
-
-fn parameters(function: &Function) -> &[KernelParameter] {
-    function.kernel.as_ref().map_or(&[], |kernel| &kernel.parameters)
-}
-
-/// Each of the entry's values, with the index of its kernel parameter and of its component.
-pub(crate) fn parameter_values(function: &Function) -> impl Iterator<Item = (Value, usize, usize)> {
-    let components = parameters(function).iter().enumerate().flat_map(|(index, parameter)| {
-        let count =
-            if let ParameterKind::Numbers { count, .. } = parameter.kind { count } else { 1 };
-        (0..count.into()).map(move |component| (index, component))
-    });
-    let values = function.blocks[Function::ENTRY].params.iter();
-    values.zip(components).map(|(&value, (index, component))| (value, index, component))
 }

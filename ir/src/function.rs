@@ -5,7 +5,10 @@ use refcl_builtins::types::ScalarType;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::{CallSite, CallSiteId, GlobalId, KernelInfo, Linkage, Op, Site, SpanId, Variable};
+use crate::{
+    CallSite, CallSiteId, GlobalId, KernelInfo, KernelParameter, Linkage, Op, ParameterKind, Site,
+    SpanId, Variable,
+};
 
 crate::entities! {
     Block = "block";
@@ -87,6 +90,21 @@ impl Function {
             slots: PrimaryMap::new(),
             call_sites: PrimaryMap::new(),
         }
+    }
+
+    /// Empty unless it is a kernel.
+    pub fn kernel_parameters(&self) -> &[KernelParameter] {
+        self.kernel.as_ref().map_or(&[], |kernel| &kernel.parameters)
+    }
+
+    /// Each value that a kernel receives, with the index of its parameter and of its component.
+    pub fn parameter_values(&self) -> impl Iterator<Item = (Value, usize, usize)> {
+        let components = self.kernel_parameters().iter().enumerate().flat_map(|(index, it)| {
+            let count = if let ParameterKind::Numbers { count, .. } = it.kind { count } else { 1 };
+            (0..count.into()).map(move |component| (index, component))
+        });
+        let values = self.blocks[Self::ENTRY].params.iter();
+        values.zip(components).map(|(&value, (index, component))| (value, index, component))
     }
 
     pub fn add_value(&mut self, ty: Type, def: ValueDef) -> Value {
@@ -190,6 +208,9 @@ pub struct SlotData {
     pub align: u32,
     /// None for a temporary.
     pub variable: Option<Variable>,
+    /// The inlined call for whose duration it lives. No stored function has any.
+    #[serde(skip)]
+    pub inlined_at: Option<CallSiteId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

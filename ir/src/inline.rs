@@ -1,7 +1,7 @@
 //! Copies the reachable part of a function into fresh tables, and callees into their calls.
 //!
 //! Inlining goes from the top down with a work list, so each instruction of the result is written
-//! once however deep the calls are. Every call gets slots of its own.
+//! once however deep the calls are. Every call gets slots of its own, which name the call.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
@@ -162,6 +162,8 @@ impl<'a> Frame<'a, '_> {
             return slot;
         }
         let mut data = self.call.callee.slots[original].clone();
+        data.inlined_at =
+            self.site(Site { span: self.out.declared, inlined_at: data.inlined_at }).inlined_at;
         if let Some(variable) = &mut data.variable {
             variable.declared = self.site(variable.declared);
         }

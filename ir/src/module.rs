@@ -89,3 +89,14 @@ pub enum ParameterKind {
     /// One `I32`: the sampler's bits.
     Sampler,
 }
+
+impl ParameterKind {
+    /// Where the memory lies that an argument brings. What is passed by value counts as constant.
+    pub fn space(self) -> AddressSpace {
+        match self {
+            Self::Pointer(space) => space,
+            Self::Image { .. } => AddressSpace::Global,
+            _ => AddressSpace::Constant,
+        }
+    }
+}

@@ -28,7 +28,8 @@ pub enum Op {
     },
     /// `Pointer -> I64`
     PointerToInt,
-    /// `I64 -> Pointer`: the allocation is looked up by the address.
+    /// `I64 -> Pointer`: the pointer belongs to the allocation that an access through it lands
+    /// in, as does one that is loaded.
     IntToPointer,
     /// `Pointer -> Bool`: whether it points into this space. False for null.
     PointsInto(AddressSpace),
@@ -108,7 +109,7 @@ impl Access {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Assertion {
-    /// An integer divisor is not zero.
+    /// An integer divisor is not zero, or the quotient is thrown away.
     Divisor,
     /// The index of an array inside a struct is in range. The detail is the index, an `I64`.
     MemberIndex { member: Arc<str>, length: u64 },

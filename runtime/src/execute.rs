@@ -3,7 +3,7 @@
 use refcl_builtins::eval::Backend;
 use refcl_checks::{Finding, Listener};
 use refcl_explain::AccessLog;
-use refcl_interp::{Argument, Launch, LaunchError, NdRange, Observer, View};
+use refcl_interp::{Argument, Launch, LaunchError, NdRange, Observer, SharedMemory};
 
 use crate::{Arithmetic, Error, Kernel, Result, Simd, Status};
 
@@ -25,7 +25,7 @@ pub(crate) struct Invocation {
     pub range: NdRange,
     pub arguments: Vec<Argument>,
     /// Shared memory that pointers stored in memory may lead to.
-    pub indirect: Vec<View>,
+    pub indirect: SharedMemory,
     pub threads: usize,
 }
 

@@ -91,7 +91,13 @@ impl Kernel {
         let arguments: Vec<_> = arguments.into_iter().map(|argument| argument.value).collect();
         self.check_resources(&arguments, range.group_size())?;
         let threads = self.device().settings().threads;
-        Ok(Invocation { kernel: self.clone(), range, arguments, indirect: Vec::new(), threads })
+        Ok(Invocation {
+            kernel: self.clone(),
+            range,
+            arguments,
+            indirect: Default::default(),
+            threads,
+        })
     }
 
     /// The local memory of one work-group, with that of the arguments.

@@ -4,10 +4,10 @@
 //! buffer and its sub-buffer, share an area, so that one byte has one address by either name.
 //! Memory that no code of the kernel can write has no area, since reads alone cannot race.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use refcl_builtins::atomic::FenceFlags;
 use refcl_builtins::types::AddressSpace;
-use refcl_interp::{AllocationId, Launch, STORAGE_ALIGNMENT};
+use refcl_interp::{AllocationId, Launch, Origin, STORAGE_ALIGNMENT};
 
 use super::KernelFacts;
 
@@ -63,6 +63,9 @@ impl Placement {
 pub struct Areas {
     placements: SecondaryMap<AllocationId, Option<Placement>>,
     spaces: Vec<Space>,
+    /// The first of the allocations that pointers may lead to later, if those can be written. Each
+    /// has an area of its own, after the others.
+    first_indirect: Option<usize>,
 }
 
 impl Areas {
@@ -70,7 +73,7 @@ impl Areas {
         let mut areas = Self::default();
         let is_written = |id: AllocationId| facts.may_write(launch.allocations[id].origin);
         let mut host_ranges = Vec::new();
-        for (id, allocation) in &launch.allocations {
+        for (id, allocation) in launch.allocations.iter() {
             if let Some(view) = &allocation.view {
                 let start = view.host_pointer().addr();
                 host_ranges.push((start, start + view.len(), id));
@@ -99,6 +102,8 @@ impl Areas {
                     Some(Placement { space: Space::Global, start, group_stride: 0 });
             }
         }
+        let writes_indirectly = facts.may_write(Origin::Indirect) && !launch.shared.is_empty();
+        areas.first_indirect = writes_indirectly.then(|| launch.allocations.iter().count());
         areas
     }
 
@@ -108,11 +113,15 @@ impl Areas {
     }
 
     pub fn has(&self, space: Space) -> bool {
-        self.spaces.contains(&space)
+        self.spaces.contains(&space) || space == Space::Global && self.first_indirect.is_some()
     }
 
     pub fn placement(&self, allocation: AllocationId) -> Option<Placement> {
-        self.placements[allocation]
+        self.placements[allocation].or_else(|| {
+            let area = self.spaces.len() + allocation.index().checked_sub(self.first_indirect?)?;
+            let start = Address { area, offset: 0 };
+            Some(Placement { space: Space::Global, start, group_stride: 0 })
+        })
     }
 
     pub fn space(&self, allocation: AllocationId) -> Option<Space> {

@@ -88,7 +88,7 @@ impl<'a> UninitCheck<'a> {
     pub fn new(probes: &'a Probes<Role>, audience: Audience<'a>) -> Self {
         let (describer, headroom) = (audience.describer, Headroom::default());
         let (mut starts, mut slots) = (SecondaryMap::new(), SecondaryMap::new());
-        for (id, allocation) in &describer.launch.allocations {
+        for (id, allocation) in describer.launch.allocations.iter() {
             if allocation.view.is_none() && allocation.origin != Origin::Nowhere {
                 starts[id] =
                     Some(Start::new(allocation, describer.layout(allocation.origin), &headroom));
@@ -152,6 +152,7 @@ impl Observer for UninitCheck<'_> {
             check: self,
             shape,
             shadows: SecondaryMap::new(),
+            in_use: Vec::new(),
             loaded: Vec::new(),
             writing: None,
             to_write: Vec::new(),
@@ -164,6 +165,8 @@ struct Batch<'a> {
     shape: BatchShape,
     /// Made at the first access.
     shadows: SecondaryMap<AllocationId, Option<MemoryShadow<'a>>>,
+    /// The private variables that have a shadow, each with the lanes that may still need it.
+    in_use: Vec<(Slot, Mask)>,
     /// The undefined bytes that were just read, until the probe after the instruction takes them.
     loaded: Vec<Taint>,
     /// The instruction that `to_write` is for, and the size of its elements.
@@ -182,18 +185,38 @@ impl<'a> Batch<'a> {
         )
     }
 
+    /// Drops the shadows of the calls that all lanes have left, as the engine reuses their memory.
+    fn note_use(&mut self, access: &MemoryAccess) {
+        let launch = self.check.describer.launch;
+        let Origin::Slot(used) = launch.allocations[access.allocation].origin else { return };
+        match self.in_use.iter_mut().find(|(slot, _)| *slot == used) {
+            Some((_, lanes)) if lanes.intersection(access.mask) == *access.mask => return,
+            Some((_, lanes)) => lanes.add(access.mask),
+            None => self.in_use.push((used, *access.mask)),
+        }
+        let have_left = |(slot, lanes): &mut (Slot, Mask)| {
+            if *slot != used && launch.kernel.share_memory([*slot, used]) {
+                lanes.remove(access.mask);
+            }
+            lanes.is_empty()
+        };
+        for (slot, _) in self.in_use.extract_if(.., have_left) {
+            self.shadows[self.check.slots[slot].expect("it was accessed")] = None;
+        }
+    }
+
     fn read(&mut self, access: &MemoryAccess) {
         let check = self.check;
         let Some(shadow) = self.shadow(access.allocation) else { return };
         let mut taints = shadow.read(access);
+        let is_copy = matches!(check.describer.function.insts[access.inst].op, Op::Copy { .. });
+        for taint in &mut taints {
+            let offset = access.offset(taint.lane) + taint.byte as u64;
+            taint.is_data = !is_copy || check.is_data(access.allocation, offset);
+            taint.byte += access.skipped as usize;
+        }
         match check.describer.function.insts[access.inst].op {
-            Op::Copy { .. } => {
-                for taint in &mut taints {
-                    let offset = access.offset(taint.lane) + taint.byte as u64;
-                    taint.is_data = check.is_data(access.allocation, offset);
-                }
-                self.to_write.append(&mut taints);
-            }
+            Op::Copy { .. } => self.to_write.append(&mut taints),
             Op::Load(_) | Op::Atomic(_) => self.loaded.append(&mut taints),
             _ => {}
         }
@@ -206,7 +229,11 @@ impl<'a> Batch<'a> {
             return;
         };
         let taints = self.to_write.iter().filter(|taint| access.mask.contains(taint.lane));
-        let taints: Vec<_> = taints.copied().collect();
+        let in_bounds = |taint: &Taint| {
+            let byte = taint.byte.checked_sub(access.skipped as usize)?;
+            (byte < access.bytes as usize).then_some(Taint { byte, ..*taint })
+        };
+        let taints: Vec<_> = taints.filter_map(in_bounds).collect();
         if let Some(shadow) = self.shadow(access.allocation) {
             return taints.iter().for_each(|taint| shadow.taint(access.offset(taint.lane), taint));
         }
@@ -269,6 +296,7 @@ impl BatchObserver for Batch<'_> {
     }
 
     fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
+        self.note_use(access);
         if access.direction == Direction::Read {
             return self.read(access);
         }

@@ -31,6 +31,15 @@ pub struct Registers {
     bytes: usize,
 }
 
+impl Clone for Registers {
+    /// The copy may lie differently in its cache lines.
+    fn clone(&self) -> Self {
+        let (mut copy, words) = (Self::new(self.bytes), self.bytes.div_ceil(8));
+        copy.words[copy.first..][..words].copy_from_slice(&self.words[self.first..][..words]);
+        copy
+    }
+}
+
 impl Registers {
     pub fn new(bytes: usize) -> Self {
         assert!(u32::try_from(bytes).is_ok(), "registers beyond their offsets");

@@ -1,6 +1,6 @@
 //! The control flow of a kernel, in the order in which its blocks are laid out.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use refcl_ir::analysis::{Cfg, Dominators, Loop, Loops};
 use refcl_ir::{Block, Function, Inst, InstData, Terminator, Value, ValueDef};
 
@@ -12,6 +12,7 @@ pub struct Control {
     /// every cycle must be a loop with one header and one latch.
     pub is_structured: bool,
     block_of: SecondaryMap<Inst, Option<Block>>,
+    used: EntitySet<Value>,
 }
 
 impl Control {
@@ -48,7 +49,9 @@ impl Control {
         for &block in loops.layout() {
             function.blocks[block].insts.iter().for_each(|&inst| block_of[inst] = Some(block));
         }
-        Self { cfg, dominators, loops, is_structured, block_of }
+        let mut used = EntitySet::new();
+        used.extend(loops.layout().iter().flat_map(|&block| function.values_used_in(block)));
+        Self { cfg, dominators, loops, is_structured, block_of, used }
     }
 
     pub fn layout(&self) -> &[Block] {
@@ -62,6 +65,12 @@ impl Control {
     /// The loops around a block, from the innermost outwards.
     pub fn loops_around(&self, block: Block) -> impl Iterator<Item = Loop> {
         std::iter::successors(self.loops.innermost(block), |&each| self.loops.parent(each))
+    }
+
+    /// The blocks that jump back to a loop's header.
+    pub fn latches(&self, each: Loop) -> impl Iterator<Item = Block> {
+        let sources = self.cfg.predecessors(self.loops.header(each)).iter().copied();
+        sources.filter(move |&source| self.loops.contains(each, source))
     }
 
     pub fn blocks_of(&self, each: Loop) -> impl Iterator<Item = Block> {
@@ -91,14 +100,8 @@ impl Control {
         })
     }
 
-    /// Every use of a value, by an instruction or a terminator.
-    pub fn uses<'a>(&'a self, function: &'a Function) -> impl Iterator<Item = Value> {
-        let by_terminators = self.layout().iter().flat_map(|&block| {
-            let terminator = &function.blocks[block].terminator;
-            let passed = terminator.edges().iter().flat_map(|edge| &edge.args).copied();
-            condition(terminator).into_iter().chain(passed)
-        });
-        self.insts(function).flat_map(|(_, inst)| &inst.args).copied().chain(by_terminators)
+    pub fn is_used(&self, value: Value) -> bool {
+        self.used.contains(value)
     }
 }
 

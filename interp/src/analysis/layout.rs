@@ -1,26 +1,17 @@
-//! Numbers the allocations that a kernel can reach, and arranges its private memory.
+//! Numbers the allocations that a kernel can reach.
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use refcl_builtins::types::AddressSpace;
-use refcl_ir::{Function, GlobalId, Module, Op, ParameterKind, Slot, Type, ValueDef};
+use refcl_ir::{Function, GlobalId, Module, Op, Slot, Type, ValueDef};
 
-use super::{Control, Provenance, Target};
+use super::Control;
 use crate::{AllocationId, Origin};
-
-/// Private memory is interleaved: a granule of every lane, then the next granule of every lane.
-/// Lanes that use one index of an array thus touch neighbouring bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PrivateSlot {
-    /// The bytes that each lane has in the slots before this one.
-    pub start: u64,
-    pub granule: u64,
-}
 
 pub struct Layout {
     /// Nowhere, then one for each parameter, then the variables.
     pub allocations: PrimaryMap<AllocationId, (Origin, AddressSpace)>,
-    pub private: SecondaryMap<Slot, PrivateSlot>,
-    pub private_bytes: u64,
+    /// Whether the kernel loads pointers, or makes them from integers.
+    pub finds_pointers: bool,
     of_slot: SecondaryMap<Slot, Option<AllocationId>>,
     of_global: SecondaryMap<GlobalId, Option<AllocationId>>,
 }
@@ -29,18 +20,13 @@ impl Layout {
     pub fn new(module: &Module, function: &Function, control: &Control) -> Self {
         let mut allocations = PrimaryMap::new();
         allocations.push((Origin::Nowhere, AddressSpace::Global));
-        for (index, parameter) in function.kernel.iter().flat_map(|k| &k.parameters).enumerate() {
-            let space = match parameter.kind {
-                ParameterKind::Pointer(space) => space,
-                ParameterKind::Image { .. } => AddressSpace::Global,
-                _ => AddressSpace::Constant,
-            };
-            allocations.push((Origin::Parameter(index), space));
+        for (index, parameter) in function.kernel_parameters().iter().enumerate() {
+            allocations.push((Origin::Parameter(index), parameter.kind.space()));
         }
 
         let mut of_slot: SecondaryMap<Slot, Option<AllocationId>> = SecondaryMap::new();
         let mut globals = Vec::new();
-        for value in control.uses(function) {
+        for value in control.layout().iter().flat_map(|&block| function.values_used_in(block)) {
             match function.values[value].def {
                 ValueDef::SlotAddress(slot) if of_slot[slot].is_none() => {
                     of_slot[slot] =
@@ -65,62 +51,25 @@ impl Layout {
             let entry = (Origin::Global(global), module.globals[global].space);
             of_global[global].get_or_insert_with(|| allocations.push(entry));
         }
-        Self { allocations, private: SecondaryMap::new(), private_bytes: 0, of_slot, of_global }
+        Self { allocations, finds_pointers, of_slot, of_global }
     }
 
-    /// Makes each slot's granule as wide as its widest access.
-    pub fn arrange_private_memory(
-        &mut self,
-        function: &Function,
-        control: &Control,
-        provenance: &Provenance,
-    ) {
-        for (_, inst) in control.insts(function) {
-            if let Op::Load(access) | Op::Store(access) = inst.op
-                && let Target::One(allocation) = provenance.of(inst.args[0])
-                && let (Origin::Slot(slot), _) = self.allocations[allocation]
-            {
-                let granule = &mut self.private[slot].granule;
-                *granule = (*granule).max(access.element.bytes() as u64);
-            }
-        }
-        for (_, &(origin, _)) in &self.allocations {
-            if let Origin::Slot(slot) = origin {
-                let (data, private) = (&function.slots[slot], &mut self.private[slot]);
-                if private.granule == 0 {
-                    private.granule = data.align.min(4).into();
-                }
-                private.start = self.private_bytes;
-                let size = data.size.checked_next_multiple_of(8).unwrap_or(u64::MAX);
-                self.private_bytes = self.private_bytes.saturating_add(size);
-            }
-        }
+    /// The slots whose addresses the kernel uses.
+    pub fn slots(&self) -> Vec<Slot> {
+        self.of_slot.iter().filter_map(|(slot, allocation)| allocation.map(|_| slot)).collect()
     }
 
-    pub fn of_parameter(index: usize) -> AllocationId {
-        AllocationId::new(index + 1)
-    }
-
-    /// The allocation that a pointer defined outside any block belongs to.
-    pub fn of_address(&self, def: ValueDef) -> AllocationId {
-        match def {
-            ValueDef::SlotAddress(slot) => self.of_slot[slot],
-            ValueDef::GlobalAddress(global) => self.of_global[global],
-            _ => None,
-        }
-        .unwrap_or(AllocationId::NOWHERE)
+    pub fn of(&self, origin: Origin) -> AllocationId {
+        let allocation = match origin {
+            Origin::Parameter(index) => Some(AllocationId::new(index + 1)),
+            Origin::Slot(slot) => self.of_slot[slot],
+            Origin::Global(global) => self.of_global[global],
+            Origin::Nowhere | Origin::Indirect => None,
+        };
+        allocation.unwrap_or(AllocationId::NOWHERE)
     }
 
     pub fn space(&self, allocation: AllocationId) -> AddressSpace {
         self.allocations[allocation].1
-    }
-
-    /// Whether a pointer with this target may point into the space.
-    pub fn may_reach(&self, target: Target, space: AddressSpace) -> bool {
-        match target {
-            Target::Unset => false,
-            Target::One(allocation) => self.space(allocation) == space,
-            Target::Several(spaces) => spaces.contains(space),
-        }
     }
 }

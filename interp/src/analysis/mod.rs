@@ -3,40 +3,52 @@
 mod control;
 mod layout;
 mod ordering;
-mod provenance;
+mod private;
 mod waits;
-mod writes;
 
 pub use control::Control;
-pub use layout::{Layout, PrivateSlot};
+pub use layout::Layout;
 pub use ordering::Ordering;
-pub use provenance::{Provenance, Target};
-pub use waits::{Wait, Waits};
+pub use private::{PrivateLayout, PrivateSlot};
+pub use waits::Waits;
 
-use refcl_ir::{Function, Module};
+use refcl_ir::analysis::Pointers;
+use refcl_ir::{Function, Module, Op, Value};
 
 use crate::AllocationId;
 
 pub struct Analysis {
     pub control: Control,
+    pub pointers: Pointers,
     pub layout: Layout,
-    pub provenance: Provenance,
+    pub private: PrivateLayout,
     pub waits: Waits,
     pub ordering: Ordering,
-    /// The global allocations that the kernel may change, if they are known.
-    pub written: Option<Vec<AllocationId>>,
+    pub has_barriers: bool,
+    pub has_collectives: bool,
 }
 
 impl Analysis {
     /// Also gives each back edge of the function a block of its own.
     pub fn new(module: &Module, function: &mut Function) -> Self {
         let control = Control::new(function);
-        let mut layout = Layout::new(module, function, &control);
-        let provenance = Provenance::new(function, &control, &layout);
-        layout.arrange_private_memory(function, &control, &provenance);
-        let waits = Waits::new(function, &control, &layout, &provenance);
-        let ordering = Ordering::new(function, &control, &layout, &provenance);
-        let written = writes::written_allocations(function, &control, &layout, &provenance);
-        Self { control, layout, provenance, waits, ordering, written }
+        let pointers = Pointers::new(module, function, control.layout());
+        let layout = Layout::new(module, function, &control);
+        let has = |test: fn(&Op) -> bool| control.insts(function).any(|(_, inst)| test(&inst.op));
+        Self {
+            private: PrivateLayout::new(function, &control, &pointers, &layout.slots()),
+            waits: Waits::new(function, &control, &pointers),
+            ordering: Ordering::new(function, &control, &pointers),
+            has_barriers: has(|op| matches!(op, Op::Barrier(_))),
+            has_collectives: has(|op| matches!(op, Op::Collective { .. })),
+            control,
+            pointers,
+            layout,
+        }
+    }
+
+    /// The allocation that a pointer belongs to, if it is always the same.
+    pub fn allocation_of(&self, pointer: Value) -> Option<AllocationId> {
+        Some(self.layout.of(self.pointers.of(pointer).only()?))
     }
 }

@@ -1,11 +1,12 @@
 //! Finds the operations whose results depend on the order in which batches run.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use refcl_builtins::atomic::AtomicOp;
 use refcl_builtins::types::AddressSpace;
-use refcl_ir::{Block, Function, Op, Value};
+use refcl_ir::analysis::Pointers;
+use refcl_ir::{Block, Function, Op};
 
-use super::{Control, Layout, Provenance};
+use super::Control;
 
 pub struct Ordering {
     /// Whether batches must take turns at their global atomics, volatile accesses and `printf`s.
@@ -15,18 +16,10 @@ pub struct Ordering {
 }
 
 impl Ordering {
-    pub fn new(
-        function: &Function,
-        control: &Control,
-        layout: &Layout,
-        provenance: &Provenance,
-    ) -> Self {
-        let mut used: EntitySet<Value> = EntitySet::new();
-        control.uses(function).for_each(|value| _ = used.insert(value));
-
+    pub fn new(function: &Function, control: &Control, pointers: &Pointers) -> Self {
         let (mut takes_turns, mut last, mut commuting) = (false, None, None);
         for (block, inst) in control.insts(function) {
-            let is_global = || layout.may_reach(provenance.of(inst.args[0]), AddressSpace::Global);
+            let is_global = || pointers.of(inst.args[0]).may_reach(AddressSpace::Global);
             match inst.op {
                 Op::Printf(_) => takes_turns = true,
                 Op::Load(access) | Op::Store(access) if access.volatile && is_global() => {
@@ -37,7 +30,7 @@ impl Ordering {
                     let op = if op == AtomicOp::Sub { AtomicOp::Add } else { op };
                     let kind = op.combiner(function.type_of(inst.args[1]).storage());
                     takes_turns |= kind.is_none()
-                        || inst.results.iter().any(|&result| used.contains(result))
+                        || inst.results.iter().any(|&result| control.is_used(result))
                         || *commuting.get_or_insert(kind) != kind;
                 }
                 _ => continue,

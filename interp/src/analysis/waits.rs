@@ -1,142 +1,153 @@
 //! Finds the loops in which a work-item may be waiting for another.
+//!
+//! No result rests on this: the engine finds out at run time who must yield and what is endless.
+//! The answers only say how soon a loop gives way, and whether its lanes are compiled to run apart.
+//!
+//! A loop cannot wait if the conditions of its exits are computed without reading memory. If they
+//! do read it, the value may have come by any path, through local memory or a collective too, so
+//! every read in the loop counts.
 
 use cranelift_entity::SecondaryMap;
 use refcl_builtins::types::AddressSpace;
-use refcl_ir::analysis::Loop;
-use refcl_ir::{Block, Function, InstData, Op, Value, ValueDef};
+use refcl_ir::analysis::{Loop, Pointers};
+use refcl_ir::{Block, Function, InstData, Op, Site, Value, ValueDef};
 use rustc_hash::FxHashSet;
 
+use super::Control;
 use super::control::condition;
-use super::{Control, Layout, Provenance};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Wait {
-    /// Whether its way out depends on an atomic or a volatile read. Others must get to run.
-    pub polls: bool,
-    /// Whether its way out depends on nothing that it carries from one iteration to the next. If
-    /// it goes round a few times while memory stays the same, it will do so until memory changes.
-    pub memoryless: bool,
-}
-
-impl Wait {
-    pub fn is_possible(self) -> bool {
-        self.polls || self.memoryless
-    }
+/// What a loop may be waiting on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Wait {
+    #[default]
+    Nothing,
+    /// Ordinary reads of shared memory. Such a wait is a data race, so the loop is likely at work.
+    PlainReads,
+    /// Atomics, volatile reads, or reads beside a fence.
+    Polls,
 }
 
 pub struct Waits {
     of_loop: SecondaryMap<Loop, Wait>,
     /// For the cycles that are not loops.
     irreducible: Wait,
-    pub any: Wait,
+    pub any_polls: bool,
 }
 
 struct Finder<'a> {
     function: &'a Function,
     control: &'a Control,
-    layout: &'a Layout,
-    provenance: &'a Provenance,
+    pointers: &'a Pointers,
 }
 
 impl Waits {
-    pub fn new(
-        function: &Function,
-        control: &Control,
-        layout: &Layout,
-        provenance: &Provenance,
-    ) -> Self {
-        let finder = Finder { function, control, layout, provenance };
-        let polls = !control.loops.is_reducible()
-            && control.insts(function).any(|(_, inst)| finder.is_poll(inst));
-        let irreducible = Wait { polls, memoryless: false };
-        let mut waits = Self { of_loop: SecondaryMap::new(), irreducible, any: irreducible };
-        for each in control.loops.iter() {
-            let wait = finder.classify(each);
-            waits.of_loop[each] = wait;
-            waits.any.polls |= wait.polls;
-            waits.any.memoryless |= wait.memoryless;
-        }
-        waits
+    pub fn new(function: &Function, control: &Control, pointers: &Pointers) -> Self {
+        let finder = Finder { function, control, pointers };
+        let irreducible = match control.loops.is_reducible() {
+            true => Wait::Nothing,
+            false => finder.strongest_read(control.layout().iter().copied()),
+        };
+        let mut of_loop = SecondaryMap::new();
+        control.loops.iter().for_each(|each| of_loop[each] = finder.classify(each));
+        let any_polls = of_loop.values().chain([&irreducible]).any(|&wait| wait == Wait::Polls);
+        Self { of_loop, irreducible, any_polls }
     }
 
-    /// For a back edge to `target`.
-    pub fn at(&self, control: &Control, target: Block) -> Wait {
-        let wait =
-            control.loops.headed_by(target).map(|each| self.of_loop[each]).unwrap_or_default();
-        let memoryless = wait.memoryless && control.loops.is_reducible();
-        Wait { polls: wait.polls || self.irreducible.polls, memoryless }
+    /// Whether a back edge to `header` closes a loop that polls.
+    pub fn polls(&self, control: &Control, header: Block) -> bool {
+        let own = control.loops.headed_by(header).map(|each| self.of_loop[each]);
+        own.unwrap_or_default().max(self.irreducible) == Wait::Polls
+    }
+
+    /// The place of the innermost loop around a back edge that may be waiting, if any may.
+    pub fn around(&self, function: &Function, control: &Control, latch: Block) -> Option<Site> {
+        if self.irreducible != Wait::Nothing {
+            return Some(function.blocks[latch].site);
+        }
+        let each = control.loops_around(latch).find(|&each| self.of_loop[each] != Wait::Nothing)?;
+        control.latches(each).next().map(|latch| function.blocks[latch].site)
     }
 }
 
 impl Finder<'_> {
-    fn may_reach(&self, inst: &InstData, space: AddressSpace) -> bool {
-        self.layout.may_reach(self.provenance.of(inst.args[0]), space)
-    }
-
-    fn is_poll(&self, inst: &InstData) -> bool {
-        match inst.op {
-            Op::Atomic(_) => !inst.results.is_empty(),
-            Op::Load(access) if access.volatile => {
-                self.may_reach(inst, AddressSpace::Global)
-                    || self.may_reach(inst, AddressSpace::Local)
+    fn classify(&self, each: Loop) -> Wait {
+        let leaves = |&block: &Block| {
+            let edges = self.function.blocks[block].terminator.edges();
+            edges.iter().any(|edge| !self.control.loops.contains(each, edge.target))
+        };
+        let exits: Vec<Block> = self.control.blocks_of(each).filter(leaves).collect();
+        match exits.is_empty() {
+            true => Wait::PlainReads,
+            false if self.exits_read_memory(each, &exits) => {
+                self.strongest_read(self.control.blocks_of(each))
             }
-            _ => false,
+            false => Wait::Nothing,
         }
     }
 
-    fn classify(&self, each: Loop) -> Wait {
-        let blocks = || self.control.blocks_of(each).map(|block| &self.function.blocks[block]);
-        let insts = || blocks().flat_map(|b| &b.insts).map(|&inst| &self.function.insts[inst]);
-        let header = self.control.loops.header(each);
-        let carried = |value: &Value| self.function.values[*value].def == ValueDef::Param(header);
-        let definition = |value: &Value| match self.function.values[*value].def {
-            ValueDef::Result(inst) => Some(&self.function.insts[inst]),
-            _ => None,
-        };
-
-        // What an atomic does to memory steers the loop as much as a condition does.
-        let conditions = || blocks().filter_map(|block| condition(&block.terminator));
-        let atomics = insts().filter(|inst| matches!(inst.op, Op::Atomic(_)));
-        let steering = conditions().chain(atomics.flat_map(|inst| inst.args.clone()));
-        let steering = self.slice(each, steering);
-        let next_values = steering.iter().filter(|v| carried(v)).flat_map(|&v| self.incoming(v));
-        let memoryless = !self.slice(each, next_values).iter().any(carried);
-
-        let deciding = self.slice(each, conditions());
-        let mut deciding = deciding.iter().filter_map(definition);
-        let polls = insts().any(|inst| self.is_poll(inst))
-            && deciding.any(|inst| match inst.op {
-                // A variable in memory may hold what a poll returned.
-                Op::Load(_) if self.may_reach(inst, AddressSpace::Private) => true,
-                _ => self.is_poll(inst) || matches!(inst.op, Op::Collective { .. }),
-            });
-        Wait { polls, memoryless }
+    fn strongest_read(&self, blocks: impl Iterator<Item = Block>) -> Wait {
+        let (mut strongest, mut has_fence) = (Wait::Nothing, false);
+        for inst in blocks.flat_map(|block| self.function.insts_of(block)) {
+            has_fence |= inst.op == Op::Fence;
+            strongest = strongest.max(self.read_by(inst));
+        }
+        if has_fence && strongest == Wait::PlainReads { Wait::Polls } else { strongest }
     }
 
-    fn incoming(&self, param: Value) -> Vec<Value> {
-        let ValueDef::Param(block) = self.function.values[param].def else { return Vec::new() };
+    fn read_by(&self, inst: &InstData) -> Wait {
+        let is_shared = |pointer: Value| {
+            let targets = self.pointers.of(pointer);
+            targets.may_reach(AddressSpace::Global) || targets.may_reach(AddressSpace::Local)
+        };
+        match inst.op {
+            Op::Atomic(_) if inst.results.iter().any(|&it| self.control.is_used(it)) => Wait::Polls,
+            Op::Load(access) if access.volatile && is_shared(inst.args[0]) => Wait::Polls,
+            Op::Load(_) if is_shared(inst.args[0]) => Wait::PlainReads,
+            Op::Copy { .. } if is_shared(inst.args[1]) => Wait::PlainReads,
+            Op::ImageRead { .. } => Wait::PlainReads,
+            _ => Wait::Nothing,
+        }
+    }
+
+    /// Follows the conditions of the exits back through the loop. Where the path through the loop
+    /// decides whether an exit is tested, or which value arrives, all its conditions count.
+    fn exits_read_memory(&self, each: Loop, exits: &[Block]) -> bool {
+        let (function, control) = (self.function, self.control);
+        let condition_of = |block: Block| condition(&function.blocks[block].terminator);
+        let mut all_conditions = Some(control.blocks_of(each).filter_map(condition_of));
+        let mut pending: Vec<Value> = exits.iter().copied().filter_map(condition_of).collect();
+        let is_always_tested =
+            |&exit: &Block| control.latches(each).all(|it| control.dominators.dominates(exit, it));
+        if !exits.iter().all(is_always_tested) {
+            pending.extend(all_conditions.take().into_iter().flatten());
+        }
+
+        let mut seen = FxHashSet::default();
+        while let Some(value) = pending.pop() {
+            let block = control.defining_block(function, value);
+            if block.is_none_or(|it| !control.loops.contains(each, it)) || !seen.insert(value) {
+                continue;
+            }
+            match function.values[value].def {
+                ValueDef::Result(inst) if !function.insts[inst].op.is_pure() => return true,
+                ValueDef::Result(inst) => pending.extend(&function.insts[inst].args),
+                ValueDef::Param(block) => {
+                    pending.extend(self.incoming(block, value));
+                    if block != control.loops.header(each) {
+                        pending.extend(all_conditions.take().into_iter().flatten());
+                    }
+                }
+                _ => {}
+            }
+        }
+        false
+    }
+
+    /// The arguments that jumps give a parameter of a block.
+    fn incoming(&self, block: Block, param: Value) -> impl Iterator<Item = Value> {
         let index = self.function.blocks[block].params.iter().position(|&each| each == param);
         let sources = self.control.cfg.predecessors(block).iter();
         let edges = sources.flat_map(|&source| self.function.blocks[source].terminator.edges());
-        edges
-            .filter(|edge| edge.target == block)
-            .filter_map(|edge| Some(edge.args[index?]))
-            .collect()
-    }
-
-    /// The values of the loop that `roots` are computed from.
-    fn slice(&self, each: Loop, roots: impl Iterator<Item = Value>) -> FxHashSet<Value> {
-        let mut seen = FxHashSet::default();
-        let mut work: Vec<Value> = roots.collect();
-        while let Some(value) = work.pop() {
-            let block = self.control.defining_block(self.function, value);
-            if block.is_some_and(|b| self.control.loops.contains(each, b)) && seen.insert(value) {
-                match self.function.values[value].def {
-                    ValueDef::Result(inst) => work.extend(&self.function.insts[inst].args),
-                    _ => work.extend(self.incoming(value)),
-                }
-            }
-        }
-        seen
+        edges.filter(move |edge| edge.target == block).filter_map(move |it| Some(it.args[index?]))
     }
 }

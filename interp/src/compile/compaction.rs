@@ -1,5 +1,6 @@
 //! Finds the loops whose lanes can change places, and what has to move with a lane.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -9,7 +10,7 @@ use refcl_ir::{Inst, Op, Type};
 use super::allocate::Assignment;
 use super::graph::{Action, Reg, Shape, Step};
 use super::listing::{Exit, Listing, Segment, SegmentId};
-use crate::analysis::{PrivateSlot, Target};
+use crate::analysis::PrivateSlot;
 use crate::bytecode::{AccessKind, Address, Compaction, Location};
 use crate::plan::Plan;
 use crate::{Kernel, Origin};
@@ -86,17 +87,19 @@ impl<'a> Compactions<'a> {
                 },
             }
         }
-        let private_rows = slots.iter().map(|(slot, size)| size.div_ceil(slot.granule));
+        let private_rows = slots.iter().map(|(slot, size)| size.div_ceil(slot.cell_bytes));
         if private_rows.fold(0, u64::saturating_add) > MOST_PRIVATE_ROWS {
             return None;
         }
         let private = slots.iter().flat_map(|&(slot, size)| {
-            let rows = (slot.start..slot.start + size).step_by(slot.granule as usize);
-            rows.map(move |row| (row as usize * self.plan.capacity(), slot.granule as usize))
+            let rows = (slot.start..slot.start + size).step_by(slot.cell_bytes as usize);
+            rows.map(move |row| (row as usize * self.plan.capacity(), slot.cell_bytes as usize))
         });
+        // The variables of different calls may have the same rows.
+        let private: BTreeSet<_> = private.collect();
         Some(Compaction {
             registers: self.outliving(segments, extent),
-            private: private.collect(),
+            private: private.into_iter().collect(),
             steps: usize::try_from(steps).ok().filter(|&steps| steps > 0)?,
         })
     }
@@ -116,12 +119,9 @@ impl<'a> Compactions<'a> {
         let (function, analysis) = (self.kernel.function(), self.kernel.analysis());
         let args = function.insts[inst].args.iter();
         for &pointer in args.filter(|&&arg| function.type_of(arg) == Type::Pointer) {
-            let target = analysis.provenance.of(pointer);
-            let reaches = |space| analysis.layout.may_reach(target, space);
-            if let Target::One(allocation) = target
-                && let (Origin::Slot(slot), _) = analysis.layout.allocations[allocation]
-            {
-                let slot = (analysis.layout.private[slot], function.slots[slot].size);
+            let reaches = |space| analysis.pointers.of(pointer).may_reach(space);
+            if let Some(Origin::Slot(slot)) = analysis.pointers.of(pointer).only() {
+                let slot = (analysis.private.slots[slot], function.slots[slot].size);
                 if !slots.contains(&slot) {
                     slots.push(slot);
                 }

@@ -39,11 +39,8 @@ pub fn emit(
     assignment: Assignment,
 ) -> Code {
     let analysis = kernel.analysis();
-    let may_wait = analysis.waits.any.is_possible();
-    let takes_turns =
-        analysis.ordering.takes_turns || may_wait || plan.observed || plan.limits_steps;
-    let may_move_lanes =
-        stepping == Stepping::LockStep && !may_wait && !plan.observed && plan.lanes() > CHUNK;
+    let keeps_turn = analysis.waits.any_polls || plan.observed || plan.limits_steps;
+    let may_move_lanes = stepping == Stepping::LockStep && !plan.observed && plan.lanes() > CHUNK;
     let (instructions, surveys, read_aheads) = Default::default();
     let mut emitter = Emitter {
         kernel,
@@ -81,12 +78,11 @@ pub fn emit(
         body: starts[SegmentId::new(1)],
         surveys: surveys.len(),
         read_aheads,
+        loop_state: super::loop_state::find(listing, &analysis.control, &assignment),
         scalars: assignment.scalars,
         register_bytes: assignment.register_bytes,
-        takes_turns,
-        past_turns: past_turns.filter(|_| {
-            stepping == Stepping::LockStep && !may_wait && !plan.observed && !plan.limits_steps
-        }),
+        takes_turns: analysis.ordering.takes_turns || keeps_turn,
+        past_turns: past_turns.filter(|_| stepping == Stepping::LockStep && !keeps_turn),
     }
 }
 
@@ -110,7 +106,7 @@ impl Emitter<'_> {
             };
             match self.listing.segments[id] {
                 Segment { exit: Exit::Jump(next), ref steps, .. }
-                    if steps.is_empty() && !self.may_wait(next) =>
+                    if steps.is_empty() && !self.polls(next) =>
                 {
                     destination = Destination::Block(next);
                 }
@@ -119,9 +115,9 @@ impl Emitter<'_> {
         }
     }
 
-    fn may_wait(&self, header: Block) -> bool {
+    fn polls(&self, header: Block) -> bool {
         let analysis = self.kernel.analysis();
-        analysis.waits.at(&analysis.control, header).memoryless
+        analysis.waits.polls(&analysis.control, header)
     }
 
     fn segment(&mut self, id: SegmentId, segment: &Segment) {
@@ -133,8 +129,9 @@ impl Emitter<'_> {
             Exit::End => Instruction::End,
             Exit::Next => Instruction::Jump(next),
             Exit::Jump(target) => {
-                if self.may_wait(target) {
-                    self.instructions.push(Instruction::EnterWait(target));
+                // A cycle with several ways in could be entered afresh in every iteration.
+                if self.polls(target) && analysis.control.loops.is_reducible() {
+                    self.instructions.push(Instruction::EnterPolling(target));
                 }
                 let label = self.label(Destination::Block(target));
                 // No lanes can be waiting at a block that only this one jumps forward to.
@@ -149,12 +146,13 @@ impl Emitter<'_> {
             }
             Exit::Repeat(header) => {
                 let first = self.listing.first_of[header].map(|id| Label(id.index() as u32));
-                let block = segment.block.unwrap_or(header);
+                let (function, block) = (self.kernel.function(), segment.block.unwrap_or(header));
                 Instruction::Repeat(Repeat {
                     target: first.expect("targets are reachable"),
                     header,
-                    wait: analysis.waits.at(&analysis.control, header),
-                    site: self.kernel.function().blocks[block].site,
+                    polls: self.polls(header),
+                    site: function.blocks[block].site,
+                    waiting_loop: analysis.waits.around(function, &analysis.control, block),
                     compaction: self.compactions.as_ref().and_then(|all| all.at(id)).map(Box::new),
                 })
             }
@@ -243,7 +241,9 @@ impl Emitter<'_> {
             AccessKind::Load | AccessKind::Atomic(AtomicOp::Load) => Direction::Read,
             _ => Direction::Write,
         };
-        let (site, bytes) = (self.kernel.function().insts[inst].site, access.bytes() as u64);
+        let data = &self.kernel.function().insts[inst];
+        let reads_source = matches!(data.op, Op::Copy { .. }) && direction == Direction::Read;
+        let pointer = self.kernel.analysis().pointers.of(data.args[usize::from(reads_source)]);
         let survey = self.surveys.get(&step.args[Address::REGISTERS - 1]).copied();
         let address = Address::new(address, survey);
         let may_walk = form.kind == AccessKind::Load
@@ -251,7 +251,15 @@ impl Emitter<'_> {
             && segment.innermost.is_some()
             && matches!(address.index.place, Place::Lanes(_));
         MemoryInstruction {
-            request: Request { inst, site, direction, bytes, align: access.align },
+            request: Request {
+                inst,
+                site: data.site,
+                direction,
+                bytes: access.bytes() as u64,
+                component_bytes: element.bytes() as u64,
+                align: access.align,
+                is_bare_address: pointer.is_bare_address(),
+            },
             form,
             extension: Extension::new(address.index.ty, form.sign),
             element_bytes: element.bytes(),
@@ -284,11 +292,11 @@ impl Emitter<'_> {
     fn read_ahead(&mut self, allocation: Reg) -> Option<usize> {
         let index = self.listing.regs[allocation].constant()?;
         let (allocation, analysis) = (AllocationId::new(index as usize), self.kernel.analysis());
-        let is_global = analysis.layout.space(allocation) == AddressSpace::Global;
-        (is_global
+        let (origin, space) = analysis.layout.allocations[allocation];
+        (space == AddressSpace::Global
             && !analysis.ordering.takes_turns
             && !self.plan.observed
-            && !analysis.written.as_ref()?.contains(&allocation))
+            && !analysis.pointers.may_write(origin))
         .then(|| {
             self.read_aheads.push(allocation);
             self.read_aheads.len() - 1

@@ -24,6 +24,7 @@ mod emit;
 mod graph;
 mod ids;
 mod listing;
+mod loop_state;
 mod neighbours;
 mod thread;
 mod tidy;
@@ -43,7 +44,7 @@ pub enum Stepping {
 /// None if the registers would not fit in memory.
 pub fn compile(kernel: &Kernel, plan: &Plan) -> Option<Code> {
     let analysis = kernel.analysis();
-    let needs_freedom = plan.seeded || analysis.waits.any.polls || !analysis.control.is_structured;
+    let needs_freedom = plan.seeded || analysis.waits.any_polls || !analysis.control.is_structured;
     let stepping =
         if needs_freedom && !plan.is_scalar() { Stepping::Independent } else { Stepping::LockStep };
 

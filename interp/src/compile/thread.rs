@@ -15,9 +15,7 @@ pub fn step(instruction: &Instruction) -> ScalarStep {
         Instruction::Branch { condition, targets } => {
             ScalarStep::branch(condition.0, targets.map(|target| target.0))
         }
-        Instruction::Repeat(ref repeat) if !repeat.wait.is_possible() => {
-            ScalarStep::repeat(repeat.target.0)
-        }
+        Instruction::Repeat(ref repeat) if !repeat.polls => ScalarStep::repeat(repeat.target.0),
         _ => ScalarStep::LEAVE,
     }
 }

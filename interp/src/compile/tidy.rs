@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::graph::{Action, Pure, Reg, Regs, Shape, Step};
-use super::listing::{Exit, Listing, SegmentId};
+use super::listing::{Exit, Listing, Segment, SegmentId};
 use crate::Kernel;
 use crate::bytecode::AccessKind;
 use crate::plan::Plan;
@@ -15,10 +15,11 @@ fn is_removable(step: &Step) -> bool {
     matches!(step.action, Action::Pure(_) | Action::Move { .. })
 }
 
-pub fn drop_dead_steps(listing: &mut Listing) {
+/// The registers that the branches and the effects of some segments are computed from in them.
+pub fn needed_by<'a>(segments: impl Iterator<Item = &'a Segment>) -> EntitySet<Reg> {
     let mut sources: SecondaryMap<Reg, Regs> = SecondaryMap::new();
     let mut work: Vec<Reg> = Vec::new();
-    for segment in listing.segments.values() {
+    for segment in segments {
         work.extend(segment.condition());
         for step in &segment.steps {
             match is_removable(step) {
@@ -33,6 +34,11 @@ pub fn drop_dead_steps(listing: &mut Listing) {
             work.extend(&sources[reg]);
         }
     }
+    live
+}
+
+pub fn drop_dead_steps(listing: &mut Listing) {
+    let live = needed_by(listing.segments.values());
     for segment in listing.segments.values_mut() {
         segment.steps.retain(|step| !is_removable(step) || live.contains(step.results[0]));
         for step in &mut segment.steps {

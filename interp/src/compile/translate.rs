@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use refcl_builtins::op::ScalarOp;
-use refcl_builtins::types::ScalarType::{self, I8, I16, I32, I64};
+use refcl_builtins::types::ScalarType::{I32, I64};
 use refcl_ir::{Access, Block, Edge, Inst, Op, ParameterKind, Terminator, Type, Value, ValueDef};
 use refcl_simd::LaneOp;
 use rustc_hash::FxHashMap;
@@ -13,11 +13,9 @@ use super::address::Pointer;
 use super::bounds::Bounds;
 use super::graph::{Action, Graph, Pure, Reg, Regs, Step};
 use super::uniformity::Uniformity;
-use crate::analysis::{Layout, Target};
-use crate::bytecode::{AccessKind, AddressForm, Input, Lookup};
+use crate::bytecode::{AccessKind, AddressForm, Input, Lookup, copied_word};
 use crate::plan::Plan;
-use crate::program::parameter_values;
-use crate::{AllocationId, Kernel};
+use crate::{AllocationId, Kernel, Origin};
 
 /// Copies and clears of up to this many words become loads and stores, which have fast paths.
 const MOST_EXPANDED_WORDS: u64 = 128;
@@ -56,23 +54,15 @@ pub fn translate<'a>(
     translator.graph
 }
 
-/// The widest unit, up to that of most private memory, in which a copy can be made.
-fn word(size: u64, align: u32) -> ScalarType {
-    match (size | u64::from(align)).trailing_zeros() {
-        0 => I8,
-        1 => I16,
-        _ => I32,
-    }
-}
-
 impl Translator<'_> {
     fn allocation(&mut self, id: AllocationId) -> Reg {
         self.graph.constant(I32, id.index() as u64)
     }
 
     fn define_arguments(&mut self) {
-        for (value, parameter, component) in parameter_values(self.graph.function) {
-            let allocation = self.allocation(Layout::of_parameter(parameter));
+        for (value, parameter, component) in self.graph.function.parameter_values() {
+            let allocation = self
+                .allocation(self.graph.kernel.analysis().layout.of(Origin::Parameter(parameter)));
             let graph = &mut self.graph;
             let ty = graph.function.type_of(value);
             let input = Pure::Input(Input::Argument { parameter, component });
@@ -99,8 +89,8 @@ impl Translator<'_> {
             self.values[param] = Some(match ty {
                 Type::Scalar(_) => Translated::Number(reg),
                 Type::Pointer => {
-                    let allocation = match self.graph.kernel.analysis().provenance.of(param) {
-                        Target::One(id) => self.allocation(id),
+                    let allocation = match self.graph.kernel.analysis().allocation_of(param) {
+                        Some(id) => self.allocation(id),
                         _ => {
                             regs.insert(0, self.graph.opaque(I32, varies, block));
                             regs[0]
@@ -126,8 +116,8 @@ impl Translator<'_> {
                 if data.ty != Type::Pointer {
                     return Translated::Number(reg);
                 }
-                let allocation =
-                    self.allocation(self.graph.kernel.analysis().layout.of_address(data.def));
+                let allocation = self.graph.kernel.analysis().allocation_of(value);
+                let allocation = self.allocation(allocation.unwrap_or(AllocationId::NOWHERE));
                 Translated::Pointer(self.graph.pointer(allocation, reg))
             }
         }
@@ -247,7 +237,7 @@ impl Translator<'_> {
         let operands = &data.args[..];
         let expands = |size: u64, align| {
             !self.graph.plan.observed
-                && size / word(size, align).bytes() as u64 <= MOST_EXPANDED_WORDS
+                && size / copied_word(size, align).bytes() as u64 <= MOST_EXPANDED_WORDS
         };
         match data.op {
             Op::Declare(_) => {}
@@ -329,7 +319,7 @@ impl Translator<'_> {
         let operands = &self.graph.function.insts[inst].args;
         let (destination, source) =
             (self.pointer(operands[0]), operands.get(1).map(|&from| self.pointer(from)));
-        let word = word(size, align);
+        let word = copied_word(size, align);
         let (word_bytes, total) = (word.bytes() as u64, size / word.bytes() as u64);
         for first_word in (0..total).step_by(WORDS_PER_PIECE as usize) {
             let count = (total - first_word).min(WORDS_PER_PIECE) as u8;

@@ -145,8 +145,7 @@ impl<'a> Uniformity<'a> {
 
     /// Whether one value of the pointer may mean different memory in different lanes.
     pub fn is_per_lane(&self, pointer: Value) -> bool {
-        let analysis = self.kernel.analysis();
-        let reaches = |space| analysis.layout.may_reach(analysis.provenance.of(pointer), space);
+        let reaches = |space| self.kernel.analysis().pointers.of(pointer).may_reach(space);
         reaches(AddressSpace::Private)
             || reaches(AddressSpace::Local) && self.plan.grouping != Grouping::Single
     }

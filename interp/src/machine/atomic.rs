@@ -7,7 +7,7 @@ use refcl_builtins::types::ScalarType;
 use refcl_builtins::types::Sign::{Signed, Unsigned};
 use refcl_simd::{CHUNK, Mask, Region, set_bits};
 
-use super::access::describe;
+use super::admit::describe;
 use super::{Machine, TurnState};
 use crate::AtomicAccess;
 use crate::bytecode::{MemoryInstruction, Place};
@@ -52,17 +52,18 @@ impl Machine<'_> {
         home: &Home,
         lanes: &Mask,
     ) {
-        let admitted = self.admit_indexed(instruction, home, lanes);
-        if let Some(result) = instruction.result.filter(|_| admitted != *lanes) {
-            lanes.lanes().for_each(|lane| self.values.set(result, lane, 0));
-        }
-        let job = Job { instruction, op, home, lanes: &admitted };
-        match self.shuffled(&admitted) {
-            Some(order) => order
-                .into_iter()
-                .for_each(|lane| self.in_order(Job { lanes: &Mask::from_iter([lane]), ..job })),
-            None => self.in_order(job),
-        }
+        self.admit_indexed(instruction, home, lanes, |machine, home, lanes, admitted| {
+            if let Some(result) = instruction.result.filter(|_| admitted != lanes) {
+                lanes.lanes().for_each(|lane| machine.values.set(result, lane, 0));
+            }
+            let job = Job { instruction, op, home, lanes: admitted };
+            match machine.shuffled(admitted) {
+                Some(order) => order.into_iter().for_each(|lane| {
+                    machine.in_order(Job { lanes: &Mask::from_iter([lane]), ..job });
+                }),
+                None => machine.in_order(job),
+            }
+        });
     }
 
     fn in_order(&mut self, job: Job) {
@@ -208,7 +209,8 @@ impl Machine<'_> {
                 }
             }
         }
-        self.changes += u64::from(chain.changed != 0);
+        self.changes += u64::from(chain.changed != 0 && home.is_shared());
+        self.waiting.atomics_changed_memory |= chain.changed != 0;
         chain.olds
     }
 }

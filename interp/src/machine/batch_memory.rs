@@ -2,15 +2,13 @@
 //!
 //! Callers check that a range is inside its allocation.
 
-use std::ops::Range;
-
 use cranelift_entity::EntityRef;
 use refcl_builtins::types::ScalarType;
 use refcl_simd::Region;
 
 use crate::analysis::PrivateSlot;
 use crate::memory_map::{Backing, Home, MemoryMap};
-use crate::schedule::Run;
+use crate::run::Run;
 use crate::{AllocationId, BatchShape, Memory, OutOfMemory};
 
 /// Keeps every lane's place in a batch's memory within 32 bits.
@@ -39,8 +37,14 @@ impl Aligned {
         &mut self.bytes[self.start + offset..]
     }
 
-    fn get(&self, range: Range<usize>) -> &[u8] {
-        &self.bytes[self.start..][range]
+    pub fn all(&self) -> &[u8] {
+        &self.bytes[self.start..]
+    }
+
+    pub fn try_clone(&self) -> Result<Self, OutOfMemory> {
+        let mut copy = Self::new(self.all().len())?;
+        copy.from(0).copy_from_slice(self.all());
+        Ok(copy)
     }
 
     #[inline(always)]
@@ -89,13 +93,13 @@ impl<'a> BatchMemory<'a> {
         group as usize * self.map.local_stride + start + offset as usize
     }
 
-    /// Where a lane's byte lies, and how many follow it in the same granule.
+    /// Where a lane's byte lies, and how many follow it in the same cell.
     #[inline(always)]
     fn private_position(&self, slot: PrivateSlot, lane: usize, offset: u64) -> (usize, usize) {
-        let (granule, offset) = (slot.granule as usize, (slot.start + offset) as usize);
-        let within = offset & (granule - 1);
-        let following = if self.capacity == 1 { usize::MAX } else { granule - within };
-        ((offset - within) * self.capacity + lane * granule + within, following)
+        let (cell, offset) = (slot.cell_bytes as usize, (slot.start + offset) as usize);
+        let within = offset & (cell - 1);
+        let following = if self.capacity == 1 { usize::MAX } else { cell - within };
+        ((offset - within) * self.capacity + lane * cell + within, following)
     }
 
     pub fn read_bytes(&self, home: &Home, lane: usize, mut offset: u64, mut into: &mut [u8]) {
@@ -104,14 +108,14 @@ impl<'a> BatchMemory<'a> {
             Backing::Shared(region) => region.read(offset as usize, into),
             Backing::Local { start } => {
                 let position = self.local_position(start, lane, offset);
-                into.copy_from_slice(self.local.get(position..position + into.len()));
+                into.copy_from_slice(&self.local.all()[position..][..into.len()]);
             }
             Backing::Private(slot) => {
                 while !into.is_empty() {
                     let (position, following) = self.private_position(slot, lane, offset);
                     let piece;
                     (piece, into) = into.split_at_mut(following.min(into.len()));
-                    piece.copy_from_slice(self.private.get(position..position + piece.len()));
+                    piece.copy_from_slice(&self.private.all()[position..][..piece.len()]);
                     offset += piece.len() as u64;
                 }
             }
@@ -194,7 +198,7 @@ impl Memory for BatchMemory<'_> {
     }
 
     fn locate(&self, address: u64) -> (AllocationId, u64) {
-        let home = self.map.owner(address);
+        let home = self.map.nearest(address);
         (home.id, address.wrapping_sub(home.address))
     }
 }

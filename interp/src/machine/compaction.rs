@@ -13,6 +13,7 @@ use crate::bytecode::{Compaction, Label};
 type Swap = (u16, u16);
 
 /// A loop that lanes are in, and that has had too many chunks.
+#[derive(Clone)]
 struct Thinned<'a> {
     /// The instruction after its back edge.
     end: Label,
@@ -23,7 +24,7 @@ struct Thinned<'a> {
     first_swap: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Compactor<'a> {
     /// From the outermost loop inwards.
     loops: Vec<Thinned<'a>>,

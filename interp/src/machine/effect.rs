@@ -1,18 +1,27 @@
 //! The effects that are neither loads, stores nor atomics.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use refcl_builtins::printf::{self, PrintfType};
 use refcl_ir::{Assertion, Op, ProbeId};
-use refcl_simd::{CHUNK, Mask};
+use refcl_simd::CHUNK;
 use smallvec::SmallVec;
 
 use super::Machine;
-use crate::bytecode::{Effect, Location, Place, Request};
+use crate::bytecode::{Effect, Place, Request, copied_word};
 use crate::{Column, Direction, FaultKind, Fence, Probe};
 
 /// Large copies go through a buffer of this size.
 const COPY_PIECE: u64 = 4096;
+
+/// One side of one lane's copy.
+#[derive(Clone, Default)]
+struct Stretch {
+    allocation: u64,
+    offset: u64,
+    /// The bytes after the offset that go ahead.
+    inside: Range<u64>,
+}
 
 impl Machine<'_> {
     pub(super) fn effect(&mut self, effect: &Effect) -> ControlFlow<()> {
@@ -84,50 +93,69 @@ impl Machine<'_> {
         }
     }
 
-    /// Checks and announces one side of a copy, and gives the lanes that may go ahead.
-    fn admit_side(&mut self, request: Request, pointer: &[Location]) -> Mask {
-        self.mask.lanes().for_each(|lane| self.offsets[lane] = self.values.get(pointer[1], lane));
-        let mut all = Mask::EMPTY;
-        self.for_each_allocation(pointer[0], |machine, home, lanes| {
-            let admitted = machine.admit(request, home, lanes);
-            machine.announce(request, home, &admitted, &[]);
-            all.add(&admitted);
+    /// Checks and announces one side of a copy: 0 is the destination, and 1 the source.
+    fn admit_side(&mut self, effect: &Effect, side: usize, bytes: u64, align: u32) -> Vec<Stretch> {
+        let kernel = self.run.launch.kernel;
+        let targets =
+            kernel.analysis().pointers.of(kernel.function().insts[effect.inst].args[side]);
+        let request = Request {
+            inst: effect.inst,
+            site: effect.site,
+            direction: [Direction::Write, Direction::Read][side],
+            bytes,
+            component_bytes: copied_word(bytes, align).bytes() as u64,
+            align,
+            is_bare_address: targets.is_bare_address(),
+        };
+        let (allocation, offset) = (effect.args[2 * side], effect.args[2 * side + 1]);
+        self.mask.lanes().for_each(|lane| self.offsets[lane] = self.values.get(offset, lane));
+        let mut stretches = vec![Stretch::default(); self.shape.lanes()];
+        self.for_each_allocation(allocation, |machine, guess, lanes| {
+            machine.admit(request, guess, lanes, |machine, home, lanes, admitted| {
+                machine.announce(request, home, lanes, admitted, &[]);
+                for lane in lanes.lanes() {
+                    let offset = machine.offsets[lane];
+                    let inside = if admitted.contains(lane) {
+                        0..bytes
+                    } else {
+                        request.part_inside(home, offset)
+                    };
+                    stretches[lane] =
+                        Stretch { allocation: home.id.as_u32().into(), offset, inside };
+                }
+            });
         });
-        all
+        stretches
     }
 
-    /// A clear is a copy with no source, and a source that is out of bounds reads as zeros.
+    /// A clear is a copy with no source, and what is out of bounds in a source reads as zeros.
     fn copy(&mut self, effect: &Effect, bytes: u64, align: u32) {
         if bytes == 0 {
             return;
         }
-        let request =
-            |direction| Request { inst: effect.inst, site: effect.site, direction, bytes, align };
-        let (to, from) = effect.args.split_at(2);
-        let readers = if from.is_empty() {
-            Mask::EMPTY
-        } else {
-            self.admit_side(request(Direction::Read), from)
-        };
-        let writers = self.admit_side(request(Direction::Write), to);
-        self.changes += 1;
+        let has_source = matches!(effect.op, Op::Copy { .. });
+        let sources =
+            if has_source { self.admit_side(effect, 1, bytes, align) } else { Vec::new() };
+        let destinations = self.admit_side(effect, 0, bytes, align);
 
-        let (map, values) = (&self.run.map, &self.values);
-        let place = |pointer: &[Location], lane| {
-            (map.home(values.get(pointer[0], lane)), values.get(pointer[1], lane))
-        };
         let mut buffer = vec![0; bytes.min(COPY_PIECE) as usize];
-        for lane in writers.lanes() {
-            for done in (0..bytes).step_by(COPY_PIECE as usize) {
-                let piece = &mut buffer[..(bytes - done).min(COPY_PIECE) as usize];
-                if readers.contains(lane) {
-                    let (home, offset) = place(from, lane);
-                    self.memory.read_bytes(home, lane, offset + done, piece);
-                } else {
+        for lane in self.mask.lanes() {
+            let (from, to) = (sources.get(lane).cloned().unwrap_or_default(), &destinations[lane]);
+            let [source, destination] = [&from, to].map(|it| self.run.map.home(it.allocation));
+            for start in to.inside.clone().step_by(COPY_PIECE as usize) {
+                let end = to.inside.end.min(start + COPY_PIECE);
+                let piece = &mut buffer[..(end - start) as usize];
+                let [first, last] =
+                    [from.inside.start, from.inside.end].map(|it| it.clamp(start, end));
+                if (first, last) != (start, end) {
                     piece.fill(0);
                 }
-                let (home, offset) = place(to, lane);
-                self.memory.write_bytes(home, lane, offset + done, piece);
+                if first < last {
+                    let read = &mut piece[(first - start) as usize..(last - start) as usize];
+                    self.memory.read_bytes(source, lane, from.offset.wrapping_add(first), read);
+                }
+                self.memory.write_bytes(destination, lane, to.offset.wrapping_add(start), piece);
+                self.changes += u64::from(destination.is_shared());
             }
         }
     }
@@ -142,6 +170,7 @@ impl Machine<'_> {
                 lane,
                 if outcome.is_ok() { 0 } else { u32::MAX.into() },
             );
+            self.changes += u64::from(outcome.is_ok());
             if let Err(problem) = outcome {
                 self.fault(effect.site, lane, 1, FaultKind::Printf { problem });
             }

@@ -2,86 +2,93 @@
 //!
 //! Lanes that part at a branch wait at the start of their blocks, and the earliest block runs
 //! first, so they meet again as soon as they can. Independent lanes may also be held at a barrier
-//! until their team is complete, or be set aside while they spin.
+//! until their team is complete. [`super::waiting`] sets aside the lanes that loop for long.
 
+use std::hash::{Hash, Hasher};
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use refcl_builtins::collective::Team;
-use refcl_ir::{Block, Site};
 use refcl_simd::{Mask, Register};
-use rustc_hash::FxHashMap;
 
+use super::waiting::Spinner;
 use super::{Machine, Pause};
-use crate::FaultKind;
-use crate::bytecode::{Label, Repeat};
+use crate::bytecode::Label;
 
-/// A loop that may wait is set aside after this many iterations in which no lane left it.
-const PATIENT_ITERATIONS: u32 = 64;
-/// A memoryless loop is stuck after this many iterations in which memory did not change.
-const IDLE_ITERATIONS: u32 = 4;
-/// How often lanes that were set aside run again before other batches get a chance.
-const ROUNDS_PER_SLICE: u32 = 64;
+/// Lanes that wait at one instruction.
+#[derive(Clone, Copy)]
+struct Entry {
+    label: Label,
+    lanes: Mask,
+    /// How often other lanes have been set aside since the first of these came.
+    age: u32,
+}
 
-/// Lanes by the instruction that they wait at; the earliest comes last.
+/// The earliest instruction comes last.
 #[derive(Default)]
-struct Queue(Vec<(Label, Mask)>);
+pub struct Queue(Vec<Entry>);
 
 impl Queue {
     #[inline(always)]
-    fn add(&mut self, label: Label, lanes: &Mask) -> &mut Mask {
-        let index = match self.0.iter().rposition(|&(waiting, _)| waiting >= label) {
-            Some(index) if self.0[index].0 == label => {
-                self.0[index].1.add(lanes);
+    pub fn add(&mut self, label: Label, lanes: &Mask) -> &mut Mask {
+        let index = match self.0.iter().rposition(|entry| entry.label >= label) {
+            Some(index) if self.0[index].label == label => {
+                self.0[index].lanes.add(lanes);
                 index
             }
             later => {
                 let index = later.map_or(0, |later| later + 1);
-                self.0.insert(index, (label, *lanes));
+                self.0.insert(index, Entry { label, lanes: *lanes, age: 0 });
                 index
             }
         };
-        &mut self.0[index].1
+        &mut self.0[index].lanes
+    }
+
+    pub fn lanes(&self) -> Mask {
+        self.0.iter().flat_map(|entry| entry.lanes.lanes()).collect()
+    }
+
+    /// Adds one to every age, and gives the lanes that are then older than `limit`.
+    pub fn grow_older(&mut self, limit: u32) -> Mask {
+        let mut older = Mask::EMPTY;
+        for entry in &mut self.0 {
+            entry.age = entry.age.saturating_add(1);
+            if entry.age > limit {
+                older.add(&entry.lanes);
+            }
+        }
+        older
     }
 
     /// Takes the members of `team` that wait at the earliest instruction.
     fn take_earliest_of(&mut self, team: &Mask) -> Option<(Label, Mask)> {
-        let (label, lanes) =
-            self.0.iter_mut().rfind(|(_, lanes)| !lanes.intersection(team).is_empty())?;
-        let taken = (*label, lanes.intersection(team));
-        lanes.remove(team);
+        let entry = self.0.iter_mut().rfind(|it| !it.lanes.intersection(team).is_empty())?;
+        let taken = (entry.label, entry.lanes.intersection(team));
+        entry.lanes.remove(team);
         self.drop_empty();
         Some(taken)
     }
 
     fn drop_empty(&mut self) {
-        self.0.retain(|(_, lanes)| !lanes.is_empty());
+        self.0.retain(|entry| !entry.lanes.is_empty());
     }
 }
 
-#[derive(Default)]
-struct Polling {
-    lanes: Mask,
-    iterations: u32,
-    idle_iterations: u32,
-    changes: u64,
+impl Hash for Queue {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_usize(self.0.len());
+        self.0.iter().for_each(|entry| (entry.label, entry.lanes).hash(hasher));
+    }
 }
 
-struct Spinner {
-    target: Label,
-    site: Site,
-    lanes: Mask,
-    /// The count of changes to memory at which it was found stuck.
-    stuck_at: Option<u64>,
-}
-
+/// Where the lanes are that are not running.
 #[derive(Default)]
 pub struct Flow {
-    ready: Queue,
+    pub ready: Queue,
     earliest_ready: u32,
-    gathering: Queue,
-    spinners: Vec<Spinner>,
-    polling: FxHashMap<Block, Polling>,
-    rounds: u32,
+    /// Those that are held until their team is complete.
+    pub gathering: Queue,
+    pub spinners: Vec<Spinner>,
     seeded: Option<Seeded>,
 }
 
@@ -93,26 +100,29 @@ struct Seeded {
 
 impl Flow {
     pub fn ready_masks(&mut self) -> impl Iterator<Item = &mut Mask> {
-        self.ready.0.iter_mut().map(|(_, lanes)| lanes)
+        self.ready.0.iter_mut().map(|entry| &mut entry.lanes)
     }
 
-    pub fn enter_wait(&mut self, header: Block) {
-        self.polling.remove(&header);
+    /// Moves some of the lanes that are ready to a flow of their own.
+    pub fn split_off(&mut self, leaving: &Mask) -> Self {
+        let mut other = Self::default();
+        while let Some((label, lanes)) = self.ready.take_earliest_of(leaving) {
+            other.ready.add(label, &lanes);
+        }
+        other
     }
 
     #[inline(always)]
     fn note_earliest(&mut self) {
-        let earliest = self.ready.0.last().map_or(u32::MAX, |(label, _)| label.0);
+        let earliest = self.ready.0.last().map_or(u32::MAX, |entry| entry.label.0);
         self.earliest_ready = if self.seeded.is_some() { 0 } else { earliest };
     }
 }
 
 impl Machine<'_> {
     pub(super) fn restart_flow(&mut self) {
-        self.flow.polling.clear();
-        self.flow.rounds = 0;
         if let Some(seed) = self.run.launch.settings.seed {
-            let mut random = crate::schedule::random_stream(seed, self.shape.first_group);
+            let mut random = crate::run::random_stream(seed, self.shape.first_group);
             let mut sub_groups: Vec<Mask> =
                 self.teams(Team::SubGroup).map(Mask::from_range).collect();
             random.shuffle(&mut sub_groups);
@@ -150,7 +160,7 @@ impl Machine<'_> {
         if target.0 == self.flow.earliest_ready
             && target.0 < self.next_event
             && self.flow.seeded.is_none()
-            && let Some((_, lanes)) = self.flow.ready.0.last()
+            && let Some(Entry { lanes, .. }) = self.flow.ready.0.last()
         {
             self.mask.add(lanes);
             self.flow.ready.0.pop();
@@ -186,7 +196,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn next_lanes(&mut self) -> ControlFlow<Pause, Label> {
         if self.flow.seeded.is_none()
-            && let Some(&(label, ref lanes)) = self.flow.ready.0.last()
+            && let Some(&Entry { label, ref lanes, .. }) = self.flow.ready.0.last()
         {
             self.mask = *lanes;
             self.flow.ready.0.pop();
@@ -214,11 +224,15 @@ impl Machine<'_> {
             return self.switch_to(label);
         }
         flow.note_earliest();
-        if !flow.spinners.is_empty() {
-            return self.retry_spinners();
+        if self.run.code.has_loops
+            && let Some(next) = self.turn_to_lanes_set_aside()
+        {
+            return next;
         }
         // The rest of the team will never come, which the barrier itself reports.
-        let Some((label, lanes)) = flow.gathering.0.pop() else { return Break(Pause::Finished) };
+        let Some(Entry { label, lanes, .. }) = self.flow.gathering.0.pop() else {
+            return Break(Pause::Finished);
+        };
         self.mask = lanes;
         Continue(label)
     }
@@ -240,58 +254,5 @@ impl Machine<'_> {
             seeded.random.shuffle(&mut seeded.sub_groups);
         }
         Continue(next)
-    }
-
-    /// Takes the back edge of a loop that may be waiting.
-    pub(super) fn poll(&mut self, repeat: &Repeat) -> ControlFlow<Pause, Label> {
-        let polling = self.flow.polling.entry(repeat.header).or_default();
-        if polling.lanes != self.mask {
-            *polling = Polling { lanes: self.mask, ..Polling::default() };
-        }
-        polling.iterations += u32::from(repeat.wait.polls);
-        polling.idle_iterations += u32::from(repeat.wait.memoryless);
-        if std::mem::replace(&mut polling.changes, self.changes) != self.changes {
-            polling.idle_iterations = 0;
-        }
-        let is_stuck = polling.idle_iterations > IDLE_ITERATIONS;
-        if !is_stuck && polling.iterations <= PATIENT_ITERATIONS {
-            return self.go(repeat.target);
-        }
-        (polling.iterations, polling.idle_iterations) = (0, 0);
-        let stuck_at = is_stuck.then_some(self.changes);
-        self.flow.spinners.push(Spinner {
-            target: repeat.target,
-            site: repeat.site,
-            lanes: self.mask,
-            stuck_at,
-        });
-        // In lock-step, the other lanes must not overtake.
-        if self.run.code.is_independent { self.next_lanes() } else { self.retry_spinners() }
-    }
-
-    fn retry_spinners(&mut self) -> ControlFlow<Pause, Label> {
-        if self.flow.spinners.iter().all(|spinner| spinner.stuck_at == Some(self.changes)) {
-            return Break(Pause::Stuck);
-        }
-        self.flow.rounds += 1;
-        if self.flow.rounds.is_multiple_of(ROUNDS_PER_SLICE) {
-            Break(Pause::Waiting)
-        } else {
-            self.wake_waiting_lanes()
-        }
-    }
-
-    pub(super) fn wake_waiting_lanes(&mut self) -> ControlFlow<Pause, Label> {
-        for Spinner { target, lanes, .. } in self.flow.spinners.drain(..) {
-            self.flow.ready.add(target, &lanes);
-        }
-        self.next_lanes()
-    }
-
-    pub fn report_endless_wait(&mut self) {
-        for Spinner { site, lanes, .. } in std::mem::take(&mut self.flow.spinners) {
-            self.mask = lanes;
-            self.fault_all(site, FaultKind::EndlessWait);
-        }
     }
 }

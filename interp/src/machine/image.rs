@@ -123,9 +123,16 @@ impl<'a> Machine<'a> {
                 }
             }
             let bytes = layout.pitch[0] as u64;
-            let request =
-                Request { inst: effect.inst, site: effect.site, direction, bytes, align: 1 };
-            machine.announce(request, home, &inside, &[]);
+            let request = Request {
+                inst: effect.inst,
+                site: effect.site,
+                direction,
+                bytes,
+                component_bytes: bytes,
+                align: 1,
+                is_bare_address: false,
+            };
+            machine.announce(request, home, &inside, &inside, &[]);
         });
     }
 

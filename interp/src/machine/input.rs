@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use refcl_builtins::image::{ImageLayout, ImageQuery};
-use refcl_builtins::types::ScalarType;
+use refcl_builtins::types::{AddressSpace, ScalarType};
 
 use super::Machine;
 use crate::bytecode::{Input, Location, Lookup, Place};
@@ -97,7 +97,12 @@ impl<'a> Machine<'a> {
             Lookup::IsIn(space) => {
                 let home = map.home(key);
                 let exists = !matches!(home.backing, Backing::Missing);
-                (exists && self.run.launch.allocations[home.id].space == space).into()
+                // No generic pointer is constant, but a constant argument may overlap a global one.
+                let own = match self.run.launch.allocations[home.id].space {
+                    AddressSpace::Constant => AddressSpace::Global,
+                    own => own,
+                };
+                (exists && own == space).into()
             }
             Lookup::Image(query) => {
                 self.image_layout(map.home(key)).map_or(0, |layout| match query {

@@ -1,6 +1,7 @@
 //! Runs bytecode on one batch after another.
 
 mod access;
+mod admit;
 mod atomic;
 mod batch_memory;
 mod collective;
@@ -9,10 +10,13 @@ mod effect;
 mod flow;
 mod image;
 mod input;
+mod strand;
 mod transfer;
 mod values;
+mod waiting;
 
 use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::Relaxed;
 
 use refcl_ir::Site;
 use refcl_simd::{CHUNK, Mask, ReadAhead, Surroundings, Survey};
@@ -21,15 +25,13 @@ use self::batch_memory::BatchMemory;
 use self::compaction::Compactor;
 use self::flow::Flow;
 use self::values::Values;
+use self::waiting::Waiting;
 use crate::bytecode::{Instruction, Label, Repeat};
 use crate::fault::FaultLog;
-use crate::schedule::Run;
+use crate::run::Run;
 use crate::{BatchObserver, BatchShape, FaultKind, OutOfMemory};
 
-/// How many loop iterations pass between looks at whether the launch was ended.
-const ITERATIONS_BETWEEN_CHECKS: u64 = 1 << 12;
-
-/// The same for whether a loop that had no chunks to spare has thinned out.
+/// How many iterations pass between looks at whether a loop that had no chunks to spare has thinned out.
 const ITERATIONS_BETWEEN_COUNTS: u64 = 8;
 
 /// Why a batch stopped.
@@ -41,6 +43,13 @@ pub enum Pause {
     /// Its lanes will wait until something else changes memory.
     Stuck,
     Aborted,
+}
+
+impl Pause {
+    /// Whether the batch can be resumed.
+    pub fn is_wait(self) -> bool {
+        matches!(self, Self::Waiting | Self::Stuck)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +64,7 @@ pub struct Machine<'a> {
     values: Values,
     memory: BatchMemory<'a>,
     flow: Flow,
+    waiting: Waiting<'a>,
     compactor: Compactor<'a>,
     /// The lanes that are running.
     mask: Mask,
@@ -70,7 +80,7 @@ pub struct Machine<'a> {
     read_aheads: Vec<Option<ReadAhead>>,
     /// The lanes that a transfer turned down; empty between accesses.
     refused: Mask,
-    /// Counts the batch's instructions that changed memory.
+    /// Counts the batch's instructions that may have changed what other batches see.
     pub changes: u64,
     iterations: u64,
     next_check: u64,
@@ -90,13 +100,13 @@ impl<'a> Machine<'a> {
             groups: plan.groups_per_batch,
             group_size: plan.group_size(),
         };
-        let written = run.launch.kernel.analysis().written.as_deref().unwrap_or_default();
-        let read_ahead = |&id| run.map.is_apart_from(id, written).then(ReadAhead::default);
+        let read_ahead = |&id| run.map.is_never_written(id).then(ReadAhead::default);
         let mut machine = Box::new(Self {
             run,
             values: Values::new(&run.code),
             memory: BatchMemory::new(run)?,
             flow: Flow::default(),
+            waiting: Waiting::new(),
             compactor: Compactor::default(),
             mask: Mask::from_range(0..shape.lanes()),
             all_lanes: Mask::from_range(0..shape.lanes()),
@@ -136,12 +146,15 @@ impl<'a> Machine<'a> {
         self.take_turn_for_observers();
         self.mask = self.all_lanes;
         self.restart_flow();
+        if run.code.has_loops {
+            self.waiting = Waiting::new();
+        }
         self.continue_at(|machine| machine.go(run.code.body))
     }
 
     /// Goes on after [`Pause::Waiting`] or [`Pause::Stuck`].
     pub fn resume(&mut self) -> Pause {
-        self.continue_at(Self::wake_waiting_lanes)
+        self.continue_at(Self::begin_round)
     }
 
     fn continue_at(&mut self, first: impl FnOnce(&mut Self) -> ControlFlow<Pause, Label>) -> Pause {
@@ -149,7 +162,7 @@ impl<'a> Machine<'a> {
             ControlFlow::Continue(label) => self.execute(label),
             ControlFlow::Break(pause) => pause,
         };
-        if matches!(pause, Pause::Finished | Pause::Aborted) {
+        if !pause.is_wait() {
             self.observers.clear();
         }
         pause
@@ -218,7 +231,7 @@ impl<'a> Machine<'a> {
                 Instruction::Repeat(ref repeat) => {
                     transfer!(self.repeat(repeat, Label(next as u32)))
                 }
-                Instruction::EnterWait(header) => self.flow.enter_wait(header),
+                Instruction::EnterPolling(header) => self.waiting.enter_polling_loop(header),
                 Instruction::Gather(team) => transfer!(self.gather(team, Label(next as u32))),
                 Instruction::End => transfer!(self.next_lanes()),
             }
@@ -244,6 +257,9 @@ impl<'a> Machine<'a> {
         self.iterations += 1;
         if self.iterations > self.next_check {
             self.check_progress(repeat.site)?;
+            if self.iterations > self.waiting.round_ends_at {
+                return self.set_aside(repeat, false);
+            }
             if self.run.code.may_compact {
                 let compaction = repeat.compaction.as_deref();
                 let is_thin = compaction.is_some_and(|it| self.consider_compacting(it, next));
@@ -251,7 +267,7 @@ impl<'a> Machine<'a> {
                 self.next_check = self.next_check.min(self.iterations + interval);
             }
         }
-        if repeat.wait.is_possible() { self.poll(repeat) } else { self.go(repeat.target) }
+        if repeat.polls { self.poll(repeat) } else { self.go(repeat.target) }
     }
 
     #[inline(always)]
@@ -269,8 +285,8 @@ impl<'a> Machine<'a> {
             return ControlFlow::Break(Pause::Aborted);
         }
         self.take_turn_for_observers();
-        let interval = if self.observers.is_empty() { ITERATIONS_BETWEEN_CHECKS } else { 0 };
-        self.next_check = limit.min(self.iterations + interval);
+        let is_observed = !self.observers.is_empty();
+        self.next_check = if is_observed { 0 } else { limit.min(self.waiting.round_ends_at) };
         ControlFlow::Continue(())
     }
 
@@ -280,16 +296,31 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Waits until every earlier batch has ended, is parked, or has passed its turn on.
+    /// Called before an operation whose result may depend on the order of the batches.
     #[inline]
-    pub fn take_turn(&mut self) {
+    fn take_turn(&mut self) {
         if self.turn_state == TurnState::NotNeeded && self.run.code.takes_turns {
-            self.run.turns.wait_for(self.turn);
-            self.turn_state = TurnState::Held;
-            self.pass_turn_at = self.run.code.past_turns.map_or(u32::MAX, |label| label.0);
+            self.wait_for_turn();
+            let past_turns = self.run.code.past_turns.filter(|_| self.waiting.strands.is_empty());
+            self.pass_turn_at = past_turns.map_or(u32::MAX, |label| label.0);
             self.note_next_event();
-            self.observers.iter_mut().for_each(|observer| observer.begin_turn());
         }
+    }
+
+    /// Waits until every earlier batch has ended, is parked, or has passed its turn on.
+    fn wait_for_turn(&mut self) {
+        self.run.turns.wait_for(self.turn);
+        self.turn_state = TurnState::Held;
+        self.observers.iter_mut().for_each(|observer| observer.begin_turn());
+    }
+
+    /// Batches are parked in their order, and the worker then passes the turn on for them.
+    pub fn prepare_to_park(&mut self) {
+        if self.turn_state == TurnState::NotNeeded {
+            self.wait_for_turn();
+        }
+        self.pass_turn_at = u32::MAX;
+        self.note_next_event();
     }
 
     fn note_next_event(&mut self) {
@@ -301,6 +332,7 @@ impl<'a> Machine<'a> {
     fn pass_events(&mut self, label: Label) {
         self.restore_lanes(label);
         if label.0 >= self.pass_turn_at {
+            self.run.running_past_turn.fetch_add(1, Relaxed);
             self.run.turns.pass(self.turn);
             (self.turn_state, self.pass_turn_at) = (TurnState::Passed, u32::MAX);
         }

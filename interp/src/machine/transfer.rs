@@ -6,7 +6,7 @@ use refcl_ir::Access;
 use refcl_simd::{Addressing, LaneBases, Mask, Register};
 
 use super::Machine;
-use super::access::is_aligned;
+use super::admit::is_aligned;
 use crate::Direction;
 use crate::bytecode::{MemoryInstruction, Place, SurveyForm};
 use crate::memory_map::{Backing, Home};
@@ -61,13 +61,13 @@ impl Machine<'_> {
         let is_done = self.transfer_or_refuse(instruction, home, lanes);
         if !self.refused.is_empty() {
             let refused = std::mem::take(&mut self.refused);
-            self.check_and_access_each(instruction, home, &refused);
+            self.check_and_access(instruction, home, &refused, false);
         }
         is_done
     }
 
     #[inline(always)]
-    fn transfer_or_refuse(
+    pub(super) fn transfer_or_refuse(
         &mut self,
         instruction: &MemoryInstruction,
         home: &Home,
@@ -78,7 +78,7 @@ impl Machine<'_> {
         let window =
             self.window(instruction, home, mask).filter(|_| home.permits(request.direction));
         let (Some(window), Some(transfer)) = (window, &instruction.transfer) else { return false };
-        self.changes += u64::from(request.direction == Direction::Write);
+        self.changes += u64::from(request.direction == Direction::Write && home.is_shared());
         let (map, plan) = (&self.run.map, &self.run.plan);
         let element = instruction.element_bytes;
         let (mut first, mut scale, mut stride) =
@@ -90,21 +90,19 @@ impl Machine<'_> {
                 (self.memory.local.from(start).into(), map.local_bases(plan))
             }
             Backing::Private(slot) => {
-                let (granule, capacity) = (slot.granule as usize, self.memory.capacity);
-                let (within, steps_by_granules) =
-                    (first & (granule - 1), scale & (granule - 1) == 0);
-                let fills_granules = element == granule
+                let (cell, capacity) = (slot.cell_bytes as usize, self.memory.capacity);
+                let (within, steps_by_cells) = (first & (cell - 1), scale & (cell - 1) == 0);
+                let fills_cells = element == cell
                     && within == 0
-                    && (steps_by_granules || request.align as usize >= granule);
-                let stays_in_granule =
-                    steps_by_granules && within + request.bytes as usize <= granule;
+                    && (steps_by_cells || request.align as usize >= cell);
+                let stays_in_cell = steps_by_cells && within + request.bytes as usize <= cell;
                 first = (first - within) * capacity + within;
                 scale *= capacity;
-                if !fills_granules && !stays_in_granule || u32::try_from(scale).is_err() {
+                if !fills_cells && !stays_in_cell || u32::try_from(scale).is_err() {
                     return false;
                 }
                 let memory = self.memory.private.from(slot.start as usize * capacity);
-                if fills_granules {
+                if fills_cells {
                     stride *= capacity;
                     if matches!(instruction.address.index.place, Place::Scalar(_)) {
                         transfer.run_side_by_side(
@@ -116,7 +114,7 @@ impl Machine<'_> {
                         return true;
                     }
                 }
-                (memory.into(), map.private_bases(plan, slot.granule))
+                (memory.into(), map.private_bases(plan, slot.cell_bytes))
             }
         };
 

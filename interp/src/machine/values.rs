@@ -8,6 +8,7 @@ use refcl_simd::{CHUNK, Mask, Registers};
 use crate::Column;
 use crate::bytecode::{Code, EachLane, Location, Place, ScalarId};
 
+#[derive(Clone)]
 pub struct Values {
     pub scalars: Box<[u64]>,
     pub registers: Registers,
@@ -50,6 +51,18 @@ impl Values {
             _ => Column::Bits64(self.registers.lanes(register)),
         };
         if register.repeats { Column::Same(column.get(0)) } else { column }
+    }
+
+    /// The bits of a value's first lanes.
+    pub fn bytes(&self, location: Location, lanes: usize) -> &[u8] {
+        match location.place {
+            Place::Scalar(id) => bytemuck::bytes_of(&self[id]),
+            Place::Lanes(register) => {
+                let lanes = if register.repeats { 1 } else { lanes };
+                let words = self.registers.lanes::<u64>(register);
+                &bytemuck::cast_slice(words)[..lanes * location.ty.bytes()]
+            }
+        }
     }
 
     #[inline(always)]

@@ -1,9 +1,11 @@
-//! Facts about a function's control flow. Each takes close to linear time and no recursion.
+//! Facts about a function's control flow and pointers. Each takes close to linear time and no recursion.
 
 mod cfg;
 mod dominators;
 mod loops;
+mod pointers;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
 pub use loops::{Loop, Loops};
+pub use pointers::{Origin, Pointers, Targets};

@@ -82,15 +82,9 @@ impl Extent {
     }
 
     fn of_aggregate_parameter(function: &Function, value: Value) -> Option<Self> {
-        let kinds = function.kernel.as_ref()?.parameters.iter().flat_map(|parameter| {
-            let count = match parameter.kind {
-                ParameterKind::Numbers { count, .. } => count.into(),
-                _ => 1,
-            };
-            std::iter::repeat_n(parameter.kind, count)
-        });
-        match kinds.zip(&function.blocks[Function::ENTRY].params).find(|&(_, &v)| v == value)? {
-            (ParameterKind::Aggregate { size, align }, _) => Some(Self { size, align }),
+        let (_, index, _) = function.parameter_values().find(|&(it, ..)| it == value)?;
+        match function.kernel_parameters()[index].kind {
+            ParameterKind::Aggregate { size, align } => Some(Self { size, align }),
             _ => None,
         }
     }

@@ -28,7 +28,12 @@ pub fn thread(function: &mut Function, context: Context) -> bool {
             } else if skippable[edge.target]
                 && let Some(shortcut) = shortcut(function, context, edge)
             {
-                function.blocks[block].terminator.edges_mut()[index] = shortcut;
+                // The jump that ends a loop's body has the place of the loop.
+                let (site, data) = (function.blocks[edge.target].site, &mut function.blocks[block]);
+                if let Terminator::Jump(_) = data.terminator {
+                    data.site = site;
+                }
+                data.terminator.edges_mut()[index] = shortcut;
                 changed = true;
             }
         }

@@ -67,7 +67,12 @@ impl Generator<'_> {
     fn function(mut self) -> Function {
         for _ in 0..5 {
             let function = &mut self.builder.function;
-            let slot = function.slots.push(SlotData { size: SLOT_BYTES, align: 8, variable: None });
+            let slot = function.slots.push(SlotData {
+                size: SLOT_BYTES,
+                align: 8,
+                variable: None,
+                inlined_at: None,
+            });
             self.builder.emit(Op::Declare(slot), &[], &[]);
             let address =
                 self.builder.function.add_value(Type::Pointer, ValueDef::SlotAddress(slot));

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use refcl_checks::CommandOrder;
-use refcl_interp::{STORAGE_ALIGNMENT, View};
+use refcl_interp::{STORAGE_ALIGNMENT, SharedMemory, View};
 
 use super::mapping::Mappings;
 use super::{Attachment, Destructors, DeviceObject};
@@ -29,8 +29,8 @@ pub struct Context {
     /// With checks on, the maps of each coarse-grained shared allocation, by its address.
     pub(super) coarse_grained: Mutex<BTreeMap<usize, Mappings>>,
     bytes_in_use: Arc<AtomicU64>,
-    /// By host address.
-    shared: Mutex<BTreeMap<usize, (View, Reservation)>>,
+    /// With the reservation of each allocation, by its address.
+    shared: Mutex<(SharedMemory, BTreeMap<u64, Reservation>)>,
     pub(super) attachment: Attachment,
 }
 
@@ -113,26 +113,30 @@ impl Context {
         );
         let reservation = self.reserve(bytes)?;
         let view = View::allocate_shared(bytes, alignment.max(STORAGE_ALIGNMENT))?;
-        self.shared.lock().insert(view.host_pointer().addr(), (view.clone(), reservation));
+        let (memory, reservations) = &mut *self.shared.lock();
+        memory.insert(view.clone());
+        reservations.insert(view.address(), reservation);
         Ok(view)
     }
 
     /// Commands in flight keep the memory until they are done.
     pub fn free_shared(&self, address: usize) -> Result<()> {
-        let freed = self.shared.lock().remove(&address);
+        let (memory, reservations) = &mut *self.shared.lock();
+        memory.remove(address as u64);
+        let freed = reservations.remove(&(address as u64));
         ensure!(freed.is_some(), InvalidValue, "{address:#x} is no live result of clSVMAlloc");
         Ok(())
     }
 
     /// The shared allocation that `address` is in or just past, and the offset in it.
     pub fn find_shared(&self, address: usize) -> Option<(View, usize)> {
-        let shared = self.shared.lock();
-        let (start, (view, _)) = shared.range(..=address).next_back()?;
-        (address - start <= view.len()).then(|| (view.clone(), address - start))
+        let view = self.shared.lock().0.find(address as u64)?.clone();
+        let offset = address - view.host_pointer().addr();
+        Some((view, offset))
     }
 
-    pub(super) fn shared_allocations(&self) -> Vec<View> {
-        self.shared.lock().values().map(|(view, _)| view.clone()).collect()
+    pub(super) fn shared_allocations(&self) -> SharedMemory {
+        self.shared.lock().0.clone()
     }
 }
 

@@ -193,7 +193,12 @@ impl Lowering<'_, '_> {
         location: Location,
     ) -> (ir::Slot, Memory) {
         let (size, align) = (self.size(ty), self.types.align(ty));
-        let slot = self.builder.function.slots.push(ir::SlotData { size, align, variable });
+        let slot = self.builder.function.slots.push(ir::SlotData {
+            size,
+            align,
+            variable,
+            inlined_at: None,
+        });
         let pointer = self.address(ValueDef::SlotAddress(slot));
         (slot, Memory::new(pointer, ty, align, location))
     }

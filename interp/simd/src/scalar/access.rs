@@ -92,7 +92,8 @@ unsafe fn load_or_store<const BYTES: usize, const STORES: bool, const EXTENDS_SI
         }
         if STORES {
             region.store(offset, BYTES, *at(value));
-            *context.around.stores += 1;
+            let is_shared = matches!(context.around.areas[*at(area) as usize], Area::Shared { .. });
+            *context.around.stores += u64::from(is_shared);
         } else {
             *at(value) = region.load(offset, BYTES);
         }

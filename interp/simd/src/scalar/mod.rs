@@ -60,6 +60,7 @@ pub struct Surroundings<'a> {
     pub iterations: &'a mut u64,
     /// Iterations beyond this one are left to the caller.
     pub last_iteration: u64,
+    /// Counts the stores to shared memory.
     pub stores: &'a mut u64,
 }
 

@@ -171,7 +171,7 @@ impl Scaling {
 }
 
 /// The offsets and patterns of an index register, from its lowest index.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Survey {
     chunks: Vec<(Offsets, Pattern)>,
     /// Has a bit for each chunk that was surveyed.

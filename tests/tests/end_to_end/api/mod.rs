@@ -11,4 +11,5 @@ mod handles;
 mod host_independence;
 mod memory;
 mod options;
+mod pointers;
 mod programs;

@@ -34,7 +34,7 @@ pub fn visible_from<'a>(launch: &Launch<'a>, site: Site) -> Vec<Visible<'a>> {
             && module.source.files[declared.file].text == module.source.files[here.file].text
     };
     let mut visible = Vec::new();
-    for (allocation, data) in &launch.allocations {
+    for (allocation, data) in launch.allocations.iter() {
         let (variable, is_local) = match data.origin {
             Origin::Slot(slot) => match &launch.kernel.function().slots[slot].variable {
                 Some(variable) if variable.declared.inlined_at == site.inlined_at => {

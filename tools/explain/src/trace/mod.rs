@@ -90,8 +90,8 @@ impl<'a> Tracer<'a> {
         }
         chosen.sort_unstable();
         chosen.dedup();
-        let variables = (launch.allocations.keys())
-            .filter_map(|id| Some((id.as_u32(), traced_variable(launch, id)?)))
+        let variables = (launch.allocations.iter())
+            .filter_map(|(id, _)| Some((id.as_u32(), traced_variable(launch, id)?)))
             .collect();
         Self { launch, outline, model, chosen, variables, ended: Mutex::default() }
     }
