@@ -10,12 +10,14 @@ mod forward;
 mod jumps;
 mod normalize;
 mod promote;
+mod quotients;
 mod selects;
 mod simplify;
 mod unroll;
 
 use cranelift_entity::SecondaryMap;
 
+pub use self::quotients::excuse_unused_quotients;
 use self::unroll::Budget;
 use crate::calls::CallGraph;
 use crate::edit::Editor;

@@ -46,7 +46,7 @@ pub(crate) fn lower(program: &Program, sources: &SourceMap, float_mode: FloatMod
                 updates: Vec::new(),
                 result: function.signature.result,
             };
-            lowered = lowering.function(function, body);
+            lowered = ir::passes::excuse_unused_quotients(lowering.function(function, body));
         }
         functions.push(lowered);
     }
