@@ -15,6 +15,7 @@ use crate::headroom::Headroom;
 use crate::{Finding, Kind};
 
 const LEAST_USES_TO_TIDY: usize = 64;
+const LEAST_USES_TO_SUMMARISE: usize = 64;
 /// More than a record takes, with its text and its share of the tables.
 const RECORD_BYTES: usize = 1024;
 
@@ -45,6 +46,46 @@ struct Table {
     records: RegionMap<BTreeMap<EventId, Box<Record>>>,
     /// All those commands. One that follows them needs no search, which is the usual case.
     commands: Clock,
+    /// The same for single regions that many records overlap, such as a buffer that is written a
+    /// word at a time while another queue is at work elsewhere in it.
+    summaries: BTreeMap<Region, Summary>,
+    /// The records that were added since the last tidying, from which summaries catch up.
+    added: Vec<(Region, EventId)>,
+}
+
+#[derive(Debug, Default)]
+struct Summary {
+    commands: Clock,
+    records: usize,
+    /// How many of [`Table::added`] it has taken in.
+    caught_up: usize,
+}
+
+impl Table {
+    /// True only if `past` has all the records that overlap the region. It does not search them.
+    fn is_surely_over(&mut self, region: Region, past: &Clock) -> bool {
+        past.includes(&self.commands)
+            || self.summaries.get_mut(&region).is_some_and(|summary| {
+                let news = &self.added[summary.caught_up..];
+                if news.len() > summary.records {
+                    return false;
+                }
+                for (_, command) in news.iter().filter(|(it, _)| it.shared_bytes(&region) > 0) {
+                    summary.commands.learn(*command);
+                }
+                summary.caught_up = self.added.len();
+                past.includes(&summary.commands)
+            })
+    }
+
+    fn summarise(&mut self, region: Region) {
+        let mut summary = Summary { caught_up: self.added.len(), ..Summary::default() };
+        for &command in self.records.overlapping(region).flat_map(|(_, records)| records.keys()) {
+            summary.commands.learn(command);
+            summary.records += 1;
+        }
+        self.summaries.insert(region, summary);
+    }
 }
 
 #[derive(Debug)]
@@ -86,6 +127,7 @@ impl UseHistory {
         }
         let (past, mut kept) = (past_of_all_to_come(), 0);
         for (class, table) in &mut tables.by_class {
+            (table.summaries, table.added) = Default::default();
             table.records.retain(|records| {
                 records.retain(|&command, _| class.is_open || !past.knows(command));
                 kept += records.len();
@@ -119,7 +161,7 @@ impl Tables {
         for (class, table) in &mut self.by_class {
             let can_conflict =
                 (own.writes || class.writes) && !(own.is_partial && class.is_partial);
-            if !can_conflict || !class.is_open && past.includes(&table.commands) {
+            if !can_conflict || !class.is_open && table.is_surely_over(new.region, past) {
                 continue;
             }
             let is_sure = |old: &Region| {
@@ -127,7 +169,9 @@ impl Tables {
                     && (!class.is_partial || new.region.covers(old))
             };
             let overlapping = table.records.overlapping(new.region).filter(|(old, _)| is_sure(old));
+            let mut searched = 0;
             for (&command, old) in overlapping.flat_map(|(_, records)| records) {
+                searched += 1;
                 let is_over = !class.is_open && past.knows(command);
                 let is_mapped = old.map_command.is_some_and(|map| past.knows(map));
                 match new.how {
@@ -141,6 +185,9 @@ impl Tables {
             if own.writes && matches!(new.how, How::Wholly) {
                 table.records.remove_covered(new.region);
             }
+            if searched >= LEAST_USES_TO_SUMMARISE && !class.is_open {
+                table.summarise(new.region);
+            }
         }
         None
     }
@@ -152,6 +199,7 @@ impl Tables {
             let earlier_in_chain = EventId { position: 0, ..command }..command;
             records.extract_if(earlier_in_chain, |_, _| true).for_each(drop);
             table.commands.learn(command);
+            table.added.push((record.used.region, command));
         }
         records.insert(command, record);
         self.added += 1;

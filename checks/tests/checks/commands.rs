@@ -322,3 +322,22 @@ fn a_use_that_the_host_waited_for_is_kept_for_a_command_that_was_enqueued_before
     });
     assert_eq!(found, unordered(TWO_FILLS, "1 byte", OBJECT));
 }
+
+#[test]
+fn a_read_of_many_small_writes_notices_one_more() {
+    let (byte, host) = (|offset| Rectangle::linear(offset, 1), View::allocate(200).unwrap());
+    let with_last_write_at = |last| {
+        messages(|scene| {
+            scene.fill_box(1, byte(200), &[]);
+            for offset in 0..150 {
+                scene.fill_box(0, byte(offset), &[]);
+                scene.read(0, 0, &host);
+            }
+            scene.fill_box(1, byte(last), &[]);
+            scene.read(0, 0, &host);
+        })
+    };
+    let uses = "a fill command writes and a read command reads";
+    assert_eq!(with_last_write_at(199), unordered(uses, "1 byte", OBJECT));
+    assert_eq!(with_last_write_at(201), [""; 0]);
+}
