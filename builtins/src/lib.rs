@@ -1,5 +1,5 @@
-//! What each OpenCL operation and builtin means on one value, the number formats, and the tables
-//! of capabilities and builtin signatures. This crate knows nothing of syntax, lanes or the API.
+//! What each OpenCL operation and builtin means on one value, the number formats, and the table
+//! of capabilities. This crate knows nothing of syntax, lanes or the API.
 
 #![forbid(unsafe_code)]
 
@@ -12,5 +12,4 @@ pub mod math;
 pub mod number;
 pub mod op;
 pub mod printf;
-pub mod signature;
 pub mod types;

@@ -4,7 +4,6 @@
 #![forbid(unsafe_code)]
 
 mod diagnostics;
-mod library;
 mod lower;
 mod names;
 mod options;

@@ -1,9 +1,9 @@
-//! The type names that every program starts with, as if by `typedef`.
+//! The names that every program starts with, besides macros and builtins: types and intrinsics.
 
 use refcl_builtins::capability::{Capability, Dialect, Version};
 use refcl_builtins::image::ImageKind;
-use refcl_builtins::signature::{CType, ImageType};
 use refcl_builtins::types::{Arithmetic, Permission};
+use refcl_library::{CType, ImageType};
 
 /// The type that `name` stands for, unless the program declares the name itself. Images are
 /// `read_only`. Types that the device lacks, such as `double4`, are found too, so that type
@@ -63,4 +63,26 @@ fn vector_type(name: &str) -> Option<CType> {
     let elements = [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double];
     let element = elements.into_iter().find(|candidate| candidate.name() == element)?;
     Some(CType::Numbers { element, count })
+}
+
+/// Whether `name` is one of the `__builtin_` functions that need the compiler.
+pub fn is_intrinsic(name: &str) -> bool {
+    name.strip_prefix("__builtin_").and_then(intrinsic_arguments).is_some()
+}
+
+/// The fewest arguments that an intrinsic takes.
+pub fn intrinsic_arguments(intrinsic: &str) -> Option<usize> {
+    Some(match intrinsic {
+        "unreachable" | "trap" | "inf" | "inff" | "inff16" | "huge_val" | "huge_valf"
+        | "huge_valf16" => 0,
+        "constant_p" | "assume" | "unpredictable" | "nan" | "nanf" | "nanf16" => 1,
+        "expect" | "assume_aligned" => 2,
+        "choose_expr"
+        | "memcpy"
+        | "memcpy_inline"
+        | "memset"
+        | "expect_with_probability"
+        | "shufflevector" => 3,
+        _ => return None,
+    })
 }

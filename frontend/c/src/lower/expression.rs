@@ -6,7 +6,6 @@ use refcl_ir::{self as ir, Access, Assertion, Block, Op, Terminator, Value, Valu
 use smallvec::{SmallVec, smallvec};
 
 use super::{Lowering, representation, value_types};
-use crate::library;
 use crate::sema::tree::{Assignment, Expr, ExprKind, FunctionId, Operation};
 
 impl Lowering<'_, '_> {
@@ -46,7 +45,7 @@ impl Lowering<'_, '_> {
                 let values = self.values(operand);
                 self.at(expr.location);
                 let Some((to, count)) = expr.ty.as_numbers() else { return values };
-                library::reinterpret(&mut self.builder, &values, to, count)
+                refcl_library::reinterpret(&mut self.builder, &values, to, count)
             }
             ExprKind::Concatenate(parts) => {
                 parts.iter().flat_map(|part| self.values(part)).collect()
@@ -80,7 +79,7 @@ impl Lowering<'_, '_> {
             ExprKind::Call(function, arguments) => self.call(*function, arguments, expr),
             ExprKind::Builtin(overload, arguments) => {
                 let arguments = self.operands(arguments, expr);
-                library::lower_call(&mut self.builder, overload, &arguments)
+                refcl_library::lower_call(&mut self.builder, overload, &arguments)
             }
             ExprKind::Statements(statements, last) => {
                 self.statements(statements);

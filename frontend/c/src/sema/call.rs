@@ -1,7 +1,7 @@
 //! Calls to the program's functions and to the builtin table's.
 
-use refcl_builtins::signature::{self, CType, Mismatch, Overload};
 use refcl_builtins::types::Arithmetic;
+use refcl_library::{CType, Mismatch, Overload};
 
 use super::expression::without_parentheses;
 use super::scope::Binding;
@@ -26,7 +26,7 @@ impl Checker<'_> {
                     let arguments = self.values(arguments)?;
                     return self.call_declared(name, arguments, at);
                 }
-                None if signature::is_builtin(text, self.dialect) => {
+                None if refcl_library::is_builtin(text, self.dialect) => {
                     let arguments = self.values(arguments)?;
                     let overload = self.resolve_builtin(text, &arguments);
                     let overload = overload
@@ -61,7 +61,7 @@ impl Checker<'_> {
         let text = &self.names[name.symbol];
         let candidates = self.functions_named[&name.symbol].clone();
         let best = self.best_overloads(&candidates, &arguments);
-        if signature::is_builtin(text, self.dialect)
+        if refcl_library::is_builtin(text, self.dialect)
             && let Ok(overload) = self.resolve_builtin(text, &arguments)
         {
             let parameters: Vec<_> =
@@ -124,7 +124,7 @@ impl Checker<'_> {
             None | Some(Arithmetic::Int) if self.is_null(argument) => CType::NullConstant,
             _ => self.type_for_table(argument.ty),
         });
-        signature::resolve(name, &types.collect::<Vec<_>>(), self.dialect)
+        refcl_library::resolve(name, &types.collect::<Vec<_>>(), self.dialect)
     }
 
     fn report_mismatch<T>(

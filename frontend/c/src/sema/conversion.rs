@@ -7,7 +7,6 @@ use smallvec::smallvec;
 use super::tree::{Expr, ExprKind, Operation};
 use super::types::{Kind, Type};
 use super::{Checked, Checker, valid};
-use crate::library;
 use crate::source::Location;
 
 /// Whether every address in `inner` is also one in `outer`.
@@ -68,7 +67,7 @@ impl Checker<'_> {
         if from == Arithmetic::Bool && to.is_float() {
             return self.with_element(self.with_element(value, Arithmetic::Int), to);
         }
-        match library::conversion(from, to, None) {
+        match refcl_library::conversion(from, to, None) {
             Some(op) => self.operate(op, vec![value], ty, at),
             None => value.retyped(ty),
         }

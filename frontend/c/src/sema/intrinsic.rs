@@ -10,32 +10,12 @@ use super::expression::comma;
 use super::tree::{Expr, ExprKind};
 use super::types::Type;
 use super::{Checked, Checker, check_all};
+use crate::predeclared::intrinsic_arguments;
 use crate::source::Location;
 use crate::syntax::ast;
 
 /// The bits of a `double`.
 const QUIET_NAN: u64 = 0x7FF8 << 48;
-
-pub(crate) fn is_intrinsic(name: &str) -> bool {
-    name.strip_prefix("__builtin_").and_then(argument_count).is_some()
-}
-
-/// The fewest arguments that an intrinsic takes.
-fn argument_count(intrinsic: &str) -> Option<usize> {
-    Some(match intrinsic {
-        "unreachable" | "trap" | "inf" | "inff" | "inff16" | "huge_val" | "huge_valf"
-        | "huge_valf16" => 0,
-        "constant_p" | "assume" | "unpredictable" | "nan" | "nanf" | "nanf16" => 1,
-        "expect" | "assume_aligned" => 2,
-        "choose_expr"
-        | "memcpy"
-        | "memcpy_inline"
-        | "memset"
-        | "expect_with_probability"
-        | "shufflevector" => 3,
-        _ => return None,
-    })
-}
 
 impl Checker<'_> {
     /// None if there is no intrinsic of this name.
@@ -51,7 +31,7 @@ impl Checker<'_> {
                 return Some(self.shuffle_vector(arguments, at));
             }
             "assume_aligned" if arguments.len() == 3 => 3,
-            _ => argument_count(intrinsic)?,
+            _ => intrinsic_arguments(intrinsic)?,
         };
         if arguments.len() != expected {
             return Some(self.fail(at, wrong_count(name, &expected.to_string(), arguments.len())));

@@ -1,9 +1,9 @@
 //! What a kernel may be, and how the host passes each of its parameters.
 
 use refcl_builtins::capability::Version;
-use refcl_builtins::signature::ImageType;
 use refcl_builtins::types::{AddressSpace, Arithmetic};
 use refcl_ir::{Linkage, ParameterKind};
+use refcl_library::ImageType;
 use rustc_hash::FxHashSet;
 
 use super::attribute::Attributes;

@@ -27,8 +27,6 @@ mod statement;
 pub(crate) mod tree;
 pub(crate) mod types;
 
-pub(crate) use intrinsic::is_intrinsic;
-
 use refcl_builtins::capability::{Capability, Dialect};
 use refcl_ir::GlobalId;
 use rustc_hash::{FxHashMap, FxHashSet};

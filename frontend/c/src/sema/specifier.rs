@@ -1,8 +1,8 @@
 //! The type that a declaration's first words name, with any struct, union or enum defined there.
 
 use refcl_builtins::capability::Capability;
-use refcl_builtins::signature::ImageType;
 use refcl_builtins::types::{AddressSpace, Arithmetic, Permission};
+use refcl_library::ImageType;
 
 use super::attribute::Attributes;
 use super::scope::{Alias, Binding, Tag};

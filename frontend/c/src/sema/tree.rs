@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use refcl_builtins::op::ScalarOp;
-use refcl_builtins::signature::Overload;
 use refcl_ir::{GlobalId, Linkage, ParameterKind, Relocation};
+use refcl_library::Overload;
 use smallvec::SmallVec;
 
 use super::types::{Signature, Type, Types};

@@ -6,8 +6,8 @@ mod spelling;
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use refcl_builtins::signature::ImageType;
 use refcl_builtins::types::{AddressSpace, Arithmetic};
+use refcl_library::ImageType;
 use rustc_hash::FxHashMap;
 
 pub(crate) use layout::{MAX_OBJECT_SIZE, Placement, RecordBuilder};

@@ -1,8 +1,8 @@
 //! Writes types as C does.
 
 use refcl_builtins::image::ImageKind;
-use refcl_builtins::signature::ImageType;
 use refcl_builtins::types::{AddressSpace, Permission};
+use refcl_library::ImageType;
 
 use super::{Kind, Qualifiers, Type, Types};
 

@@ -6,10 +6,10 @@ use std::f64::consts;
 use refcl_builtins::atomic::FenceFlags;
 use refcl_builtins::capability::{Capability, Dialect, Version};
 use refcl_builtins::image::{Addressing, ChannelOrder, ChannelType, Filter};
-use refcl_builtins::signature::is_builtin;
+use refcl_library::is_builtin;
 
 use super::{Environment, type_macros};
-use crate::sema::is_intrinsic;
+use crate::predeclared::is_intrinsic;
 use crate::syntax::keyword::keyword;
 
 /// A macro whose value depends on where it is used, or on its argument.
