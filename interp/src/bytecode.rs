@@ -1,4 +1,8 @@
 //! The instructions of the lane engine. Each works on a whole batch of work-items.
+//!
+//! A value is either *uniform*, one number for the whole batch, or *varying*, a register with a number for
+//! each lane. A branch on a uniform value takes all the running lanes along, and one on a varying value
+//! splits them. A pointer is two values: the index of its allocation, and an offset.
 
 use refcl_builtins::atomic::AtomicOp;
 use refcl_builtins::collective::Team;
@@ -6,7 +10,8 @@ use refcl_builtins::eval::Evaluator;
 use refcl_builtins::image::ImageQuery;
 use refcl_builtins::types::{AddressSpace, ScalarType, Sign};
 use refcl_ir::{Access, Block, Inst, Op, Site};
-use refcl_simd::{Compute, Register, ScalarStep, ThreadedCode, Transfer};
+use refcl_simd::{Compute, LaneOp, Register, ScalarStep, ThreadedCode, Transfer};
+use rustc_hash::FxHashMap;
 
 use crate::plan::Plan;
 use crate::{AllocationId, Direction};
@@ -17,10 +22,12 @@ pub struct Code {
     pub instructions: Vec<Instruction>,
     /// Has a step for each instruction.
     pub threaded: ThreadedCode,
+    /// The operation, the result and the arguments behind each compiled loop, for the text form.
+    pub operations: FxHashMap<Label, (LaneOp, Location, Box<[Location]>)>,
     pub body: Label,
     pub scalars: Vec<u64>,
     pub register_bytes: usize,
-    pub surveys: usize,
+    pub index_caches: usize,
     /// The allocation of each load that may read ahead, if nothing else in the launch overlaps it.
     pub read_aheads: Vec<AllocationId>,
     /// The values that decide what loops do next.
@@ -38,7 +45,7 @@ pub struct Code {
 pub struct Label(pub u32);
 
 /// The index of a uniform value.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScalarId(pub u32);
 
 #[derive(Clone, Copy, Debug)]
@@ -55,11 +62,13 @@ pub struct Location {
 
 impl Location {
     #[inline(always)]
+    pub fn as_scalar(self) -> Option<ScalarId> {
+        if let Place::Scalar(id) = self.place { Some(id) } else { None }
+    }
+
+    #[inline(always)]
     pub fn scalar(self) -> ScalarId {
-        let Place::Scalar(id) = self.place else {
-            unreachable!("a varying value where a uniform one must be")
-        };
-        id
+        self.as_scalar().expect("a varying value where a uniform one must be")
     }
 
     #[inline(always)]
@@ -91,8 +100,8 @@ pub enum Instruction {
     /// With its key and its result.
     Lookup(Box<(Lookup, Location, Location)>),
     Input(Box<(Input, Location)>),
-    /// Fills the survey with this index.
-    Survey(Box<(usize, SurveyForm, Register)>),
+    /// Fills the index cache with this index.
+    CacheIndex(Box<(usize, IndexCacheForm, Register)>),
     Access(Box<MemoryInstruction>),
     /// Does the accesses that follow, one for each of its values, unless any has a fault.
     Neighbours(Box<MemoryInstruction>),
@@ -236,9 +245,9 @@ pub struct AddressForm {
     pub displacement: u64,
 }
 
-/// The accesses that a survey of an index is for.
+/// The accesses that an index cache of an index is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct SurveyForm {
+pub struct IndexCacheForm {
     pub scale: u32,
     pub bytes: u32,
     pub is_local: bool,
@@ -252,21 +261,21 @@ pub struct Address {
     pub bias: ScalarId,
     /// The index in 32 bits, saturated; or lanes of zeros if it is uniform and the values are not.
     pub narrow: Location,
-    /// The index of a survey of `narrow`.
-    pub survey: Option<usize>,
+    /// The index of an index cache of `narrow`.
+    pub index_cache: Option<usize>,
 }
 
 impl Address {
     pub const REGISTERS: usize = 6;
 
-    pub fn new(parts: &[Location], survey: Option<usize>) -> Self {
+    pub fn new(parts: &[Location], index_cache: Option<usize>) -> Self {
         Self {
             allocation: parts[0],
             base: parts[1].scalar(),
             index: parts[2],
             bias: parts[3].scalar(),
             narrow: parts[4],
-            survey,
+            index_cache,
         }
     }
 }

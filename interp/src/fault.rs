@@ -1,4 +1,7 @@
 //! The mistakes that the engine notices in every run.
+//!
+//! Each machine keeps a log, and the logs are merged at the end. Counts add up and the lowest work-item
+//! wins, so the result does not depend on which thread ran what.
 
 use std::collections::hash_map::Entry;
 use std::mem::{Discriminant, discriminant};

@@ -1,6 +1,10 @@
 //! The lane engine. It turns a kernel's SSA into bytecode in which one instruction works on a
 //! whole batch of work-items, and runs the batches on all cores. It knows nothing of C, of the
 //! API, or of what observers do.
+//!
+//! A [`Kernel`] is analysed once (`analysis`). A [`Launch`] of it gets a `plan`, which says how many
+//! work-groups share a batch, and bytecode for that plan (`compile`). `schedule` hands the batches to
+//! threads, and a `machine` runs each. docs/architecture.md follows one kernel all the way.
 
 mod allocations;
 mod analysis;
@@ -18,6 +22,7 @@ mod program;
 mod range;
 mod run;
 mod schedule;
+mod text;
 mod turns;
 
 pub use allocations::*;

@@ -1,4 +1,7 @@
 //! Global memory: storage that outlives a launch, and views of it.
+//!
+//! Buffers get addresses that do not depend on the host, so that a pointer's value is the same in every
+//! run. Only memory that is shared with the host has its host address.
 
 #![allow(unsafe_code)]
 

@@ -1,9 +1,13 @@
 //! Decides how a launch is cut into batches. The plan never depends on the number of threads.
+//!
+//! A batch holds whole work-groups, so barriers never cross one. Wider batches spend less on dispatch, and
+//! narrower ones keep their registers in cache and leave work for every core. A plan is also the key
+//! under which a kernel keeps its bytecode, so it holds all that the bytecode relies on.
 
 use refcl_builtins::eval::Backend;
 use refcl_simd::{CHUNK, Isa, MAX_LANES};
 
-use crate::{Argument, BatchShape, Launch, NdRange};
+use crate::{Argument, BatchShape, Kernel, NdRange, Settings};
 
 /// Enough lanes to hide the cost of dispatch, few enough that registers stay in the first cache.
 const PREFERRED_LANES: usize = 256;
@@ -50,13 +54,18 @@ pub struct Plan {
 
 impl Plan {
     /// `lanes` is the width to aim for, if it is not left to the size of the launch.
-    pub fn new(launch: &Launch, local_bytes: u64, observed: bool, lanes: Option<usize>) -> Self {
-        let Launch { range, settings, .. } = launch;
+    pub fn new(
+        kernel: &Kernel,
+        range: &NdRange,
+        settings: &Settings,
+        local_bytes: u64,
+        lanes: Option<usize>,
+    ) -> Self {
         let uniform_groups = range.has_uniform_groups();
         let seeded = settings.seed.is_some();
         let mut groups_per_batch = 1;
         if uniform_groups && !seeded {
-            let private = launch.kernel.private_bytes().saturating_mul(range.group_size() as u64);
+            let private = kernel.private_bytes().saturating_mul(range.group_size() as u64);
             let fitting = PREFERRED_BATCH_BYTES / private.saturating_add(local_bytes).max(1);
             groups_per_batch = preferred_groups(range, lanes).min(fitting).max(1);
         }
@@ -82,12 +91,12 @@ impl Plan {
                 let end = range.offset[axis].saturating_add(range.global[axis]);
                 ID_WIDTHS.into_iter().find(|&bits| end <= 1 << bits)
             }),
-            offset_pointers: launch.arguments.iter().any(|each| each.pointer_offset() != 0),
+            offset_pointers: false,
             sub_group_size: settings.sub_group_size,
             isa: if settings.portable { Isa::PORTABLE } else { Isa::best() },
             backend: settings.backend,
             seeded,
-            observed,
+            observed: false,
             limits_steps: settings.step_limit.is_some(),
         }
     }

@@ -7,13 +7,14 @@ use parking_lot::Mutex;
 use refcl_builtins::eval::Backend;
 use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::{AddressSpace, FloatMode};
+use refcl_ir::analysis::Pointers;
 use refcl_ir::{Function, GlobalId, KernelParameter, Linkage, Module, ParameterKind, Slot};
-use refcl_simd::LaneOp;
+use refcl_simd::{LaneOp, MAX_LANES};
 
 use crate::analysis::Analysis;
 use crate::bytecode::Code;
 use crate::plan::Plan;
-use crate::{Origin, OutOfMemory, View};
+use crate::{NdRange, Origin, OutOfMemory, Settings, View};
 
 /// A kernel keeps the bytecode of this many shapes of launch.
 const REMEMBERED_PLANS: usize = 32;
@@ -107,6 +108,24 @@ impl Kernel {
             start..start.saturating_add(self.function.slots[slot].size)
         });
         a.start < b.end && b.start < a.end
+    }
+
+    pub fn pointers(&self) -> &Pointers {
+        &self.analysis.pointers
+    }
+
+    /// The text of its bytecode for a launch of 256 groups in a row, of the size that it requires or
+    /// else of 64 work-items.
+    pub fn bytecode(&self, settings: &Settings) -> Result<String, OutOfMemory> {
+        let required = self.function.kernel.as_ref().and_then(|it| it.required_group_size);
+        let fits = |size: &[u32; 3]| {
+            size.iter().fold(1, |all: u32, &it| all.saturating_mul(it)) <= MAX_LANES as u32
+        };
+        let local = required.filter(fits).unwrap_or([64, 1, 1]);
+        let global = [256 * local[0], local[1], local[2]].map(u64::from);
+        let range = NdRange { dimensions: 3, offset: [0; 3], global, local };
+        let plan = Plan::new(self, &range, settings, self.local_bytes(), settings.batch_lanes);
+        Ok(self.code(&plan)?.to_string())
     }
 
     pub(crate) fn analysis(&self) -> &Analysis {

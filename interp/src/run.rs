@@ -91,8 +91,11 @@ fn choose_plan(
     map: &MemoryMap,
     observed: bool,
 ) -> Result<(Plan, Arc<Code>), OutOfMemory> {
+    let Launch { kernel, range, settings, arguments, .. } = launch;
+    let offset_pointers = arguments.iter().any(|each| each.pointer_offset() != 0);
     let compile = |lanes| {
-        let plan = Plan::new(launch, map.local_stride as u64, observed, lanes);
+        let plan = Plan::new(kernel, range, settings, map.local_stride as u64, lanes);
+        let plan = Plan { observed, offset_pointers, ..plan };
         launch.kernel.code(&plan).map(|code| (plan, code))
     };
     let (plan, code) = compile(launch.settings.batch_lanes)?;

@@ -1,4 +1,8 @@
 //! Lets batches through one at a time, in ascending order.
+//!
+//! A batch waits for its turn before its first operation whose result depends on order. Those operations
+//! thus happen as they would on one thread. The lowest batch that has not passed can always go on, so the
+//! turns cannot deadlock.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

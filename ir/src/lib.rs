@@ -21,7 +21,7 @@ mod module;
 mod op;
 pub mod passes;
 mod source;
-mod text;
+pub mod text;
 mod verify;
 
 pub use binary::BinaryError;

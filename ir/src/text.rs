@@ -192,7 +192,8 @@ impl Display for Body<'_> {
     }
 }
 
-fn constant(ty: Type, bits: u64) -> String {
+/// A constant as its type reads it.
+pub fn constant(ty: Type, bits: u64) -> String {
     match ty {
         Type::Scalar(ScalarType::Bool) => (bits != 0).to_string(),
         Type::Scalar(ScalarType::F32) if !f32::from_bits(bits as u32).is_nan() => {
@@ -231,7 +232,7 @@ fn scalar_name(op: ScalarOp) -> String {
 }
 
 /// A value's `Debug` form as one word: `AddSat(Signed)` becomes `add_sat.signed`.
-fn word(value: &impl fmt::Debug) -> String {
+pub fn word(value: &impl fmt::Debug) -> String {
     let debug = format!("{value:?}");
     let parts = debug.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|s| !s.is_empty());
     let snake_case = |part: &str| {
@@ -247,7 +248,8 @@ fn word(value: &impl fmt::Debug) -> String {
     parts.map(snake_case).collect::<Vec<_>>().join(".")
 }
 
-fn list(items: impl IntoIterator<Item: Display>) -> String {
+/// With commas between the items.
+pub fn list(items: impl IntoIterator<Item: Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 

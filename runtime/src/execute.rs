@@ -5,6 +5,7 @@ use refcl_checks::{Finding, Listener};
 use refcl_explain::AccessLog;
 use refcl_interp::{Argument, Launch, LaunchError, NdRange, Observer, SharedMemory};
 
+use crate::stack::on_large_stack;
 use crate::{Arithmetic, Error, Kernel, Result, Simd, Status};
 
 /// What a launch left besides the contents of memory.
@@ -71,7 +72,8 @@ impl Invocation {
     }
 
     pub fn engine_launch(&self) -> Result<Launch<'_>> {
-        let (kernel, mut settings) = (self.kernel.prepared()?, self.engine_settings());
+        let (kernel, mut settings) =
+            (self.kernel.prepared()?, self.kernel.engine_settings(self.threads));
         if let Some(explainer) = self.kernel.device().explainer(self.kernel.name()) {
             explainer.adjust(&mut settings);
         }
@@ -98,11 +100,20 @@ impl Invocation {
             }
         }
     }
+}
 
-    fn engine_settings(&self) -> refcl_interp::Settings {
-        let settings = self.kernel.device().settings();
+impl Kernel {
+    /// The engine's instructions as text, for a large launch whose groups have the size that the
+    /// kernel requires, or else 64 work-items.
+    pub fn bytecode(&self) -> Result<String> {
+        let (kernel, settings) = (self.prepared()?, self.engine_settings(1));
+        on_large_stack(|| Ok(kernel.bytecode(&settings)?))
+    }
+
+    fn engine_settings(&self, threads: usize) -> refcl_interp::Settings {
+        let settings = self.device().settings();
         refcl_interp::Settings {
-            threads: self.threads,
+            threads,
             sub_group_size: settings.profile.sub_group_size,
             backend: match settings.arithmetic {
                 Arithmetic::Simd => Backend::Host,

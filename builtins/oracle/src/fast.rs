@@ -9,7 +9,8 @@ const REGISTER_BYTES: usize = MAX_LANES * 8;
 
 /// The result for each input that the vector form answers, if this processor has a loop for it.
 pub(crate) fn results(function: Function, inputs: &[[u64; 2]]) -> Option<Vec<Option<u64>>> {
-    let register = |n: usize| Register { offset: (n * REGISTER_BYTES) as u32, repeats: false };
+    let register =
+        |n: usize| Register::at(n * REGISTER_BYTES, false).expect("it starts a cache line");
     let (ty, operands, result) = (function.ty, [register(0), register(1)], register(2));
     let compute =
         Compute::new(Isa::best(), LaneOp::Estimate(function.name, ty), result, &operands)?;

@@ -8,7 +8,7 @@ use refcl_builtins::op::{MathFn, ScalarOp};
 use refcl_builtins::types::ScalarType;
 
 use crate::isa::Tier;
-use crate::{CHUNK, Isa, Mask, Register, Registers, estimate, float, integer, scalar};
+use crate::{CHUNK, Isa, Mask, Register, Registers, estimate, float, integer, threaded};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LaneOp {
@@ -37,7 +37,7 @@ type Function = unsafe fn(*mut u8, &Operands, &Mask);
 pub(crate) struct Loop {
     chunks: Function,
     /// The same operation on one value.
-    pub scalar: scalar::Code,
+    pub scalar: threaded::Code,
 }
 
 /// The result, then the arguments.
@@ -157,14 +157,14 @@ fn wide_loop<B: Body>(isa: Isa) -> Option<Loop> {
     match isa.0 {
         Tier::Portable => None,
         #[cfg(target_arch = "x86_64")]
-        Tier::Avx2 => Some(Loop { chunks: avx2::<B>, scalar: scalar::avx2::<B> }),
+        Tier::Avx2 => Some(Loop { chunks: avx2::<B>, scalar: threaded::avx2::<B> }),
         #[cfg(target_arch = "x86_64")]
-        Tier::Avx512 => Some(Loop { chunks: avx512::<B>, scalar: scalar::avx2::<B> }),
+        Tier::Avx512 => Some(Loop { chunks: avx512::<B>, scalar: threaded::avx2::<B> }),
     }
 }
 
 fn any_loop<B: Body>(isa: Isa) -> Loop {
-    wide_loop::<B>(isa).unwrap_or(Loop { chunks: each_chunk::<B>, scalar: scalar::portable::<B> })
+    wide_loop::<B>(isa).unwrap_or(Loop { chunks: each_chunk::<B>, scalar: threaded::portable::<B> })
 }
 
 /// The body that applies the closure of type `F`, which captures nothing, to each lane.

@@ -1,4 +1,7 @@
 //! The library functions that have a loop, which leaves NaN where it cannot tell the result.
+//!
+//! An estimate has a known error. It gives a result only if everything within that error rounds to the
+//! same value, and the engine computes the other lanes exactly. So the loop changes no bit.
 
 use refcl_builtins::math::{fast, fast_double};
 use refcl_builtins::op::MathFn;

@@ -1,4 +1,7 @@
 //! The floating-point operations that have a loop. Tests hold each equal to its definition.
+//!
+//! IEEE 754 fixes every result of these operations but the bits of a NaN, so each loop uses the
+//! processor's own instruction and then makes NaNs canonical.
 
 use refcl_builtins::op::{FloatOp, ScalarOp};
 use refcl_builtins::types::Rounding::{NearestEven, TowardNegative, TowardZero};
@@ -8,7 +11,8 @@ use refcl_builtins::types::Sign::{Signed, Unsigned};
 use crate::compute::{Loop, binary, ternary, unary, wide};
 use crate::{Isa, half};
 
-macro_rules! format {
+/// Defines a module with the loops of one floating-point type.
+macro_rules! float_loops {
     ($module:ident, $float:ty, $bits:ty, $quiet_nan:expr) => {
         pub(crate) mod $module {
             use super::*;
@@ -104,8 +108,8 @@ macro_rules! format {
     };
 }
 
-format!(single, f32, u32, 0x7FC0_0000);
-format!(double, f64, u64, 0x7FF8_0000_0000_0000);
+float_loops!(single, f32, u32, 0x7FC0_0000);
+float_loops!(double, f64, u64, 0x7FF8_0000_0000_0000);
 
 /// Rust's own saturating cast is not vectorised.
 macro_rules! truncate {

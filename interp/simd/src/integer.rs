@@ -1,4 +1,7 @@
 //! The integer operations that have a loop. Tests hold each equal to its definition.
+//!
+//! A loop computes inactive lanes too, whose operands may be anything, so no operation here can trap:
+//! shifts wrap their counts, and divisions define their edge cases.
 
 use refcl_builtins::op::{IntOp, ScalarOp};
 use refcl_builtins::types::ScalarType::{self, Bool, I8, I16, I32, I64};

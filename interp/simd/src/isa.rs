@@ -1,4 +1,7 @@
 //! The instruction sets that loops are compiled for.
+//!
+//! Calling code for an instruction set that the processor lacks is undefined, so an [`Isa`] can only be
+//! made here, by asking the processor.
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

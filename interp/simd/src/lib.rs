@@ -1,6 +1,10 @@
-//! Loops over the lanes of a batch, compiled once for each instruction set and chosen at run time.
-//! Every instruction set gives the same bits. The interface is safe: a loop checks the registers
-//! and the memory that it is given.
+//! Loops over the lanes of a batch, compiled once for each instruction set and chosen at run time,
+//! and the same operations on single values as [`ThreadedCode`]. Every instruction set gives the same
+//! bits. It knows nothing of kernels, work-items or the IR.
+//!
+//! The interface is safe. A [`Register`] is aligned by construction, the file of [`Registers`] has room
+//! for the widest loop at every register, and a [`Transfer`] checks its range of memory once before it
+//! starts. An [`Isa`] can only be had for instructions that the processor has.
 
 #![allow(unsafe_code)]
 
@@ -14,7 +18,7 @@ mod isa;
 mod mask;
 mod region;
 mod registers;
-mod scalar;
+mod threaded;
 mod transfer;
 
 pub use compute::{Compute, LaneOp};
@@ -23,5 +27,5 @@ pub use isa::Isa;
 pub use mask::{CHUNK, MAX_LANES, Mask, set_bits};
 pub use region::Region;
 pub use registers::{Register, Registers};
-pub use scalar::{Area, ScalarAccess, ScalarStep, Surroundings, ThreadedCode};
-pub use transfer::{Addressing, LaneBases, ReadAhead, Survey, Transfer};
+pub use threaded::{Area, ScalarAccess, ScalarStep, Surroundings, ThreadedCode};
+pub use transfer::{Addressing, IndexCache, LaneBases, ReadAhead, Transfer};

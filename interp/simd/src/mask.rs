@@ -1,4 +1,7 @@
 //! A set of lanes.
+//!
+//! It has a word for each chunk of lanes, and one more that says which words are not zero. Loops visit
+//! only those chunks, so their cost follows the lanes that run.
 
 use std::ops::Range;
 

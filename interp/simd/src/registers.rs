@@ -9,15 +9,30 @@ use crate::{CHUNK, MAX_LANES, Mask};
 /// one comparison shows that a loop stays inside it, whatever the lanes and the type.
 const WIDEST: usize = MAX_LANES * 8;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The place of a register in the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Register {
-    /// In bytes, from the start of the file; a multiple of the size of a chunk.
-    pub offset: u32,
-    /// Whether it holds a single chunk, which stands for every chunk.
-    pub repeats: bool,
+    /// In bytes, from the start of the file. The loops rely on its being aligned.
+    pub(crate) offset: u32,
+    repeats: bool,
 }
 
 impl Register {
+    /// Every register starts a cache line.
+    pub const ALIGNMENT: usize = 64;
+
+    /// None if the offset is not aligned, or does not fit in 32 bits.
+    pub fn at(offset: usize, repeats: bool) -> Option<Self> {
+        let is_aligned = offset.is_multiple_of(Self::ALIGNMENT);
+        Some(Self { offset: offset.try_into().ok().filter(|_| is_aligned)?, repeats })
+    }
+
+    /// Whether it holds a single chunk, which stands for every chunk.
+    #[inline(always)]
+    pub fn repeats(self) -> bool {
+        self.repeats
+    }
+
     #[inline(always)]
     pub(crate) fn chunk_mask(self) -> u8 {
         if self.repeats { 0 } else { u8::MAX }
@@ -42,6 +57,7 @@ impl Clone for Registers {
 
 impl Registers {
     pub fn new(bytes: usize) -> Self {
+        let bytes = bytes.next_multiple_of(Register::ALIGNMENT);
         assert!(u32::try_from(bytes).is_ok(), "registers beyond their offsets");
         let words = vec![0u64; (bytes + WIDEST).div_ceil(8) + 8];
         Self { first: words.as_ptr().addr().wrapping_neg() % 64 / 8, words, bytes }

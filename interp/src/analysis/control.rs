@@ -1,4 +1,7 @@
 //! The control flow of a kernel, in the order in which its blocks are laid out.
+//!
+//! The layout keeps each loop together and puts a block after all that jump forward to it. Running the
+//! earliest block that has lanes therefore lets lanes that parted meet again as soon as they can.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use refcl_ir::analysis::{Cfg, Dominators, Loop, Loops};

@@ -1,4 +1,6 @@
 //! Numbers the allocations that a kernel can reach.
+//!
+//! The numbers depend on the kernel alone, so bytecode can hold them as constants.
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use refcl_builtins::types::AddressSpace;

@@ -1,4 +1,7 @@
 //! Finds the operations whose results depend on the order in which batches run.
+//!
+//! In a kernel with no race, batches only see each other through atomics and volatile accesses, and only
+//! `printf` shows their order. A kernel with none of these needs no turns.
 
 use cranelift_entity::SecondaryMap;
 use refcl_builtins::atomic::AtomicOp;

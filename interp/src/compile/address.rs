@@ -1,5 +1,8 @@
 //! Keeps a pointer as an allocation and a sum of terms, and at an access sorts the terms into a
 //! uniform base and one index for the lanes.
+//!
+//! Pointer arithmetic wraps, so its terms may be added in any order. What is uniform is then summed once
+//! for the batch, and often outside the loop, and lanes are left with one 32-bit index to check and scale.
 
 use cranelift_entity::EntityRef;
 use refcl_builtins::op::{IntOp, ScalarOp};
@@ -14,7 +17,7 @@ use super::algebra::SEARCH_DEPTH;
 use super::bounds::Bounds;
 use super::graph::{Graph, Pure, Reg, Regs};
 use crate::AllocationId;
-use crate::bytecode::{Lookup, SurveyForm};
+use crate::bytecode::{IndexCacheForm, Lookup};
 
 const MOST_TERMS: usize = 8;
 /// The engine multiplies a 32-bit index by the scale in 64 bits.
@@ -156,14 +159,21 @@ impl Graph<'_> {
             (false, _) if in_lanes => self.pure(Pure::Lane(LaneOp::Copy(I32)), &[zero], I32, any),
             (false, _) => zero,
         };
-        let survey =
-            in_lanes.then(|| self.survey(pointer.allocation, narrow, scale, bytes)).flatten();
-        let regs = smallvec![pointer.allocation, base, index, bias, narrow, survey.unwrap_or(zero)];
+        let index_cache =
+            in_lanes.then(|| self.cache_index(pointer.allocation, narrow, scale, bytes)).flatten();
+        let regs =
+            smallvec![pointer.allocation, base, index, bias, narrow, index_cache.unwrap_or(zero)];
         SplitAddress { regs, sign, scale, displacement: pointer.constant }
     }
 
-    /// Surveys an index that is computed less often than it is used.
-    fn survey(&mut self, allocation: Reg, index: Reg, scale: u64, bytes: usize) -> Option<Reg> {
+    /// Caches the offsets of an index that is computed less often than it is used.
+    fn cache_index(
+        &mut self,
+        allocation: Reg,
+        index: Reg,
+        scale: u64,
+        bytes: usize,
+    ) -> Option<Reg> {
         let allocation = AllocationId::new(self.constant_bits(allocation)? as usize);
         let space = self.kernel.analysis().layout.space(allocation);
         let highest_level = match self.stepping {
@@ -171,10 +181,10 @@ impl Graph<'_> {
             Stepping::Independent => 0,
         };
         let is_local = space == AddressSpace::Local;
-        let survey =
-            Pure::Survey(SurveyForm { scale: scale as u32, bytes: bytes as u32, is_local });
+        let index_cache =
+            Pure::CacheIndex(IndexCacheForm { scale: scale as u32, bytes: bytes as u32, is_local });
         (space != AddressSpace::Private && self.level(index) <= highest_level)
-            .then(|| self.pure(survey, &[index], I32, Bounds::of_type(I32)))
+            .then(|| self.pure(index_cache, &[index], I32, Bounds::of_type(I32)))
     }
 
     /// Splits a varying `I32` into a varying and a uniform part whose wrapping sum it is. New

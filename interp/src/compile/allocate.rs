@@ -13,8 +13,6 @@ use super::listing::{Listing, SegmentId};
 use crate::bytecode::{Location, Place, ScalarId};
 use crate::plan::Plan;
 
-const CACHE_LINE: usize = 64;
-
 pub struct Assignment {
     pub locations: SecondaryMap<Reg, Option<Location>>,
     /// What each scalar holds at the start.
@@ -112,10 +110,11 @@ pub fn allocate(listing: &Listing, plan: &Plan, stepping: Stepping) -> Option<As
         let register = match pool.pop() {
             Some(register) => register,
             None => {
-                let offset = assignment.register_bytes.try_into().ok()?;
+                let register = Register::at(assignment.register_bytes, repeats)?;
                 let lanes = if repeats { CHUNK } else { plan.capacity() };
-                assignment.register_bytes += (lanes * ty.bytes()).next_multiple_of(CACHE_LINE);
-                Register { offset, repeats }
+                assignment.register_bytes +=
+                    (lanes * ty.bytes()).next_multiple_of(Register::ALIGNMENT);
+                register
             }
         };
         assignment.locations[reg] = Some(Location { ty, place: Place::Lanes(register) });

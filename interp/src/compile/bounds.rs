@@ -1,4 +1,6 @@
 //! Interval arithmetic, to learn which 64-bit values fit in 32 bits.
+//!
+//! An operation that might wrap gives the whole range of its type, so bounds are never too tight.
 
 use refcl_builtins::op::{IntOp, ScalarOp};
 use refcl_builtins::types::{ScalarType, Sign};

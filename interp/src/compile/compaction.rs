@@ -1,4 +1,8 @@
 //! Finds the loops whose lanes can change places, and what has to move with a lane.
+//!
+//! Lanes may move if nothing in the loop can tell where they are: no barrier, collective, atomic or
+//! `printf`, and no memory that is found by a lane's place unless it can move too. Registers that are only
+//! used inside the loop are dead at its back edge, so they stay.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -18,7 +22,7 @@ use crate::{Kernel, Origin};
 /// Keeps the search linear, however deeply loops nest.
 const MOST_SEGMENTS: usize = 512;
 const MOST_PRIVATE_ROWS: u64 = 256;
-/// What an access with a surveyed index loses, in steps, when its lanes are no longer in order.
+/// What an access with a cached index loses, in steps, when its lanes are no longer in order.
 const COST_OF_DISORDER: i64 = 4;
 
 pub struct Compactions<'a> {
@@ -105,10 +109,10 @@ impl<'a> Compactions<'a> {
     }
 
     fn weight(&self, step: &Step) -> i64 {
-        let is_surveyed = matches!(step.action, Action::Access { .. })
-            && self.listing.regs[step.args[Address::REGISTERS - 1]].is_survey();
+        let is_cached = matches!(step.action, Action::Access { .. })
+            && self.listing.regs[step.args[Address::REGISTERS - 1]].is_index_cache();
         let varies = |&reg: &Reg| self.listing.regs[reg].shape == Shape::Varying;
-        match is_surveyed {
+        match is_cached {
             true => -COST_OF_DISORDER,
             false => step.args.iter().chain(&step.results).any(varies).into(),
         }
@@ -147,8 +151,8 @@ impl<'a> Compactions<'a> {
         };
         let regs = segments.iter().flat_map(registers).filter(outlives);
         let mut places: Vec<_> = regs.filter_map(|reg| self.assignment.locations[reg]).collect();
-        places.sort_unstable_by_key(|place| place.register().offset);
-        places.dedup_by_key(|place| place.register().offset);
+        places.sort_unstable_by_key(|place| place.register());
+        places.dedup_by_key(|place| place.register());
         places.into()
     }
 }

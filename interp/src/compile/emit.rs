@@ -1,4 +1,7 @@
 //! Writes the instructions for a listing whose registers have their places.
+//!
+//! Each step becomes one instruction, which already holds the loop that it will call. Jumps first name
+//! segments, and get their labels when all the segments have been written.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use refcl_builtins::atomic::AtomicOp;
@@ -26,7 +29,8 @@ struct Emitter<'a> {
     stepping: Stepping,
     /// Until the end, targets are segments rather than instructions.
     instructions: Vec<Instruction>,
-    surveys: FxHashMap<Reg, usize>,
+    operations: FxHashMap<Label, (LaneOp, Location, Box<[Location]>)>,
+    index_caches: FxHashMap<Reg, usize>,
     read_aheads: Vec<AllocationId>,
     compactions: Option<Compactions<'a>>,
 }
@@ -41,7 +45,7 @@ pub fn emit(
     let analysis = kernel.analysis();
     let keeps_turn = analysis.waits.any_polls || plan.observed || plan.limits_steps;
     let may_move_lanes = stepping == Stepping::LockStep && !plan.observed && plan.lanes() > CHUNK;
-    let (instructions, surveys, read_aheads) = Default::default();
+    let (instructions, operations, index_caches, read_aheads) = Default::default();
     let mut emitter = Emitter {
         kernel,
         plan,
@@ -49,7 +53,8 @@ pub fn emit(
         assignment: &assignment,
         stepping,
         instructions,
-        surveys,
+        operations,
+        index_caches,
         read_aheads,
         compactions: may_move_lanes.then(|| Compactions::new(kernel, plan, listing, &assignment)),
     };
@@ -62,7 +67,7 @@ pub fn emit(
         }
         emitter.segment(id, segment);
     }
-    let Emitter { mut instructions, surveys, read_aheads, .. } = emitter;
+    let Emitter { mut instructions, operations, index_caches, read_aheads, .. } = emitter;
     for label in instructions.iter_mut().flat_map(Instruction::labels) {
         *label = starts[SegmentId::new(label.0 as usize)];
     }
@@ -75,8 +80,9 @@ pub fn emit(
             .any(|each| matches!(each, Instruction::Repeat(Repeat { compaction: Some(_), .. }))),
         threaded: instructions.iter().map(super::thread::step).collect(),
         instructions,
+        operations,
         body: starts[SegmentId::new(1)],
-        surveys: surveys.len(),
+        index_caches: index_caches.len(),
         read_aheads,
         loop_state: super::loop_state::find(listing, &analysis.control, &assignment),
         scalars: assignment.scalars,
@@ -186,10 +192,10 @@ impl Emitter<'_> {
                 Instruction::Lookup(Box::new((lookup, args[0], results[0])))
             }
             Action::Pure(Pure::Input(input)) => Instruction::Input(Box::new((input, results[0]))),
-            Action::Pure(Pure::Survey(form)) => {
-                let survey = self.surveys.len();
-                self.surveys.insert(step.results[0], survey);
-                Instruction::Survey(Box::new((survey, form, args[0].register())))
+            Action::Pure(Pure::CacheIndex(form)) => {
+                let index_cache = self.index_caches.len();
+                self.index_caches.insert(step.results[0], index_cache);
+                Instruction::CacheIndex(Box::new((index_cache, form, args[0].register())))
             }
             Action::Effect(inst) => {
                 let data = &function.insts[inst];
@@ -244,8 +250,8 @@ impl Emitter<'_> {
         let data = &self.kernel.function().insts[inst];
         let reads_source = matches!(data.op, Op::Copy { .. }) && direction == Direction::Read;
         let pointer = self.kernel.analysis().pointers.of(data.args[usize::from(reads_source)]);
-        let survey = self.surveys.get(&step.args[Address::REGISTERS - 1]).copied();
-        let address = Address::new(address, survey);
+        let index_cache = self.index_caches.get(&step.args[Address::REGISTERS - 1]).copied();
+        let address = Address::new(address, index_cache);
         let may_walk = form.kind == AccessKind::Load
             && access.count == 1
             && segment.innermost.is_some()
@@ -283,8 +289,8 @@ impl Emitter<'_> {
         }
         form.access.count = members.len() as u8;
         let mut instruction = self.access(segment, &whole, inst, form);
-        // The survey has only looked for patterns of single elements.
-        instruction.address.survey.take_if(|_| members.len().is_power_of_two());
+        // The index cache has only looked for patterns of single elements.
+        instruction.address.index_cache.take_if(|_| members.len().is_power_of_two());
         instruction
     }
 
@@ -307,39 +313,42 @@ impl Emitter<'_> {
         Evaluator::new(op, self.kernel.program().module().float_mode, self.plan.backend)
     }
 
-    fn scalar_op(&mut self, op: LaneOp, args: [ScalarId; 3], result: ScalarId) {
-        let step = ScalarStep::operation(self.plan.isa, op, result.0, args.map(|arg| arg.0));
-        match (step.filter(|_| self.kernel.has_loop_for(self.plan, op)), op) {
-            (Some(step), _) => self.instructions.push(Instruction::Threaded(step)),
-            (None, LaneOp::Scalar(op)) => {
-                let evaluator = self.evaluator(op);
-                self.instructions.push(Instruction::Scalar { result, args, evaluator });
-            }
-            (None, _) => unreachable!("{op:?} is only chosen where it has code"),
-        }
-    }
-
+    /// An operation that has no loop falls back on its evaluator, as do the doubtful lanes of an
+    /// estimate.
     fn lane_op(&mut self, op: LaneOp, args: Box<[Location]>, result: Location) {
-        if let Place::Scalar(result) = result.place {
-            let args = std::array::from_fn(|n| args[n.min(args.len() - 1)].scalar());
-            return self.scalar_op(op, args, result);
-        }
-        if self.kernel.has_loop_for(self.plan, op) {
-            let registers: Vec<_> = args.iter().map(|arg| arg.register()).collect();
-            let compute = Compute::new(self.plan.isa, op, result.register(), &registers);
-            self.instructions.extend(compute.map(Instruction::Compute));
-        }
-        let (op, only_doubtful) = match op {
-            LaneOp::Estimate(function, ty) => (ScalarOp::Math(function, ty), true),
-            LaneOp::Scalar(scalar) if !self.kernel.has_loop_for(self.plan, op) => (scalar, false),
-            _ => return,
+        let (isa, has_loop) = (self.plan.isa, self.kernel.has_loop_for(self.plan, op));
+        let exact = match op {
+            LaneOp::Estimate(function, ty) => Some(ScalarOp::Math(function, ty)),
+            LaneOp::Scalar(op) if !has_loop => Some(op),
+            _ => None,
         };
-        let evaluator = self.evaluator(op);
-        self.instructions.push(Instruction::EachLane(Box::new(EachLane {
-            evaluator,
-            args,
-            result,
-            only_doubtful,
-        })));
+        let evaluator = exact.map(|op| self.evaluator(op));
+        let instructions = if let Place::Scalar(result) = result.place {
+            let args = std::array::from_fn(|n| args[n.min(args.len() - 1)].scalar());
+            let step = || ScalarStep::operation(isa, op, result.0, args.map(|arg| arg.0));
+            let evaluated =
+                evaluator.map(|evaluator| Instruction::Scalar { result, args, evaluator });
+            [evaluated.or_else(|| step().map(Instruction::Threaded)), None]
+        } else {
+            let registers = || Vec::from_iter(args.iter().map(|arg| arg.register()));
+            let compute = has_loop.then(|| Compute::new(isa, op, result.register(), &registers()));
+            let each = |evaluator| EachLane {
+                evaluator,
+                args: args.clone(),
+                result,
+                only_doubtful: has_loop,
+            };
+            let each = evaluator.map(|it| Instruction::EachLane(Box::new(each(it))));
+            [compute.flatten().map(Instruction::Compute), each]
+        };
+        assert!(
+            instructions.iter().any(Option::is_some),
+            "{op:?} is only chosen where it has code"
+        );
+        for instruction in instructions.into_iter().flatten() {
+            self.operations
+                .insert(Label(self.instructions.len() as u32), (op, result, args.clone()));
+            self.instructions.push(instruction);
+        }
     }
 }

@@ -1,4 +1,8 @@
 //! Steps on virtual registers, block by block. Pure steps are shared and hoisted as they are made.
+//!
+//! A pure step has no effect and cannot fault, so it may run for lanes that do not need it. It is put
+//! before the outermost loop that computes none of its arguments, or in the prologue if they are the same
+//! for every batch. An equal step that is sure to have run already is used instead.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use refcl_builtins::op::ScalarOp;
@@ -13,7 +17,7 @@ use super::bounds::Bounds;
 use super::uniformity::Uniformity;
 use crate::Kernel;
 use crate::analysis::Control;
-use crate::bytecode::{AddressForm, Input, Lookup, SurveyForm};
+use crate::bytecode::{AddressForm, IndexCacheForm, Input, Lookup};
 use crate::plan::Plan;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,8 +41,8 @@ pub enum Pure {
     Splat,
     Lookup(Lookup),
     Input(Input),
-    /// Its result only stands for the survey, so that accesses can name it.
-    Survey(SurveyForm),
+    /// Its result only stands for the index cache, so that accesses can name it.
+    CacheIndex(IndexCacheForm),
 }
 
 #[derive(Clone, Debug)]
@@ -57,7 +61,7 @@ pub struct RegData {
     pub shape: Shape,
     pub def: Def,
     /// None for the prologue, which runs once for all the batches of a worker.
-    pub home: Option<Block>,
+    pub defined_in: Option<Block>,
     pub bounds: Bounds,
 }
 
@@ -76,8 +80,8 @@ impl RegData {
         }
     }
 
-    pub fn is_survey(&self) -> bool {
-        matches!(self.def, Def::Pure(Pure::Survey(_), _))
+    pub fn is_index_cache(&self) -> bool {
+        matches!(self.def, Def::Pure(Pure::CacheIndex(_), _))
     }
 }
 
@@ -183,7 +187,7 @@ impl<'a> Graph<'a> {
         let bits = ty.truncate(bits);
         *self.constants.entry((ty, bits)).or_insert_with(|| {
             let (def, bounds) = (Def::Constant(bits), Bounds::exactly(ty.sign_extend(bits)));
-            self.regs.push(RegData { ty, shape: Shape::Uniform, def, home: None, bounds })
+            self.regs.push(RegData { ty, shape: Shape::Uniform, def, defined_in: None, bounds })
         })
     }
 
@@ -192,30 +196,32 @@ impl<'a> Graph<'a> {
     }
 
     /// A register that an effect or moves will write.
-    pub fn opaque(&mut self, ty: ScalarType, varies: bool, home: Block) -> Reg {
+    pub fn opaque(&mut self, ty: ScalarType, varies: bool, defined_in: Block) -> Reg {
         let shape = if varies { Shape::Varying } else { Shape::Uniform };
         let (def, bounds) = (Def::Opaque, Bounds::of_type(ty));
-        self.regs.push(RegData { ty, shape, def, home: Some(home), bounds })
+        self.regs.push(RegData { ty, shape, def, defined_in: Some(defined_in), bounds })
     }
 
     /// How often a register is computed: 0 in the prologue, 1 for each batch, more in loops.
     pub fn level(&self, reg: Reg) -> usize {
-        self.regs[reg].home.map_or(0, |home| 1 + self.control.loops_around(home).count())
+        self.regs[reg]
+            .defined_in
+            .map_or(0, |defined_in| 1 + self.control.loops_around(defined_in).count())
     }
 
     /// A pure step on arguments as they are. It varies if one of them does.
     pub fn pure(&mut self, op: Pure, args: &[Reg], ty: ScalarType, bounds: Bounds) -> Reg {
         let shape = match op {
             Pure::Splat => Shape::Splat,
-            Pure::Survey(_) => Shape::Uniform,
+            Pure::CacheIndex(_) => Shape::Uniform,
             Pure::Lane(LaneOp::Copy(_)) => Shape::Varying,
             Pure::Input(input) if input.varies() => Shape::Varying,
             _ if args.iter().any(|&arg| self.varies(arg)) => Shape::Varying,
             _ => Shape::Uniform,
         };
-        let home = match op {
+        let defined_in = match op {
             Pure::Input(input) => input.changes_with_batch(self.plan).then_some(Function::ENTRY),
-            _ => self.earliest_home(args),
+            _ => self.earliest_block(args),
         };
         let key = (op, Regs::from(args));
         if let Some(&known) = self.computed.get(&key).filter(|&&known| self.is_at_hand(known)) {
@@ -229,10 +235,10 @@ impl<'a> Graph<'a> {
             _ => key.1.clone(),
         };
         let def = Def::Pure(op, key.1.clone());
-        let reg = self.regs.push(RegData { ty, shape, def, home, bounds });
+        let reg = self.regs.push(RegData { ty, shape, def, defined_in, bounds });
         self.computed.insert(key, reg);
         let step = Step { action: Action::Pure(op), args, results: smallvec![reg] };
-        match home {
+        match defined_in {
             Some(block) => self.blocks[block].steps.push(step),
             None => self.prologue.push(step),
         }
@@ -250,12 +256,13 @@ impl<'a> Graph<'a> {
     }
 
     /// The block before the outermost loop that computes none of the arguments.
-    fn earliest_home(&self, args: &[Reg]) -> Option<Block> {
-        let homes = || args.iter().filter_map(|&arg| self.regs[arg].home);
-        homes().next()?;
+    fn earliest_block(&self, args: &[Reg]) -> Option<Block> {
+        let definers = || args.iter().filter_map(|&arg| self.regs[arg].defined_in);
+        definers().next()?;
         let loops = &self.control.loops;
         let invariant = self.control.loops_around(self.current).take_while(|&each| {
-            self.control.is_structured && homes().all(|home| !loops.contains(each, home))
+            self.control.is_structured
+                && definers().all(|defined_in| !loops.contains(each, defined_in))
         });
         let preheaders = invariant
             .map_while(|each| self.control.dominators.immediate(loops.header(each)))
@@ -264,36 +271,43 @@ impl<'a> Graph<'a> {
     }
 
     fn is_at_hand(&self, reg: Reg) -> bool {
-        self.regs[reg].home.is_none_or(|home| {
+        self.regs[reg].defined_in.is_none_or(|defined_in| {
             let loops = &self.control.loops;
-            self.control.dominators.dominates(home, self.current)
-                && loops.innermost(home).is_none_or(|each| loops.contains(each, self.current))
+            self.control.dominators.dominates(defined_in, self.current)
+                && loops.innermost(defined_in).is_none_or(|each| loops.contains(each, self.current))
         })
     }
 
     /// The register that holds `reg`'s value in the current block. Lanes that are still in a loop
     /// overwrite its registers, so those that leave early take a copy on their way out.
     pub fn here(&mut self, reg: Reg) -> Reg {
-        let RegData { ty, home: Some(home), bounds, ref def, .. } = self.regs[reg] else {
+        let RegData { ty, defined_in: Some(defined_in), bounds, ref def, .. } = self.regs[reg]
+        else {
             return reg;
         };
-        if matches!(def, Def::Kept) || !self.uniformity.straggles(home, self.current) {
+        if matches!(def, Def::Kept) || !self.uniformity.straggles(defined_in, self.current) {
             return reg;
         }
         if let Some(&kept) = self.kept.get(&reg) {
             return kept;
         }
-        let data = RegData { ty, shape: Shape::Varying, def: Def::Kept, home: Some(home), bounds };
+        let data = RegData {
+            ty,
+            shape: Shape::Varying,
+            def: Def::Kept,
+            defined_in: Some(defined_in),
+            bounds,
+        };
         let kept = self.regs.push(data);
         self.kept.insert(reg, kept);
 
-        let user = std::mem::replace(&mut self.current, home);
+        let user = std::mem::replace(&mut self.current, defined_in);
         let source = self.in_lanes(reg);
         self.current = user;
         let loops = &self.control.loops;
-        if let Some(each) = loops.innermost(home) {
-            let after_home = |&block: &Block| self.control.dominators.dominates(home, block);
-            for block in self.control.blocks_of(each).filter(after_home) {
+        if let Some(each) = loops.innermost(defined_in) {
+            let is_after = |&block: &Block| self.control.dominators.dominates(defined_in, block);
+            for block in self.control.blocks_of(each).filter(is_after) {
                 for (side, edge) in
                     self.function.blocks[block].terminator.edges().iter().enumerate()
                 {

@@ -1,4 +1,7 @@
 //! Computes the work-item queries from the inputs of a batch.
+//!
+//! The plan knows the size of a group and how the groups of a batch lie, so most ids are a part that is
+//! the same in every batch plus a uniform part. The first is computed once for each thread.
 
 use refcl_builtins::op::IntOp;
 use refcl_builtins::types::ScalarType::{I32, I64};

@@ -1,4 +1,7 @@
 //! The steps in their final order, as one list of segments.
+//!
+//! A block is one segment, unless independent lanes must gather in it for a barrier, or lanes that leave a
+//! loop must copy values on their way out. Other lanes can only run between segments.
 
 use std::ops::RangeInclusive;
 

@@ -1,5 +1,9 @@
 //! Brings together the loads, or the stores, of neighbouring elements such as a struct's fields,
 //! so that one transfer can do for them all.
+//!
+//! Accesses are neighbours if their addresses differ only by a constant. A load moves up to the first of
+//! its run and a store down to the last, and never past an access that may touch the same memory. The
+//! single accesses stay in the code, and run if the joint one meets a fault, so faults keep their places.
 
 use cranelift_entity::{EntityRef, EntitySet};
 use refcl_builtins::op::{IntOp, ScalarOp};

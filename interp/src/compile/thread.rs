@@ -1,9 +1,11 @@
 //! Gives each instruction its step in the threaded code, which runs uniform work much faster.
+//!
+//! An instruction that has no such step leaves the threaded code, and the machine runs it.
 
 use refcl_builtins::types::{ScalarType, Sign};
 use refcl_simd::{ScalarAccess, ScalarStep};
 
-use crate::bytecode::{AccessKind, Instruction, Location, MemoryInstruction, Place};
+use crate::bytecode::{AccessKind, Instruction, Location, MemoryInstruction};
 
 pub fn step(instruction: &Instruction) -> ScalarStep {
     match *instruction {
@@ -22,10 +24,7 @@ pub fn step(instruction: &Instruction) -> ScalarStep {
 
 fn scalar_access(instruction: &MemoryInstruction) -> Option<ScalarAccess> {
     let MemoryInstruction { form, address, element_bytes, .. } = instruction;
-    let scalar = |location: Location| match location.place {
-        Place::Scalar(id) => Some(id.0),
-        Place::Lanes(_) => None,
-    };
+    let scalar = |location: Location| Some(location.as_scalar()?.0);
     let [value] = instruction.values[..] else { return None };
     if !instruction.is_plain || form.access.align as usize > *element_bytes {
         return None;

@@ -1,4 +1,5 @@
-//! Small rewrites of the listing.
+//! Small rewrites of the listing. The first three save work, and change no value that is read. The last
+//! is what makes it right for independent lanes to run a segment at different times.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use refcl_simd::LaneOp;
@@ -138,8 +139,9 @@ pub fn mask_values_that_leave_blocks(listing: &mut Listing) {
     }
     let mut leaves = EntitySet::new();
     for (id, segment) in &listing.segments {
-        let foreign =
-            segment.reads().filter(|&reg| computed_in[reg].is_some_and(|home| home != id));
+        let foreign = segment
+            .reads()
+            .filter(|&reg| computed_in[reg].is_some_and(|defined_in| defined_in != id));
         foreign
             .filter(|&reg| listing.regs[reg].shape == Shape::Varying)
             .for_each(|reg| _ = leaves.insert(reg));

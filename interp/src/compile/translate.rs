@@ -1,4 +1,8 @@
 //! Turns each SSA instruction into steps.
+//!
+//! Blocks are visited in their layout, so each value is translated before its uses. A block's parameters
+//! are registers that its predecessors' jumps write. Where lanes may arrive by different edges, those
+//! writes are masked, so that each lane keeps the value of its own edge.
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use refcl_builtins::op::ScalarOp;

@@ -75,11 +75,11 @@ impl<'a> Uniformity<'a> {
         self.mixed.contains(block)
     }
 
-    /// Whether lanes that are together in `user` may have last run `home` at different times.
-    pub fn straggles(&self, home: Block, user: Block) -> bool {
+    /// Whether lanes that are together in `user` may have last run `defined_in` at different times.
+    pub fn straggles(&self, defined_in: Block, user: Block) -> bool {
         let mut left = self
             .control
-            .loops_around(home)
+            .loops_around(defined_in)
             .take_while(|&each| !self.control.loops.contains(each, user));
         left.any(|each| self.divergent_loops.contains(each))
     }
@@ -89,7 +89,7 @@ impl<'a> Uniformity<'a> {
             || self
                 .control
                 .defining_block(self.function, value)
-                .is_some_and(|home| self.straggles(home, user))
+                .is_some_and(|defined_in| self.straggles(defined_in, user))
     }
 
     /// Whether anything changed.

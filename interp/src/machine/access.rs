@@ -1,10 +1,13 @@
 //! Loads and stores: chooses between the fast paths, and has the one that goes a lane at a time.
+//!
+//! A uniform access is checked and done once, and a varying one goes to [`super::transfer`]. Each gives up
+//! on whatever is wrong or watched, and the careful path then gives the same values and reports it.
 
 use refcl_simd::Mask;
 
 use super::Machine;
 use crate::bytecode::{AccessKind, Location, MemoryInstruction, Place};
-use crate::memory_map::Home;
+use crate::memory_map::Mapping;
 use crate::{AllocationId, Direction};
 
 impl<'a> Machine<'a> {
@@ -13,10 +16,10 @@ impl<'a> Machine<'a> {
         if let Place::Scalar(allocation) = instruction.address.allocation.place
             && instruction.is_plain
         {
-            let home = self.run.map.home(self.values[allocation]);
+            let mapping = self.run.map.at(self.values[allocation]);
             let is_done = match instruction.transfer.is_none() {
-                true => self.access_uniform(instruction, home),
-                false => self.transfer(instruction, home, None),
+                true => self.access_uniform(instruction, mapping),
+                false => self.transfer(instruction, mapping, None),
             };
             if is_done {
                 return;
@@ -36,12 +39,12 @@ impl<'a> Machine<'a> {
 
     /// Does an access that is the same for all lanes, unless there is something wrong with it.
     #[inline(always)]
-    fn access_uniform(&mut self, instruction: &MemoryInstruction, home: &Home) -> bool {
+    fn access_uniform(&mut self, instruction: &MemoryInstruction, mapping: &Mapping) -> bool {
         let offset = self.offset(instruction, self.values[instruction.address.index.scalar()]);
-        if !instruction.request.is_fine(home, offset) {
+        if !instruction.request.is_fine(mapping, offset) {
             return false;
         }
-        let region = self.memory.run_at(home, 0, offset);
+        let region = self.memory.run_at(mapping, 0, offset);
         let size = instruction.element_bytes;
         let stores = instruction.request.direction == Direction::Write;
         for (n, value) in instruction.values.iter().enumerate() {
@@ -50,21 +53,21 @@ impl<'a> Machine<'a> {
                 false => self.values[value.scalar()] = region.load(n * size, size),
             }
         }
-        self.changes += u64::from(stores && home.is_shared());
+        self.changes += u64::from(stores && mapping.is_shared());
         true
     }
 
     #[inline(never)]
     fn access_with_care(&mut self, instruction: &MemoryInstruction) {
-        self.for_each_allocation(instruction.address.allocation, |machine, home, lanes| {
+        self.for_each_allocation(instruction.address.allocation, |machine, mapping, lanes| {
             // A stray pointer may still land in shared memory.
-            let may_be_shared = home.is_shared() || home.id == AllocationId::NOWHERE;
+            let may_be_shared = mapping.is_shared() || mapping.id == AllocationId::NOWHERE;
             if instruction.form.access.volatile && may_be_shared {
                 machine.take_turn();
             }
             match instruction.form.kind {
-                AccessKind::Atomic(op) => machine.atomic(instruction, op, home, lanes),
-                _ => machine.load_or_store(instruction, home, lanes),
+                AccessKind::Atomic(op) => machine.atomic(instruction, op, mapping, lanes),
+                _ => machine.load_or_store(instruction, mapping, lanes),
             }
         });
     }
@@ -73,10 +76,10 @@ impl<'a> Machine<'a> {
     pub(super) fn for_each_allocation(
         &mut self,
         allocation: Location,
-        mut visit: impl FnMut(&mut Self, &'a Home<'a>, &Mask),
+        mut visit: impl FnMut(&mut Self, &'a Mapping<'a>, &Mask),
     ) {
         self.for_each_value(allocation, self.mask, |machine, index, lanes| {
-            visit(machine, machine.run.map.home(index), lanes);
+            visit(machine, machine.run.map.at(index), lanes);
         });
     }
 
@@ -97,42 +100,42 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn load_or_store(&mut self, instruction: &MemoryInstruction, home: &Home, lanes: &Mask) {
+    fn load_or_store(&mut self, instruction: &MemoryInstruction, mapping: &Mapping, lanes: &Mask) {
         let direction = instruction.request.direction;
         let is_seeded_store = self.run.plan.seeded && direction == Direction::Write;
         let may_transfer = instruction.transfer.is_some() && !is_seeded_store;
-        let is_watched = self.is_watched(home, direction);
-        if is_watched || !may_transfer || !self.transfer(instruction, home, Some(lanes)) {
-            self.check_and_access(instruction, home, lanes, is_watched && may_transfer);
+        let is_watched = self.is_watched(mapping, direction);
+        if is_watched || !may_transfer || !self.transfer(instruction, mapping, Some(lanes)) {
+            self.check_and_access(instruction, mapping, lanes, is_watched && may_transfer);
         }
     }
 
-    fn is_watched(&self, home: &Home, direction: Direction) -> bool {
-        self.observers.iter().any(|observer| observer.watches(home.id, direction))
+    fn is_watched(&self, mapping: &Mapping, direction: Direction) -> bool {
+        self.observers.iter().any(|observer| observer.watches(mapping.id, direction))
     }
 
     /// Checks each lane's access, tells the observers, and then does it.
     pub(super) fn check_and_access(
         &mut self,
         instruction: &MemoryInstruction,
-        guess: &Home,
+        guess: &Mapping,
         lanes: &Mask,
         may_transfer: bool,
     ) {
         let request = instruction.request;
         let stored =
             if request.direction == Direction::Write { &instruction.values[..] } else { &[] };
-        self.admit_indexed(instruction, guess, lanes, |machine, home, lanes, admitted| {
-            if machine.is_watched(home, request.direction) {
-                machine.announce(request, home, lanes, admitted, stored);
+        self.admit_indexed(instruction, guess, lanes, |machine, mapping, lanes, admitted| {
+            if machine.is_watched(mapping, request.direction) {
+                machine.announce(request, mapping, lanes, admitted, stored);
             }
-            let is_regular = may_transfer && home.id == guess.id && admitted == lanes;
+            let is_regular = may_transfer && mapping.id == guess.id && admitted == lanes;
             let rest =
-                match is_regular && machine.transfer_or_refuse(instruction, home, Some(lanes)) {
+                match is_regular && machine.transfer_or_refuse(instruction, mapping, Some(lanes)) {
                     true => std::mem::take(&mut machine.refused),
                     false => *lanes,
                 };
-            machine.access_each(instruction, home, &rest, admitted);
+            machine.access_each(instruction, mapping, &rest, admitted);
         });
     }
 
@@ -140,7 +143,7 @@ impl<'a> Machine<'a> {
     fn access_each(
         &mut self,
         instruction: &MemoryInstruction,
-        home: &Home,
+        mapping: &Mapping,
         lanes: &Mask,
         admitted: &Mask,
     ) {
@@ -151,24 +154,26 @@ impl<'a> Machine<'a> {
             let inside = if admitted.contains(lane) {
                 0..request.bytes
             } else {
-                request.part_inside(home, offset)
+                request.part_inside(mapping, offset)
             };
-            self.changes += u64::from(stores && home.is_shared() && !inside.is_empty());
+            self.changes += u64::from(stores && mapping.is_shared() && !inside.is_empty());
             let positions = (0..).step_by(instruction.element_bytes);
             for (position, &value) in positions.zip(&instruction.values) {
                 let offset = offset.wrapping_add(position);
                 match (stores, inside.contains(&position)) {
                     (true, true) => self.memory.store(
-                        home,
+                        mapping,
                         lane,
                         offset,
                         value.ty,
                         self.values.get(value, lane),
                     ),
                     (true, false) => {}
-                    (false, true) => {
-                        self.values.set(value, lane, self.memory.load(home, lane, offset, value.ty))
-                    }
+                    (false, true) => self.values.set(
+                        value,
+                        lane,
+                        self.memory.load(mapping, lane, offset, value.ty),
+                    ),
                     (false, false) => self.values.set(value, lane, 0),
                 }
             }

@@ -10,28 +10,28 @@ use smallvec::SmallVec;
 
 use super::Machine;
 use crate::bytecode::{Location, MemoryInstruction, Place, Request};
-use crate::memory_map::{Backing, Home};
+use crate::memory_map::{Backing, Mapping};
 use crate::{AllocationId, Column, FaultKind, MemoryAccess, Offsets};
 
 /// Takes an allocation, the lanes that land in it, and those of them whose whole access goes ahead.
 /// [`Machine::offsets`] count from that allocation.
-pub trait Visit<'a>: FnMut(&mut Machine<'a>, &Home, &Mask, &Mask) {}
-impl<'a, F: FnMut(&mut Machine<'a>, &Home, &Mask, &Mask)> Visit<'a> for F {}
+pub trait Visit<'a>: FnMut(&mut Machine<'a>, &Mapping, &Mask, &Mask) {}
+impl<'a, F: FnMut(&mut Machine<'a>, &Mapping, &Mask, &Mask)> Visit<'a> for F {}
 
 impl Request {
     #[inline(always)]
-    pub fn is_fine(&self, home: &Home, offset: u64) -> bool {
-        home.holds(offset, self.bytes)
-            && is_aligned(home, offset, self.align)
-            && home.permits(self.direction)
+    pub fn is_fine(&self, mapping: &Mapping, offset: u64) -> bool {
+        mapping.holds(offset, self.bytes)
+            && is_aligned(mapping, offset, self.align)
+            && mapping.permits(self.direction)
     }
 
     /// The bytes of a refused access that go ahead all the same: its components that are in bounds.
-    pub fn part_inside(&self, home: &Home, offset: u64) -> Range<u64> {
+    pub fn part_inside(&self, mapping: &Mapping, offset: u64) -> Range<u64> {
         let (unit, offset) = (i128::from(self.component_bytes), i128::from(offset.cast_signed()));
-        let [start, end] = [unit - 1 - offset, i128::from(home.size) - offset]
+        let [start, end] = [unit - 1 - offset, i128::from(mapping.size) - offset]
             .map(|bytes| (bytes.div_euclid(unit) * unit).clamp(0, self.bytes.into()) as u64);
-        if home.drops(self.direction) { 0..0 } else { start..end.max(start) }
+        if mapping.drops(self.direction) { 0..0 } else { start..end.max(start) }
     }
 }
 
@@ -40,7 +40,7 @@ impl<'a> Machine<'a> {
     pub(super) fn admit_indexed(
         &mut self,
         instruction: &MemoryInstruction,
-        home: &Home,
+        mapping: &Mapping,
         lanes: &Mask,
         mut visit: impl Visit<'a>,
     ) {
@@ -49,10 +49,10 @@ impl<'a> Machine<'a> {
         if let Place::Scalar(index) = address.index.place {
             let offset = self.offset(instruction, self.values[index]);
             self.offsets[..self.shape.lanes()].fill(offset);
-            return if request.is_fine(home, offset) {
-                visit(self, home, lanes, lanes)
+            return if request.is_fine(mapping, offset) {
+                visit(self, mapping, lanes, lanes)
             } else {
-                self.admit(request, home, lanes, visit)
+                self.admit(request, mapping, lanes, visit)
             };
         }
         let base = self.values[address.base].wrapping_add(form.displacement);
@@ -81,7 +81,7 @@ impl<'a> Machine<'a> {
                 }
             },
         );
-        self.admit(request, home, lanes, visit);
+        self.admit(request, mapping, lanes, visit);
     }
 
     /// Reports what is wrong with the lanes' offsets, and visits each allocation that they land in.
@@ -89,7 +89,7 @@ impl<'a> Machine<'a> {
     pub(super) fn admit(
         &mut self,
         request: Request,
-        guess: &Home,
+        guess: &Mapping,
         lanes: &Mask,
         mut visit: impl Visit<'a>,
     ) {
@@ -104,22 +104,27 @@ impl<'a> Machine<'a> {
             landings.entry(id).or_default().insert(lane);
         }
         for (id, lanes) in landings {
-            let home = self.run.map.home(id.as_u32().into());
-            let distance = guess.address.wrapping_sub(home.address);
+            let mapping = self.run.map.at(id.as_u32().into());
+            let distance = guess.address.wrapping_sub(mapping.address);
             self.offsets.iter_mut().for_each(|offset| *offset = offset.wrapping_add(distance));
-            let admitted = self.report_faults(request, home, &lanes);
-            visit(self, home, &lanes, &admitted);
+            let admitted = self.report_faults(request, mapping, &lanes);
+            visit(self, mapping, &lanes, &admitted);
             self.offsets.iter_mut().for_each(|offset| *offset = offset.wrapping_sub(distance));
         }
     }
 
     /// Whether every lane is in bounds and aligned.
-    fn all_fit(&self, Request { bytes, align, .. }: Request, home: &Home, lanes: &Mask) -> bool {
+    fn all_fit(
+        &self,
+        Request { bytes, align, .. }: Request,
+        mapping: &Mapping,
+        lanes: &Mask,
+    ) -> bool {
         // In bounds, neither an offset nor the room after it has its top bit set.
-        let (room, low_bits) = (home.size.wrapping_sub(bytes), u64::from(align - 1));
+        let (room, low_bits) = (mapping.size.wrapping_sub(bytes), u64::from(align - 1));
         let suspicion = |offset: u64| {
             ((offset | room | room.wrapping_sub(offset)) >> 63)
-                | (home.address.wrapping_add(offset) & low_bits)
+                | (mapping.address.wrapping_add(offset) & low_bits)
         };
         let mut any = 0;
         self.run.plan.isa.run(
@@ -140,25 +145,25 @@ impl<'a> Machine<'a> {
     }
 
     /// Gives the lanes whose whole access goes ahead.
-    fn report_faults(&mut self, request: Request, home: &Home, lanes: &Mask) -> Mask {
+    fn report_faults(&mut self, request: Request, mapping: &Mapping, lanes: &Mask) -> Mask {
         let Request { site, direction, bytes, align, .. } = request;
-        let (allocation, mut admitted) = (home.id, *lanes);
+        let (allocation, mut admitted) = (mapping.id, *lanes);
         for lane in lanes.lanes() {
             let offset = self.offsets[lane];
-            let kind = match home.backing {
-                _ if home.holds(offset, bytes) && is_aligned(home, offset, align) => continue,
-                _ if home.holds(offset, bytes) => {
+            let kind = match mapping.backing {
+                _ if mapping.holds(offset, bytes) && is_aligned(mapping, offset, align) => continue,
+                _ if mapping.holds(offset, bytes) => {
                     FaultKind::Misaligned { allocation, offset: offset as i64, align }
                 }
                 Backing::Missing => FaultKind::InvalidPointer { address: offset, direction },
                 _ => FaultKind::OutOfBounds { allocation, offset: offset as i64, bytes, direction },
             };
-            if !home.holds(offset, bytes) {
+            if !mapping.holds(offset, bytes) {
                 admitted.remove_lane(lane);
             }
             self.fault(site, lane, 1, kind);
         }
-        if !home.permits(direction)
+        if !mapping.permits(direction)
             && let Some(first) = self.earliest(&admitted)
         {
             self.fault(
@@ -167,7 +172,7 @@ impl<'a> Machine<'a> {
                 admitted.count(),
                 FaultKind::Forbidden { allocation, direction },
             );
-            if home.drops(direction) {
+            if mapping.drops(direction) {
                 return Mask::EMPTY;
             }
         }
@@ -178,7 +183,7 @@ impl<'a> Machine<'a> {
     pub(super) fn announce(
         &mut self,
         request: Request,
-        home: &Home,
+        mapping: &Mapping,
         lanes: &Mask,
         admitted: &Mask,
         stored: &[Location],
@@ -188,7 +193,7 @@ impl<'a> Machine<'a> {
         }
         let stored: SmallVec<[Column; 4]> =
             stored.iter().map(|&value| self.values.column(value)).collect();
-        let whole = describe(request, home, admitted, &self.offsets, &stored);
+        let whole = describe(request, mapping, admitted, &self.offsets, &stored);
         let mut tell = |access: &MemoryAccess| {
             self.observers.iter_mut().for_each(|observer| observer.access(access, &self.memory));
         };
@@ -198,7 +203,7 @@ impl<'a> Machine<'a> {
         let mut refused = *lanes;
         refused.remove(admitted);
         for lane in refused.lanes() {
-            let Range { start, end } = request.part_inside(home, self.offsets[lane]);
+            let Range { start, end } = request.part_inside(mapping, self.offsets[lane]);
             let [first, last] = [start, end].map(|it| (it / request.component_bytes) as usize);
             if start < end {
                 tell(&MemoryAccess {
@@ -215,13 +220,13 @@ impl<'a> Machine<'a> {
 }
 
 #[inline(always)]
-pub fn is_aligned(home: &Home, offset: u64, align: u32) -> bool {
-    home.address.wrapping_add(offset) & u64::from(align - 1) == 0
+pub fn is_aligned(mapping: &Mapping, offset: u64, align: u32) -> bool {
+    mapping.address.wrapping_add(offset) & u64::from(align - 1) == 0
 }
 
 pub fn describe<'a>(
     request: Request,
-    home: &Home,
+    mapping: &Mapping,
     mask: &'a Mask,
     offsets: &'a [u64],
     stored: &'a [Column<'a>],
@@ -251,7 +256,7 @@ pub fn describe<'a>(
         site,
         mask,
         direction,
-        allocation: home.id,
+        allocation: mapping.id,
         offsets,
         bytes,
         skipped: 0,

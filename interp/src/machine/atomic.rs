@@ -1,4 +1,8 @@
 //! Atomic operations. Lanes go one after another, and every order is sequentially consistent.
+//!
+//! Lanes take their turns in ascending order, so results are repeatable. Lanes that share a word pass its
+//! value along in a register, and memory sees one update for them all. A batch that has a buffer to
+//! itself, by holding its lock, needs no atomic instruction of the processor at all.
 
 use bytemuck::Pod;
 use parking_lot::RwLock;
@@ -11,7 +15,7 @@ use super::admit::describe;
 use super::{Machine, TurnState};
 use crate::AtomicAccess;
 use crate::bytecode::{MemoryInstruction, Place};
-use crate::memory_map::{Backing, Home};
+use crate::memory_map::{Backing, Mapping};
 
 /// What atomics work on. Floats are only exchanged, and compared by their bits.
 trait Word: Pod + Eq + Into<u64> {
@@ -40,7 +44,7 @@ impl Word for u64 {
 struct Job<'a> {
     instruction: &'a MemoryInstruction,
     op: AtomicOp,
-    home: &'a Home<'a>,
+    mapping: &'a Mapping<'a>,
     lanes: &'a Mask,
 }
 
@@ -49,14 +53,14 @@ impl Machine<'_> {
         &mut self,
         instruction: &MemoryInstruction,
         op: AtomicOp,
-        home: &Home,
+        mapping: &Mapping,
         lanes: &Mask,
     ) {
-        self.admit_indexed(instruction, home, lanes, |machine, home, lanes, admitted| {
+        self.admit_indexed(instruction, mapping, lanes, |machine, mapping, lanes, admitted| {
             if let Some(result) = instruction.result.filter(|_| admitted != lanes) {
                 lanes.lanes().for_each(|lane| machine.values.set(result, lane, 0));
             }
-            let job = Job { instruction, op, home, lanes: admitted };
+            let job = Job { instruction, op, mapping, lanes: admitted };
             match machine.shuffled(admitted) {
                 Some(order) => order.into_iter().for_each(|lane| {
                     machine.in_order(Job { lanes: &Mask::from_iter([lane]), ..job });
@@ -99,13 +103,13 @@ impl Machine<'_> {
                 }
             }};
         }
-        let Job { instruction, op, home, lanes } = job;
+        let Job { instruction, op, mapping, lanes } = job;
         let wrote =
             if instruction.element_bytes == 4 { compiled_for!(u32) } else { compiled_for!(u64) };
         if let ([.., order, scope], false) =
             (&instruction.values[..], self.observers.is_empty() || lanes.is_empty())
         {
-            let access = describe(instruction.request, home, lanes, &self.offsets, &[]);
+            let access = describe(instruction.request, mapping, lanes, &self.offsets, &[]);
             let (order, scope) = (self.values.column(*order), self.values.column(*scope));
             let atomic = AtomicAccess { access, op, wrote: &wrote, order, scope };
             self.observers.iter_mut().for_each(|observer| observer.atomic(&atomic));
@@ -117,13 +121,13 @@ impl Machine<'_> {
         self.run.plan.isa.run(
             #[inline(always)]
             || {
-                let Job { instruction, op, home, lanes } = job;
+                let Job { instruction, op, mapping, lanes } = job;
                 // The other batches are waiting anyway while this one holds the turn.
-                let sole = home
+                let sole = mapping
                     .atomic_lock
                     .filter(|_| self.turn_state == TurnState::Held)
                     .and_then(RwLock::try_write);
-                let _shared = home.atomic_lock.filter(|_| sole.is_none()).map(RwLock::read);
+                let _shared = mapping.atomic_lock.filter(|_| sole.is_none()).map(RwLock::read);
                 let operands = &instruction.values[..op.value_operands()];
                 let mut wrote = if op == AtomicOp::Load { Mask::EMPTY } else { *lanes };
                 for (chunk, active) in lanes.chunks() {
@@ -147,7 +151,7 @@ impl Machine<'_> {
     #[inline(always)]
     fn update_chunk<T: Word>(
         &mut self,
-        Job { instruction, home, .. }: Job,
+        Job { instruction, mapping, .. }: Job,
         chunk: usize,
         active: u32,
         is_alone: bool,
@@ -159,7 +163,7 @@ impl Machine<'_> {
                 && offsets.iter().fold(0, |any, offset| any | offset ^ offsets[0]) == 0;
         let (size, mut chain) =
             (size_of::<T>(), Chain { change, olds: [T::zeroed(); CHUNK], changed: 0 });
-        match home.backing {
+        match mapping.backing {
             Backing::Shared(region) if is_alone => {
                 chain.through_unshared(
                     active,
@@ -198,9 +202,9 @@ impl Machine<'_> {
             _ => {
                 for index in set_bits(active) {
                     let (lane, offset) = (chunk * CHUNK + index, offsets[index]);
-                    let old = T::from_bits(self.memory.load(home, lane, offset, T::TYPE));
+                    let old = T::from_bits(self.memory.load(mapping, lane, offset, T::TYPE));
                     self.memory.store(
-                        home,
+                        mapping,
                         lane,
                         offset,
                         T::TYPE,
@@ -209,7 +213,7 @@ impl Machine<'_> {
                 }
             }
         }
-        self.changes += u64::from(chain.changed != 0 && home.is_shared());
+        self.changes += u64::from(chain.changed != 0 && mapping.is_shared());
         self.waiting.atomics_changed_memory |= chain.changed != 0;
         chain.olds
     }

@@ -1,13 +1,16 @@
 //! The local and private memory of a batch, and access to any allocation one lane at a time.
 //!
 //! Callers check that a range is inside its allocation.
+//!
+//! Each group's local memory follows the last one's. [`crate::analysis::PrivateLayout`] draws private
+//! memory.
 
 use cranelift_entity::EntityRef;
 use refcl_builtins::types::ScalarType;
 use refcl_simd::Region;
 
 use crate::analysis::PrivateSlot;
-use crate::memory_map::{Backing, Home, MemoryMap};
+use crate::memory_map::{Backing, Mapping, MemoryMap};
 use crate::run::Run;
 use crate::{AllocationId, BatchShape, Memory, OutOfMemory};
 
@@ -102,8 +105,8 @@ impl<'a> BatchMemory<'a> {
         ((offset - within) * self.capacity + lane * cell + within, following)
     }
 
-    pub fn read_bytes(&self, home: &Home, lane: usize, mut offset: u64, mut into: &mut [u8]) {
-        match home.backing {
+    pub fn read_bytes(&self, mapping: &Mapping, lane: usize, mut offset: u64, mut into: &mut [u8]) {
+        match mapping.backing {
             Backing::Missing => {}
             Backing::Shared(region) => region.read(offset as usize, into),
             Backing::Local { start } => {
@@ -122,9 +125,15 @@ impl<'a> BatchMemory<'a> {
         }
     }
 
-    pub fn write_bytes(&mut self, home: &Home, lane: usize, mut offset: u64, mut bytes: &[u8]) {
+    pub fn write_bytes(
+        &mut self,
+        mapping: &Mapping,
+        lane: usize,
+        mut offset: u64,
+        mut bytes: &[u8],
+    ) {
         while !bytes.is_empty() {
-            let region = self.run_at(home, lane, offset);
+            let region = self.run_at(mapping, lane, offset);
             let piece;
             (piece, bytes) = bytes.split_at(region.len().min(bytes.len()));
             assert!(!piece.is_empty(), "a write outside its allocation");
@@ -135,8 +144,8 @@ impl<'a> BatchMemory<'a> {
 
     /// The lane's bytes from `offset` on, as far as they lie side by side.
     #[inline(always)]
-    pub fn run_at<'s>(&'s mut self, home: &Home<'s>, lane: usize, offset: u64) -> Region<'s> {
-        match home.backing {
+    pub fn run_at<'s>(&'s mut self, mapping: &Mapping<'s>, lane: usize, offset: u64) -> Region<'s> {
+        match mapping.backing {
             Backing::Missing => Region::EMPTY,
             Backing::Shared(region) => region.part(offset as usize, region.len() - offset as usize),
             Backing::Local { start } => {
@@ -151,23 +160,30 @@ impl<'a> BatchMemory<'a> {
     }
 
     #[inline(always)]
-    pub fn load(&mut self, home: &Home, lane: usize, offset: u64, ty: ScalarType) -> u64 {
-        let region = self.run_at(home, lane, offset);
+    pub fn load(&mut self, mapping: &Mapping, lane: usize, offset: u64, ty: ScalarType) -> u64 {
+        let region = self.run_at(mapping, lane, offset);
         if region.len() >= ty.bytes() {
             return region.load(0, ty.bytes());
         }
         let mut bytes = [0; 8];
-        self.read_bytes(home, lane, offset, &mut bytes[..ty.bytes()]);
+        self.read_bytes(mapping, lane, offset, &mut bytes[..ty.bytes()]);
         u64::from_le_bytes(bytes)
     }
 
     #[inline(always)]
-    pub fn store(&mut self, home: &Home, lane: usize, offset: u64, ty: ScalarType, bits: u64) {
-        let region = self.run_at(home, lane, offset);
+    pub fn store(
+        &mut self,
+        mapping: &Mapping,
+        lane: usize,
+        offset: u64,
+        ty: ScalarType,
+        bits: u64,
+    ) {
+        let region = self.run_at(mapping, lane, offset);
         if region.len() >= ty.bytes() {
             region.store(0, ty.bytes(), bits);
         } else {
-            self.write_bytes(home, lane, offset, &bits.to_le_bytes()[..ty.bytes()]);
+            self.write_bytes(mapping, lane, offset, &bits.to_le_bytes()[..ty.bytes()]);
         }
     }
 
@@ -189,16 +205,16 @@ impl<'a> BatchMemory<'a> {
 
 impl Memory for BatchMemory<'_> {
     fn read(&self, allocation: AllocationId, lane: usize, offset: u64, into: &mut [u8]) -> bool {
-        let home = self.map.home(allocation.index() as u64);
-        let is_inside = home.holds(offset, into.len() as u64);
+        let mapping = self.map.at(allocation.index() as u64);
+        let is_inside = mapping.holds(offset, into.len() as u64);
         if is_inside {
-            self.read_bytes(home, lane, offset, into);
+            self.read_bytes(mapping, lane, offset, into);
         }
         is_inside
     }
 
     fn locate(&self, address: u64) -> (AllocationId, u64) {
-        let home = self.map.nearest(address);
-        (home.id, address.wrapping_sub(home.address))
+        let mapping = self.map.nearest(address);
+        (mapping.id, address.wrapping_sub(mapping.address))
     }
 }

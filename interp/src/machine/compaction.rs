@@ -2,6 +2,9 @@
 //!
 //! How long a loop will go on is not known, so its lanes move once the work that they have wasted
 //! would have paid for the move.
+//!
+//! Lanes move by swapping places with lanes that have left the loop. Undoing the swaps in reverse, before
+//! any lane runs code after the loop, puts both back.
 
 use bytemuck::Pod;
 use refcl_simd::{CHUNK, set_bits};
@@ -33,7 +36,7 @@ pub struct Compactor<'a> {
 
 impl Compactor<'_> {
     /// Lanes must be put back before any goes to this instruction or a later one.
-    pub fn horizon(&self) -> u32 {
+    pub fn next_stop(&self) -> u32 {
         self.loops.last().map_or(u32::MAX, |innermost| innermost.end.0)
     }
 
@@ -64,7 +67,7 @@ impl<'a> Machine<'a> {
         if spare * 4 < chunks {
             return false;
         }
-        if self.compactor.horizon() != end.0 {
+        if self.compactor.next_stop() != end.0 {
             let first_swap = self.compactor.swaps.len();
             self.compactor.loops.push(Thinned { end, compaction, waste: 0, first_swap });
             self.note_next_event();

@@ -1,4 +1,6 @@
 //! The effects that are neither loads, stores nor atomics.
+//!
+//! They are rare, so they go one lane at a time and read their operands by [`crate::Column`].
 
 use std::ops::{ControlFlow, Range};
 
@@ -111,17 +113,17 @@ impl Machine<'_> {
         self.mask.lanes().for_each(|lane| self.offsets[lane] = self.values.get(offset, lane));
         let mut stretches = vec![Stretch::default(); self.shape.lanes()];
         self.for_each_allocation(allocation, |machine, guess, lanes| {
-            machine.admit(request, guess, lanes, |machine, home, lanes, admitted| {
-                machine.announce(request, home, lanes, admitted, &[]);
+            machine.admit(request, guess, lanes, |machine, mapping, lanes, admitted| {
+                machine.announce(request, mapping, lanes, admitted, &[]);
                 for lane in lanes.lanes() {
                     let offset = machine.offsets[lane];
                     let inside = if admitted.contains(lane) {
                         0..bytes
                     } else {
-                        request.part_inside(home, offset)
+                        request.part_inside(mapping, offset)
                     };
                     stretches[lane] =
-                        Stretch { allocation: home.id.as_u32().into(), offset, inside };
+                        Stretch { allocation: mapping.id.as_u32().into(), offset, inside };
                 }
             });
         });
@@ -141,7 +143,7 @@ impl Machine<'_> {
         let mut buffer = vec![0; bytes.min(COPY_PIECE) as usize];
         for lane in self.mask.lanes() {
             let (from, to) = (sources.get(lane).cloned().unwrap_or_default(), &destinations[lane]);
-            let [source, destination] = [&from, to].map(|it| self.run.map.home(it.allocation));
+            let [source, destination] = [&from, to].map(|it| self.run.map.at(it.allocation));
             for start in to.inside.clone().step_by(COPY_PIECE as usize) {
                 let end = to.inside.end.min(start + COPY_PIECE);
                 let piece = &mut buffer[..(end - start) as usize];

@@ -141,14 +141,14 @@ impl Machine<'_> {
 
     /// The running lanes may go straight to any instruction before this one.
     #[inline(always)]
-    pub(super) fn horizon(&self) -> u32 {
+    pub(super) fn next_stop(&self) -> u32 {
         self.flow.earliest_ready.min(self.next_event)
     }
 
     /// Sends the running lanes to `target`, and says where to go on.
     #[inline(always)]
     pub(super) fn go(&mut self, target: Label) -> ControlFlow<Pause, Label> {
-        if target.0 < self.horizon() {
+        if target.0 < self.next_stop() {
             return Continue(target);
         }
         self.wait_at(target)

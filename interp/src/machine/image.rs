@@ -1,4 +1,7 @@
 //! Reads and writes images, a chunk of lanes at a time.
+//!
+//! What a read or a write means is defined in `refcl_builtins::image`. This only supplies the pixels, and
+//! reports coordinates that lie outside.
 
 use refcl_builtins::image::{
     self, Coordinates, ImageLayout, PixelType, Sampled, Sampler, StoredPixels,
@@ -8,7 +11,7 @@ use refcl_simd::{CHUNK, Mask, Region, set_bits};
 
 use super::Machine;
 use crate::bytecode::{Effect, Location, Request};
-use crate::memory_map::{Backing, Home};
+use crate::memory_map::{Backing, Mapping};
 use crate::{Direction, FaultKind};
 
 impl<'a> Machine<'a> {
@@ -16,11 +19,12 @@ impl<'a> Machine<'a> {
     fn image(
         &mut self,
         effect: &Effect,
-        home: &Home<'a>,
+        mapping: &Mapping<'a>,
         direction: Direction,
     ) -> Option<(&'a ImageLayout, Region<'a>)> {
-        if let (Some(layout), Backing::Shared(region)) = (self.image_layout(home), home.backing)
-            && (direction == Direction::Read || home.permits(direction))
+        if let (Some(layout), Backing::Shared(region)) =
+            (self.image_layout(mapping), mapping.backing)
+            && (direction == Direction::Read || mapping.permits(direction))
         {
             return Some((layout, region));
         }
@@ -29,8 +33,8 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn read_image(&mut self, effect: &Effect, pixel: PixelType, sampled: bool) {
-        self.for_each_allocation(effect.args[0], |machine, home, lanes| {
-            let Some(image) = machine.image(effect, home, Direction::Read) else {
+        self.for_each_allocation(effect.args[0], |machine, mapping, lanes| {
+            let Some(image) = machine.image(effect, mapping, Direction::Read) else {
                 for (chunk, active) in lanes.chunks() {
                     for &result in &effect.results {
                         machine.values.set_chunk(result, chunk, active, &[0; CHUNK]);
@@ -39,11 +43,11 @@ impl<'a> Machine<'a> {
                 return;
             };
             if !sampled {
-                return machine.sample(effect, home, image, None, pixel, lanes);
+                return machine.sample(effect, mapping, image, None, pixel, lanes);
             }
             machine.for_each_value(effect.args[1], *lanes, |machine, bits, lanes| {
                 let sampler = Some(Sampler::from_bits(bits as u32));
-                machine.sample(effect, home, image, sampler, pixel, lanes);
+                machine.sample(effect, mapping, image, sampler, pixel, lanes);
             });
         });
     }
@@ -51,7 +55,7 @@ impl<'a> Machine<'a> {
     fn sample(
         &mut self,
         effect: &Effect,
-        home: &Home,
+        mapping: &Mapping,
         (layout, region): (&ImageLayout, Region),
         sampler: Option<Sampler>,
         pixel: PixelType,
@@ -84,7 +88,7 @@ impl<'a> Machine<'a> {
             if is_outside != [false; CHUNK] {
                 for lane in set_bits(active).filter(|&lane| is_outside[lane]) {
                     let lane = chunk * CHUNK + lane;
-                    self.outside_image(effect, home, lane, position, Direction::Read);
+                    self.outside_image(effect, mapping, lane, position, Direction::Read);
                 }
             }
         }
@@ -94,8 +98,8 @@ impl<'a> Machine<'a> {
         let direction = Direction::Write;
         let (position, channels) = effect.args[1..].split_at(3);
         self.changes += 1;
-        self.for_each_allocation(effect.args[0], |machine, home, lanes| {
-            let Some((layout, region)) = machine.image(effect, home, direction) else { return };
+        self.for_each_allocation(effect.args[0], |machine, mapping, lanes| {
+            let Some((layout, region)) = machine.image(effect, mapping, direction) else { return };
             let mut inside = *lanes;
             for (chunk, active) in lanes.chunks() {
                 let [x, y, z] = machine.values.chunks_of(position, chunk);
@@ -108,7 +112,7 @@ impl<'a> Machine<'a> {
                     let lane = chunk * CHUNK + index;
                     let Some(offset) = layout.offset_of([x[index], y[index], z[index]]) else {
                         inside.remove_lane(lane);
-                        machine.outside_image(effect, home, lane, position, direction);
+                        machine.outside_image(effect, mapping, lane, position, direction);
                         continue;
                     };
                     machine.offsets[lane] = offset as u64;
@@ -132,7 +136,7 @@ impl<'a> Machine<'a> {
                 align: 1,
                 is_bare_address: false,
             };
-            machine.announce(request, home, &inside, &inside, &[]);
+            machine.announce(request, mapping, &inside, &inside, &[]);
         });
     }
 
@@ -140,7 +144,7 @@ impl<'a> Machine<'a> {
     fn outside_image(
         &mut self,
         effect: &Effect,
-        home: &Home,
+        mapping: &Mapping,
         lane: usize,
         position: &[Location],
         direction: Direction,
@@ -152,7 +156,7 @@ impl<'a> Machine<'a> {
                 _ => bits.cast_signed().into(),
             }
         });
-        let kind = FaultKind::OutsideImage { allocation: home.id, coordinates, direction };
+        let kind = FaultKind::OutsideImage { allocation: mapping.id, coordinates, direction };
         self.fault(effect.site, lane, 1, kind);
     }
 }

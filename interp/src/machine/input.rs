@@ -1,4 +1,6 @@
 //! Gives a kernel its arguments, its ids and facts about its allocations.
+//!
+//! Lanes are numbered by group and then by linear local id, so each id counts up in runs of equal values.
 
 use cranelift_entity::EntityRef;
 use refcl_builtins::image::{ImageLayout, ImageQuery};
@@ -6,7 +8,7 @@ use refcl_builtins::types::{AddressSpace, ScalarType};
 
 use super::Machine;
 use crate::bytecode::{Input, Location, Lookup, Place};
-use crate::memory_map::{Backing, Home};
+use crate::memory_map::{Backing, Mapping};
 use crate::{Argument, Origin};
 
 impl<'a> Machine<'a> {
@@ -92,20 +94,20 @@ impl<'a> Machine<'a> {
     fn answer(&self, lookup: Lookup, key: u64) -> u64 {
         let map = &self.run.map;
         match lookup {
-            Lookup::Address => map.home(key).address,
+            Lookup::Address => map.at(key).address,
             Lookup::Owner => map.owner(key).id.index() as u64,
             Lookup::IsIn(space) => {
-                let home = map.home(key);
-                let exists = !matches!(home.backing, Backing::Missing);
+                let mapping = map.at(key);
+                let exists = !matches!(mapping.backing, Backing::Missing);
                 // No generic pointer is constant, but a constant argument may overlap a global one.
-                let own = match self.run.launch.allocations[home.id].space {
+                let own = match self.run.launch.allocations[mapping.id].space {
                     AddressSpace::Constant => AddressSpace::Global,
                     own => own,
                 };
                 (exists && own == space).into()
             }
             Lookup::Image(query) => {
-                self.image_layout(map.home(key)).map_or(0, |layout| match query {
+                self.image_layout(map.at(key)).map_or(0, |layout| match query {
                     ImageQuery::Extent(axis) => layout.extent[usize::from(axis)] as u64,
                     ImageQuery::ChannelOrder => layout.format.order as u64,
                     ImageQuery::ChannelType => layout.format.channel_type as u64,
@@ -114,9 +116,9 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn image_layout(&self, home: &Home) -> Option<&'a ImageLayout> {
+    pub(super) fn image_layout(&self, mapping: &Mapping) -> Option<&'a ImageLayout> {
         let launch = self.run.launch;
-        let Origin::Parameter(index) = launch.allocations[home.id].origin else { return None };
+        let Origin::Parameter(index) = launch.allocations[mapping.id].origin else { return None };
         match &launch.arguments[index] {
             Argument::Image { layout, .. } => Some(layout),
             _ => None,

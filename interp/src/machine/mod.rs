@@ -1,4 +1,8 @@
 //! Runs bytecode on one batch after another.
+//!
+//! A machine is a file of registers, the batch's local and private memory, and the mask of the lanes that
+//! are running. Pure instructions ignore the mask, as the compiler has made sure that no waiting lane
+//! needs what they overwrite. Whatever has an effect obeys it. [`flow`] chooses the lanes that run.
 
 mod access;
 mod admit;
@@ -19,7 +23,7 @@ use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 
 use refcl_ir::Site;
-use refcl_simd::{CHUNK, Mask, ReadAhead, Surroundings, Survey};
+use refcl_simd::{CHUNK, IndexCache, Mask, ReadAhead, Surroundings};
 
 use self::batch_memory::BatchMemory;
 use self::compaction::Compactor;
@@ -75,7 +79,7 @@ pub struct Machine<'a> {
     faults: FaultLog,
     /// Each lane's offset in the access under way.
     offsets: Vec<u64>,
-    surveys: Vec<Survey>,
+    index_caches: Vec<IndexCache>,
     /// None for a load whose memory the launch may change.
     read_aheads: Vec<Option<ReadAhead>>,
     /// The lanes that a transfer turned down; empty between accesses.
@@ -115,7 +119,9 @@ impl<'a> Machine<'a> {
             observers: Vec::new(),
             faults: FaultLog::default(),
             offsets: vec![0; plan.capacity().next_multiple_of(CHUNK)],
-            surveys: std::iter::repeat_with(Survey::default).take(run.code.surveys).collect(),
+            index_caches: std::iter::repeat_with(IndexCache::default)
+                .take(run.code.index_caches)
+                .collect(),
             read_aheads: run.code.read_aheads.iter().map(read_ahead).collect(),
             refused: Mask::EMPTY,
             changes: 0,
@@ -168,7 +174,8 @@ impl<'a> Machine<'a> {
         pause
     }
 
-    /// Masks are too long for the baseline instructions to copy without a call.
+    /// Runs from `start` until the batch ends or pauses. The loop is compiled for the plan's
+    /// instruction set, since the baseline one cannot copy a mask without a call.
     fn execute(&mut self, start: Label) -> Pause {
         self.run.plan.isa.run(
             #[inline(always)]
@@ -205,7 +212,9 @@ impl<'a> Machine<'a> {
                 Instruction::EachLane(ref each) => values.each_lane(each, &self.mask),
                 Instruction::Lookup(ref lookup) => self.look_up(lookup.0, lookup.1, lookup.2),
                 Instruction::Input(ref input) => self.input(input.0, input.1),
-                Instruction::Survey(ref survey) => self.survey(survey.0, survey.1, survey.2),
+                Instruction::CacheIndex(ref index_cache) => {
+                    self.cache_index(index_cache.0, index_cache.1, index_cache.2)
+                }
                 Instruction::Access(ref access) => self.access(access),
                 Instruction::Neighbours(ref all) => {
                     next += if self.access_neighbours(all) { all.values.len() } else { 0 };
@@ -241,7 +250,7 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn run_threaded(&mut self, start: usize) -> usize {
         let around = Surroundings {
-            horizon: self.horizon(),
+            next_stop: self.next_stop(),
             areas: &self.run.map.areas,
             local: self.memory.local.from(0),
             private: self.memory.private.from(0),
@@ -324,7 +333,7 @@ impl<'a> Machine<'a> {
     }
 
     fn note_next_event(&mut self) {
-        self.next_event = self.pass_turn_at.min(self.compactor.horizon());
+        self.next_event = self.pass_turn_at.min(self.compactor.next_stop());
     }
 
     /// Does what is due when the running lanes go to `label`.

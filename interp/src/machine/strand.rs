@@ -5,7 +5,7 @@
 //! two *strands* run by turns and never meet again. Each is a lock-step run of some of the lanes, so
 //! whatever was uniform still is. Barriers and collectives need a whole group in one strand.
 
-use refcl_simd::{Mask, Survey};
+use refcl_simd::{IndexCache, Mask};
 
 use super::Machine;
 use super::batch_memory::Aligned;
@@ -21,7 +21,7 @@ pub struct Strand<'a> {
     pub values: Values,
     pub private: Aligned,
     pub flow: Flow,
-    surveys: Vec<Survey>,
+    index_caches: Vec<IndexCache>,
     compactor: Compactor<'a>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Machine<'a> {
             values: self.values.clone(),
             private,
             flow: self.flow.split_off(&leaving),
-            surveys: self.surveys.clone(),
+            index_caches: self.index_caches.clone(),
             compactor: self.compactor.clone(),
         });
         // One strand's being past the last atomic says nothing of the others.
@@ -65,7 +65,7 @@ impl<'a> Machine<'a> {
         std::mem::swap(&mut self.values, &mut other.values);
         std::mem::swap(&mut self.memory.private, &mut other.private);
         std::mem::swap(&mut self.flow, &mut other.flow);
-        std::mem::swap(&mut self.surveys, &mut other.surveys);
+        std::mem::swap(&mut self.index_caches, &mut other.index_caches);
         std::mem::swap(&mut self.compactor, &mut other.compactor);
         self.note_next_event();
     }

@@ -1,5 +1,8 @@
 //! The fast path of loads and stores in lanes: turns an allocation's bounds into a range of
 //! indices, which the loops of [`refcl_simd::Transfer`] check as they go.
+//!
+//! An offset is `base + index * scale`, so the indices that are in bounds form one range, which is worked
+//! out once for all lanes. Lanes outside it are handed back, and take the careful path.
 
 use refcl_builtins::types::{ScalarType, Sign};
 use refcl_ir::Access;
@@ -8,8 +11,8 @@ use refcl_simd::{Addressing, LaneBases, Mask, Register};
 use super::Machine;
 use super::admit::is_aligned;
 use crate::Direction;
-use crate::bytecode::{MemoryInstruction, Place, SurveyForm};
-use crate::memory_map::{Backing, Home};
+use crate::bytecode::{IndexCacheForm, MemoryInstruction, Place};
+use crate::memory_map::{Backing, Mapping};
 
 /// A base further than this from its allocation takes the slow path, so that nothing overflows.
 const FURTHEST_BASE: u64 = 1 << 61;
@@ -25,13 +28,18 @@ struct Window {
 }
 
 impl Machine<'_> {
-    pub(super) fn survey(&mut self, survey: usize, form: SurveyForm, index: Register) {
+    pub(super) fn cache_index(
+        &mut self,
+        index_cache: usize,
+        form: IndexCacheForm,
+        index: Register,
+    ) {
         let bases = if form.is_local {
             self.run.map.local_bases(&self.run.plan)
         } else {
             LaneBases::zero()
         };
-        self.surveys[survey].take(
+        self.index_caches[index_cache].fill(
             &self.values.registers,
             index,
             &self.mask,
@@ -43,8 +51,8 @@ impl Machine<'_> {
 
     /// False if the accesses must be done one by one after all.
     pub(super) fn access_neighbours(&mut self, all: &MemoryInstruction) -> bool {
-        let home = self.run.map.home(self.values[all.address.allocation.scalar()]);
-        let is_done = self.transfer_or_refuse(all, home, None) && self.refused.is_empty();
+        let mapping = self.run.map.at(self.values[all.address.allocation.scalar()]);
+        let is_done = self.transfer_or_refuse(all, mapping, None) && self.refused.is_empty();
         if !is_done {
             self.refused = Mask::EMPTY;
         }
@@ -55,13 +63,13 @@ impl Machine<'_> {
     pub(super) fn transfer(
         &mut self,
         instruction: &MemoryInstruction,
-        home: &Home,
+        mapping: &Mapping,
         lanes: Option<&Mask>,
     ) -> bool {
-        let is_done = self.transfer_or_refuse(instruction, home, lanes);
+        let is_done = self.transfer_or_refuse(instruction, mapping, lanes);
         if !self.refused.is_empty() {
             let refused = std::mem::take(&mut self.refused);
-            self.check_and_access(instruction, home, &refused, false);
+            self.check_and_access(instruction, mapping, &refused, false);
         }
         is_done
     }
@@ -70,25 +78,28 @@ impl Machine<'_> {
     pub(super) fn transfer_or_refuse(
         &mut self,
         instruction: &MemoryInstruction,
-        home: &Home,
+        mapping: &Mapping,
         lanes: Option<&Mask>,
     ) -> bool {
         let request = instruction.request;
         let mask = lanes.unwrap_or(&self.mask);
         let window =
-            self.window(instruction, home, mask).filter(|_| home.permits(request.direction));
+            self.window(instruction, mapping, mask).filter(|_| mapping.permits(request.direction));
         let (Some(window), Some(transfer)) = (window, &instruction.transfer) else { return false };
-        self.changes += u64::from(request.direction == Direction::Write && home.is_shared());
+        self.changes += u64::from(request.direction == Direction::Write && mapping.is_shared());
         let (map, plan) = (&self.run.map, &self.run.plan);
         let element = instruction.element_bytes;
         let (mut first, mut scale, mut stride) =
             (window.first as usize, window.scale as usize, element);
-        let (region, bases) = match home.backing {
+        let (region, bases) = match mapping.backing {
             Backing::Missing => return false,
             Backing::Shared(region) => (region, LaneBases::zero()),
             Backing::Local { start } => {
                 (self.memory.local.from(start).into(), map.local_bases(plan))
             }
+            // See the drawing at `PrivateLayout`. A cell further on is a whole row further on, so
+            // offsets stretch by the number of lanes. That is one scale for all lanes only if
+            // each component is a whole cell, or if the whole access stays in one.
             Backing::Private(slot) => {
                 let (cell, capacity) = (slot.cell_bytes as usize, self.memory.capacity);
                 let (within, steps_by_cells) = (first & (cell - 1), scale & (cell - 1) == 0);
@@ -118,19 +129,20 @@ impl Machine<'_> {
             }
         };
 
-        let survey = instruction.address.survey.filter(|_| !self.compactor.has_moved_lanes());
+        let index_cache =
+            instruction.address.index_cache.filter(|_| !self.compactor.has_moved_lanes());
         let addressing = Addressing {
             region,
             bases,
             index: instruction.address.narrow.register(),
-            survey: survey.map(|survey| &self.surveys[survey]),
+            index_cache: index_cache.map(|index_cache| &self.index_caches[index_cache]),
             lowest: window.lowest,
             span: window.span,
             first,
             scale: scale as u32,
             component_stride: stride as u32,
             keep_inactive: lanes.is_some_and(|lanes| *lanes != self.mask),
-            is_unshared: !matches!(home.backing, Backing::Shared(_)),
+            is_unshared: !matches!(mapping.backing, Backing::Shared(_)),
         };
         let read_ahead = instruction.read_ahead.and_then(|index| self.read_aheads[index].as_mut());
         transfer.run(&mut self.values.registers, &addressing, mask, &mut self.refused, read_ahead);
@@ -139,18 +151,23 @@ impl Machine<'_> {
 
     /// None if no index is in bounds, or if some lane is misaligned.
     #[inline(always)]
-    fn window(&self, instruction: &MemoryInstruction, home: &Home, mask: &Mask) -> Option<Window> {
+    fn window(
+        &self,
+        instruction: &MemoryInstruction,
+        mapping: &Mapping,
+        mask: &Mask,
+    ) -> Option<Window> {
         let (form, address) = (&instruction.form, &instruction.address);
         let (bytes, align) = (instruction.request.bytes, instruction.request.align);
         if let Place::Scalar(index) = address.index.place {
             let first = self.offset(instruction, self.values[index]);
-            let is_fine = home.holds(first, bytes) && is_aligned(home, first, align);
+            let is_fine = mapping.holds(first, bytes) && is_aligned(mapping, first, align);
             return is_fine.then_some(Window { lowest: 0, span: 0, first, scale: 0 });
         }
 
         let base = self.values[address.base].wrapping_add(form.displacement) as i64;
         let room =
-            home.size.checked_sub(bytes).filter(|_| base.unsigned_abs() < FURTHEST_BASE)? as i64;
+            mapping.size.checked_sub(bytes).filter(|_| base.unsigned_abs() < FURTHEST_BASE)? as i64;
         let (bias, scale) = (self.values[address.bias] as u32, form.scale as i64);
         let floor = |bytes: i64| match form.scale.is_power_of_two() {
             true => bytes >> form.scale.trailing_zeros(),
@@ -168,8 +185,8 @@ impl Machine<'_> {
         let (mut low, high) = ((-floor(base)).max(least), floor(room - base).min(most));
 
         let low_bits = align - 1;
-        if !is_aligned(home, base as u64, align) || scale as u32 & low_bits != 0 {
-            let start = home.address.wrapping_add_signed(base) as u32;
+        if !is_aligned(mapping, base as u64, align) || scale as u32 & low_bits != 0 {
+            let start = mapping.address.wrapping_add_signed(base) as u32;
             let is_off = |index: u32| {
                 index.wrapping_add(bias).wrapping_mul(scale as u32).wrapping_add(start) & low_bits
                     != 0

@@ -1,4 +1,6 @@
 //! The uniform and the varying values of a batch.
+//!
+//! A value is its bits, extended with zeros. A register may hold anything in an inactive lane.
 
 use std::ops::{Index, IndexMut, Range};
 
@@ -50,7 +52,7 @@ impl Values {
             4 => Column::Bits32(self.registers.lanes(register)),
             _ => Column::Bits64(self.registers.lanes(register)),
         };
-        if register.repeats { Column::Same(column.get(0)) } else { column }
+        if register.repeats() { Column::Same(column.get(0)) } else { column }
     }
 
     /// The bits of a value's first lanes.
@@ -58,7 +60,7 @@ impl Values {
         match location.place {
             Place::Scalar(id) => bytemuck::bytes_of(&self[id]),
             Place::Lanes(register) => {
-                let lanes = if register.repeats { 1 } else { lanes };
+                let lanes = if register.repeats() { 1 } else { lanes };
                 let words = self.registers.lanes::<u64>(register);
                 &bytemuck::cast_slice(words)[..lanes * location.ty.bytes()]
             }
@@ -139,7 +141,7 @@ impl Values {
                 [bytemuck::pod_read_unaligned(&self[id].to_le_bytes()[..size_of::<T>()]); CHUNK]
             }
             Place::Lanes(register) => {
-                let chunk = if register.repeats { 0 } else { chunk };
+                let chunk = if register.repeats() { 0 } else { chunk };
                 self.registers.lanes(register).as_chunks().0[chunk]
             }
         }

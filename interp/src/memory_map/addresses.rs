@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
 
-use super::{FIRST_WINDOW, Home, MemoryMap, WINDOW_BITS};
+use super::{FIRST_WINDOW, Mapping, MemoryMap, WINDOW_BITS};
 use crate::bytecode::Request;
 use crate::{Allocation, AllocationId, Origin, View};
 
@@ -23,34 +23,35 @@ fn distance(address: u64, start: u64, size: u64) -> u64 {
 
 impl<'a> MemoryMap<'a> {
     /// An allocation that an address is in or just past, or else [`AllocationId::NOWHERE`].
-    pub fn owner(&self, address: u64) -> &Home<'a> {
+    pub fn owner(&self, address: u64) -> &Mapping<'a> {
         self.within(address, 0)
     }
 
     /// The allocation that an address is in, or else the one that it most likely strayed from.
-    pub fn nearest(&self, address: u64) -> &Home<'a> {
+    pub fn nearest(&self, address: u64) -> &Mapping<'a> {
         self.within(address, STRAY_DISTANCE)
     }
 
     /// Where an access through a bare address belongs, when it does not fit the guess.
-    pub fn landing(&self, guess: &Home, offset: u64, request: Request) -> AllocationId {
+    pub fn landing(&self, guess: &Mapping, offset: u64, request: Request) -> AllocationId {
         let address = guess.address.wrapping_add(offset);
         let first = if guess.id == AllocationId::NOWHERE { self.nearest(address) } else { guess };
-        let fit = |home: &&Home| {
-            let inside = request.part_inside(home, address.wrapping_sub(home.address));
-            let is_permitted = !inside.is_empty() && home.permits(request.direction);
+        let fit = |mapping: &&Mapping| {
+            let inside = request.part_inside(mapping, address.wrapping_sub(mapping.address));
+            let is_permitted = !inside.is_empty() && mapping.permits(request.direction);
             Reverse((inside.end - inside.start, is_permitted))
         };
         let (parameters, indirect) = (..self.parameters_end, self.indirect_start..);
-        let others = self.homes[parameters].iter().chain(&self.homes[indirect]);
+        let others = self.mappings[parameters].iter().chain(&self.mappings[indirect]);
         let others = others.filter(|other| other.is_shared() && self.may_be_from(other, guess));
         std::iter::once(first).chain(others).min_by_key(fit).unwrap_or(first).id
     }
 
     /// Whether an address that seems to belong to `guess` may have been made from `other`.
-    fn may_be_from(&self, other: &Home, guess: &Home) -> bool {
-        let origin = |home: &Home| self.launch.allocations[home.id].origin;
-        let is_exposed = |home| self.launch.kernel.analysis().pointers.may_expose(origin(home));
+    fn may_be_from(&self, other: &Mapping, guess: &Mapping) -> bool {
+        let origin = |mapping: &Mapping| self.launch.allocations[mapping.id].origin;
+        let is_exposed =
+            |mapping| self.launch.kernel.analysis().pointers.may_expose(origin(mapping));
         match origin(other) {
             _ if !guess.is_shared() => guess.id == AllocationId::NOWHERE,
             // These never touch each other, but a buffer may lie in one.
@@ -62,40 +63,46 @@ impl<'a> MemoryMap<'a> {
     }
 
     /// The nearest allocation that is no further from an address than `limit`.
-    fn within(&self, address: u64, limit: u64) -> &Home<'a> {
-        let nowhere = self.home(0);
+    fn within(&self, address: u64, limit: u64) -> &Mapping<'a> {
+        let nowhere = self.at(0);
         if (FIRST_WINDOW..2 * FIRST_WINDOW).contains(&address) {
-            let home = self.home((address - FIRST_WINDOW) >> WINDOW_BITS);
-            return if home.address.abs_diff(address) <= 1 << WINDOW_BITS { home } else { nowhere };
+            let mapping = self.at((address - FIRST_WINDOW) >> WINDOW_BITS);
+            return if mapping.address.abs_diff(address) <= 1 << WINDOW_BITS {
+                mapping
+            } else {
+                nowhere
+            };
         }
         let sorted = self.by_address.get_or_init(|| self.outermost_buffers());
-        let after = sorted.partition_point(|home| home.address <= address);
+        let after = sorted.partition_point(|mapping| mapping.address <= address);
         let neighbours = sorted[after.saturating_sub(1)..sorted.len().min(after + 1)].iter();
-        let gaps = neighbours.map(|home| (distance(address, home.address, home.size), home));
+        let gaps =
+            neighbours.map(|mapping| (distance(address, mapping.address, mapping.size), mapping));
         let (gap, known) = gaps.min_by_key(|&(gap, _)| gap).unwrap_or((u64::MAX, nowhere));
         if gap > 0
             && !self.launch.shared.is_empty()
-            && let Some(home) = self.in_shared_memory(address, limit.min(gap - 1))
+            && let Some(mapping) = self.in_shared_memory(address, limit.min(gap - 1))
         {
-            return home;
+            return mapping;
         }
         if gap <= limit { known } else { nowhere }
     }
 
     /// The shared allocations that lie inside no other, by address.
-    fn outermost_buffers(&self) -> Vec<Home<'a>> {
-        let mut sorted: Vec<Home> = self.homes.iter().copied().filter(Home::is_shared).collect();
-        sorted.sort_by_key(|home| (home.address, Reverse(home.size)));
+    fn outermost_buffers(&self) -> Vec<Mapping<'a>> {
+        let mut sorted: Vec<Mapping> =
+            self.mappings.iter().copied().filter(Mapping::is_shared).collect();
+        sorted.sort_by_key(|mapping| (mapping.address, Reverse(mapping.size)));
         sorted.dedup_by(|next, kept| next.address + next.size <= kept.address + kept.size);
         sorted
     }
 
     /// Gives an allocation its number when an address first leads to it.
-    fn in_shared_memory(&self, address: u64, limit: u64) -> Option<&Home<'a>> {
+    fn in_shared_memory(&self, address: u64, limit: u64) -> Option<&Mapping<'a>> {
         let found = self.found_by_address.read().range(..=address).next_back().map(|(_, &id)| id);
-        let found = found.map(|id| self.home(id.index() as u64));
-        if let Some(home) = found.filter(|home| home.holds(address - home.address, 0)) {
-            return Some(home);
+        let found = found.map(|id| self.at(id.index() as u64));
+        if let Some(mapping) = found.filter(|mapping| mapping.holds(address - mapping.address, 0)) {
+            return Some(mapping);
         }
         let gap = |view: &&View| distance(address, view.address(), view.len() as u64);
         let view =
@@ -103,11 +110,11 @@ impl<'a> MemoryMap<'a> {
         let mut by_address = self.found_by_address.write();
         let count = by_address.len();
         let id = *by_address.entry(view.address()).or_insert_with(|| {
-            let id = AllocationId::new(self.homes.len() + count);
+            let id = AllocationId::new(self.mappings.len() + count);
             self.launch.allocations.add(id, Allocation::indirect(view));
-            self.found.insert(count, Home::new(self.launch, id, &mut 0));
+            self.found.insert(count, Mapping::new(self.launch, id, &mut 0));
             id
         });
-        Some(self.home(id.index() as u64))
+        Some(self.at(id.index() as u64))
     }
 }

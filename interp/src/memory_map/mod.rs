@@ -1,4 +1,8 @@
 //! Where each allocation of a launch lies, on the host and in the kernel's address space.
+//!
+//! A kernel's pointer is an allocation and an offset, so bounds are checked against the right allocation
+//! however near another lies. Addresses only matter when a pointer is turned into a number, and
+//! [`addresses`] finds the way back.
 
 mod addresses;
 
@@ -33,8 +37,9 @@ pub enum Backing<'a> {
     Private(PrivateSlot),
 }
 
+/// Where one allocation lies, and what may be done to it.
 #[derive(Clone, Copy)]
-pub struct Home<'a> {
+pub struct Mapping<'a> {
     pub id: AllocationId,
     pub backing: Backing<'a>,
     pub size: u64,
@@ -45,7 +50,7 @@ pub struct Home<'a> {
     pub atomic_lock: Option<&'a RwLock<()>>,
 }
 
-impl<'a> Home<'a> {
+impl<'a> Mapping<'a> {
     /// A local allocation is put at `local_bytes`, which then grows.
     fn new(launch: &'a Launch, id: AllocationId, local_bytes: &mut usize) -> Self {
         let allocation = &launch.allocations[id];
@@ -81,7 +86,7 @@ impl<'a> Home<'a> {
         direction == Direction::Write && self.is_protected && !self.permits(direction)
     }
 
-    fn overlaps(&self, other: &Home) -> bool {
+    fn overlaps(&self, other: &Mapping) -> bool {
         self.address < other.address + other.size && other.address < self.address + self.size
     }
 
@@ -116,16 +121,16 @@ impl<'a> Home<'a> {
 pub struct MemoryMap<'a> {
     launch: &'a Launch<'a>,
     /// Of the allocations that were known at the start: the parameters first, indirect ones last.
-    homes: Vec<Home<'a>>,
+    mappings: Vec<Mapping<'a>>,
     parameters_end: usize,
     indirect_start: usize,
     /// Of those that pointers have led to since.
-    found: GrowingTable<Home<'a>>,
+    found: GrowingTable<Mapping<'a>>,
     found_by_address: RwLock<BTreeMap<u64, AllocationId>>,
     pub areas: Box<[Area<'a>]>,
     /// The bytes of local memory that each group has.
     pub local_stride: usize,
-    by_address: OnceLock<Vec<Home<'a>>>,
+    by_address: OnceLock<Vec<Mapping<'a>>>,
     local_bases: OnceLock<Box<LaneBases>>,
     /// By the logarithm of the width of a cell.
     private_bases: [OnceLock<Box<LaneBases>>; 4],
@@ -134,14 +139,14 @@ pub struct MemoryMap<'a> {
 impl<'a> MemoryMap<'a> {
     pub fn new(launch: &'a Launch) -> Self {
         let mut local_stride = 0;
-        let homes =
-            launch.allocations.iter().map(|(id, _)| Home::new(launch, id, &mut local_stride));
-        let homes: Vec<Home> = homes.collect();
+        let mappings =
+            launch.allocations.iter().map(|(id, _)| Mapping::new(launch, id, &mut local_stride));
+        let mappings: Vec<Mapping> = mappings.collect();
         let (found, found_by_address, by_address, local_bases, private_bases) = Default::default();
         Self {
             launch,
-            areas: homes.iter().map(Home::area).collect(),
-            homes,
+            areas: mappings.iter().map(Mapping::area).collect(),
+            mappings,
             parameters_end: 1 + launch.kernel.parameters().len(),
             indirect_start: launch.kernel.analysis().layout.allocations.len(),
             found,
@@ -155,21 +160,22 @@ impl<'a> MemoryMap<'a> {
 
     /// For the value of an allocation register, which may be anything in an inactive lane.
     #[inline(always)]
-    pub fn home(&self, index: u64) -> &Home<'a> {
-        self.homes.get(index as usize).unwrap_or_else(|| self.found_home(index as usize))
+    pub fn at(&self, index: u64) -> &Mapping<'a> {
+        self.mappings.get(index as usize).unwrap_or_else(|| self.found_at(index as usize))
     }
 
     #[inline(never)]
-    fn found_home(&self, index: usize) -> &Home<'a> {
-        self.found.get(index - self.homes.len()).unwrap_or(&self.homes[0])
+    fn found_at(&self, index: usize) -> &Mapping<'a> {
+        self.found.get(index - self.mappings.len()).unwrap_or(&self.mappings[0])
     }
 
     /// Whether an allocation is shared, and the kernel has no code that writes any byte of it.
     pub fn is_never_written(&self, id: AllocationId) -> bool {
-        let (own, pointers) = (&self.homes[id.index()], &self.launch.kernel.analysis().pointers);
-        let is_written = |home: &Home| pointers.may_write(self.launch.allocations[home.id].origin);
+        let (own, pointers) = (&self.mappings[id.index()], &self.launch.kernel.analysis().pointers);
+        let is_written =
+            |mapping: &Mapping| pointers.may_write(self.launch.allocations[mapping.id].origin);
         own.is_shared()
-            && !self.homes.iter().any(|it| it.is_shared() && it.overlaps(own) && is_written(it))
+            && !self.mappings.iter().any(|it| it.is_shared() && it.overlaps(own) && is_written(it))
     }
 
     /// Whether the host program may change memory that the launch has reached.

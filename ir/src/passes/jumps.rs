@@ -45,16 +45,16 @@ pub fn thread(function: &mut Function, context: Context) -> bool {
 /// The small pure blocks whose values no other block uses.
 fn self_contained_blocks(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
     let mut contained = SecondaryMap::new();
-    let mut homes = SecondaryMap::<Value, Option<Block>>::new();
+    let mut defined_in = SecondaryMap::<Value, Option<Block>>::new();
     for &block in cfg.reverse_postorder() {
-        for home in function.values_used_in(block).filter_map(|value| homes[value]) {
-            contained[home] = false;
+        for definer in function.values_used_in(block).filter_map(|value| defined_in[value]) {
+            contained[definer] = false;
         }
         if function.blocks[block].insts.len() <= MAX_SKIPPED_INSTS
             && function.insts_of(block).all(|inst| inst.op.is_pure())
         {
             contained[block] = true;
-            function.values_defined_in(block).for_each(|value| homes[value] = Some(block));
+            function.values_defined_in(block).for_each(|value| defined_in[value] = Some(block));
         }
     }
     contained

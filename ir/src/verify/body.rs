@@ -17,7 +17,7 @@ pub fn check(module: &Module, function: &Function) -> Verdict {
         module,
         function,
         dominators: Dominators::new(function, &cfg),
-        homes: SecondaryMap::with_capacity(function.values.len()),
+        defined_in: SecondaryMap::with_capacity(function.values.len()),
         placed: EntitySet::new(),
     };
     require!(cfg.predecessors(Function::ENTRY).is_empty(), "its entry has a predecessor");
@@ -31,7 +31,7 @@ struct Checker<'a> {
     function: &'a Function,
     dominators: Dominators,
     /// The block of each value whose definition has been passed.
-    homes: SecondaryMap<Value, Option<Block>>,
+    defined_in: SecondaryMap<Value, Option<Block>>,
     placed: EntitySet<Inst>,
 }
 
@@ -83,15 +83,18 @@ impl Checker<'_> {
     fn define(&mut self, values: &[Value], def: ValueDef, block: Block) -> Verdict {
         for &value in values {
             require!(self.function.values[value].def == def, "{value} is defined elsewhere");
-            require!(self.homes[value].replace(block).is_none(), "{value} is defined twice");
+            require!(self.defined_in[value].replace(block).is_none(), "{value} is defined twice");
         }
         Ok(())
     }
 
     fn check_use(&self, value: Value, block: Block) -> Verdict {
         if let ValueDef::Param(_) | ValueDef::Result(_) = self.function.values[value].def {
-            let dominates = |home| self.dominators.dominates(home, block);
-            require!(self.homes[value].is_some_and(dominates), "{value} is not yet defined here");
+            let dominates = |definer| self.dominators.dominates(definer, block);
+            require!(
+                self.defined_in[value].is_some_and(dominates),
+                "{value} is not yet defined here"
+            );
         }
         Ok(())
     }

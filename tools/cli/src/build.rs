@@ -23,7 +23,7 @@ const BINARY: OutputFormat =
 pub struct Build {
     #[arg(value_name = "FILE.cl")]
     source: PathBuf,
-    /// Print the SSA form
+    /// Print the SSA form, or the bytecode
     #[arg(long, value_name = "STAGE", num_args = 0..=1, require_equals = true, default_missing_value = "plain")]
     emit_ir: Option<Stage>,
     /// Write a binary for clCreateProgramWithBinary
@@ -44,6 +44,8 @@ enum Stage {
     /// Each kernel, as the engine gets it
     #[value(alias = "optimised")]
     Optimized,
+    /// Each kernel, as the engine runs it in a large launch
+    Bytecode,
 }
 
 impl Build {
@@ -67,6 +69,11 @@ impl Build {
             Some(Stage::Optimized) => {
                 for kernel in program.kernels() {
                     writeln!(io::stdout(), "{}", kernel.prepared()?.function())?;
+                }
+            }
+            Some(Stage::Bytecode) => {
+                for kernel in program.kernels() {
+                    writeln!(io::stdout(), "kernel {}\n{}", kernel.name(), kernel.bytecode()?)?;
                 }
             }
             None => {}

@@ -3,7 +3,7 @@
 //! Each lane has a 32-bit index. A chunk's indices are checked at once and turned into offsets,
 //! whose [`pattern`] decides how the values are [`moves`]d. Finding it at run time also catches
 //! what no analysis could, such as clamped coordinates. For indices that are used again and again,
-//! a [`Survey`] does that work once.
+//! an [`IndexCache`] does that work once.
 
 mod moves;
 mod pattern;
@@ -14,7 +14,7 @@ use bytemuck::Pod;
 use refcl_builtins::types::ScalarType;
 
 use self::moves::{Job, Loops};
-pub use self::pattern::{LaneBases, Survey};
+pub use self::pattern::{IndexCache, LaneBases};
 pub use self::read_ahead::ReadAhead;
 use crate::{CHUNK, Isa, Mask, Region, Register, Registers};
 
@@ -29,7 +29,7 @@ pub struct Addressing<'a> {
     pub bases: &'a LaneBases,
     pub index: Register,
     /// Of the same index, scale and bases.
-    pub survey: Option<&'a Survey>,
+    pub index_cache: Option<&'a IndexCache>,
     pub lowest: u32,
     pub span: u32,
     pub first: usize,
@@ -112,11 +112,12 @@ impl Transfer {
             _ => &self.components[..],
         };
         let count = components.len();
-        let survey = addressing.survey.filter(|survey| survey.covers(mask, lowest, span));
-        let furthest = match survey {
-            Some(survey) => {
-                first += survey.lowest().wrapping_sub(lowest) as usize * scale as usize;
-                survey.furthest()
+        let index_cache =
+            addressing.index_cache.filter(|index_cache| index_cache.covers(mask, lowest, span));
+        let furthest = match index_cache {
+            Some(index_cache) => {
+                first += index_cache.lowest().wrapping_sub(lowest) as usize * scale as usize;
+                index_cache.furthest()
             }
             None => {
                 if bases.furthest(span, scale).is_none() {
@@ -134,7 +135,7 @@ impl Transfer {
         let mut job = Job {
             first: first as u32,
             addressing,
-            survey,
+            index_cache,
             span,
             memory: memory.as_ptr(),
             file,
@@ -147,7 +148,7 @@ impl Transfer {
         };
         while !job.components.is_empty() {
             let order = job.components.len().min(self.loops.widest).ilog2() as usize;
-            // SAFETY: every step up to `span`, and every offset of the survey, stays in `memory`;
+            // SAFETY: every step up to `span`, and every offset of the index cache, stays in `memory`;
             // the registers are in the file; and the processor has the loop's instruction set.
             unsafe { self.loops.transfer[order](&job, mask, outside, read_ahead.take()) };
             job.components = &job.components[1 << order..];

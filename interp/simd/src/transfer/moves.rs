@@ -1,8 +1,12 @@
 //! The loops that move a power of two of components for each lane.
+//!
+//! Each chunk is moved by its [`Pattern`]: as one block, a row at a time, or lane by lane. A lane that is
+//! out of bounds has been given an offset that is not, so a load may read for every lane of a chunk
+//! without a branch. A store never touches an inactive lane's bytes where another thread could see it.
 
 use bytemuck::Pod;
 
-use super::pattern::{Offsets, Pattern, ROW, Scaling, Survey};
+use super::pattern::{IndexCache, Offsets, Pattern, ROW, Scaling};
 use super::transpose::{PIECE, move_row};
 use super::{Addressing, ReadAhead};
 use crate::compute::blend_chunk;
@@ -17,7 +21,7 @@ const CACHE_LINE: usize = 64;
 
 pub(super) struct Job<'a> {
     pub addressing: &'a Addressing<'a>,
-    pub survey: Option<&'a Survey>,
+    pub index_cache: Option<&'a IndexCache>,
     pub span: u32,
     /// Where offset zero of the first of `components` is.
     pub memory: *mut u8,
@@ -156,13 +160,14 @@ unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
 
     // Rows of vectors, and lanes that nothing is masked in, get the tightest loop.
     let mut rest = mask.live_chunks();
-    let surveyed =
-        job.survey.map(|survey| (survey.chunks(), is_whole_vector && survey.bytes() == bytes));
-    if let Some((chunks, true)) = surveyed {
+    let cached = job
+        .index_cache
+        .map(|index_cache| (index_cache.chunks(), is_whole_vector && index_cache.bytes() == bytes));
+    if let Some((chunks, true)) = cached {
         rest = 0;
         for (chunk, active) in mask.chunks() {
             let (offsets, pattern) = &chunks[chunk];
-            // SAFETY: every offset of the survey is in bounds, and has this pattern.
+            // SAFETY: every offset of the index cache is in bounds, and has this pattern.
             let is_done = (!spares || active == u32::MAX)
                 && unsafe { at(chunk).by_pattern(*pattern, offsets, is_streamed) };
             rest |= u32::from(!is_done) << chunk;
@@ -174,7 +179,7 @@ unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
         let (mut active, mover) = (mask.word(chunk), at(chunk));
         // SAFETY: the index register has a chunk here, which this loop does not write.
         let indices = unsafe { &*file.add(index.offset as usize).cast::<Offsets>().add(chunk) };
-        let (offsets, pattern) = match surveyed {
+        let (offsets, pattern) = match cached {
             Some((chunks, true)) => (&chunks[chunk].0, chunks[chunk].1),
             Some((chunks, false)) => (&chunks[chunk].0, Pattern::Scattered),
             None => {

@@ -1,4 +1,8 @@
 //! Turns the indices of a chunk into offsets, and finds the pattern in them.
+//!
+//! A lane's *step* is its index less the lowest that is in bounds, wrapping, so one unsigned comparison
+//! with the span checks both ends. Steps are clamped to the span before they are scaled, which makes
+//! every offset safe to use whatever the indices were.
 
 use crate::registers::low_bits;
 use crate::{CHUNK, MAX_LANES, Mask, Register, Registers};
@@ -172,19 +176,19 @@ impl Scaling {
 
 /// The offsets and patterns of an index register, from its lowest index.
 #[derive(Clone, Default)]
-pub struct Survey {
+pub struct IndexCache {
     chunks: Vec<(Offsets, Pattern)>,
-    /// Has a bit for each chunk that was surveyed.
-    surveyed: u32,
+    /// Has a bit for each chunk that was cached.
+    cached: u32,
     lowest: u32,
     span: u32,
     furthest: u32,
     bytes: u32,
 }
 
-impl Survey {
+impl IndexCache {
     /// Looks at the live chunks of `mask`, for accesses of `bytes` bytes.
-    pub fn take(
+    pub fn fill(
         &mut self,
         registers: &Registers,
         index: Register,
@@ -203,7 +207,7 @@ impl Survey {
             }
         }
         let (lowest, span) = (origin.wrapping_add_signed(below), above.abs_diff(below));
-        self.surveyed = 0;
+        self.cached = 0;
         let Some(furthest) = bases.furthest(span, scale) else { return };
         (self.lowest, self.span, self.furthest, self.bytes) = (lowest, span, furthest, bytes);
         self.chunks.resize(mask.chunk_limit(), ([0; CHUNK], Pattern::Scattered));
@@ -212,7 +216,7 @@ impl Survey {
             let scaling = Scaling { lowest, span, scale, bytes };
             if let (found, 0) = scaling.portable(&indices[chunk], bases.of_chunk(chunk), offsets) {
                 *pattern = found;
-                self.surveyed |= 1 << chunk;
+                self.cached |= 1 << chunk;
             }
         }
     }
@@ -220,7 +224,7 @@ impl Survey {
     /// Whether it knows these lanes, and all of its indices are in this range.
     #[inline(always)]
     pub(super) fn covers(&self, mask: &Mask, lowest: u32, span: u32) -> bool {
-        mask.live_chunks() & !self.surveyed == 0
+        mask.live_chunks() & !self.cached == 0
             && u64::from(self.lowest.wrapping_sub(lowest)) + u64::from(self.span) <= span.into()
     }
 

@@ -3,6 +3,9 @@
 //! Such lanes touch a cache line each, and the lines are often gone by the next iteration. Once a
 //! chunk is seen to advance by one element at a time, several elements of each lane are fetched
 //! together, and the next iterations copy them.
+//!
+//! This is right because the memory does not change during the launch, and because fetched elements are
+//! only used when every lane's position is checked to be the one that they were fetched for.
 
 use bytemuck::Pod;
 
@@ -63,10 +66,13 @@ impl ReadAhead {
         if scale != size || distance >= DEPTH as u32 * size || !distance.is_multiple_of(size) {
             return None;
         }
+        // With no early exit, this compiles to vector code.
         let mut differences = 0;
         for (&index, start) in indices.iter().zip(&fetched.starts) {
             let step = index.wrapping_sub(lowest);
-            differences |= step ^ step.min(span) | position(index) ^ start.wrapping_add(distance);
+            let out_of_bounds = step ^ step.min(span);
+            let not_as_fetched = position(index) ^ start.wrapping_add(distance);
+            differences |= out_of_bounds | not_as_fetched;
         }
         (differences == 0).then(|| {
             walk.ends = [indices[0], indices[CHUNK - 1]].map(position);

@@ -5,7 +5,7 @@ use refcl_builtins::types::Sign::{Signed, Unsigned};
 use refcl_builtins::types::{FloatMode, Rounding};
 use refcl_simd::{Compute, Isa, LaneOp, MAX_LANES, Mask, Registers, ScalarStep, ThreadedCode};
 
-use crate::scalar::Harness;
+use crate::threaded::Harness;
 use crate::{random_mask, register};
 
 const INTEGERS: [ScalarType; 4] = [I8, I16, I32, I64];
@@ -224,7 +224,7 @@ fn blend_spares_inactive_lanes() {
     let mask: Mask = (0..100).filter(|lane| lane % 3 == 0 || *lane > 60).collect();
     for (isa, ty) in Isa::available().flat_map(|isa| INTEGERS.map(|ty| (isa, ty))) {
         let mut registers = Registers::new(2 * MAX_LANES * 8);
-        let seven = refcl_simd::Register { repeats: true, ..register(1) };
+        let seven = refcl_simd::Register::at(MAX_LANES * 8, true).unwrap();
         registers.splat(seven, ty, 7);
         Compute::new(isa, LaneOp::Blend(ty), register(0), &[seven])
             .unwrap()

@@ -1,14 +1,15 @@
 //! Holds every loop, on every instruction set of this processor, equal to its definition.
 
 mod compute;
-mod scalar;
+mod read_ahead;
+mod threaded;
 mod transfer;
 
 use refcl_simd::{MAX_LANES, Mask, Register};
 
 /// Registers far enough apart for any type.
 fn register(index: usize) -> Register {
-    Register { offset: (index * MAX_LANES * 8) as u32, repeats: false }
+    Register::at(index * MAX_LANES * 8, false).unwrap()
 }
 
 /// Full, sparse, dense or a single stretch.

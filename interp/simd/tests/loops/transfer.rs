@@ -1,6 +1,6 @@
 use refcl_builtins::types::ScalarType;
 use refcl_simd::{
-    Addressing, Isa, LaneBases, MAX_LANES, Mask, Region, Registers, Survey, Transfer,
+    Addressing, IndexCache, Isa, LaneBases, MAX_LANES, Mask, Region, Registers, Transfer,
 };
 
 use crate::{random_mask, register};
@@ -53,13 +53,13 @@ fn transfers_equal_copying_lane_by_lane() {
             .collect();
 
         let (mut memory, mut expected) = (contents.clone(), contents.clone());
-        let (bases, mut survey) =
-            (LaneBases::new(LANES, group, GROUP_BYTES as u32), Survey::default());
-        survey.take(&registers, register(0), &mask, &bases, scale as u32, scale as u32);
+        let (bases, mut index_cache) =
+            (LaneBases::new(LANES, group, GROUP_BYTES as u32), IndexCache::default());
+        index_cache.fill(&registers, register(0), &mask, &bases, scale as u32, scale as u32);
         let addressing = Addressing {
             region: Region::from(&mut memory[..]),
             bases: &bases,
-            survey: random.bool().then_some(&survey),
+            index_cache: random.bool().then_some(&index_cache),
             is_unshared: random.bool(),
             index: register(0),
             lowest: 0,
@@ -94,4 +94,50 @@ fn transfers_equal_copying_lane_by_lane() {
         }
         assert!(memory == expected, "round {round}");
     }
+}
+
+#[test]
+fn rows_side_by_side_move_the_active_lanes_alone() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for (round, isa) in (0..200).flat_map(|round| Isa::available().map(move |isa| (round, isa))) {
+        let ty = [ScalarType::I8, ScalarType::I16, ScalarType::I32, ScalarType::I64][round % 4];
+        let (size, stores, mask) = (ty.bytes(), random.bool(), random_mask(&mut random, LANES));
+        let components = Vec::from_iter((0..random.usize(1..=4)).map(register));
+        let mut registers = Registers::new(4 * MAX_LANES * 8);
+        components.iter().for_each(|&it| registers.lanes_mut(it).fill_with(|| random.u64(..)));
+        let rows = |registers: &Registers| -> Vec<u8> {
+            let bytes =
+                |&it| bytemuck::cast_slice::<u64, u8>(registers.lanes(it))[..LANES * size].to_vec();
+            components.iter().flat_map(bytes).collect()
+        };
+        let mut memory =
+            Vec::from_iter((0..components.len() * LANES * size).map(|_| random.u8(..)));
+        let (source, mut expected) = match stores {
+            true => (rows(&registers), memory.clone()),
+            false => (memory.clone(), rows(&registers)),
+        };
+        for byte in (0..expected.len()).filter(|byte| mask.contains(byte / size % LANES)) {
+            expected[byte] = source[byte];
+        }
+
+        let transfer = if stores { Transfer::store } else { Transfer::load }(isa, ty, &components);
+        transfer.run_side_by_side(&mut registers, &mut memory, LANES * size, &mask);
+        let (to, from) =
+            if stores { (memory, rows(&registers)) } else { (rows(&registers), memory) };
+        assert_eq!((to, from), (expected, source), "round {round}");
+    }
+}
+
+#[test]
+#[should_panic = "out of range"]
+fn rows_side_by_side_refuse_memory_that_is_too_short() {
+    let transfer = Transfer::store(Isa::best(), ScalarType::I32, &[register(0)]);
+    let (mut registers, mask) = (Registers::new(MAX_LANES * 8), Mask::from_range(0..33));
+    transfer.run_side_by_side(&mut registers, &mut [0; 255], 256, &mask);
+}
+
+#[test]
+fn a_register_cannot_be_misaligned() {
+    assert!(refcl_simd::Register::at(128, false).is_some());
+    assert_eq!([4, 1 << 32].map(|offset| refcl_simd::Register::at(offset, false)), [None; 2]);
 }

@@ -22,6 +22,7 @@ fn the_optimised_form_has_folded_the_call() {
     assert_has(&ir("--emit-ir"), "twice");
     let optimised = ir("--emit-ir=optimized");
     assert!(!optimised.contains("call") && optimised.contains(", 42\n"), "{optimised}");
+    assert_has(&ir("--emit-ir=bytecode"), "for each batch:");
 }
 
 #[test]

@@ -15,7 +15,7 @@ impl Harness<'_> {
             areas: &self.areas,
             local: &mut [0; 8],
             private: &mut [],
-            horizon: u32::MAX,
+            next_stop: u32::MAX,
             iterations: &mut self.iterations,
             last_iteration: 5000,
             stores: &mut self.stores,

@@ -1,4 +1,6 @@
 //! The steps that load or store one number, if it is in bounds, aligned and permitted.
+//!
+//! Anything else is left to the caller, who reports it.
 
 use super::{Code, Context, ScalarStep, Surroundings, go_to};
 use crate::Region;

@@ -2,6 +2,10 @@
 //!
 //! A step that cannot do its instruction the quick way changes nothing and leaves it to the
 //! caller. Operations come from the same definitions as the loops over lanes.
+//!
+//! A run of steps must not return to the engine at each load, store or jump, or it would be no faster.
+//! So those are steps too, on plain [`Area`]s of bytes and on indices of steps, and the engine says how
+//! far a jump may go.
 
 mod access;
 
@@ -56,7 +60,7 @@ pub struct Surroundings<'a> {
     pub local: &'a mut [u8],
     pub private: &'a mut [u8],
     /// A jump to this step or a later one is left to the caller.
-    pub horizon: u32,
+    pub next_stop: u32,
     pub iterations: &'a mut u64,
     /// Iterations beyond this one are left to the caller.
     pub last_iteration: u64,
@@ -66,7 +70,7 @@ pub struct Surroundings<'a> {
 
 pub(crate) struct Context<'a> {
     first: *const ScalarStep,
-    /// Its horizon is not beyond the last step.
+    /// Its next stop is not beyond the last step.
     around: Surroundings<'a>,
 }
 
@@ -90,9 +94,9 @@ impl ThreadedCode {
     #[inline(always)]
     pub fn run(&self, start: usize, values: &mut [u64], mut around: Surroundings) -> usize {
         assert!((self.highest_operand as usize) < values.len(), "a value outside the file");
-        around.horizon = around.horizon.min(self.steps.len() as u32);
+        around.next_stop = around.next_stop.min(self.steps.len() as u32);
         let (first, code) = (self.steps.as_ptr(), self.steps[start].code);
-        // SAFETY: every operand is in `values`, no jump passes the horizon, the last step calls no
+        // SAFETY: every operand is in `values`, no jump passes the next stop, the last step calls no
         // other, and code is only chosen for an instruction set that the processor has.
         unsafe {
             let mut context = Context { first, around };
@@ -124,10 +128,10 @@ unsafe fn jump<const COUNTS: bool>(
     context: &mut Context,
     steps_left: u32,
 ) -> *const ScalarStep {
-    // SAFETY: the step is one of the code's, and so is a target before the horizon.
+    // SAFETY: the step is one of the code's, and so is a target before the next stop.
     unsafe {
         let (target, around) = ((*step).immediates[0], &mut context.around);
-        if target >= around.horizon || COUNTS && *around.iterations >= around.last_iteration {
+        if target >= around.next_stop || COUNTS && *around.iterations >= around.last_iteration {
             return step;
         }
         *around.iterations += u64::from(COUNTS);
@@ -141,7 +145,7 @@ unsafe fn branch(
     context: &mut Context,
     steps_left: u32,
 ) -> *const ScalarStep {
-    // SAFETY: the operand has been checked, and a target before the horizon is one of the steps.
+    // SAFETY: the operand has been checked, and a target before the next stop is one of the steps.
     unsafe {
         let ScalarStep { operands: [condition, ..], immediates: [if_true, if_false], .. } = *step;
         // A predicted branch lets the processor run ahead; a selection would not.
@@ -151,7 +155,7 @@ unsafe fn branch(
             std::hint::black_box(());
             if_false
         };
-        if target >= context.around.horizon {
+        if target >= context.around.next_stop {
             return step;
         }
         go_to(context.first.add(target as usize), values, context, steps_left)
