@@ -1,14 +1,6 @@
 //! The probes that a check has put in a kernel, each with what it is for.
 
-use refcl_ir::{Op, ProbeId};
-
-/// Every observer sees every probe, so each check takes its ids from a range of its own.
-#[derive(Clone, Copy, Debug)]
-#[repr(u32)]
-pub enum ProbeRange {
-    Uninitialized = 0x8000_0000,
-    NonFinite = 0xc000_0000,
-}
+use refcl_ir::{Function, Op, ProbeId};
 
 #[derive(Debug)]
 pub struct Probes<Role> {
@@ -17,8 +9,10 @@ pub struct Probes<Role> {
 }
 
 impl<Role> Probes<Role> {
-    pub fn new(range: ProbeRange) -> Self {
-        Self { first: range as u32, roles: Vec::new() }
+    /// Every observer sees every probe, so their ids must differ. Each earlier probe is one of the
+    /// kernel's instructions, so none has an id as high as their count.
+    pub fn new(kernel: &Function) -> Self {
+        Self { first: kernel.insts.len() as u32, roles: Vec::new() }
     }
 
     pub fn add(&mut self, role: Role) -> Op {

@@ -59,7 +59,7 @@ impl Device {
         let Settings { check, check_nan, .. } = self.0.settings;
         let check = check || self.0.settings.explain.needs_checks();
         match self.reporter().watches(kernel) {
-            true => Checks { races: check, uninitialized: check, non_finite: check_nan },
+            true => Checks { standard: check, non_finite: check_nan },
             false => Checks::default(),
         }
     }

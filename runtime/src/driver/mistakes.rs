@@ -124,7 +124,9 @@ fn argument_use<'a>(
         (None, Argument::Buffer { view, .. }) => (None, whole(view), How::Partly),
         _ => return None,
     };
-    let writes = kernel.with_checks().ok()?.instrumentation.may_write(index)?;
+    let prepared =
+        kernel.prepared().ok().filter(|_| kernel.device().checks(kernel.name()).standard)?;
+    let writes = prepared.pointers().may_write(refcl_interp::Origin::Parameter(index));
     let (name, parameter) = (kernel.name(), &kernel.info().parameters[index].name);
     let user = format!("kernel '{name}' (through '{parameter}')");
     Some((history, MemoryUse { region, writes, how, user, kernel: Some(name.into()) }))

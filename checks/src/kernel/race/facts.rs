@@ -1,21 +1,15 @@
 //! What a kernel's code says of it before it runs, which lets the race check do less.
 //!
-//! Each fact errs towards more checking: a pointer whose target is not known may write anywhere,
-//! and an order or a scope that is not a constant may be any.
+//! Each fact errs towards more checking: an order or a scope that is not a constant may be any.
 
 use cranelift_entity::SecondaryMap;
-use refcl_builtins::types::Permission;
-use refcl_interp::Origin;
-use refcl_ir::{Block, Function, Inst, Op, ParameterKind, Value};
+use refcl_ir::{Block, Function, Inst, Op, Value};
 use rustc_hash::FxHashSet;
 
 use super::{Order, Scope};
-use crate::flow::{PointerTargets, Targets};
 
 #[derive(Debug, Default)]
 pub struct KernelFacts {
-    written: FxHashSet<Origin>,
-    writes_anywhere: bool,
     pub(super) has_fences: bool,
     pub(super) has_legacy_atomics: bool,
     /// Whether an atomic operation can order other accesses.
@@ -29,7 +23,7 @@ pub struct KernelFacts {
 }
 
 impl KernelFacts {
-    pub fn new(function: &Function, blocks: &[Block], targets: &PointerTargets) -> Self {
+    pub fn new(function: &Function, blocks: &[Block]) -> Self {
         let blocks = || blocks.iter().map(|&block| &function.blocks[block]);
         let insts = || blocks().flat_map(|block| &block.insts).map(|&id| (id, &function.insts[id]));
         let mut is_used = SecondaryMap::<Value, bool>::new();
@@ -43,9 +37,6 @@ impl KernelFacts {
         let mut scopes = FxHashSet::default();
         for (id, inst) in insts() {
             match inst.op {
-                Op::Store(_) | Op::Copy { .. } | Op::Clear { .. } => {
-                    facts.add_written(&targets[inst.args[0]])
-                }
                 Op::Load(access) => can_acquire |= access.volatile,
                 Op::Fence => facts.has_fences = true,
                 Op::Barrier(_) => can_release = true,
@@ -54,7 +45,6 @@ impl KernelFacts {
                     let order = order.map(Order::from_bits);
                     let is_legacy = order == Some(Order::Legacy);
                     let scope = inst.args.last().and_then(|&scope| function.constant_bits(scope));
-                    facts.add_written(&targets[inst.args[0]]);
                     facts.has_legacy_atomics |= is_legacy;
                     facts.result_is_used[id] = inst.results.iter().any(|&result| is_used[result]);
                     scopes.insert(scope.map(Scope::from_bits));
@@ -68,27 +58,6 @@ impl KernelFacts {
         facts.mixes_scopes = scopes.len() > 1 || scopes.contains(&None);
         facts.keeps_displaced =
             facts.mixes_scopes || facts.synchronises && (can_release || facts.has_fences);
-
-        let parameters =
-            function.kernel.iter().flat_map(|kernel| kernel.parameters.iter().enumerate());
-        for (index, parameter) in parameters {
-            if let ParameterKind::Image { permission, .. } = parameter.kind
-                && permission != Permission::ReadOnly
-            {
-                facts.written.insert(Origin::Parameter(index));
-            }
-        }
         facts
-    }
-
-    fn add_written(&mut self, targets: &Targets) {
-        match targets {
-            Targets::Among(origins) => self.written.extend(origins),
-            Targets::Anywhere => self.writes_anywhere = true,
-        }
-    }
-
-    pub fn may_write(&self, origin: Origin) -> bool {
-        self.writes_anywhere || self.written.contains(&origin)
     }
 }

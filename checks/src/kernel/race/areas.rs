@@ -9,8 +9,6 @@ use refcl_builtins::atomic::FenceFlags;
 use refcl_builtins::types::AddressSpace;
 use refcl_interp::{AllocationId, Launch, Origin, STORAGE_ALIGNMENT};
 
-use super::KernelFacts;
-
 /// The memory model orders these two apart from each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
@@ -69,9 +67,10 @@ pub struct Areas {
 }
 
 impl Areas {
-    pub fn new(launch: &Launch, facts: &KernelFacts) -> Self {
+    pub fn new(launch: &Launch) -> Self {
         let mut areas = Self::default();
-        let is_written = |id: AllocationId| facts.may_write(launch.allocations[id].origin);
+        let is_written =
+            |id: AllocationId| launch.kernel.pointers().may_write(launch.allocations[id].origin);
         let mut host_ranges = Vec::new();
         for (id, allocation) in launch.allocations.iter() {
             if let Some(view) = &allocation.view {
@@ -102,7 +101,8 @@ impl Areas {
                     Some(Placement { space: Space::Global, start, group_stride: 0 });
             }
         }
-        let writes_indirectly = facts.may_write(Origin::Indirect) && !launch.shared.is_empty();
+        let writes_indirectly =
+            launch.kernel.pointers().may_write(Origin::Indirect) && !launch.shared.is_empty();
         areas.first_indirect = writes_indirectly.then(|| launch.allocations.iter().count());
         areas
     }

@@ -8,8 +8,6 @@ use refcl_builtins::op::{IntOp, ScalarOp};
 use refcl_builtins::types::{ScalarType, Sign};
 use refcl_ir::{Builder, InstData, Op, Type, Value};
 
-use crate::flow::Fact;
-
 pub const CAUSE: ScalarType = ScalarType::I32;
 
 /// How undefined a value can be, whatever the kernel's inputs.
@@ -20,12 +18,6 @@ pub enum Doubt {
     AllOrNothing,
     /// Only for integers.
     BitByBit,
-}
-
-impl Fact for Doubt {
-    fn join(&mut self, other: &Self) {
-        *self = (*self).max(*other);
-    }
 }
 
 pub type Doubts = SecondaryMap<Value, Doubt>;

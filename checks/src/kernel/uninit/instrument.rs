@@ -5,29 +5,23 @@ use refcl_builtins::collective::CollectiveOp;
 use refcl_builtins::op::{IntOp, ScalarOp};
 use refcl_builtins::types::{AddressSpace, Sign};
 use refcl_interp::Origin;
+use refcl_ir::analysis::Pointers;
 use refcl_ir::{
-    Block, Builder, Function, Inst, InstData, Module, Op, ParameterKind, Site, Terminator, Type,
-    Value, ValueDef,
+    Block, Builder, Function, Inst, InstData, Module, Op, Site, Terminator, Type, Value, ValueDef,
 };
 
 use super::rules::{self, CAUSE, Doubt, Doubts, Shadow, Shadows};
 use super::{Cause, Effect, Role, WrittenElement};
-use crate::flow::{self, PointerTargets};
-use crate::probes::{ProbeRange, Probes};
+use crate::probes::Probes;
 
-pub fn instrument(
-    function: &mut Function,
-    module: &Module,
-    blocks: &[Block],
-    targets: &PointerTargets,
-) -> Probes<Role> {
-    let doubts = find_doubts(function, module, blocks, targets);
+pub fn instrument(function: &mut Function, module: &Module, blocks: &[Block]) -> Probes<Role> {
+    let (doubts, probes) = (find_doubts(function, module, blocks), Probes::new(function));
     let empty = Function::new(String::new(), function.declared, Vec::new(), Vec::new());
     let site = Site { span: function.declared, inlined_at: None };
     let builder =
         Builder { function: std::mem::replace(function, empty), block: Function::ENTRY, site };
     let shadows = Shadows { builder, of: Default::default() };
-    let mut pass = Pass { shadows, doubts, probes: Probes::new(ProbeRange::Uninitialized) };
+    let mut pass = Pass { shadows, doubts, probes };
 
     pass.shadow_undefined_constants();
     blocks.iter().for_each(|&block| pass.shadow_params(block));
@@ -42,19 +36,13 @@ pub fn instrument(
     pass.probes
 }
 
-fn find_doubts(
-    function: &Function,
-    module: &Module,
-    blocks: &[Block],
-    targets: &PointerTargets,
-) -> Doubts {
-    let is_shadowed = |origin| match origin {
-        Origin::Slot(_) => true,
-        Origin::Global(global) => module.globals[global].space == AddressSpace::Local,
-        Origin::Parameter(index) => function.kernel.as_ref().is_some_and(|kernel| {
-            kernel.parameters[index].kind == ParameterKind::Pointer(AddressSpace::Local)
-        }),
-        Origin::Nowhere | Origin::Indirect => false,
+/// Doubts only grow, so going over the kernel until none does comes to an end.
+fn find_doubts(function: &Function, module: &Module, blocks: &[Block]) -> Doubts {
+    let pointers = Pointers::new(module, function, blocks);
+    let is_shadowed = |pointer| {
+        [AddressSpace::Private, AddressSpace::Local]
+            .iter()
+            .any(|&it| pointers.of(pointer).may_reach(it))
     };
     let mut doubts = Doubts::new();
     for (value, data) in &function.values {
@@ -62,14 +50,32 @@ fn find_doubts(
             doubts[value] = Doubt::AllOrNothing;
         }
     }
-    flow::propagate(function, blocks, &mut doubts, |inst, doubts| match inst.op {
-        Op::Load(_) | Op::Atomic(_) if !targets[inst.args[0]].any(is_shadowed) => Doubt::Never,
-        Op::Load(access) if rules::has_bits(access.element) => Doubt::BitByBit,
-        Op::Load(_) | Op::Atomic(_) => Doubt::AllOrNothing,
-        Op::Collective { .. } => rules::doubt(inst, doubts),
-        _ if inst.op.is_pure() => rules::doubt(inst, doubts),
-        _ => Doubt::Never,
-    });
+    let mut has_grown = true;
+    while std::mem::take(&mut has_grown) {
+        let mut grow = |known: &mut Doubt, doubt: Doubt| {
+            has_grown |= doubt > *known;
+            *known = doubt.max(*known);
+        };
+        for &block in blocks {
+            for inst in function.insts_of(block) {
+                let doubt = match inst.op {
+                    Op::Load(_) | Op::Atomic(_) if !is_shadowed(inst.args[0]) => Doubt::Never,
+                    Op::Load(access) if rules::has_bits(access.element) => Doubt::BitByBit,
+                    Op::Load(_) | Op::Atomic(_) => Doubt::AllOrNothing,
+                    Op::Collective { .. } => rules::doubt(inst, &doubts),
+                    _ if inst.op.is_pure() => rules::doubt(inst, &doubts),
+                    _ => Doubt::Never,
+                };
+                inst.results.iter().for_each(|&result| grow(&mut doubts[result], doubt));
+            }
+            for edge in function.blocks[block].terminator.edges() {
+                for (&arg, &param) in edge.args.iter().zip(&function.blocks[edge.target].params) {
+                    let doubt = doubts[arg];
+                    grow(&mut doubts[param], doubt);
+                }
+            }
+        }
+    }
     doubts
 }
 

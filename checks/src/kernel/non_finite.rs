@@ -9,16 +9,17 @@ use refcl_interp::{AllocationId, BatchObserver, BatchShape, Direction, Memory, O
 use refcl_ir::{Block, Function, Op, Site};
 use smallvec::SmallVec;
 
+use super::{Check, Watch};
 use crate::describe::Describer;
 use crate::lanes::Item;
 use crate::live::Audience;
-use crate::probes::{ProbeRange, Probes};
+use crate::probes::Probes;
 use crate::tally::{Sighting, Tally};
 use crate::{Finding, Kind};
 
 /// Follows each operation that can make one with a probe of its result and its operands.
 pub fn instrument(function: &mut Function, blocks: &[Block]) -> Probes<ScalarOp> {
-    let mut probes = Probes::new(ProbeRange::NonFinite);
+    let mut probes = Probes::new(function);
     for &block in blocks {
         for inst in std::mem::take(&mut function.blocks[block].insts) {
             function.blocks[block].insts.push(inst);
@@ -66,12 +67,14 @@ pub struct NonFiniteCheck<'a> {
     tally: Tally<'a, (Site, Kind), Computation>,
 }
 
-impl<'a> NonFiniteCheck<'a> {
-    pub fn new(probes: &'a Probes<ScalarOp>, audience: Audience<'a>) -> Self {
-        Self { probes, tally: Tally::new(audience, describe) }
+impl Check for Probes<ScalarOp> {
+    fn watch<'a>(&'a self, audience: Audience<'a>) -> Option<Box<dyn Watch + 'a>> {
+        Some(Box::new(NonFiniteCheck { probes: self, tally: Tally::new(audience, describe) }))
     }
+}
 
-    pub fn findings(self) -> Vec<Finding> {
+impl Watch for NonFiniteCheck<'_> {
+    fn findings(self: Box<Self>) -> Vec<Finding> {
         self.tally.findings()
     }
 }

@@ -1,4 +1,4 @@
-//! Finds uninitialised values that have an effect, in the manner of MemorySanitizer (Stepanov and
+//! Finds uninitialised values that have an effect, after MemorySanitizer (Stepanov and
 //! Serebryany, 2015).
 //!
 //! A value that may be undefined gets a shadow, computed by ordinary instructions beside it. The
@@ -24,6 +24,7 @@ use refcl_interp::{
 };
 use refcl_ir::{Inst, Op, Site, Slot};
 
+use super::{Check, Watch};
 use crate::describe::Describer;
 use crate::headroom::Headroom;
 use crate::lanes::Item;
@@ -84,8 +85,9 @@ pub struct UninitCheck<'a> {
     tally: Tally<'a, (Site, Effect), Misuse>,
 }
 
-impl<'a> UninitCheck<'a> {
-    pub fn new(probes: &'a Probes<Role>, audience: Audience<'a>) -> Self {
+impl Check for Probes<Role> {
+    fn watch<'a>(&'a self, audience: Audience<'a>) -> Option<Box<dyn Watch + 'a>> {
+        let probes = Some(self).filter(|probes| !probes.is_empty())?;
         let (describer, headroom) = (audience.describer, Headroom::default());
         let (mut starts, mut slots) = (SecondaryMap::new(), SecondaryMap::new());
         for (id, allocation) in describer.launch.allocations.iter() {
@@ -97,15 +99,20 @@ impl<'a> UninitCheck<'a> {
                 slots[slot] = Some(id);
             }
         }
-        Self { probes, describer, starts, slots, headroom, tally: Tally::new(audience, describe) }
+        let tally = Tally::new(audience, describe);
+        Some(Box::new(UninitCheck { probes, describer, starts, slots, headroom, tally }))
     }
+}
 
-    pub fn findings(self) -> Vec<Finding> {
+impl Watch for UninitCheck<'_> {
+    fn findings(self: Box<Self>) -> Vec<Finding> {
         let kernel = Some(&*self.describer.function.name);
         let stopped = self.headroom.finding(kernel, "uninitialized values");
         self.tally.findings().into_iter().chain(stopped).collect()
     }
+}
 
+impl UninitCheck<'_> {
     /// Whether a byte is sure to hold data, and so must be defined when it reaches global memory.
     fn is_data(&self, allocation: AllocationId, offset: u64) -> bool {
         let layout = self.describer.layout(self.describer.launch.allocations[allocation].origin);

@@ -54,6 +54,7 @@ use refcl_ir::{Function, Inst, Op};
 use scope::{Order, Scope};
 use turns::{Backlog, Turns};
 
+use super::{Check, Watch};
 use crate::Finding;
 use crate::headroom::Headroom;
 use crate::live::Audience;
@@ -81,13 +82,15 @@ pub struct RaceCheck<'a> {
     is_live: bool,
 }
 
-impl<'a> RaceCheck<'a> {
-    pub fn new(facts: &'a KernelFacts, audience: Audience<'a>) -> Self {
-        let launch = audience.describer.launch;
+impl Check for KernelFacts {
+    fn watch<'a>(&'a self, audience: Audience<'a>) -> Option<Box<dyn Watch + 'a>> {
+        let (facts, launch) = (self, audience.describer.launch);
+        // A race takes two work-items.
+        (launch.range.global != [1; 3]).then_some(())?;
         let context = RaceContext {
             facts,
             function: launch.kernel.function(),
-            areas: Areas::new(launch, facts),
+            areas: Areas::new(launch),
             sub_group_size: launch.settings.sub_group_size.max(1) as usize,
             headroom: Headroom::default(),
             gaps: Tally::new(audience, |describer, (inst, gap), item, _| {
@@ -97,10 +100,13 @@ impl<'a> RaceCheck<'a> {
                 wording::describe(describer, facts, key, race)
             }),
         };
-        Self { context, global: Turns::default(), is_live: audience.listener.is_some() }
+        let is_live = audience.listener.is_some();
+        Some(Box::new(RaceCheck { context, global: Turns::default(), is_live }))
     }
+}
 
-    pub fn findings(self) -> Vec<Finding> {
+impl Watch for RaceCheck<'_> {
+    fn findings(self: Box<Self>) -> Vec<Finding> {
         self.global.finish(&self.context);
         let RaceContext { races, gaps, headroom, function, .. } = self.context;
         let stopped = headroom.finding(Some(&function.name), "data races");

@@ -1,0 +1,87 @@
+//! The checks that watch a kernel run, and the way in for the runtime.
+//!
+//! To add one, give it a file here that implements [`Check`] and [`Watch`], a line in
+//! [`Instrumentation::apply`], and a row for its findings in `kind.rs`.
+
+mod non_finite;
+mod race;
+mod uninit;
+
+use std::fmt::Debug;
+
+use refcl_interp::{Launch, LaunchError, Observer, Outcome};
+use refcl_ir::analysis::Cfg;
+use refcl_ir::{Function, Module, verify_function};
+
+use crate::describe::Describer;
+use crate::live::{Audience, Listener};
+use crate::{Finding, RunningLaunch, faults};
+
+/// The checks to run besides those that are always on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Checks {
+    /// Those of `--check`: races and uninitialised values.
+    pub standard: bool,
+    /// Whether to report the operations that make a NaN or an infinity.
+    pub non_finite: bool,
+}
+
+impl Checks {
+    pub fn any(self) -> bool {
+        self != Self::default()
+    }
+}
+
+/// What a check has learnt of one kernel, or added to it.
+trait Check: Debug + Send + Sync {
+    /// None if it could find nothing in this launch.
+    fn watch<'a>(&'a self, audience: Audience<'a>) -> Option<Box<dyn Watch + 'a>>;
+}
+
+/// A check at work on one launch.
+trait Watch: Observer {
+    fn findings(self: Box<Self>) -> Vec<Finding>;
+}
+
+/// The checks of one kernel.
+#[derive(Debug)]
+pub struct Instrumentation(Vec<Box<dyn Check>>);
+
+impl Instrumentation {
+    /// Adds what the checks need to a kernel of `module`, which must have been prepared at
+    /// `Level::Checked` if any are on.
+    pub fn apply(function: &mut Function, module: &Module, wanted: Checks) -> Self {
+        let (cfg, mut checks) = (Cfg::new(function), Vec::<Box<dyn Check>>::new());
+        let blocks = cfg.reverse_postorder();
+        if wanted.standard {
+            checks.push(Box::new(race::KernelFacts::new(function, blocks)));
+            checks.push(Box::new(uninit::instrument(function, module, blocks)));
+        }
+        if wanted.non_finite {
+            checks.push(Box::new(non_finite::instrument(function, blocks)));
+        }
+        debug_assert_eq!(verify_function(module, function), Ok(()));
+        Self(checks)
+    }
+
+    /// Runs a launch of the instrumented kernel, with other observers after the checks. `running`
+    /// hears of each finding as it is made.
+    pub fn run(
+        &self,
+        launch: &Launch,
+        others: &[&dyn Observer],
+        running: &RunningLaunch,
+        listener: Option<Listener>,
+    ) -> Result<(Outcome, Vec<Finding>), LaunchError> {
+        let describer = Describer::new(launch);
+        let audience = Audience { describer, running, listener };
+        let watches = Vec::from_iter(self.0.iter().filter_map(|check| check.watch(audience)));
+        let mut observers = Vec::from_iter(watches.iter().map(|watch| &**watch as &dyn Observer));
+        observers.extend(others);
+        let outcome = launch.run_telling(&observers, &audience.on_fault())?;
+
+        let faults = outcome.faults.iter().map(|fault| faults::describe(&describer, fault));
+        let findings = faults.chain(watches.into_iter().flat_map(Watch::findings)).collect();
+        Ok((outcome, findings))
+    }
+}
