@@ -197,7 +197,10 @@ impl Needs {
                 *known = self.either(*known, need);
             }
         }
-        excused.retain(|&(_, need)| need != Need::Always);
+        // One component of a vector may go unused. A division that is not used at all is a mistake.
+        let used = excused.iter().filter(|&&(_, need)| need != Need::Never);
+        let used: FxHashSet<_> = used.map(|&(place, _)| insts[place].site).collect();
+        excused.retain(|&(place, need)| need != Need::Always && used.contains(&insts[place].site));
         excused
     }
 
