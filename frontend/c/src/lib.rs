@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod diagnostics;
+mod include_log;
 mod lower;
 mod names;
 mod options;
@@ -113,12 +114,14 @@ pub fn compile(
         if options.denorms_are_zero {
             module.flush_subnormals();
         }
-        module.source.units.push(TranslationUnit {
+        let mut unit = TranslationUnit {
             name: source.name.into(),
             text: String::from_utf8_lossy(source.bytes).into(),
             options: options.text.clone(),
-            headers: sources.included().map(|(name, text)| (name.into(), text.clone())).collect(),
-        });
+            headers: Default::default(),
+        };
+        sources.includes.complete(&mut unit, &sources);
+        module.source.units.push(unit);
         module
     });
     Compilation { module, log: diagnostics.render(&sources) }

@@ -1,12 +1,15 @@
 //! Where tokens come from. Each inclusion of a file takes the next stretch of one range of byte
 //! offsets, so a location is three integers, and lines and columns are worked out only on demand.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use refcl_ir::{FileId, MacroOrigin, SourceFile, SourceInfo, Span, SpanId};
 use rustc_hash::FxHashMap;
+
+use crate::include_log::IncludeLog;
 
 /// Characters are counted ahead in blocks of this many bytes, so that finding a column takes no
 /// longer on a line of a megabyte.
@@ -99,8 +102,7 @@ impl Position<'_> {
 pub struct SourceMap {
     inclusions: Vec<Inclusion>,
     origins: PrimaryMap<OriginId, Origin>,
-    /// The name that each `#include` wrote, and the inclusion that it made.
-    includes: Vec<(String, usize)>,
+    pub includes: IncludeLog,
 }
 
 impl SourceMap {
@@ -128,14 +130,19 @@ impl SourceMap {
         base
     }
 
-    /// Records how an `#include` named the file that was added last.
-    pub fn note_include(&mut self, written: String) {
-        self.includes.push((written, self.inclusions.len() - 1));
+    pub fn inclusion_count(&self) -> usize {
+        self.inclusions.len()
     }
 
-    /// Each header that was read: its name as the `#include` wrote it, and its text.
-    pub fn included(&self) -> impl Iterator<Item = (&str, &Arc<str>)> {
-        self.includes.iter().map(|(written, index)| (&**written, &self.inclusions[*index].text))
+    pub fn text(&self, inclusion: usize) -> &Arc<str> {
+        &self.inclusions[inclusion].text
+    }
+
+    /// The inclusion that a location lies in, and its bytes in that one's text.
+    pub fn inclusion_at(&self, location: Location) -> (usize, Range<usize>) {
+        let index = self.inclusion_index(location.start);
+        let within = |offset: u32| (offset - self.inclusions[index].base) as usize;
+        (index, within(location.start)..within(location.end))
     }
 
     /// Gives the line after the one that `directive_end` lies in a new number and file name.

@@ -175,7 +175,7 @@ impl Preprocessor<'_> {
                 let call = self.read_call(name, Parameters { count: 1, is_variadic: false })?;
                 let argument = call.and_then(|mut call| call.arguments.pop()).unwrap_or_default();
                 i64::from(if computed == Computed::HasInclude {
-                    self.header_name(argument)?.is_some_and(|it| self.find_header(&it).is_some())
+                    self.header_name(argument)?.is_some_and(|it| self.has_header(it))
                 } else {
                     predefined::has(computed, &self.spell(&argument)?, self.environment.dialect)
                 })

@@ -60,6 +60,7 @@ impl<'a> Preprocessor<'a> {
 
     pub(super) fn include(&mut self, directive: Token, line: Vec<Token>) -> Result<(), Fatal> {
         let location = line.first().unwrap_or(&directive).location;
+        let operand = location.to(line.last().unwrap_or(&directive).location);
         let Some(name) = self.header_name(line)? else {
             return Err(self
                 .tables
@@ -72,12 +73,15 @@ impl<'a> Preprocessor<'a> {
         let Some(header) = self.find_header(&name) else {
             return Err(self.tables.fatal(location, format!("'{name}' file not found")));
         };
+        let file = identity(match &header {
+            Header::Embedded(source) => source.name.as_ref(),
+            Header::OnDisk(path) => path,
+        });
+        let inclusion =
+            (!self.included_once.contains(&file)).then(|| self.tables.sources.inclusion_count());
         match header {
-            Header::Embedded(source) if self.was_included_once(source.name.as_ref()) => {
-                return Ok(());
-            }
+            _ if inclusion.is_none() => {}
             Header::Embedded(source) => self.open(source, Some(location))?,
-            Header::OnDisk(path) if self.was_included_once(&path) => return Ok(()),
             Header::OnDisk(path) => {
                 let bytes = read_bounded(&path).map_err(|error| {
                     self.tables.fatal(location, format!("cannot read '{name}': {error}"))
@@ -85,8 +89,15 @@ impl<'a> Preprocessor<'a> {
                 self.open(Source { name: &path.to_string_lossy(), bytes: &bytes }, Some(location))?;
             }
         }
-        self.tables.sources.note_include(name);
+        self.tables.sources.includes.note_include(name, operand, file, inclusion);
         Ok(())
+    }
+
+    /// The answer of `__has_include`.
+    pub(super) fn has_header(&mut self, name: String) -> bool {
+        let is_found = self.find_header(&name).is_some();
+        self.tables.sources.includes.note_question(name, is_found);
+        is_found
     }
 
     /// The name that `"name"` or `<name>` gives, or a macro that expands to one of them.
@@ -104,7 +115,7 @@ impl<'a> Preprocessor<'a> {
 
     /// Looks among the embedded headers, beside the including file, in the `-I` folders, and in
     /// the current folder.
-    pub(super) fn find_header(&self, name: &str) -> Option<Header<'a>> {
+    fn find_header(&self, name: &str) -> Option<Header<'a>> {
         let beside = self.files.last()?.path.parent().unwrap_or(Path::new("")).join(name);
         let embedded = |path: &Path| {
             let path = normalize(path);
@@ -121,10 +132,6 @@ impl<'a> Preprocessor<'a> {
 
     pub(super) fn include_this_file_once(&mut self) {
         self.included_once.extend(self.files.last().map(|file| identity(&file.path)));
-    }
-
-    fn was_included_once(&self, path: &Path) -> bool {
-        !self.included_once.is_empty() && self.included_once.contains(&identity(path))
     }
 }
 
