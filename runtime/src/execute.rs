@@ -37,17 +37,19 @@ impl Invocation {
         if self.range.group_count() == 0 {
             return Ok(Outcome::default());
         }
+        let launch = self.engine_launch()?;
+        let run = |observers: &[&dyn Observer]| self.run_traced(&launch, observers);
         match self.kernel.device().capture() {
-            Some(capture) => capture.around(self, || self.run_traced()),
-            None => self.run_traced(),
+            Some(capture) => capture.around(self, &launch, run),
+            None => run(&[]),
         }
     }
 
-    fn run_traced(&self) -> Result<Outcome> {
-        let (launch, settings) = (self.engine_launch()?, self.kernel.device().settings());
-        let Some(path) = &settings.trace else { return self.run_explained(&launch, &[]) };
-        let log = AccessLog::new(&launch, &settings.trace_items);
-        let outcome = self.run_explained(&launch, &[&log])?;
+    fn run_traced(&self, launch: &Launch, observers: &[&dyn Observer]) -> Result<Outcome> {
+        let settings = self.kernel.device().settings();
+        let Some(path) = &settings.trace else { return self.run_explained(launch, observers) };
+        let log = AccessLog::new(launch, &settings.trace_items);
+        let outcome = self.run_explained(launch, &[observers, &[&log]].concat())?;
         if let Err(problem) = log.append_to(path) {
             self.kernel.device().reporter().cannot_write(&problem);
         }

@@ -53,6 +53,11 @@ impl Entry {
         }
     }
 
+    /// Whether the file asks for plain bytes, whatever the kernel's type.
+    fn takes_bytes(&self) -> bool {
+        self.ty == ElementType::Given(Element::BYTE)
+    }
+
     fn describes_memory(&self) -> bool {
         self.within.is_some()
             || self.permission.is_some()
@@ -182,7 +187,12 @@ impl<'a> Binder<'a> {
         size: usize,
     ) -> Result<Vec<u8>, String> {
         let size = entry.size(element, Some(size))?;
-        data.bytes(&Room { element, size, max_size: self.max_size })
+        data.bytes(&Room {
+            element,
+            size,
+            max_size: self.max_size,
+            takes_bytes: entry.takes_bytes(),
+        })
     }
 
     fn variable(&mut self, entry: &Entry) -> Result<Binding, String> {
@@ -204,8 +214,8 @@ impl<'a> Binder<'a> {
         element: &Element,
         fixed_size: Option<usize>,
     ) -> Result<Memory, String> {
-        let mut room =
-            Room { element, size: entry.size(element, fixed_size)?, max_size: self.max_size };
+        let (size, takes_bytes) = (entry.size(element, fixed_size)?, entry.takes_bytes());
+        let mut room = Room { element, size, max_size: self.max_size, takes_bytes };
         let expected = |room: &Room| {
             let bytes = entry.expected.as_ref().map(|data| data.bytes(room));
             bytes.transpose().map_err(|cause| format!("in 'expect', {cause}"))

@@ -77,6 +77,8 @@ pub(crate) struct Room<'a> {
     /// None if the data decides.
     pub size: Option<usize>,
     pub max_size: usize,
+    /// Whether a structured array goes in as it is, whatever its fields.
+    pub takes_bytes: bool,
 }
 
 impl Room<'_> {
@@ -164,7 +166,8 @@ impl Data {
                 })
             }
             Self::File(path) => {
-                let bytes = npy::read(path, room.element, room.max_size)?;
+                let bytes = npy::read(path, room)
+                    .map_err(|cause| format!("{}: {cause}", path.display()))?;
                 room.check(bytes.len()).map(|()| bytes)
             }
         }

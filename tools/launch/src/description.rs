@@ -40,6 +40,8 @@ pub struct Description {
     /// The values that the file asks for in place of `REFCL_DEVICE` and `REFCL_SEED`.
     pub device: Option<String>,
     pub seed: Option<u64>,
+    /// Whether a capture wrote it, so that what it expects is what refcl once gave.
+    pub is_capture: bool,
     pub(crate) path: PathBuf,
     pub(crate) kernel: Option<String>,
     pub(crate) kernel_line: usize,

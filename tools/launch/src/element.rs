@@ -32,7 +32,7 @@ pub struct Slot<'a> {
     pub offset: usize,
     pub ty: Arithmetic,
     index: usize,
-    path: &'a str,
+    pub(crate) path: &'a str,
 }
 
 impl Slot<'_> {

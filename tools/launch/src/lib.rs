@@ -8,6 +8,7 @@
 
 mod bind;
 mod data;
+mod data_file;
 mod description;
 mod difference;
 mod element;

@@ -13,7 +13,7 @@ use crate::description::{
     Description, ElementType, Entry, ImageEntry, Length, Problem, read_source, read_unit,
 };
 use crate::names::Named;
-use crate::{Print, Sizes, Tolerance, VERSION};
+use crate::{Print, Sizes, Tolerance, VERSION, data_file};
 
 type Result<T> = std::result::Result<T, Problem>;
 
@@ -43,6 +43,7 @@ const SAMPLER_KEYS: &[&str] = &["normalized", "addressing", "filter"];
 struct File<'a> {
     text: &'a str,
     folder: &'a Path,
+    is_capture: bool,
 }
 
 /// A value, with what it takes to say where it is.
@@ -62,7 +63,9 @@ pub(crate) fn read(text: &str, folder: &Path) -> Result<Description> {
         (line_at(text, error.span().map_or(0, |span| span.start)), error.message().to_owned())
     })?;
     let value = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
-    let root = Node { file: &File { text, folder }, key: "the file", value: &value };
+    let source = value.get_ref().as_table().and_then(|it| it.get("source")?.get_ref().as_str());
+    let is_capture = source.is_some_and(|it| data_file::has_such_a_name(it.as_ref()));
+    let root = Node { file: &File { text, folder, is_capture }, key: "the file", value: &value };
 
     let version =
         root.get("version").ok_or((1, format!("the file needs 'version = {VERSION}'")))?;
@@ -92,6 +95,7 @@ pub(crate) fn read(text: &str, folder: &Path) -> Result<Description> {
         units,
         device: root.optional("device", Node::device)?,
         seed: root.optional("seed", Node::whole)?,
+        is_capture,
         path: PathBuf::new(),
         kernel: root.optional("kernel", Node::text)?.map(Into::into),
         kernel_line: line_of("kernel"),
@@ -297,7 +301,17 @@ impl<'a> Node<'a> {
     }
 
     fn path(self) -> Result<PathBuf> {
-        Ok(self.file.folder.join(self.text()?))
+        let path = self.file.folder.join(self.text()?);
+        let is_recorded = self.file.is_capture && data_file::has_such_a_name(&path);
+        // If the file cannot be read, whatever needs it says so.
+        if is_recorded && !data_file::is_as_named(&path).unwrap_or(true) {
+            return Err(self.problem(format!(
+                "{} has changed since it was captured; capture again, or to run with the change, \
+                 give the file another name and write that here",
+                path.display()
+            )));
+        }
+        Ok(path)
     }
 
     fn named<T: Named>(self) -> Result<T> {

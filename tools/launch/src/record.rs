@@ -1,8 +1,8 @@
 //! Writes launches into a folder that several processes may share.
 //!
-//! Data and sources are named by a hash of their contents, so equal ones are stored once. Every
-//! file is written under a temporary name and then given its own, never in place of another. A
-//! launch file comes after all that it refers to, so a killed program leaves only whole launches.
+//! Data and sources are [named by their contents](crate::data_file), so equal ones are stored once.
+//! Every file is written under a temporary name and then given its own, never in place of another.
+//! A launch file comes after all that it refers to, so a killed program leaves only whole launches.
 
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind, Write};
@@ -14,10 +14,9 @@ use refcl_builtins::image::{ImageLayout, Sampler};
 use refcl_builtins::types::{Arithmetic, Permission};
 use refcl_ir::TranslationUnit;
 use tempfile::NamedTempFile;
-use xxhash_rust::xxh3::Xxh3;
 
 use crate::names::Named;
-use crate::{Binding, Element, Launch, Memory, Number, VERSION, Value, npy};
+use crate::{Binding, Element, Launch, Memory, Number, VERSION, Value, data_file, npy};
 
 /// How much of a kernel's name goes into a file's.
 const MAX_NAME_CHARACTERS: usize = 48;
@@ -73,7 +72,7 @@ fn is_packed(ImageLayout { extent, pitch, .. }: &ImageLayout) -> bool {
 impl Recorder {
     /// Creates the folder. New launches are numbered after those that it holds.
     pub fn new(folder: &Path) -> io::Result<Self> {
-        fs::create_dir_all(folder.join("data"))?;
+        fs::create_dir_all(folder.join(data_file::FOLDER))?;
         let number = |entry: io::Result<fs::DirEntry>| {
             entry.ok()?.file_name().to_str()?.split_once('-')?.0.parse::<u32>().ok()
         };
@@ -214,17 +213,21 @@ impl Recorder {
 
     /// Gives the file's path from the folder, in quotes.
     fn store(&self, extension: &str, parts: &[&[u8]]) -> io::Result<String> {
-        let mut hash = Xxh3::new();
-        parts.iter().for_each(|part| hash.update(part));
-        let name = format!("data/{:032x}.{extension}", hash.digest128());
-        let path = self.folder.join(&name);
-        if !path.exists()
-            && let Err(failure) = self.temporary(parts)?.persist_noclobber(path)
-            && failure.error.kind() != ErrorKind::AlreadyExists
-        {
-            return Err(failure.error);
+        for name in data_file::names(parts, extension) {
+            let path = self.folder.join(&name);
+            if !path.exists() {
+                match self.temporary(parts)?.persist_noclobber(&path) {
+                    Ok(_) => return Ok(quoted(&name)),
+                    Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => {}
+                    Err(failure) => return Err(failure.error),
+                }
+            }
+            // A file that was edited since it got this name stays as it is, and is passed over.
+            if data_file::is_as_named(&path).unwrap_or(false) {
+                return Ok(quoted(&name));
+            }
         }
-        Ok(quoted(&name))
+        Err(io::Error::other("every name for a data file is taken"))
     }
 
     fn temporary(&self, parts: &[&[u8]]) -> io::Result<NamedTempFile> {

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use refcl::Writer;
-use refcl_checks::{Finding, Severity};
-use refcl_launch::{Difference, Tolerance};
+use refcl_checks::{Finding, Kind, Severity};
+use refcl_launch::{Description, Difference, Tolerance};
 
 use crate::flags::{Variables, variable};
 use crate::foreign::{Driver, DriverChoice, Failure};
@@ -135,7 +135,10 @@ impl Compare {
     }
 
     fn compare(&self, path: &Path, reader: &mut Reader, driver: &mut Driver) -> Result<Comparison> {
-        let loaded = reader.read(path)?;
+        let description = Description::read(path)?;
+        let is_capture = description.is_capture;
+        driver.follow(&description);
+        let loaded = reader.load(description, path)?;
         let launch = &loaded.launch;
         let (outcome, references) = loaded.replay()?.run()?;
         let ended = |verdict, problem: Option<String>| Comparison {
@@ -162,12 +165,27 @@ impl Compare {
             }
         };
         let (mut buffers, mut first_bytes) = (Vec::new(), Vec::new());
+        // With a race, refcl itself may give other results this time, and a warning says why.
+        let must_repeat =
+            is_capture && !outcome.findings.iter().any(|it| it.kind == Kind::DataRace);
         for (binding, memory) in launch.memories() {
             let tolerance =
                 Tolerance { ulps: self.ulps.max(memory.tolerance.ulps), ..memory.tolerance };
             let reference = memory.expected.as_deref().unwrap_or(memory.bytes(&references));
             let difference =
                 Difference::between(&binding.element, reference, memory.bytes(&results), tolerance);
+            let is_stale = || {
+                let on_refcl = memory.difference(&binding.element, &references, tolerance);
+                on_refcl.is_some_and(|it| it.beyond_tolerance > 0)
+            };
+            if difference.beyond_tolerance > 0 && must_repeat && is_stale() {
+                let problem = format!(
+                    "refcl itself no longer gives what was captured in '{}', so that cannot judge \
+                     a device; capture again, or remove 'expect'",
+                    binding.name
+                );
+                return Ok(ended(Verdict::NotCompared, Some(problem)));
+            }
             first_bytes.extend(
                 difference.first.iter().map(|it| (memory.storage, memory.range.start + it.offset)),
             );

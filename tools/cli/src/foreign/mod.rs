@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use refcl_builtins::types::Arithmetic;
-use refcl_launch::{Launch, Storage};
+use refcl_launch::{Description, Launch, Storage};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tempfile::{NamedTempFile, TempDir};
@@ -23,6 +23,7 @@ use wait_timeout::ChildExt;
 pub use serve::Serve;
 
 use crate::driver;
+use crate::flags::{Variables, variable};
 
 pub const SUBCOMMAND: &str = "serve-launches";
 
@@ -45,8 +46,9 @@ pub struct DriverChoice {
 impl DriverChoice {
     pub fn open(&self) -> Result<Driver> {
         let time_limit = Duration::from_secs(self.timeout.into());
-        let (process, identity) = Process::start(&self.with, time_limit)?;
-        Ok(Driver { identity, name: self.with.clone(), time_limit, process: Some(process) })
+        let (name, variables) = (self.with.clone(), Variables::default());
+        let (process, identity) = Process::start(&name, &variables, time_limit)?;
+        Ok(Driver { identity, name, variables, time_limit, process: Some(process) })
     }
 }
 
@@ -88,15 +90,35 @@ pub enum Failure {
 pub struct Driver {
     pub identity: Identity,
     name: String,
+    /// What its process gets besides our own environment.
+    variables: Variables,
     time_limit: Duration,
     /// None after a crash or a hang, which may have left the driver in any state.
     process: Option<Process>,
 }
 
 impl Driver {
+    /// If the driver is refcl, gives it the profile and the seed that a launch file asks for. As for
+    /// `refcl launch`, the environment wins over the file.
+    pub fn follow(&mut self, description: &Description) {
+        let seed = description.seed.map(|seed| seed.to_string());
+        let mut variables = Variables::default();
+        for (name, value) in [("REFCL_DEVICE", &description.device), ("REFCL_SEED", &seed)] {
+            value
+                .iter()
+                .filter(|_| variable(name).is_none())
+                .for_each(|it| variables.set(name, it));
+        }
+        // refcl reads its settings once, as it is loaded.
+        if self.identity.platform == "refcl" && variables != self.variables {
+            (self.variables, self.process) = (variables, None);
+        }
+    }
+
     /// Gives what the launch's storages hold afterwards. A program that `has_state` is built anew.
     pub fn run(&mut self, launch: &Launch, has_state: bool) -> Result<Vec<Storage>, Failure> {
-        let restart = || Process::start(&self.name, self.time_limit).map(|started| started.0);
+        let restart =
+            || Process::start(&self.name, &self.variables, self.time_limit).map(|it| it.0);
         let process = self.process.take().map_or_else(restart, Ok);
         let mut process = process.map_err(|error| Failure::Refused(format!("{error:#}")))?;
         let sent = send(process.socket.get_ref(), &(launch, has_state));
@@ -119,7 +141,7 @@ struct Process {
 }
 
 impl Process {
-    fn start(name: &str, time_limit: Duration) -> Result<(Self, Identity)> {
+    fn start(name: &str, variables: &Variables, time_limit: Duration) -> Result<(Self, Identity)> {
         let mut command = Command::new(std::env::current_exe()?);
         let library = match name {
             "refcl" => Some(driver::library()?),
@@ -130,7 +152,7 @@ impl Process {
             _ if name.contains(".so") => Some(name.into()),
             _ => None,
         };
-        command.arg(SUBCOMMAND);
+        command.arg(SUBCOMMAND).envs(variables.iter());
         match &library {
             Some(library) => command.arg("--library").arg(library),
             None => command.arg(format!("--name={name}")),

@@ -1,71 +1,22 @@
-//! Records launches as they run, for `REFCL_CAPTURE`.
+//! Copies a launch's inputs before it runs, and its outputs afterwards.
 
-use std::io::{self, Write};
+use std::collections::HashMap;
 use std::ops::Range;
-use std::path::PathBuf;
-use std::sync::OnceLock;
 
 use refcl_builtins::types::{AddressSpace, Permission};
 use refcl_interp::{Argument, OutOfMemory, View, zeroed_bytes};
-use refcl_ir::{Global, SourceInfo, SourceTypeId, TypeShape};
-use refcl_launch::{Binding, Conditions, Element, Launch, Memory, Recorder, Sizes, Value};
+use refcl_ir::Global;
+use refcl_launch::{Binding, Element, Launch, Memory, Sizes, Value};
 
+use crate::Program;
 use crate::execute::Invocation;
-use crate::{Outcome, Profile, Program, Result};
-
-#[derive(Debug)]
-pub(crate) struct Capture {
-    folder: PathBuf,
-    recorder: OnceLock<io::Result<Recorder>>,
-}
-
-impl Capture {
-    pub fn new(folder: PathBuf) -> Self {
-        Self { folder, recorder: OnceLock::new() }
-    }
-
-    /// Records the launch that `run` makes. The program goes on even if the disk is full.
-    pub fn around(
-        &self,
-        invocation: &Invocation,
-        run: impl FnOnce() -> Result<Outcome>,
-    ) -> Result<Outcome> {
-        let recording = Recording::start(invocation).map_err(io::Error::other);
-        let outcome = run()?;
-        if let Err(cause) = recording.and_then(|it| self.write(invocation, it, &outcome)) {
-            let (kernel, folder) = (invocation.kernel.name(), self.folder.display());
-            let _ = writeln!(io::stderr(), "refcl: cannot capture '{kernel}' in {folder}: {cause}");
-        }
-        Ok(outcome)
-    }
-
-    fn write(
-        &self,
-        invocation: &Invocation,
-        mut recording: Recording,
-        outcome: &Outcome,
-    ) -> io::Result<()> {
-        if outcome.aborted {
-            recording.incomplete = Some("a fault ended it early".into());
-        }
-        let recorder = self.recorder.get_or_init(|| Recorder::new(&self.folder));
-        let recorder = recorder.as_ref().map_err(|cause| io::Error::other(cause.to_string()))?;
-        let (launch, incomplete) = recording.finish().map_err(io::Error::other)?;
-        let settings = invocation.kernel.device().settings();
-        let profile = (settings.profile != Profile::default()).then(|| settings.profile.to_toml());
-        let profile = profile.transpose().map_err(io::Error::other)?;
-        recorder.record(&launch, &Conditions { profile, seed: settings.seed, incomplete })
-    }
-}
 
 /// A launch with its inputs, and the memory to read its outputs from.
-struct Recording<'a> {
+pub struct Recording<'a> {
     launch: Launch,
     /// One for each of the launch's memories.
     views: Vec<&'a View>,
-    /// One for each of the launch's variables.
-    globals: Vec<&'a Global>,
-    source: &'a SourceInfo,
+    program: &'a Program,
     incomplete: Option<String>,
 }
 
@@ -87,7 +38,7 @@ fn stretches<'a>(views: impl Iterator<Item = &'a View>) -> Vec<Range<usize>> {
 }
 
 impl<'a> Recording<'a> {
-    fn start(invocation: &'a Invocation) -> Result<Self, OutOfMemory> {
+    pub fn start(invocation: &'a Invocation) -> Result<Self, OutOfMemory> {
         let Invocation { kernel, range, arguments, .. } = invocation;
         let source = &kernel.program.module().source;
         let used =
@@ -105,7 +56,7 @@ impl<'a> Recording<'a> {
             variables: Vec::new(),
         };
         let mut recording =
-            Self { launch, views: Vec::new(), globals: Vec::new(), source, incomplete: None };
+            Self { launch, views: Vec::new(), program: &kernel.program, incomplete: None };
         let views = arguments.iter().filter_map(|argument| match argument {
             Argument::Buffer { view, .. } | Argument::Image { view, .. } => Some(view),
             _ => None,
@@ -139,10 +90,6 @@ impl<'a> Recording<'a> {
                     Value::Null
                 }
             };
-            if !invocation.indirect.is_empty() && points_to_pointers(source, parameter.ty) {
-                recording.incomplete =
-                    Some(format!("'{}' leads to other pointers", parameter.name));
-            }
             recording.launch.arguments.push(Binding {
                 name: parameter.name.clone(),
                 element,
@@ -154,7 +101,6 @@ impl<'a> Recording<'a> {
                 (global.variable.name.to_string(), Element::of(source, global.variable.ty));
             let value = Value::Memory(recording.memory(&mut stretches, view, 0)?);
             recording.launch.variables.push(Binding { name, element, value });
-            recording.globals.push(global);
         }
         Ok(recording)
     }
@@ -181,8 +127,9 @@ impl<'a> Recording<'a> {
     }
 
     /// Adds the outputs, and drops the variables that have kept their initial values throughout.
-    fn finish(self) -> Result<(Launch, Option<String>), OutOfMemory> {
-        let Self { mut launch, views, globals, source, mut incomplete } = self;
+    /// Also says what could not be recorded, if anything.
+    pub fn finish(self) -> Result<(Launch, Option<String>), OutOfMemory> {
+        let Self { mut launch, views, program, mut incomplete } = self;
         let bindings = launch.arguments.iter_mut().chain(&mut launch.variables);
         let memories = bindings.filter_map(|binding| match &mut binding.value {
             Value::Memory(memory) => Some(memory),
@@ -191,57 +138,25 @@ impl<'a> Recording<'a> {
         for (memory, view) in memories.zip(views) {
             memory.expected = Some(view.to_vec(view.len() - memory.range.len())?);
         }
-        let (mut globals, mut names) = (globals.into_iter(), Vec::new());
-        launch.variables.retain(|variable| {
-            let (Some(global), Value::Memory(memory)) = (globals.next(), &variable.value) else {
+        let mut namesakes: HashMap<&str, usize> = HashMap::new();
+        for (global, _) in program.variables() {
+            *namesakes.entry(&global.variable.name).or_default() += 1;
+        }
+        let mut globals = program.variables();
+        launch.variables.retain(|Binding { name, value, .. }| {
+            let (Some((global, _)), Value::Memory(memory)) = (globals.next(), value) else {
                 return false;
             };
             let before = memory.bytes(&launch.storages);
-            let is_first_of_its_name = !names.contains(&variable.name);
-            names.push(variable.name.clone());
-            let has_pointers = has_pointers(source, global.variable.ty);
-            if is_initial(global, before)
-                && (has_pointers || memory.expected.as_deref() == Some(before))
-            {
-                return false;
-            } else if has_pointers || !is_first_of_its_name {
-                incomplete = Some(format!("the variable '{}' cannot be restored", variable.name));
+            let is_needed =
+                memory.expected.as_deref() != Some(before) || before != program.initial(global);
+            let is_ambiguous = namesakes[name.as_str()] > 1;
+            if is_needed && is_ambiguous {
+                incomplete = Some(format!("several variables have the name '{name}'"));
             }
-            is_first_of_its_name
+            is_needed && !is_ambiguous
         });
         Ok((launch, incomplete))
-    }
-}
-
-/// Pointers that an initialiser sets are not looked at.
-fn is_initial(global: &Global, bytes: &[u8]) -> bool {
-    let mut initial = global.contents.clone();
-    initial.resize(bytes.len(), 0);
-    for relocation in &global.relocations {
-        let pointer = relocation.offset as usize..relocation.offset as usize + size_of::<u64>();
-        initial[pointer.clone()].copy_from_slice(&bytes[pointer]);
-    }
-    initial == bytes
-}
-
-fn has_pointers(source: &SourceInfo, ty: SourceTypeId) -> bool {
-    let (mut pending, mut seen) = (vec![ty], std::collections::HashSet::new());
-    while let Some(ty) = pending.pop() {
-        match &source.types[ty].shape {
-            _ if !seen.insert(ty) => {}
-            TypeShape::Pointer { .. } => return true,
-            TypeShape::Array { element, .. } => pending.push(*element),
-            TypeShape::Record(members) => pending.extend(members.iter().map(|member| member.ty)),
-            TypeShape::Numbers { .. } | TypeShape::Opaque => {}
-        }
-    }
-    false
-}
-
-fn points_to_pointers(source: &SourceInfo, ty: SourceTypeId) -> bool {
-    match source.types[ty].shape {
-        TypeShape::Pointer { pointee, .. } => has_pointers(source, pointee),
-        _ => has_pointers(source, ty),
     }
 }
 
@@ -252,5 +167,17 @@ impl Program {
         let globals =
             globals.filter(|(_, global)| global.space == AddressSpace::Global && global.size > 0);
         globals.filter_map(|(id, global)| Some((global, self.0.memory.variable(id)?)))
+    }
+
+    /// What a variable held when the program was loaded.
+    fn initial(&self, global: &Global) -> Vec<u8> {
+        let mut bytes = global.contents.clone();
+        bytes.resize(global.size as usize, 0);
+        for relocation in &global.relocations {
+            let target = self.0.memory.variable(relocation.target).map_or(0, View::address);
+            let address = target.wrapping_add_signed(relocation.addend).to_le_bytes();
+            bytes[relocation.offset as usize..][..address.len()].copy_from_slice(&address);
+        }
+        bytes
     }
 }
