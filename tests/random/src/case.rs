@@ -1,11 +1,15 @@
 //! A kernel with its launch, and what a run of it leaves.
 
+use std::convert::Infallible;
 use std::fmt::Write;
 
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
+use crate::modelled::model::{self, Meaning};
 use crate::types::Type;
+
+pub(crate) const WORD: usize = size_of::<u32>();
 
 /// What every program starts with. A NaN's sign and payload are the device's choice.
 pub(crate) const PRELUDE: &str = "#pragma OPENCL FP_CONTRACT OFF
@@ -13,11 +17,13 @@ uint float_bits(float x) { return isnan(x) ? 1 : as_uint(x); }
 ulong double_bits(double x) { return isnan(x) ? 1 : as_ulong(x); }
 ";
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Case {
     pub seed: u64,
     /// Whether it uses optional features of OpenCL 3.0.
     pub is_extended: bool,
+    /// Whether its statements have meanings, from which its results follow.
+    pub is_modelled: bool,
     pub(crate) code: Vec<Code>,
     pub(crate) global: Vec<usize>,
     pub(crate) local: Vec<usize>,
@@ -31,13 +37,36 @@ pub(crate) struct Code {
     pub opening: String,
     pub body: Vec<Code>,
     pub closing: String,
+    #[serde(skip)]
+    pub meaning: Meaning,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Argument {
     Value(u32),
-    Local { bytes: usize },
-    Buffer { element: Type, length: usize, is_written: bool },
+    Local {
+        bytes: usize,
+    },
+    Buffer {
+        element: Type,
+        length: usize,
+        is_written: bool,
+    },
+    Zeros {
+        words: usize,
+        is_compared: bool,
+    },
+    /// Random words that the kernel gets only in parts. It stands for no parameter.
+    Pool {
+        words: usize,
+    },
+    /// A sub-buffer of the argument at index `pool`.
+    Part {
+        pool: usize,
+        start: usize,
+        words: usize,
+        is_written: bool,
+    },
 }
 
 /// The components of each buffer that the kernel may write, with all NaNs made the same.
@@ -50,7 +79,7 @@ impl Code {
     }
 
     pub fn block(opening: String, body: Vec<Self>, closing: impl Into<String>) -> Self {
-        Self { opening, body, closing: closing.into() }
+        Self { opening, body, closing: closing.into(), ..Self::default() }
     }
 
     fn write(&self, indent: usize, text: &mut String) {
@@ -65,7 +94,7 @@ impl Code {
 
 impl Case {
     pub fn name(&self) -> String {
-        format!("k{}", self.seed)
+        format!("{}{}", if self.is_modelled { 'm' } else { 'k' }, self.seed)
     }
 
     pub fn source(&self) -> String {
@@ -89,7 +118,9 @@ impl Case {
         let mut random = Rng::with_seed(self.seed);
         let contents = self.arguments.iter().map(|argument| match *argument {
             Argument::Value(value) => value.to_le_bytes().into(),
-            Argument::Local { .. } => Vec::new(),
+            Argument::Local { .. } | Argument::Part { .. } => Vec::new(),
+            Argument::Zeros { words, .. } => vec![0; WORD * words],
+            Argument::Pool { words } => (0..WORD * words).map(|_| random.u8(..)).collect(),
             Argument::Buffer { element, length, .. } => {
                 let mut bytes = vec![0; element.size() * length];
                 for component in bytes.chunks_mut(element.component().size()) {
@@ -111,9 +142,18 @@ impl Case {
             Argument::Buffer { element, is_written: true, .. } => {
                 Ok(components(element, &read(index)?))
             }
+            Argument::Zeros { is_compared: true, .. } | Argument::Pool { .. } => {
+                Ok(components(Type::UINT, &read(index)?))
+            }
             _ => Ok(Vec::new()),
         });
         buffers.collect::<Result<_, E>>().map(Results)
+    }
+
+    /// What it must leave, if that is known without running it.
+    pub fn modelled_results(&self) -> Option<Results> {
+        let contents = self.is_modelled.then(|| model::contents_after(self))?;
+        self.results(|index| Ok::<_, Infallible>(contents[index].clone())).ok()
     }
 }
 

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use refcl::Settings;
-use refcl_random::variants::{self, Variant};
-use refcl_random::{Case, Results, generate, peer, reduce};
+use refcl_random::variants::{self, FailureKind, Variant};
+use refcl_random::{Case, Results, generate, generate_modelled, peer, reduce};
 
 const CASES_IN_PEER_PROGRAM: usize = 20;
 
@@ -19,6 +19,9 @@ struct Flags {
     count: u64,
     #[arg(long, value_name = "SEED", default_value_t = 0)]
     from: u64,
+    /// Make only this kind of kernel from each seed, and not one of each
+    #[arg(long)]
+    kind: Option<Kind>,
     /// Compare with the platform that has this in its name, and not with refcl's other settings
     #[arg(long, value_name = "NAME")]
     peer: Option<String>,
@@ -32,6 +35,23 @@ struct Flags {
     serve: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    /// Much of the language; the ways of running them are held against each other
+    Mixed,
+    /// Loops, waits and pointers in memory; each way of running them is held against a model
+    Modelled,
+}
+
+impl Kind {
+    fn generate(self, seed: u64) -> Case {
+        match self {
+            Self::Mixed => generate(seed),
+            Self::Modelled => generate_modelled(seed),
+        }
+    }
+}
+
 #[derive(Default)]
 struct Tally {
     agree: u64,
@@ -42,7 +62,9 @@ struct Tally {
 
 fn main() -> Result<ExitCode> {
     let flags = Flags::parse();
-    let cases = (flags.from..).take(flags.count as usize).map(generate);
+    let kinds = flags.kind.as_ref().map_or(Kind::value_variants(), std::slice::from_ref);
+    let seeds = (flags.from..).take(flags.count as usize);
+    let cases = seeds.flat_map(|seed| kinds.iter().map(move |kind| kind.generate(seed)));
     if let Some(folder) = &flags.serve {
         return peer::serve(folder).map(|()| ExitCode::SUCCESS);
     }
@@ -62,12 +84,15 @@ impl Flags {
     fn against_variants(&self, cases: impl Iterator<Item = Case>) -> Tally {
         let mut tally = Tally::default();
         for case in cases {
-            let Err(failure) = variants::compare(&case, &Variant::COMPARED) else {
+            let Err(failure) = variants::compare(&case, &Variant::ALL) else {
                 tally.agree += 1;
                 continue;
             };
             tally.fail += 1;
-            println!("seed {}: {failure}", case.seed);
+            println!("{}: {failure}", case.name());
+            if failure.kind == FailureKind::Hang {
+                continue;
+            }
             self.keep_reduced(case, |case| {
                 variants::compare(case, &[failure.variant])
                     .is_err_and(|it| (it.variant, it.kind) == (failure.variant, failure.kind))
@@ -83,7 +108,7 @@ impl Flags {
             for (case, theirs) in cases.iter().zip(peer::run(platform, cases)?) {
                 let Some(theirs) = theirs else {
                     tally.unanswered += 1;
-                    println!("seed {}: the peer crashed or hung", case.seed);
+                    println!("{}: the peer crashed or hung", case.name());
                     continue;
                 };
                 let Some(difference) = difference(case, &theirs) else {
@@ -91,9 +116,9 @@ impl Flags {
                     continue;
                 };
                 tally.fail += 1;
-                println!("seed {}: {difference}", case.seed);
+                println!("{}: {difference}", case.name());
                 self.keep_reduced(case.clone(), |case| {
-                    Variant::Default.run(case).is_ok_and(|ours| {
+                    reference(case).is_ok_and(|ours| {
                         let theirs = peer::run(platform, std::slice::from_ref(case));
                         matches!(theirs.as_deref(), Ok([Some(theirs)]) if *theirs != ours)
                     })
@@ -108,15 +133,21 @@ impl Flags {
         let case = reduce(case, still_fails);
         print!("{}", case.source());
         let capture = Some(folder.join(case.name()));
-        if let Err(error) = variants::run(&case, Settings { capture, ..Settings::default() }) {
+        let settings = Settings { capture, ..Variant::Default.settings(case.seed) };
+        if let Err(error) = variants::run(&case, settings) {
             println!("{error}");
         }
     }
 }
 
 fn difference(case: &Case, theirs: &Results) -> Option<String> {
-    match Variant::Default.run(case) {
+    match reference(case) {
         Ok(ours) => ours.difference(theirs).map(|it| format!("on the peer, {it}")),
         Err(failure) => Some(failure.to_string()),
     }
+}
+
+/// What a peer is held against. Where that is the model, the peer also puts it to the test.
+fn reference(case: &Case) -> Result<Results, variants::Failure> {
+    case.modelled_results().map_or_else(|| Variant::Default.run(case), Ok)
 }

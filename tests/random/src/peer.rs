@@ -10,7 +10,7 @@ use anyhow::{Context as _, Result, ensure};
 use refcl_client::{Api, Context, Program, Range};
 use wait_timeout::ChildExt;
 
-use crate::case::{Argument, PRELUDE};
+use crate::case::{Argument, PRELUDE, WORD};
 use crate::{Case, Results};
 
 const TIME_LIMIT_FOR_EACH_CASE: Duration = Duration::from_secs(300);
@@ -72,11 +72,19 @@ fn launch(context: &Context, program: &Program, case: &Case) -> Result<Results> 
     let contents = case.contents();
     // The API has no empty buffers.
     let buffers = contents.iter().map(|it| context.buffer(if it.is_empty() { &[0] } else { it }));
-    let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
-    let arguments = case.arguments.iter().enumerate().map(|(index, argument)| match *argument {
-        Argument::Value(_) => refcl_client::Argument::Bytes(&contents[index]),
-        Argument::Local { bytes } => refcl_client::Argument::Local { bytes },
-        Argument::Buffer { .. } => refcl_client::Argument::Buffer(&buffers[index]),
+    let mut buffers = buffers.collect::<Result<Vec<_>, _>>()?;
+    for (index, argument) in case.arguments.iter().enumerate() {
+        if let Argument::Part { pool, start, words, .. } = *argument {
+            buffers[index] = context.sub_buffer(&buffers[pool], WORD * start, WORD * words)?;
+        }
+    }
+    let arguments = case.arguments.iter().enumerate().filter_map(|(index, argument)| {
+        Some(match *argument {
+            Argument::Value(_) => refcl_client::Argument::Bytes(&contents[index]),
+            Argument::Local { bytes } => refcl_client::Argument::Local { bytes },
+            Argument::Pool { .. } => return None,
+            _ => refcl_client::Argument::Buffer(&buffers[index]),
+        })
     });
     let range = Range { global: &case.global, local: &case.local, offset: &case.offset };
     context.launch(

@@ -2,14 +2,18 @@
 
 use std::convert::Infallible;
 use std::fmt;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
-use refcl::{Arithmetic, Buffer, Device, Program, Range, Settings, Simd, Status};
+use refcl::{Arithmetic, Buffer, Device, Permission, Program, Range, Settings, Simd, Status};
 
-use crate::case::Argument;
+use crate::case::{Argument, WORD};
 use crate::{Case, Results};
 
 /// Turns a loop that the engine fails to leave into a finding. No case comes near it.
-const STEP_LIMIT: u64 = 1 << 20;
+const STEP_LIMIT: u64 = 1 << 24;
+/// The same for a hang in which the engine takes no steps.
+const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
@@ -36,6 +40,8 @@ pub enum FailureKind {
     Error(Status),
     Finding,
     Difference,
+    Hang,
+    Panic,
 }
 
 impl fmt::Display for Failure {
@@ -45,8 +51,8 @@ impl fmt::Display for Failure {
 }
 
 impl Variant {
-    /// Those that are held against [`Self::Plain`].
-    pub const COMPARED: [Self; 4] = [Self::Default, Self::Shuffled, Self::Checked, Self::Resized];
+    pub const ALL: [Self; 5] =
+        [Self::Plain, Self::Default, Self::Shuffled, Self::Checked, Self::Resized];
 
     pub fn settings(self, seed: u64) -> Settings {
         let usual =
@@ -75,18 +81,25 @@ impl Variant {
 
     pub fn run(self, case: &Case) -> Result<Results, Failure> {
         let failure = |kind, message| Failure { variant: self, kind, message };
-        match run(case, self.settings(case.seed)) {
-            Ok((results, None)) => Ok(results),
-            Ok((_, Some(finding))) => Err(failure(FailureKind::Finding, format!("{finding:?}"))),
-            Err(error) => Err(failure(FailureKind::Error(error.status), error.message)),
-        }
+        let ((sender, receiver), copy) = (mpsc::channel(), case.clone());
+        // A thread that hangs is left behind.
+        std::thread::spawn(move || sender.send(run(&copy, self.settings(copy.seed))).is_ok());
+        Err(match receiver.recv_timeout(TIME_LIMIT) {
+            Ok(Ok((results, None))) => return Ok(results),
+            Ok(Ok((_, Some(finding)))) => failure(FailureKind::Finding, finding.to_string()),
+            Ok(Err(error)) => failure(FailureKind::Error(error.status), error.message),
+            Err(RecvTimeoutError::Timeout) => failure(FailureKind::Hang, "it hangs".into()),
+            Err(RecvTimeoutError::Disconnected) => failure(FailureKind::Panic, "it panics".into()),
+        })
     }
 }
 
-/// Holds each of `variants` against [`Variant::Plain`].
+/// Holds each of `variants` against the case's model or, if it has none, against
+/// [`Variant::Plain`].
 pub fn compare(case: &Case, variants: &[Variant]) -> Result<(), Failure> {
-    let expected = Variant::Plain.run(case)?;
-    variants.iter().try_for_each(|&variant| match expected.difference(&variant.run(case)?) {
+    let expected = case.modelled_results().map_or_else(|| Variant::Plain.run(case), Ok)?;
+    let mut compared = variants.iter().filter(|&&it| case.is_modelled || it != Variant::Plain);
+    compared.try_for_each(|&variant| match expected.difference(&variant.run(case)?) {
         Some(message) => Err(Failure { variant, kind: FailureKind::Difference, message }),
         None => Ok(()),
     })
@@ -99,13 +112,23 @@ pub fn run(case: &Case, settings: Settings) -> refcl::Result<(Results, Option<re
     let contents = case.contents();
     let buffers = contents.iter().map(|bytes| Buffer::from_slice(bytes));
     let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
-    let arguments = case.arguments.iter().zip(&buffers).map(|(argument, buffer)| match *argument {
-        Argument::Value(value) => refcl::Argument::value(value),
-        Argument::Local { bytes } => refcl::Argument::local(bytes),
-        Argument::Buffer { .. } => buffer.into(),
-    });
+    let mut arguments = Vec::new();
+    for (argument, buffer) in case.arguments.iter().zip(&buffers) {
+        arguments.push(match *argument {
+            Argument::Value(value) => refcl::Argument::value(value),
+            Argument::Local { bytes } => refcl::Argument::local(bytes),
+            Argument::Buffer { .. } | Argument::Zeros { .. } => buffer.into(),
+            Argument::Pool { .. } => continue,
+            Argument::Part { pool, start, words, is_written } => {
+                let permission =
+                    if is_written { Permission::ReadWrite } else { Permission::ReadOnly };
+                (&buffers[pool].part(WORD * start, WORD * words)?.with_permission(permission))
+                    .into()
+            }
+        });
+    }
     let range = Range::new(&case.global).with_local(&case.local).with_offset(&case.offset);
-    let outcome = program.kernel(&name)?.launch(range, &arguments.collect::<Vec<_>>())?;
+    let outcome = program.kernel(&name)?.launch(range, &arguments)?;
     let Ok(results) = case.results(|index| Ok::<_, Infallible>(buffers[index].to_vec()));
     Ok((results, outcome.findings.into_iter().next()))
 }

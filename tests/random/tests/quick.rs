@@ -1,12 +1,12 @@
 //! The first seeds, and the reducer.
 
 use refcl_random::variants::{self, Variant};
-use refcl_random::{generate, reduce};
+use refcl_random::{Case, generate, generate_modelled, reduce};
 
-#[test]
-fn random_kernels_give_the_same_results_under_all_settings() {
-    for seed in 0..150 {
-        if let Err(failure) = variants::compare(&generate(seed), &Variant::COMPARED) {
+fn assert_agree(cases: impl Iterator<Item = Case>) {
+    for case in cases {
+        if let Err(failure) = variants::compare(&case, &Variant::ALL) {
+            let seed = case.seed;
             panic!(
                 "{failure}\nTo see it: cargo run -p refcl-random -- 1 --from {seed} --reduce out"
             );
@@ -15,8 +15,18 @@ fn random_kernels_give_the_same_results_under_all_settings() {
 }
 
 #[test]
+fn random_kernels_give_the_same_results_under_all_settings() {
+    assert_agree((0..150).map(generate));
+}
+
+#[test]
+fn loops_waits_and_kept_pointers_give_what_their_model_does() {
+    assert_agree((0..150).map(generate_modelled));
+}
+
+#[test]
 fn the_reducer_keeps_what_a_failure_needs_and_little_else() {
-    let has_switch = |case: &refcl_random::Case| case.source().contains("switch");
+    let has_switch = |case: &Case| case.source().contains("switch");
     let case = (0..).map(generate).find(has_switch).unwrap();
     let reduced = reduce(case.clone(), has_switch);
     assert!(has_switch(&reduced));

@@ -1,10 +1,11 @@
 //! Branches, loops, jumps and barriers.
 
+use super::Generator;
 use super::index::MAX_COUNTER;
 use super::memory::{COMMUTATIVE_ATOMICS, TALLY_LENGTH};
 use super::scope::{Place, Position, Role, Space};
-use super::{Generator, weighted};
 use crate::case::Code;
+use crate::choice::{Chooser, weighted};
 use crate::types::Type;
 
 const MAX_BACKWARD_JUMPS: usize = 4;

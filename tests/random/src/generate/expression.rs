@@ -1,7 +1,8 @@
 //! Expressions without side effects. Each has exactly the type that was asked for, and binds as
 //! tightly as a cast.
 
-use super::{Generator, weighted};
+use super::Generator;
+use crate::choice::{Chooser, weighted};
 use crate::types::{Class, Type};
 
 const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];

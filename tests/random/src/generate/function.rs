@@ -3,6 +3,7 @@
 use super::Generator;
 use super::scope::{Place, Pointer, Position, Role, Scope, Space};
 use crate::case::{Argument, Code};
+use crate::choice::Chooser;
 use crate::types::Type;
 
 #[derive(Clone)]

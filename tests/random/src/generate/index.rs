@@ -1,6 +1,7 @@
 //! Work-item ids, and array indices in the patterns that the engine treats specially.
 
-use super::{Generator, weighted};
+use super::Generator;
+use crate::choice::{Chooser, weighted};
 use crate::types::Type;
 
 /// No loop's counter gets above this inside the loop.

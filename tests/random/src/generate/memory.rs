@@ -1,8 +1,9 @@
 //! Declares what a function works on: variables, aggregates, buffers and pointers.
 
+use super::Generator;
 use super::scope::{Place, Pointer, Role, Space};
-use super::{Generator, weighted};
 use crate::case::Argument;
+use crate::choice::{Chooser, weighted};
 use crate::types::{Class, Type};
 
 /// The counters that one atomic operation is applied to.

@@ -19,23 +19,10 @@ use fastrand::Rng;
 
 use crate::Case;
 use crate::case::{Argument, Code};
+use crate::choice::{Chooser, weighted};
 use crate::types::Type;
 use function::Helper;
 use scope::Scope;
-
-/// Chooses one arm at random, each in proportion to its weight.
-macro_rules! weighted {
-    ($generator:expr; $($weight:expr $(, if $allowed:expr)? => $arm:expr),+ $(,)?) => {'chosen: {
-        let weights = [$(if true $(&& $allowed)? { $weight } else { 0 }),+];
-        let chosen = $generator.weighted_index(&weights);
-        let mut arms = 0..;
-        $(if arms.next() == Some(chosen) {
-            break 'chosen ($arm);
-        })+
-        unreachable!()
-    }};
-}
-use weighted;
 
 struct Generator {
     random: Rng,
@@ -50,16 +37,21 @@ struct Generator {
     names: usize,
 }
 
+impl Chooser for Generator {
+    fn random(&mut self) -> &mut Rng {
+        &mut self.random
+    }
+}
+
 pub fn generate(seed: u64) -> Case {
     let mut random = Rng::with_seed(seed);
-    let (global, local, offset) = Default::default();
-    let (code, arguments, is_extended) = (Vec::new(), Vec::new(), random.u8(..4) == 0);
+    let is_extended = random.u8(..4) == 0;
     let mut palette = vec![Type::INT, Type::UINT];
     palette.extend((0..random.u8(1..5)).map(|_| Type::random(&mut random)));
     let mut generator = Generator {
         favours_control: random.bool(),
         random,
-        case: Case { seed, is_extended, code, global, local, offset, arguments },
+        case: Case { seed, is_extended, ..Case::default() },
         palette,
         parameters: Vec::new(),
         helpers: Vec::new(),
@@ -137,18 +129,5 @@ impl Generator {
         } else {
             self.palette[self.random.usize(..self.palette.len())]
         }
-    }
-
-    fn one_in(&mut self, times: u32) -> bool {
-        self.random.u32(..times) == 0
-    }
-
-    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.random.usize(..choices.len())].clone()
-    }
-
-    fn weighted_index(&mut self, weights: &[usize]) -> usize {
-        let mut rest = self.random.usize(..weights.iter().sum::<usize>());
-        weights.iter().map_while(|&weight| rest.checked_sub(weight).map(|it| rest = it)).count()
     }
 }

@@ -1,10 +1,11 @@
 //! Statements that leave the flow of control alone, and the choice among all statements.
 
+use super::Generator;
 use super::expression::bits_of;
 use super::memory::TALLY_LENGTH;
 use super::scope::{Place, Role, Space};
-use super::{Generator, weighted};
 use crate::case::Code;
+use crate::choice::{Chooser, weighted};
 use crate::types::{Class, Type};
 
 const MAX_DEPTH: usize = 5;
