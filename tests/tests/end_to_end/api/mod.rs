@@ -5,6 +5,7 @@
 #[macro_use]
 mod raw;
 
+mod capture;
 mod events;
 mod guest;
 mod handles;
@@ -13,3 +14,4 @@ mod memory;
 mod options;
 mod pointers;
 mod programs;
+mod stored;

@@ -86,3 +86,11 @@ fn what_cannot_be_compared_gives_status_2() {
         "absent does not exist",
     );
 }
+
+#[test]
+fn refcl_gets_the_profile_that_each_launch_asks_for() {
+    let folder = with_body("out[get_global_id(0)] = as_int(1.0f / (get_global_id(0) + 3));");
+    folder.write("embedded.toml", format!("device = 'embedded'\n{}", folder.read("k.toml")));
+    let compared = folder.refcl("compare k.toml embedded.toml k.toml --with refcl");
+    assert_has(&compared.expect_code(0).stdout, "3 identical");
+}

@@ -1,6 +1,7 @@
 //! Tests of the `refcl` command, each in a folder of its own.
 
 mod accuracy;
+mod arrays;
 mod build;
 mod capture;
 mod compare;
@@ -18,6 +19,7 @@ mod repeatable;
 mod run;
 mod sim;
 mod stats;
+mod stored;
 mod trace;
 mod verdict;
 

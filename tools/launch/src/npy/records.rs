@@ -69,7 +69,8 @@ fn flatten(ty: &ItemType, mut offset: usize, names: &[String], leaves: &mut Leav
         }
         ItemType::Record { fields, .. } => {
             for field in fields {
-                let (stride, names) = (field.ty.size(), [names, std::slice::from_ref(&field.name)].concat());
+                let (stride, names) =
+                    (field.ty.size(), [names, std::slice::from_ref(&field.name)].concat());
                 let count = if field.name.is_empty() || stride == 0 { 0 } else { field.count };
                 (0..count).for_each(|i| flatten(&field.ty, offset + i * stride, &names, leaves));
                 offset += field.count * stride;

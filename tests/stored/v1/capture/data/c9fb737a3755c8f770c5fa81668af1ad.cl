@@ -1,0 +1,2 @@
+#include "factor.h"
+int tripled(int x) { return FACTOR * x + SHIFT; }

@@ -1,0 +1,1 @@
+kernel void stuck(global int *flag) { while (!atomic_or(flag, 0)) {} }

@@ -1,0 +1,1 @@
+typedef struct { char tag; float2 at; } Item;
