@@ -151,12 +151,12 @@ impl Generator {
         (0..length).for_each(|at| next[cycle[at]] = cycle[(at + 1) % length]);
         let (name, size) = (self.name("s"), self.group_size);
         let (declaration, place) = weighted!(self;
-            1, if is_shared => (String::new(), self.add_local("local uint @;")),
+            1, if is_shared => (String::new(), self.declare("local uint @;")),
             8, if !is_shared => (format!(" uint {name};"), name.clone()),
             1, if !is_shared => (format!(" volatile uint {name};"), name.clone()),
             2, if !is_shared => (format!(" uint {name}[2];"), format!("{name}[lid & 1]")),
             2, if !is_shared && size <= MAX_GROUP_WITH_OWN_SLOTS => {
-                (String::new(), self.add_local(&format!("local uint @[{size}];")) + "[lid]")
+                (String::new(), self.declare(&format!("local uint @[{size}];")) + "[lid]")
             },
             1, if !is_shared => (String::new(), self.add_scratch("state", self.items()) + "[gid]"),
         );
@@ -174,24 +174,26 @@ impl Generator {
         let mut previous = vec![0; length];
         (0..length).for_each(|from| previous[next[from]] = from);
         let list = format!("{previous:?}").replace('[', "{").replace(']', "}");
-        let searching = |generator: &mut Self, search: String| match generator.random.bool() {
-            true => format!("{{ uint before[] = {list}; {} }}", search.replace('@', "before")),
-            false => {
-                let table = generator.define(&format!("constant uint @[] = {list};"));
-                format!("{{ {} }}", search.replace('@', &table))
-            }
+        let searching = |generator: &mut Self, search: String| {
+            let table = match generator.random.bool() {
+                true => generator.declare(&format!("uint @[] = {list};")),
+                false => generator.define(&format!("constant uint @[] = {list};")),
+            };
+            format!("{{ {} }}", search.replace('@', &table))
         };
+        // Never reached. Without it, one path would carry the old value on, for an analysis to see.
+        let otherwise = if self.one_in(4) { String::new() } else { format!("{place} = 0;") };
         weighted!(self;
-            3 => searching(self, format!(
+            5 => searching(self, format!(
                 "uint j = 0; while (j < {length} && @[j] != {place}) j++; {place} = j;"
             )),
             2 => searching(self, format!(
                 "for (uint j = 0; j < {length}; j++) if (@[j] == {place}) {{ {place} = j; break; }}"
             )),
-            2 => arms(&|from, to| format!("if ({place} == {from}) {place} = {to}; else ")) + "{}",
+            2 => arms(&|from, to| format!("if ({place} == {from}) {place} = {to}; else ")) + &format!("{{ {otherwise} }}"),
             2 => {
                 let cases = arms(&|from, to| format!("case {from}: {place} = {to}; break; "));
-                format!("switch ({place}) {{ {cases}}}")
+                format!("switch ({place}) {{ {cases}default:; {otherwise} }}")
             },
             1 => {
                 let returns = arms(&|from, to| format!("if (s == {from}) return {to}; "));

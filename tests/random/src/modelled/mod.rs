@@ -142,9 +142,9 @@ impl Generator {
         name
     }
 
-    /// Declares a local variable, for which `@` stands, and gives its name.
-    fn add_local(&mut self, declaration: &str) -> String {
-        let name = self.name("shared");
+    /// Declares a variable at the top of the kernel, for which `@` stands, and gives its name.
+    fn declare(&mut self, declaration: &str) -> String {
+        let name = self.name("v");
         self.declarations.push(Code::line(declaration.replace('@', &name)));
         name
     }

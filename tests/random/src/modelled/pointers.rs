@@ -175,7 +175,7 @@ impl Generator {
                     + &fetching("(global uint *)kept[#].bits")
             },
             2, if size <= MAX_GROUP_WITH_OWN_SLOTS => {
-                let slots = self.add_local(&format!("global uint *local @[{}];", size * count));
+                let slots = self.declare(&format!("global uint *local @[{}];", size * count));
                 in_slots(format!("{slots}[lid * {count} + #]"), "@", "")
             },
             2 => {

@@ -62,7 +62,7 @@ impl Generator {
                  while (!box[lid & 1]) {{ box[lid & 1] = {poll}; {idle} }}\nseen = box[lid & 1];"
             ),
             1 => {
-                let own = self.add_local(&format!("local uint @[{size}];")) + "[lid]";
+                let own = self.declare(&format!("local uint @[{size}];")) + "[lid]";
                 format!("do {{ {own} = {poll}; {idle} }} while (!{own});\nseen = {own};")
             },
             1 => {
@@ -73,20 +73,20 @@ impl Generator {
                 format!("seen = {helper}({flag});")
             },
             2 => {
-                let told = self.add_local("local uint @;");
+                let told = self.declare("local uint @;");
                 format!(
                     "if (lid == {poller}) while (!({told} = {poll})) {{ {idle} }}\n\
                      {BARRIER}\nseen = {told};"
                 )
             },
             4 => {
-                let told = self.add_local("local uint @;");
+                let told = self.declare("local uint @;");
                 let round = format!("if (lid == {poller}) {told} = {poll};\n{BARRIER}");
                 until_seen(&format!("{round}\nseen = {told};\n{BARRIER}"))
             },
             // The news takes one more round to pass through a second variable.
             1 => {
-                let (first, second) = (self.add_local("local uint @;"), self.add_local("local uint @;"));
+                let (first, second) = (self.declare("local uint @;"), self.declare("local uint @;"));
                 let round = format!(
                     "if (lid == {poller}) {{ {second} = {first}; {first} = {poll}; }}\n\
                      {BARRIER}\nseen = {second};\n{BARRIER}"

@@ -219,12 +219,12 @@ fn results_that_refcl_no_longer_gives_convict_no_device() {
 
 #[test]
 fn a_capture_that_cannot_be_written_fails_the_run_and_replaces_nothing() {
-    for obstacle in ["runs", "runs/data"] {
+    for (obstacle, message) in [("runs", "cannot create"), ("runs/data", "cannot capture 'k' in")] {
         let folder =
             Folder::with_launch("kernel void k(global int *p) {}", "global = 1\narguments.p = [0]");
         folder.write(obstacle, "mine");
         let ran = folder.refcl("launch k.toml --capture runs").expect_code(2);
-        assert_has(&ran.stderr, "cannot capture 'k' in");
+        assert_has(&ran.stderr, message);
         assert_eq!(folder.read(obstacle), "mine");
     }
 }
