@@ -27,6 +27,6 @@ pub use model::*;
 pub use number::Number;
 pub use record::{Conditions, Recorder};
 
-/// The version of the format that is written, and the only one that is read.
+/// The version of the format that is written. Earlier ones are read too.
 /// Version 1 differs only in how `options` is split into words.
 const VERSION: u64 = 2;

@@ -12,6 +12,10 @@ use crate::choice::{Chooser, weighted};
 
 const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE);";
 const MAX_CYCLE: usize = 9;
+const MIN_LONE_CYCLE: usize = 6;
+const MAX_LONE_CYCLE: usize = 24;
+/// A loop with room for more iterations than this uses it up, and has no loops in its body.
+const SHORT_LOOP: usize = 100;
 /// A larger group would run out of local memory, with a slot for each work-item and digit.
 const MAX_GROUP_WITH_OWN_SLOTS: usize = 64;
 
@@ -76,7 +80,7 @@ impl Odometer {
 }
 
 impl Generator {
-    /// A loop of one work-item's, of at most `room` iterations.
+    /// A loop of one work-item's, of about `room` iterations at most.
     pub(super) fn counter_loop(&mut self, room: usize, depth: usize) -> Code {
         let odometer = self.odometer(room, false);
         let (name, going) = (self.name("again"), odometer.is_under_way());
@@ -124,7 +128,7 @@ impl Generator {
         let (declarations, reset) = (odometer.declarations(), by_keeper(odometer.reset()));
         let opening = format!("{{\n{declarations}\n{reset}\ndo {{\n    {}", odometer.observation());
         let (advance, going) = (by_keeper(odometer.advance("")), odometer.is_under_way());
-        let depth = if odometer.iterations() > 100 { MAX_DEPTH } else { 0 };
+        let depth = if odometer.iterations() > SHORT_LOOP { MAX_DEPTH } else { 0 };
         let body = self.body(room / odometer.iterations(), depth);
         Code::block(opening, body, format!("{BARRIER}\n{advance}\n}} while ({going});\n}}"))
             .for_group(move |items, memory, body| {
@@ -136,7 +140,15 @@ impl Generator {
     }
 
     fn odometer(&mut self, mut room: usize, is_shared: bool) -> Odometer {
-        let (mut digits, is_long) = (Vec::new(), room > 100);
+        // One long cycle and nothing else: with a second digit, the first would hand a value on.
+        if !is_shared && (MIN_LONE_CYCLE..=SHORT_LOOP).contains(&room) && self.one_in(3) {
+            let length = self.random.usize(MIN_LONE_CYCLE..=MAX_LONE_CYCLE);
+            return Odometer {
+                digits: vec![self.digit(length, false)],
+                shows_digit: self.random.bool(),
+            };
+        }
+        let (mut digits, is_long) = (Vec::new(), room > SHORT_LOOP);
         while digits.is_empty() || room > 1 && (is_long || self.one_in(3)) {
             let length = self.random.usize(2..=room.min(MAX_CYCLE));
             digits.push(self.digit(length, is_shared));

@@ -75,7 +75,7 @@ impl Generator {
         (0..count).map(|_| self.statement(room, depth + 1)).collect()
     }
 
-    /// No loop in it goes round more than `room` times in all.
+    /// Its loops go round about `room` times at most.
     pub(super) fn statement(&mut self, room: usize, depth: usize) -> Code {
         weighted!(self;
             4 => self.assignment(),

@@ -55,11 +55,12 @@ fn a_launch_file_with_every_key_gives_the_same_results() {
     let ran = folder.refcl("launch launch.toml --capture again").expect_code(0);
     assert_eq!(ran.stdout, folder.read("launch.txt"));
     // A capture shows every input, also those that leave no trace in the results.
-    let without_profile = |name: &str| {
+    let inputs = |name: &str| {
         let text = folder.read(name);
-        text.lines().filter(|it| !it.starts_with("device")).map(String::from).collect::<Vec<_>>()
+        let is_input = |line: &&str| !line.starts_with("version") && !line.starts_with("device");
+        text.lines().filter(is_input).map(String::from).collect::<Vec<_>>()
     };
-    assert_eq!(without_profile("again/000001-k.toml"), without_profile("capture/000001-k.toml"));
+    assert_eq!(inputs("again/000001-k.toml"), inputs("capture/000001-k.toml"));
 }
 
 #[test]
