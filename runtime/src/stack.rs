@@ -12,14 +12,18 @@ use crate::{Result, Status};
 /// Only the C compiler recurses as deep as its input is long, and it grows the stack as it needs.
 const STACK_BYTES: usize = 16 << 20;
 
-/// Runs `work` with room on the stack and in the default floating-point modes. A panic, which is
-/// also what comes of a stack that the host cannot provide, becomes an error.
+/// Runs `work` with room on the stack and in the default floating-point modes. A panic becomes an
+/// error.
 pub(crate) fn on_large_stack<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let _modes = DefaultFloatEnvironment::enter();
     catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK_BYTES, work))).unwrap_or_else(|panic| {
         let formatted = panic.downcast_ref::<String>().map(String::as_str);
         let cause = formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
-        Err(Status::OutOfResources.because(format!("an internal error in refcl: {cause}")))
+        // `stacker` has no other way to tell of this.
+        Err(match cause.contains("failed to allocate stack") {
+            true => Status::OutOfHostMemory.because("the host cannot provide memory for a stack"),
+            false => Status::OutOfResources.because(format!("an internal error in refcl: {cause}")),
+        })
     })
 }
 
@@ -31,6 +35,12 @@ mod tests {
     fn work_stays_on_the_calling_thread() {
         let worker = on_large_stack(|| Ok(std::thread::current().id())).unwrap();
         assert_eq!(worker, std::thread::current().id());
+    }
+
+    #[test]
+    fn a_stack_that_cannot_be_had_is_a_lack_of_memory() {
+        let error = on_large_stack(|| stacker::grow(usize::MAX / 4, || Ok(()))).unwrap_err();
+        assert_eq!(error.status, Status::OutOfHostMemory);
     }
 
     #[test]

@@ -28,7 +28,8 @@ const READING_STACK_BYTES: usize = 12 << 20;
 /// The stack for walking the trees: some for types and builtins, and some for each level of depth.
 /// So no function that walks, copies or drops a tree has to think of the stack.
 const WALKING_STACK_BYTES: usize = 2 << 20;
-const STACK_BYTES_PER_LEVEL: usize = 16 << 10;
+/// Unoptimised code, as in a dependent's debug build, has frames several times as large.
+const STACK_BYTES_PER_LEVEL: usize = if cfg!(debug_assertions) { 64 << 10 } else { 16 << 10 };
 
 /// A source file as the user saved it. Bytes that are not UTF-8 are read lossily.
 #[derive(Clone, Copy, Debug)]
