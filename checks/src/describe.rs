@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use refcl_builtins::types::AddressSpace;
 use refcl_interp::{AllocationId, Argument, Direction, Launch, Origin, WorkItem};
-use refcl_ir::{Function, KernelParameter, Module, Site, SpanId, Variable, marked_line};
+use refcl_ir::{Function, Module, Part, Site, SpanId, Variable, marked_line};
 
 use crate::finding::counted;
 use crate::lanes::Item;
@@ -58,8 +58,7 @@ impl<'a> Describer<'a> {
         let expansion = self.module.source.spans[site.span].origin.as_ref().map(|origin| {
             self.place(origin.definition, format!("in expansion of macro '{}'", origin.name))
         });
-        let call_at = |site: Site| site.inlined_at.map(|call| self.function.call_sites[call]);
-        let calls = std::iter::successors(call_at(site), move |call| call_at(call.site));
+        let calls = self.function.calls_to(site);
         expansion.into_iter().chain(calls.take(MAX_SHOWN_CALLS).map(|call| {
             let callee = &self.module.functions[call.callee].name;
             self.place(call.site.span, format!("in '{callee}', called from here"))
@@ -80,10 +79,6 @@ impl<'a> Describer<'a> {
         coordinates(&point[..self.launch.range.dimensions.into()])
     }
 
-    fn parameter(&self, index: usize) -> Option<&'a KernelParameter> {
-        self.function.kernel.as_ref()?.parameters.get(index)
-    }
-
     pub fn variable(&self, origin: Origin) -> Option<&'a Variable> {
         match origin {
             Origin::Global(global) => Some(&self.module.globals[global].variable),
@@ -94,18 +89,20 @@ impl<'a> Describer<'a> {
 
     pub fn name(&self, origin: Origin) -> Option<&'a str> {
         let name = match origin {
-            Origin::Parameter(index) => self.parameter(index)?.name.as_str(),
+            Origin::Parameter(index) => self.function.kernel_parameters().get(index)?.name.as_str(),
             _ => &self.variable(origin)?.name,
         };
         Some(name).filter(|name| !name.is_empty())
     }
 
     pub fn layout(&self, origin: Origin) -> Option<Layout<'a>> {
-        let source = &self.module.source;
-        Some(match origin {
-            Origin::Parameter(index) => Layout::of_parameter(source, self.parameter(index)?.ty),
-            _ => Layout::of_variable(source, self.variable(origin)?.ty),
-        })
+        let ty = match origin {
+            Origin::Parameter(index) => self.function.kernel_parameters().get(index)?.ty,
+            _ => self.variable(origin)?.ty,
+        };
+        let whole = Part::whole(&self.module.source, ty);
+        let pointee = whole.pointee().filter(|_| matches!(origin, Origin::Parameter(_)));
+        Some(pointee.or(whole.element()).map_or(Layout::One(whole), Layout::ArrayOf))
     }
 
     /// `'tile'`, or what the memory is if it has no name.
@@ -145,7 +142,7 @@ impl<'a> Describer<'a> {
         match self.layout(allocation.origin).and_then(|layout| layout.element()) {
             Some(element) => {
                 let count = counted(allocation.size / element.size, "element");
-                format!("{count} of {} ({bytes})", element.name)
+                format!("{count} of {} ({bytes})", element.ty().name)
             }
             None => bytes,
         }

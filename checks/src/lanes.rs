@@ -5,7 +5,7 @@ use std::ops::Range;
 use refcl_interp::{BatchShape, Mask, NdRange, WorkItem};
 
 /// A work-item by its linear ids, which also order it among the others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Item {
     pub group: u64,
     pub local: usize,

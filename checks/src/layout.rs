@@ -1,8 +1,6 @@
-//! Looks into source types by byte offset: what C calls a byte, and whether it is padding.
+//! Looks into an allocation by byte offset: what C calls a byte, and whether it is padding.
 
-use std::fmt::Write;
-
-use refcl_ir::{Member, SourceInfo, SourceType, SourceTypeId, TypeShape};
+use refcl_ir::{Part, Step, TypeShape};
 use smallvec::{SmallVec, smallvec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,126 +14,67 @@ pub enum Coverage {
 
 /// What an allocation holds, as the source declares it.
 #[derive(Clone, Copy)]
-pub struct Layout<'a> {
-    source: &'a SourceInfo,
-    ty: &'a SourceType,
-    /// Whether it is an array of `ty`, rather than one.
-    repeated: bool,
+pub enum Layout<'a> {
+    One(Part<'a>),
+    /// An array, or the memory that a kernel's pointer argument brings.
+    ArrayOf(Part<'a>),
 }
 
 impl<'a> Layout<'a> {
-    pub fn of_variable(source: &'a SourceInfo, ty: SourceTypeId) -> Self {
-        match source.types[ty].shape {
-            TypeShape::Array { element, .. } => Self::of_array(source, element),
-            _ => Self { source, ty: &source.types[ty], repeated: false },
-        }
-    }
-
-    /// The layout of the memory that a kernel's argument brings.
-    pub fn of_parameter(source: &'a SourceInfo, ty: SourceTypeId) -> Self {
-        match source.types[ty].shape {
-            TypeShape::Pointer { pointee, .. } => Self::of_array(source, pointee),
-            _ => Self::of_variable(source, ty),
-        }
-    }
-
-    fn of_array(source: &'a SourceInfo, element: SourceTypeId) -> Self {
-        Self { source, ty: &source.types[element], repeated: true }
-    }
-
-    /// The type of its elements, if it is an array of something that has a size.
-    pub fn element(&self) -> Option<&'a SourceType> {
-        let sized = self.ty.size > 0 && self.ty.shape != TypeShape::Opaque;
-        (self.repeated && sized).then_some(self.ty)
+    /// Its first element, if it is an array of something that has a size.
+    pub fn element(self) -> Option<Part<'a>> {
+        let Self::ArrayOf(element) = self else { return None };
+        (element.size > 0 && element.ty().shape != TypeShape::Opaque).then_some(element)
     }
 
     /// The subscripts and members that lead to an access, such as `[3].position.x`. None if C has
     /// no name for it. Only the first subscript may be out of range.
-    pub fn path(&self, offset: i64, bytes: u64) -> Option<String> {
-        let mut path = String::new();
-        let mut offset = match self.element() {
-            Some(element) => {
-                let size = i64::try_from(element.size).ok()?;
-                write!(path, "[{}]", offset.div_euclid(size)).ok()?;
-                offset.rem_euclid(size) as u64
+    pub fn path(self, offset: i64, bytes: u64) -> Option<String> {
+        let (mut part, offset, mut path) = match self {
+            Self::One(whole) => {
+                (whole, u64::try_from(offset).ok().filter(|&it| it < whole.size)?, String::new())
             }
-            None if self.repeated => return None,
-            None => u64::try_from(offset).ok().filter(|&offset| offset < self.ty.size)?,
+            Self::ArrayOf(element) => {
+                let size = i64::try_from(self.element()?.size).ok()?;
+                (element, offset.rem_euclid(size) as u64, format!("[{}]", offset.div_euclid(size)))
+            }
         };
-        let mut ty = self.ty;
-        while bytes < ty.size {
-            match &ty.shape {
-                TypeShape::Array { element, .. } => {
-                    ty = &self.source.types[*element];
-                    write!(path, "[{}]", offset.checked_div(ty.size)?).ok()?;
-                    offset %= ty.size;
-                }
-                TypeShape::Record(members) => {
-                    let holds = |member: &&Member| self.holds(member, offset, bytes);
-                    let Some(member) = members.iter().find(holds) else { break };
-                    if !member.name.is_empty() {
-                        write!(path, ".{}", member.name).ok()?;
-                    }
-                    ty = &self.source.types[member.ty];
-                    offset -= member.offset;
-                }
-                TypeShape::Numbers { element, count: 2.. }
-                    if bytes == element.scalar_type().bytes() as u64 =>
-                {
-                    write!(path, ".s{:x}", offset / bytes).ok()?;
-                    break;
-                }
-                _ => break,
-            }
+        // An access to several elements goes by the name of the first.
+        let names_it = |inner: &Part| match inner.step {
+            Step::Member(_) => offset - inner.offset + bytes <= inner.size,
+            Step::Component { .. } => bytes == inner.size,
+            Step::Element(_) | Step::Whole => true,
+        };
+        while let Some(inner) = part.parts_at(offset).find(names_it).filter(|_| bytes < part.size) {
+            path += &inner.step.to_string();
+            part = inner;
         }
         Some(path)
     }
 
     /// The size of the element that it repeats, through any number of dimensions.
-    pub fn period(&self) -> u64 {
-        let mut ty = self.ty;
-        while let TypeShape::Array { element, .. } = ty.shape {
-            ty = &self.source.types[element];
-        }
-        ty.size
+    pub fn period(self) -> u64 {
+        let (Self::One(part) | Self::ArrayOf(part)) = self;
+        std::iter::successors(Some(part), |it| it.element()).last().unwrap_or(part).size
     }
 
-    pub fn coverage(&self, offset: u64) -> Coverage {
-        let mut pending: SmallVec<[_; 4]> = smallvec![(self.ty, offset)];
+    pub fn coverage(self, offset: u64) -> Coverage {
+        let (Self::One(whole) | Self::ArrayOf(whole)) = self;
+        let offset = offset.checked_rem(whole.size).unwrap_or(0);
+        let mut pending: SmallVec<[_; 4]> = smallvec![whole];
         let (mut data, mut padding) = (false, false);
-        while let Some((ty, offset)) = pending.pop() {
-            let offset = offset.checked_rem(ty.size).unwrap_or(0);
-            match &ty.shape {
-                TypeShape::Array { element, .. } => {
-                    pending.push((&self.source.types[*element], offset))
-                }
-                TypeShape::Record(members) if !members.is_empty() => {
-                    let before = pending.len();
-                    let holding = members.iter().filter(|member| self.holds(member, offset, 1));
-                    pending.extend(
-                        holding
-                            .map(|member| (&self.source.types[member.ty], offset - member.offset)),
-                    );
-                    let is_union = members.iter().all(|member| member.offset == 0);
-                    padding |= pending.len() - before < if is_union { members.len() } else { 1 };
-                }
-                TypeShape::Numbers { element, count }
-                    if offset >= element.scalar_type().bytes() as u64 * u64::from(*count) =>
-                {
-                    padding = true;
-                }
-                _ => data = true,
-            }
+        while let Some(part) = pending.pop() {
+            let before = pending.len();
+            pending.extend(part.parts_at(offset));
+            // The byte is sure to be data if one part holds it, or in a union if they all do.
+            let needed = if part.is_union() { part.count() } else { part.count().min(1) };
+            data |= needed == 0;
+            padding |= ((pending.len() - before) as u64) < needed;
         }
         match (data, padding) {
             (false, _) => Coverage::Padding,
             (true, true) => Coverage::Depends,
             (true, false) => Coverage::Data,
         }
-    }
-
-    fn holds(&self, member: &Member, offset: u64, bytes: u64) -> bool {
-        let size = self.source.types[member.ty].size;
-        offset >= member.offset && offset - member.offset + bytes <= size
     }
 }

@@ -25,6 +25,7 @@ pub use describe::{Describer, coordinates};
 pub use finding::{Finding, Place, counted};
 pub use kernel::{Checks, Instrumentation};
 pub use kind::{Kind, Severity, UnknownKind};
+pub use lanes::Item;
 pub use live::Listener;
 pub use output::{Mark, Output, OutputError, OutputFormat};
 pub use report::{

@@ -25,7 +25,7 @@ pub fn platform() -> Result<&'static Arc<Platform>> {
             error.tell_command();
         });
         settings
-            .map(Platform::new)
+            .map(|settings| Platform::new(refcl_terminal::device(settings)))
             .inspect(mistakes::watch)
             .map_err(|error| Status::PlatformNotFound.because(error))
     });

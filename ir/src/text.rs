@@ -11,8 +11,8 @@ use refcl_builtins::types::{Rounding, ScalarType};
 
 use crate::analysis::{Cfg, Dominators, Loops};
 use crate::{
-    Access, Block, Edge, Function, Global, InstData, Linkage, Module, Op, Slot, Terminator, Type,
-    Value, ValueDef,
+    Access, Block, Edge, Function, Global, InstData, Linkage, Module, Number, Op, Slot, Terminator,
+    Type, Value, ValueDef,
 };
 
 impl Display for Type {
@@ -194,15 +194,11 @@ impl Display for Body<'_> {
 
 /// A constant as its type reads it.
 pub fn constant(ty: Type, bits: u64) -> String {
+    let number = Number::signed(ty.storage(), bits);
     match ty {
-        Type::Scalar(ScalarType::Bool) => (bits != 0).to_string(),
-        Type::Scalar(ScalarType::F32) if !f32::from_bits(bits as u32).is_nan() => {
-            format!("{:?}", f32::from_bits(bits as u32))
+        Type::Scalar(ty) if ty != ScalarType::F16 && !number.to_f64().is_nan() => {
+            number.to_string()
         }
-        Type::Scalar(ScalarType::F64) if !f64::from_bits(bits).is_nan() => {
-            format!("{:?}", f64::from_bits(bits))
-        }
-        Type::Scalar(integer) if !integer.is_float() => integer.sign_extend(bits).to_string(),
         _ => format!("{ty}({bits:#x})"),
     }
 }

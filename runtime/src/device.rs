@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use refcl_checks::{Checks, Reporter};
+use refcl_explain::debugger::Client;
 use refcl_explain::{Explainer, Model};
 
 use crate::capture::Capture;
@@ -22,6 +23,16 @@ struct State {
 
 impl Device {
     pub fn new(settings: Settings) -> Self {
+        Self::with_client(settings, None)
+    }
+
+    /// A device whose launches run in the debugger, and stop for `client`.
+    pub fn with_debugger(mut settings: Settings, client: impl Client + 'static) -> Self {
+        settings.explain.debug = true;
+        Self::with_client(settings, Some(Box::new(client)))
+    }
+
+    fn with_client(settings: Settings, client: Option<Box<dyn Client>>) -> Self {
         let Settings { reports, print_findings, suppressions, kernels, journal, .. } =
             settings.clone();
         let model = Model {
@@ -30,7 +41,7 @@ impl Device {
             banks: settings.profile.local_memory_banks,
         };
         Self(Arc::new(State {
-            explainer: Explainer::new(&settings.explain, model),
+            explainer: Explainer::new(&settings.explain, model, client),
             capture: settings.capture.clone().map(Capture::new),
             settings,
             reporter: Reporter::new(reports, journal, print_findings, suppressions, kernels),

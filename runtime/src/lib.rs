@@ -51,7 +51,7 @@ pub use refcl_builtins::image::{
 pub use refcl_builtins::number::{E4M3Fn, E5M2, Element, SmallFloat, Tf32, bf16, f16};
 pub use refcl_builtins::types::Permission;
 pub use refcl_checks::{Finding, KernelFilter, Kind, Place, Suppressions};
-pub use refcl_explain::Options as ExplainOptions;
+pub use refcl_explain::{Options as ExplainOptions, debugger};
 #[doc(hidden)]
 pub use refcl_frontend::join_options;
 #[doc(hidden)]

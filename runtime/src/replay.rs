@@ -8,7 +8,7 @@ use refcl_frontend::Source;
 use refcl_interp::{
     AtomicAccess, BatchObserver, BatchShape, Direction, MemoryAccess, Observer, WorkItem,
 };
-use refcl_ir::{CallSiteId, Site, TranslationUnit};
+use refcl_ir::{Site, TranslationUnit};
 use refcl_launch::{Launch, Memory, Storage, Value};
 
 use crate::execute::Invocation;
@@ -125,16 +125,13 @@ impl Replay {
             Ok(writes.into_inner())
         })?;
         let source = &self.invocation.kernel.program.module().source;
-        let call_sites = &self.invocation.kernel.prepared()?.function().call_sites;
-        let call = |id: Option<CallSiteId>| Some(call_sites[id?].site);
-        let writer = |(work_item, Site { span, inlined_at })| Writer {
+        let function = self.invocation.kernel.prepared()?.function();
+        let writer = |(work_item, site @ Site { span, .. })| Writer {
             work_item,
             location: source.location(span),
             line: source.line(span),
             line_text: source.line_text(span).trim().into(),
-            calls: std::iter::successors(call(inlined_at), |site| call(site.inlined_at))
-                .map(|site| source.location(site.span))
-                .collect(),
+            calls: function.calls_to(site).map(|call| source.location(call.site.span)).collect(),
         };
         Ok(writes.into_iter().map(|write| write.map(writer)).collect())
     }

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use refcl_builtins::op::{FloatOp, ScalarOp};
 use refcl_builtins::types::ScalarType;
 use refcl_interp::{AllocationId, BatchObserver, BatchShape, Direction, Memory, Observer, Probe};
-use refcl_ir::{Block, Function, Op, Site};
+use refcl_ir::{Block, Function, Number, Op, Site};
 use smallvec::SmallVec;
 
 use super::{Check, Watch};
@@ -47,19 +47,9 @@ fn can_make_one(op: ScalarOp) -> bool {
     }
 }
 
-/// An operand's value, near enough to be classified and shown.
-fn number(ty: ScalarType, bits: u64) -> f64 {
-    match ty {
-        ScalarType::F16 => half::f16::from_bits(bits as u16).into(),
-        ScalarType::F32 => f32::from_bits(bits as u32).into(),
-        ScalarType::F64 => f64::from_bits(bits),
-        _ => ty.sign_extend(bits) as f64,
-    }
-}
-
 struct Computation {
     op: ScalarOp,
-    operands: SmallVec<[f64; 3]>,
+    operands: SmallVec<[Number; 3]>,
 }
 
 pub struct NonFiniteCheck<'a> {
@@ -95,13 +85,7 @@ fn describe(
 
 impl Computation {
     fn text(&self) -> String {
-        let show = |(&operand, ty): (&f64, ScalarType)| match ty {
-            ScalarType::F16 | ScalarType::F32 => format!("{:?}", operand as f32),
-            ScalarType::F64 => format!("{operand:?}"),
-            _ => format!("{operand}"),
-        };
-        let operands: Vec<_> =
-            self.operands.iter().zip(self.op.operand_types()).map(show).collect();
+        let operands: Vec<_> = self.operands.iter().map(Number::to_string).collect();
         let call = |name: String| format!("{}({})", name.to_lowercase(), operands.join(", "));
         match self.op {
             ScalarOp::Float(FloatOp::Add, _) => operands.join(" + "),
@@ -134,16 +118,16 @@ impl BatchObserver for Batch<'_> {
     fn probe(&mut self, probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
         let Some(&op) = self.check.probes.role(probe.id) else { return ControlFlow::Continue(()) };
         for lane in probe.mask.lanes() {
-            let result = number(op.result_type(), probe.operands[0].get(lane));
+            let result = Number::signed(op.result_type(), probe.operands[0].get(lane)).to_f64();
             if result.is_finite() {
                 continue;
             }
             let columns = probe.operands[1..].iter().zip(op.operand_types());
             let operands: SmallVec<_> =
-                columns.map(|(column, ty)| number(ty, column.get(lane))).collect();
+                columns.map(|(column, ty)| Number::signed(ty, column.get(lane))).collect();
             let kind = match result.is_nan() {
-                true if !operands.iter().any(|operand: &f64| operand.is_nan()) => Kind::Nan,
-                false if operands.iter().all(|operand| operand.is_finite()) => Kind::Infinity,
+                true if !operands.iter().any(|it: &Number| it.to_f64().is_nan()) => Kind::Nan,
+                false if operands.iter().all(|it| it.to_f64().is_finite()) => Kind::Infinity,
                 _ => continue,
             };
             let (item, detail) = (Item::of_lane(self.shape, lane), Computation { op, operands });

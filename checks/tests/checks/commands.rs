@@ -6,7 +6,7 @@ use refcl::driver::{
     Block, Command, Context, Event, Host, KernelObject, Mapping, MemoryFlags, MemoryObject,
     Platform, ProgramObject, Progress, Queue, QueueProperties, Rectangle, View,
 };
-use refcl::{Error, Range, Settings};
+use refcl::{Device, Error, Range, Settings};
 use refcl_checks::Report;
 use tempfile::NamedTempFile;
 
@@ -108,9 +108,8 @@ const HOST: &str = "host or shared virtual memory";
 
 fn messages(act: impl FnOnce(&Scene)) -> Vec<String> {
     let report = NamedTempFile::new().unwrap();
-    let device = Platform::new(Settings { reports: vec![report.path().into()], ..checking() })
-        .device
-        .clone();
+    let settings = Settings { reports: vec![report.path().into()], ..checking() };
+    let device = Platform::new(Device::new(settings)).device.clone();
     let context = Context::new(std::slice::from_ref(&device), Silent);
     let queues =
         [QueueProperties::empty(), QueueProperties::empty(), QueueProperties::OUT_OF_ORDER]

@@ -21,6 +21,8 @@ pub use options::{
     FEATURES_FROM_2_0, MacroOption, Options, OptionsError, Warnings, join_options,
     options_of_version_1,
 };
+/// The debugger's expressions have C's operators and constants.
+pub use syntax::{ast::BinaryOp, literal::number as parse_number};
 
 /// The stack for reading a program. Macros and `#if` nest only so deep, and the parser recurses
 /// only to drop a tree.

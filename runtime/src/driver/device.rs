@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Attachment;
 use super::object::check_descent;
-use crate::{Device, Profile, Result, Settings, ensure};
+use crate::{Device, Profile, Result, ensure};
 
 /// Fewer could not be partitioned.
 const MIN_COMPUTE_UNITS: usize = 2;
@@ -15,9 +15,9 @@ pub struct Platform {
 }
 
 impl Platform {
-    pub fn new(settings: Settings) -> Arc<Self> {
-        let compute_units = settings.profile.compute_units as usize;
-        let device = DeviceObject::new(Device::new(settings), compute_units, None);
+    pub fn new(device: Device) -> Arc<Self> {
+        let compute_units = device.profile().compute_units as usize;
+        let device = DeviceObject::new(device, compute_units, None);
         Arc::new(Self { device, attachment: Attachment::new() })
     }
 }

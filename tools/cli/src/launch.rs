@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use refcl::{Device, Program, Replay};
+use refcl::{Program, Replay};
 use refcl_builtins::types::AddressSpace;
 use refcl_ir::TranslationUnit;
 use refcl_launch::{Description, Mismatch, Print};
@@ -186,7 +186,7 @@ impl Reader {
             Some(program) => program.clone(),
             None => {
                 let built = Program::from_units(
-                    &Device::new(settings),
+                    &refcl_terminal::device(settings),
                     &description.units,
                     path.parent().unwrap_or(path),
                 );

@@ -2,6 +2,9 @@
 
 use std::io::{self, Write};
 
+use refcl_builtins::printf::{self, PrintfType};
+use refcl_builtins::types::Arithmetic;
+use refcl_checks::coordinates;
 use refcl_launch::{Binding, Number, Print};
 
 /// A summary shows this many numbers from each end of a long buffer.
@@ -15,23 +18,16 @@ pub fn print(
 ) -> io::Result<()> {
     let Binding { name, element, .. } = binding;
     let text = |bytes: &[u8]| {
-        let numbers: Vec<_> =
-            element.slots(bytes.len()).map(|it| it.read(bytes).to_string()).collect();
-        if element.width() == 1 { numbers.concat() } else { format!("({})", numbers.join(", ")) }
+        coordinates(&Vec::from_iter(element.slots(bytes.len()).map(|it| it.read(bytes))))
     };
     let elements = || bytes.chunks(element.size());
     let (count, end) = (elements().len(), NUMBERS_AT_EACH_END.div_ceil(element.width()));
     match print {
         Print::Never => Ok(()),
         Print::Summary if count > 2 * end => {
-            let first: Vec<_> = elements().take(end).map(text).collect();
-            let last: Vec<_> = elements().skip(count - end).map(text).collect();
-            writeln!(
-                out,
-                "{name} = [{}, ..., {}] ({count} elements)",
-                first.join(", "),
-                last.join(", ")
-            )
+            let part =
+                |start| Vec::from_iter(elements().skip(start).take(end).map(text)).join(", ");
+            writeln!(out, "{name} = [{}, ..., {}] ({count} elements)", part(0), part(count - end))
         }
         Print::Summary | Print::All => {
             write!(out, "{name} = [")?;
@@ -43,12 +39,8 @@ pub fn print(
         Print::Dump { hexadecimal } => {
             writeln!(out, "\nArgument '{name}': {} bytes", bytes.len())?;
             for slot in element.slots(bytes.len()) {
-                writeln!(
-                    out,
-                    "  {name}{} = {}",
-                    slot.subscript(),
-                    dumped(slot.read(bytes), hexadecimal)
-                )?;
+                let number = dumped(slot.read(bytes), hexadecimal);
+                writeln!(out, "  {name}{} = {number}", slot.subscript())?;
             }
             writeln!(out)
         }
@@ -71,16 +63,11 @@ fn dumped(number: Number, hexadecimal: bool) -> String {
 
 /// C's `%g`.
 fn six_digits(value: f64) -> String {
-    let scientific = format!("{value:.5e}");
-    let (digits, exponent) = scientific.split_once('e').expect("the format has an exponent");
-    let trimmed = |digits: &str| match digits.contains('.') {
-        true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
-        false => digits.to_owned(),
-    };
-    match exponent.parse().expect("an exponent is a number") {
-        exponent @ -4..=5 => trimmed(&format!("{value:.*}", (5 - exponent) as usize)),
-        exponent => format!("{}e{exponent:+03}", trimmed(digits)),
-    }
+    let (mut text, double) =
+        (Vec::new(), PrintfType::Numbers { element: Arithmetic::Double, count: 1 });
+    printf::format(b"%g", &[double], &[value.to_bits()], &mut |_| None, &mut text)
+        .expect("%g takes a double");
+    String::from_utf8_lossy(&text).into()
 }
 
 #[cfg(test)]

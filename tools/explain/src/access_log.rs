@@ -8,13 +8,15 @@ use std::str::FromStr;
 use parking_lot::Mutex;
 use refcl_builtins::collective::Team;
 use refcl_builtins::types::AddressSpace;
-use refcl_checks::{Mark, OutputError, OutputFormat};
+use refcl_checks::{Describer, Mark, OutputError, OutputFormat};
 use refcl_interp::{
     AtomicAccess, Barrier, BatchObserver, BatchShape, Direction, Launch, Mask, Memory,
-    MemoryAccess, Observer, Origin,
+    MemoryAccess, Observer,
 };
 use refcl_ir::Site;
 use serde::Serialize;
+
+use crate::ids::linear_global_id;
 
 pub const TRACE: OutputFormat =
     OutputFormat { noun: "trace", mark: Mark::Keys(&["version", "event", "kernel"]) };
@@ -43,16 +45,10 @@ impl FromStr for ChosenItems {
         let mut ids = BTreeSet::new();
         for part in list.split(',') {
             let (first, last) = part.split_once('-').unwrap_or((part, part));
-            match (first.trim().parse::<u64>(), last.trim().parse()) {
-                (Ok(first), Ok(last)) if first <= last => {
-                    ids.extend((first..=last).take(MAX_ITEMS + 1))
-                }
-                _ => {
-                    return Err(
-                        "expected linear global ids and ranges of them, such as 0,32-63".into()
-                    );
-                }
-            }
+            let range = first.trim().parse::<u64>().ok().zip(last.trim().parse().ok());
+            let (first, last) = (range.filter(|(first, last)| first <= last))
+                .ok_or("expected linear global ids and ranges of them, such as 0,32-63")?;
+            ids.extend((first..=last).take(MAX_ITEMS + 1));
             if ids.len() > MAX_ITEMS {
                 return Err(format!("at most {MAX_ITEMS} work-items can be traced"));
             }
@@ -115,16 +111,10 @@ impl<'a> AccessLog<'a> {
 impl Observer for AccessLog<'_> {
     fn batch(&self, shape: BatchShape, _: u64) -> Box<dyn BatchObserver + '_> {
         let range = &self.launch.range;
-        let linear_id = |lane| {
-            let global = shape.work_item(range, lane).global;
-            let position = |axis: usize| global[axis].wrapping_sub(range.offset[axis]);
-            (position(2) * range.global[1] + position(1)) * range.global[0] + position(0)
-        };
+        let linear_id = |lane| linear_global_id(range, shape.work_item(range, lane));
         let lanes = (0..shape.lanes()).map(|lane| (lane, linear_id(lane)));
-        Box::new(BatchLog {
-            log: self,
-            lanes: lanes.filter(|it| self.chosen.0.contains(&it.1)).collect(),
-        })
+        let lanes = lanes.filter(|it| self.chosen.0.contains(&it.1)).collect();
+        Box::new(BatchLog { log: self, lanes })
     }
 }
 
@@ -162,14 +152,11 @@ impl<'a> BatchLog<'a, '_> {
         access: &MemoryAccess,
         data: impl Fn(usize) -> Option<Vec<u8>>,
     ) {
-        let launch = self.log.launch;
-        let (allocation, kernel) = (&launch.allocations[access.allocation], launch.kernel);
-        let name = match (allocation.origin, &kernel.function().kernel) {
-            _ if allocation.space == AddressSpace::Private => return,
-            (Origin::Parameter(index), Some(info)) => &info.parameters[index].name,
-            (Origin::Global(id), _) => &*kernel.program().module().globals[id].variable.name,
-            _ => "",
-        };
+        let allocation = &self.log.launch.allocations[access.allocation];
+        if allocation.space == AddressSpace::Private {
+            return;
+        }
+        let name = Describer::new(self.log.launch).name(allocation.origin).unwrap_or_default();
         self.note(event, access.site, access.mask, |lane| {
             let data = (access.bytes <= MAX_DATA_BYTES).then(|| data(lane)).flatten();
             Some(Place {
@@ -188,9 +175,8 @@ impl BatchObserver for BatchLog<'_, '_> {
         match access.direction {
             Direction::Read => self.note_access("read", access, |lane| {
                 let mut bytes = vec![0; access.bytes as usize];
-                memory
-                    .read(access.allocation, lane, access.offset(lane), &mut bytes)
-                    .then_some(bytes)
+                let is_read = memory.read(access.allocation, lane, access.offset(lane), &mut bytes);
+                is_read.then_some(bytes)
             }),
             Direction::Write => self.note_access("write", access, |lane| {
                 let size = (access.bytes as usize).checked_div(access.stored.len())?;

@@ -67,7 +67,7 @@ fn sentence(text: &str) -> String {
 
 fn fault(index: usize, finding: &Finding) -> Advice {
     Advice {
-        place: Line { file: finding.place.file.clone(), line: finding.place.line },
+        place: Line::from(&finding.place),
         title: format!("{} ({})", finding.kind.summary().trim_end_matches('.'), finding.kind),
         problem: sentence(&finding.place.message),
         remedy: sentence(&finding.help),

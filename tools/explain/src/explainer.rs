@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::advice::{Advice, advise};
 use crate::counts::{Counter, Stats};
-use crate::debugger::{Debugger, LaunchDebugger};
+use crate::debugger::{Client, Debugger, LaunchDebugger};
 use crate::outline::Line;
 use crate::page::{Counts, listing};
 use crate::trace::Tracer;
@@ -39,6 +39,7 @@ pub struct Options {
     pub stats_table: bool,
     /// The file to append each launch's counts to, as a line of JSON.
     pub stats_json: Option<PathBuf>,
+    /// Asks for the debugger. It runs only on a device that was given a client for it.
     pub debug: bool,
     /// Commands for the debugger, in place of standard input.
     pub debug_script: Option<String>,
@@ -77,13 +78,13 @@ pub struct Explainer {
 }
 
 impl Explainer {
-    /// None if the options ask for nothing.
-    pub fn new(options: &Options, model: Model) -> Option<Self> {
-        (options.counts() || options.debugs()).then(|| Self {
+    /// None if the options ask for nothing, and there is no client for the debugger.
+    pub fn new(options: &Options, model: Model, client: Option<Box<dyn Client>>) -> Option<Self> {
+        (options.counts() || client.is_some()).then(|| Self {
             options: options.clone(),
             model,
             page: options.page.as_deref().map(Page::at),
-            debugger: options.debugs().then(|| Debugger::new(options.debug_script.as_deref())),
+            debugger: client.map(Debugger::new),
             histories: Mutex::default(),
         })
     }
@@ -190,9 +191,7 @@ impl Watch<'_> {
     ) -> Result<(), OutputError> {
         let has_new_finding = self.explainer.with_history(self.launch, |history| {
             let known = history.findings.len();
-            history.findings.extend(findings.iter().map(|Finding { kind, place, .. }| {
-                (*kind, Line { file: place.file.clone(), line: place.line })
-            }));
+            history.findings.extend(findings.iter().map(|it| (it.kind, Line::from(&it.place))));
             history.findings.len() > known
         });
         let listing = listing(self.outline, &self.launch.kernel.program().module().source);

@@ -9,14 +9,15 @@
 mod access_log;
 mod advice;
 mod counts;
-mod debugger;
+pub mod debugger;
 mod explainer;
+mod ids;
 mod model;
 mod outline;
 mod page;
 mod trace;
 mod value;
-mod words;
+pub mod words;
 
 pub use access_log::{AccessLog, ChosenItems, TRACE};
 pub use explainer::{COUNTS, Explainer, MAX_DETAILED_GROUPS, Options, Watch};

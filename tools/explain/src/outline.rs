@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use refcl_builtins::op::{FloatOp, ScalarOp};
 use refcl_builtins::types::ScalarType;
+use refcl_checks::Place;
 use refcl_ir::analysis::{Cfg, Dominators};
 use refcl_ir::{
     Block, CallSiteId, Function, Inst, InstData, Module, Op, ProbeId, Site, Slot, SourceInfo,
@@ -23,18 +24,19 @@ pub struct Line {
 }
 
 impl Line {
-    pub fn of(source: &SourceInfo, span: SpanId) -> Self {
+    pub(crate) fn of(source: &SourceInfo, span: SpanId) -> Self {
         Self { file: source.file_name(span).into(), line: source.line(span) }
+    }
+}
+
+impl From<&Place> for Line {
+    fn from(place: &Place) -> Self {
+        Self { file: place.file.clone(), line: place.line }
     }
 }
 
 /// The inlined call that code belongs to, or None for the kernel itself.
 pub type Frame = Option<CallSiteId>;
-
-/// A site, then the calls that led to it.
-pub fn call_chain(function: &Function, site: Site) -> impl Iterator<Item = Site> {
-    std::iter::successors(Some(site), |site| Some(function.call_sites[site.inlined_at?].site))
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -182,12 +184,8 @@ impl<'a> Cutter<'a> {
             if let Op::Scalar(ScalarOp::Float(FloatOp::Add | FloatOp::Sub, ty)) = op
                 && let Some(line) = line
             {
-                self.probe(
-                    block,
-                    Mark::Addition { line, ty },
-                    &[args[0], args[1], results[0]],
-                    site,
-                );
+                let operands = [args[0], args[1], results[0]];
+                self.probe(block, Mark::Addition { line, ty }, &operands, site);
             }
         }
         if self.explicit_ends.contains(&block) {

@@ -1,59 +1,72 @@
 //! Reads a work-item's memory by the types of the source, and writes values as C would.
 
-use refcl_builtins::number::f16;
-use refcl_builtins::types::{Arithmetic, ScalarType, Sign};
-use refcl_checks::Describer;
+use std::fmt;
+
+use refcl_builtins::types::Arithmetic;
+use refcl_checks::{Describer, coordinates};
 use refcl_interp::{AllocationId, Launch, Memory, Origin};
-use refcl_ir::{SourceInfo, SourceTypeId, TypeShape};
+use refcl_ir::{Number, Part, SourceTypeId, Step, TypeShape};
 
-/// One value shows this many elements and members, however they nest.
-const MAX_SHOWN_PARTS: usize = 200;
+/// One value has this many elements and members, however they nest.
+const MAX_PARTS: usize = 200;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Address {
+/// What a variable holds, or what an expression gives.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    /// A scalar, or the components of a vector.
+    Numbers(Vec<Number>),
+    /// A pointer, by the name of what it points to, such as `data[3]`.
+    PointerTo(String),
+    /// A pointer to no memory.
+    Address(u64),
+    /// The elements of an array, or the members of a struct with their names.
+    Aggregate(Vec<(Option<String>, Value)>),
+    /// An image, a sampler or an event, by the name of its type.
+    Opaque(String),
+    /// Stands for the rest of an aggregate that is too large to show.
+    Omitted,
+}
+
+impl Value {
+    /// As it is displayed, but with each number written by `number`.
+    pub fn text(&self, number: fn(&Number) -> String) -> String {
+        let part = |(name, value): &(Option<String>, Self)| match name {
+            Some(name) => format!("{name} = {}", value.text(number)),
+            None => value.text(number),
+        };
+        match self {
+            Self::Numbers(all) => coordinates(&Vec::from_iter(all.iter().map(number))),
+            Self::PointerTo(target) => format!("&{target}"),
+            Self::Address(0) => "NULL".into(),
+            Self::Address(address) => format!("{address:#x}"),
+            Self::Aggregate(all) => {
+                format!("{{{}}}", Vec::from_iter(all.iter().map(part)).join(", "))
+            }
+            Self::Opaque(name) => format!("<{name}>"),
+            Self::Omitted => "...".into(),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.text(Number::to_string))
+    }
+}
+
+/// Memory that is taken to hold a value of some type. It may lie outside its allocation.
+#[derive(Clone, Copy, Debug)]
+pub struct Object {
     pub allocation: AllocationId,
     pub offset: u64,
+    pub ty: SourceTypeId,
 }
 
-impl Address {
-    pub fn plus(self, bytes: u64) -> Self {
-        Self { offset: self.offset.wrapping_add(bytes), ..self }
+impl Object {
+    /// Where one of its parts lies, or one of its neighbours.
+    pub fn at(self, part: Part) -> Self {
+        Self { offset: self.offset.wrapping_add(part.offset), ty: part.id, ..self }
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Radix {
-    #[default]
-    Decimal,
-    /// The bits, of floating-point numbers too.
-    Hexadecimal,
-}
-
-pub fn float_value(ty: ScalarType, bits: u64) -> f64 {
-    match ty {
-        ScalarType::F16 => f16::from_bits(bits as u16).into(),
-        ScalarType::F32 => f32::from_bits(bits as u32).into(),
-        _ => f64::from_bits(bits),
-    }
-}
-
-/// A floating-point number gets the fewest digits that tell it from its neighbours.
-pub fn number_text(element: Arithmetic, bits: u64, radix: Radix) -> String {
-    match (element, element.sign()) {
-        _ if radix == Radix::Hexadecimal => format!("{bits:#x}"),
-        (Arithmetic::Bool, _) => (bits != 0).to_string(),
-        (Arithmetic::Half, _) => format!("{:?}", f16::from_bits(bits as u16)),
-        (Arithmetic::Float, _) => format!("{:?}", f32::from_bits(bits as u32)),
-        (Arithmetic::Double, _) => format!("{:?}", f64::from_bits(bits)),
-        (_, Sign::Signed) => element.scalar_type().sign_extend(bits).to_string(),
-        (_, Sign::Unsigned) => bits.to_string(),
-    }
-}
-
-/// `5`, or `(1, 2, 3, 4)`.
-pub fn numbers_text(element: Arithmetic, components: &[u64], radix: Radix) -> String {
-    let texts: Vec<_> = components.iter().map(|&bits| number_text(element, bits, radix)).collect();
-    if texts.len() == 1 { texts.concat() } else { format!("({})", texts.join(", ")) }
 }
 
 /// Memory as one lane sees it. An error says what cannot be read.
@@ -65,119 +78,85 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn source(&self) -> &'a SourceInfo {
-        &self.launch.kernel.program().module().source
+    pub fn whole(&self, object: Object) -> Part<'a> {
+        Part::whole(&self.launch.kernel.program().module().source, object.ty)
     }
 
-    pub fn bits(&self, at: Address, ty: ScalarType) -> Result<u64, String> {
-        let mut bytes = [0; 8];
-        if self.memory.read(at.allocation, self.lane, at.offset, &mut bytes[..ty.bytes()]) {
-            Ok(u64::from_le_bytes(bytes))
+    pub fn value(&self, object: Object) -> Result<Value, String> {
+        self.value_within(object, &mut { MAX_PARTS })
+    }
+
+    /// An array of `length` elements that starts with the object.
+    pub fn array(&self, first: Object, length: u64) -> Result<Value, String> {
+        let elements = (0..length).map(|index| self.whole(first).neighbour(index));
+        self.aggregate(first, elements, &mut { MAX_PARTS })
+    }
+
+    /// The components of a scalar or a vector.
+    pub fn numbers(&self, object: Object, ty: Arithmetic) -> Result<Vec<Number>, String> {
+        let whole = self.whole(object);
+        let components = whole.number().map(|_| whole).into_iter().chain(whole.parts());
+        components.map(|part| self.number(object.at(part), ty)).collect()
+    }
+
+    /// Reads a pointer to a `ty`, and gives what it points to.
+    pub fn target(&self, pointer: Object, ty: SourceTypeId) -> Result<Object, String> {
+        let (allocation, offset) =
+            self.memory.locate(self.number(pointer, Arithmetic::ULong)?.bits);
+        Ok(Object { allocation, offset, ty })
+    }
+
+    pub fn pointer_to(&self, target: Object) -> Value {
+        match self.launch.allocations[target.allocation].origin {
+            Origin::Nowhere => Value::Address(target.offset),
+            _ => Value::PointerTo(self.name(target, self.whole(target).size)),
+        }
+    }
+
+    fn name(&self, at: Object, bytes: u64) -> String {
+        Describer::new(self.launch).element(at.allocation, at.offset.cast_signed(), bytes)
+    }
+
+    fn number(&self, at: Object, ty: Arithmetic) -> Result<Number, String> {
+        let bytes = &mut [0; 8][..ty.scalar_type().bytes()];
+        if self.memory.read(at.allocation, self.lane, at.offset, bytes) {
+            Ok(Number::read(ty, bytes))
         } else if self.launch.allocations[at.allocation].origin == Origin::Nowhere {
             Err(format!("there is no memory at address {:#x}", at.offset))
         } else {
-            let describer = Describer::new(self.launch);
-            let element = describer.element(at.allocation, at.offset as i64, ty.bytes() as u64);
-            Err(format!("{element} is outside the {}", describer.extent(at.allocation)))
+            let extent = Describer::new(self.launch).extent(at.allocation);
+            Err(format!("{} is outside the {extent}", self.name(at, bytes.len() as u64)))
         }
     }
 
-    pub fn numbers(&self, at: Address, element: Arithmetic, count: u8) -> Result<Vec<u64>, String> {
-        let ty = element.scalar_type();
-        (0..count.into())
-            .map(|index: u64| self.bits(at.plus(index * ty.bytes() as u64), ty))
-            .collect()
-    }
-
-    pub fn pointer(&self, at: Address) -> Result<Address, String> {
-        let (allocation, offset) = self.memory.locate(self.bits(at, ScalarType::I64)?);
-        Ok(Address { allocation, offset })
-    }
-
-    /// `&data[3]`
-    pub fn pointer_text(&self, target: Address, pointee_bytes: u64) -> String {
-        let Address { allocation, offset } = target;
-        match self.launch.allocations[allocation].origin {
-            Origin::Nowhere if offset == 0 => "NULL".into(),
-            Origin::Nowhere => format!("{offset:#x}"),
-            _ => {
-                let describer = Describer::new(self.launch);
-                format!("&{}", describer.element(allocation, offset as i64, pointee_bytes))
+    fn value_within(&self, object: Object, parts_left: &mut usize) -> Result<Value, String> {
+        let whole = self.whole(object);
+        match whole.ty().shape {
+            TypeShape::Numbers { element, .. } => self.numbers(object, element).map(Value::Numbers),
+            TypeShape::Pointer { pointee, .. } => {
+                Ok(self.pointer_to(self.target(object, pointee)?))
             }
+            TypeShape::Opaque => Ok(Value::Opaque(whole.ty().name.clone())),
+            _ => self.aggregate(object, whole.parts(), parts_left),
         }
     }
 
-    pub fn text(&self, at: Address, ty: SourceTypeId, radix: Radix) -> Result<String, String> {
-        self.text_within(at, ty, radix, &mut { MAX_SHOWN_PARTS })
-    }
-
-    /// As an array of `length` elements.
-    pub fn array_text(
+    fn aggregate(
         &self,
-        at: Address,
-        element: SourceTypeId,
-        length: u64,
-        radix: Radix,
-    ) -> Result<String, String> {
-        self.braced(self.elements(at, element, length), radix, &mut { MAX_SHOWN_PARTS })
-    }
-
-    fn text_within(
-        &self,
-        at: Address,
-        ty: SourceTypeId,
-        radix: Radix,
-        parts_left: &mut usize,
-    ) -> Result<String, String> {
-        let types = &self.source().types;
-        match &types[ty].shape {
-            &TypeShape::Numbers { element, count } => {
-                Ok(numbers_text(element, &self.numbers(at, element, count)?, radix))
-            }
-            &TypeShape::Pointer { pointee, .. } => {
-                Ok(self.pointer_text(self.pointer(at)?, types[pointee].size))
-            }
-            &TypeShape::Array { element, length } => {
-                self.braced(self.elements(at, element, length), radix, parts_left)
-            }
-            TypeShape::Record(members) => {
-                let members =
-                    members.iter().map(|it| (it.name.as_str(), at.plus(it.offset), it.ty));
-                self.braced(members, radix, parts_left)
-            }
-            TypeShape::Opaque => Ok(format!("<{}>", types[ty].name)),
-        }
-    }
-
-    fn elements(
-        &self,
-        at: Address,
-        element: SourceTypeId,
-        length: u64,
-    ) -> impl Iterator<Item = Part<'a>> {
-        let size = self.source().types[element].size;
-        (0..length).map(move |index| ("", at.plus(index.wrapping_mul(size)), element))
-    }
-
-    fn braced(
-        &self,
+        object: Object,
         parts: impl Iterator<Item = Part<'a>>,
-        radix: Radix,
         parts_left: &mut usize,
-    ) -> Result<String, String> {
-        let mut texts = Vec::new();
-        for (name, at, ty) in parts {
+    ) -> Result<Value, String> {
+        let mut values = Vec::new();
+        for part in parts {
             if *parts_left == 0 {
-                texts.push("...".into());
+                values.push((None, Value::Omitted));
                 break;
             }
             *parts_left -= 1;
-            let text = self.text_within(at, ty, radix, parts_left)?;
-            texts.push(if name.is_empty() { text } else { format!("{name} = {text}") });
+            let name = if let Step::Member(name) = part.step { Some(name.into()) } else { None };
+            values.push((name, self.value_within(object.at(part), parts_left)?));
         }
-        Ok(format!("{{{}}}", texts.join(", ")))
+        Ok(Value::Aggregate(values))
     }
 }
-
-/// A member with its name, or an element with none.
-type Part<'a> = (&'a str, Address, SourceTypeId);

@@ -4,7 +4,7 @@ use refcl_builtins::image::{ImageKind, ImageLayout};
 use refcl_builtins::types::{AddressSpace, Permission};
 use refcl_ir::{KernelInfo, KernelParameter, Module, ParameterKind};
 
-use crate::data::{Data, Room};
+use crate::data::Room;
 use crate::description::{ElementType, Entry, ImageEntry, Length, Problem};
 use crate::{Binding, Description, Element, Launch, Memory, Mistake, Print, Storage, Value};
 
@@ -51,11 +51,6 @@ impl Entry {
             }
             _ => Ok(given.or(fixed)),
         }
-    }
-
-    /// Whether the file asks for plain bytes, whatever the kernel's type.
-    fn takes_bytes(&self) -> bool {
-        self.ty == ElementType::Given(Element::BYTE)
     }
 
     fn describes_memory(&self) -> bool {
@@ -173,25 +168,24 @@ impl<'a> Binder<'a> {
                 let data =
                     data.ok_or(format!("the kernel takes a plain {}", parameter.type_name))?;
                 let size = self.module.source.types[parameter.ty].size as usize;
-                Value::Bytes(self.by_value(entry, data, &element, size)?)
+                Value::Bytes(data.bytes(&self.room(entry, &element, Some(size))?)?)
             }
         };
         Ok(Binding { name: parameter.name.clone(), element, value })
     }
 
-    fn by_value(
+    fn room<'e>(
         &self,
         entry: &Entry,
-        data: &Data,
-        element: &Element,
-        size: usize,
-    ) -> Result<Vec<u8>, String> {
-        let size = entry.size(element, Some(size))?;
-        data.bytes(&Room {
+        element: &'e Element,
+        fixed_size: Option<usize>,
+    ) -> Result<Room<'e>, String> {
+        let takes_bytes = entry.ty == ElementType::Given(Element::BYTE);
+        Ok(Room {
             element,
-            size,
+            size: entry.size(element, fixed_size)?,
             max_size: self.max_size,
-            takes_bytes: entry.takes_bytes(),
+            takes_bytes,
         })
     }
 
@@ -214,8 +208,7 @@ impl<'a> Binder<'a> {
         element: &Element,
         fixed_size: Option<usize>,
     ) -> Result<Memory, String> {
-        let (size, takes_bytes) = (entry.size(element, fixed_size)?, entry.takes_bytes());
-        let mut room = Room { element, size, max_size: self.max_size, takes_bytes };
+        let mut room = self.room(entry, element, fixed_size)?;
         let expected = |room: &Room| {
             let bytes = entry.expected.as_ref().map(|data| data.bytes(room));
             bytes.transpose().map_err(|cause| format!("in 'expect', {cause}"))

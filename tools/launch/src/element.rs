@@ -3,12 +3,12 @@
 
 use refcl_builtins::image::{ChannelType, ImageLayout};
 use refcl_builtins::types::Arithmetic;
-use refcl_ir::{SourceInfo, SourceTypeId, TypeShape};
+use refcl_ir::{Part, SourceInfo, SourceTypeId, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::Number;
 
-/// A type with more parts than this is treated as bytes.
+/// A type with more parts than this, the components of vectors aside, is treated as bytes.
 const MAX_PARTS: usize = 1 << 16;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,23 +46,12 @@ impl Slot<'_> {
     }
 }
 
-fn components(ty: Arithmetic, count: usize, offset: usize, path: &str) -> Vec<Field> {
-    let field = |index: usize| {
-        let path = match count {
-            1 => path.to_owned(),
-            2..=4 => format!("{path}.{}", &"xyzw"[index..=index]),
-            _ => format!("{path}.s{index:x}"),
-        };
-        Field { offset: offset + index * ty.scalar_type().bytes(), ty, path }
-    };
-    (0..count).map(field).collect()
-}
-
 impl Element {
     pub const BYTE: Arithmetic = Arithmetic::UChar;
 
     pub fn scalar(ty: Arithmetic) -> Self {
-        Self { size: ty.scalar_type().bytes(), fields: components(ty, 1, 0, "") }
+        let field = Field { offset: 0, ty, path: String::new() };
+        Self { size: ty.scalar_type().bytes(), fields: vec![field] }
     }
 
     pub fn of_pixel(image: &ImageLayout) -> Self {
@@ -77,22 +66,20 @@ impl Element {
             HalfFloat => Arithmetic::Half,
             Float => Arithmetic::Float,
         };
-        let size = image.pitch[0];
-        Self { size, fields: components(ty, size / ty.scalar_type().bytes(), 0, "") }
+        let (size, bytes) = (image.pitch[0], ty.scalar_type().bytes());
+        let count = (size / bytes) as u8;
+        let step = |index| if count == 1 { Step::Whole } else { Step::Component { index, count } };
+        let field =
+            |index| Field { offset: index as usize * bytes, ty, path: step(index).to_string() };
+        Self { size, fields: (0..count).map(field).collect() }
     }
 
     /// The element of what a pointer points to or an array holds, or else the type itself.
     pub fn of(source: &SourceInfo, ty: SourceTypeId) -> Self {
-        let ty = match source.types[ty].shape {
-            TypeShape::Pointer { pointee: inner, .. } | TypeShape::Array { element: inner, .. } => {
-                inner
-            }
-            _ => ty,
-        };
-        match fields_of(source, ty) {
-            Some(fields) => Self { size: source.types[ty].size as usize, fields },
-            None => Self::scalar(Self::BYTE),
-        }
+        let whole = Part::whole(source, ty);
+        let element = whole.pointee().or(whole.element()).unwrap_or(whole);
+        let size = element.size as usize;
+        fields_of(element).map_or(Self::scalar(Self::BYTE), |fields| Self { size, fields })
     }
 
     pub fn size(&self) -> usize {
@@ -126,36 +113,19 @@ impl Element {
 
 /// In the order of their offsets. A union stands for its first largest member, and pointers for
 /// nothing, as their bits differ from one device to the next.
-fn fields_of(source: &SourceInfo, root: SourceTypeId) -> Option<Vec<Field>> {
-    let (mut fields, mut pending) = (Vec::new(), vec![(root, 0, String::new())]);
-    let mut parts = 0;
-    while let Some((ty, offset, path)) = pending.pop() {
-        match &source.types[ty].shape {
-            TypeShape::Numbers { element, count } => {
-                fields.extend(components(*element, usize::from(*count), offset, &path));
-            }
-            TypeShape::Array { element, length } => {
-                let stride = source.types[*element].size as usize;
-                let items = (0..MAX_PARTS.min(*length as usize)).rev();
-                pending
-                    .extend(items.map(|i| (*element, offset + i * stride, format!("{path}[{i}]"))));
-            }
-            TypeShape::Record(members) => {
-                let mut members: Vec<_> = members.iter().rev().collect();
-                if members.iter().all(|member| member.offset == 0) {
-                    let largest = members.iter().max_by_key(|it| source.types[it.ty].size);
-                    members = largest.copied().into_iter().collect();
-                }
-                pending.extend(members.iter().map(|member| {
-                    (member.ty, offset + member.offset as usize, format!("{path}.{}", member.name))
-                }));
-            }
-            TypeShape::Pointer { .. } | TypeShape::Opaque => {}
+fn fields_of(element: Part) -> Option<Vec<Field>> {
+    let (mut fields, mut pending, mut parts) = (Vec::new(), vec![(element, String::new())], 1);
+    while let Some((part, path)) = pending.pop() {
+        let mut inner: Vec<_> = part.parts().take(MAX_PARTS).collect();
+        if part.is_union() {
+            inner = Vec::from_iter(inner.into_iter().rev().max_by_key(|it| it.size));
         }
-        parts += 1;
-        if parts + pending.len() > MAX_PARTS {
+        parts += inner.iter().filter(|it| !matches!(it.step, Step::Component { .. })).count();
+        if parts > MAX_PARTS {
             return None;
         }
+        pending.extend(inner.into_iter().rev().map(|it| (it, format!("{path}{}", it.step))));
+        fields.extend(part.number().map(|ty| Field { offset: part.offset as usize, ty, path }));
     }
-    (!fields.is_empty() && source.types[root].size > 0).then_some(fields)
+    (!fields.is_empty() && element.size > 0).then_some(fields)
 }

@@ -15,7 +15,6 @@ mod element;
 mod model;
 mod names;
 mod npy;
-mod number;
 mod read_sim;
 mod read_toml;
 mod record;
@@ -24,8 +23,8 @@ pub use description::{Description, Mistake, read_source};
 pub use difference::{Difference, Gap, Mismatch, Tolerance};
 pub use element::{Element, Slot};
 pub use model::*;
-pub use number::Number;
 pub use record::{Conditions, Recorder};
+pub use refcl_ir::Number;
 
 /// The version of the format that is written. Earlier ones are read too.
 /// Version 1 differs only in how `options` is split into words.

@@ -4,6 +4,7 @@ use std::fmt::Debug;
 
 use refcl_builtins::image::{Addressing, ChannelOrder, ChannelType, Filter};
 use refcl_builtins::types::{Arithmetic, Permission};
+use refcl_ir::Number;
 
 pub(crate) trait Named: Copy + Debug {
     fn all() -> Vec<Self>;
@@ -28,8 +29,7 @@ pub(crate) trait Named: Copy + Debug {
 
 impl Named for Arithmetic {
     fn all() -> Vec<Self> {
-        use Arithmetic::*;
-        vec![Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double]
+        Number::TYPES.into_iter().filter(|&ty| ty != Self::Bool).collect()
     }
 
     fn word(self) -> String {

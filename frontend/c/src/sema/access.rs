@@ -1,6 +1,7 @@
 //! Places: `*`, `&`, subscripts, members and the components of vectors.
 
 use refcl_builtins::types::{AddressSpace, Arithmetic};
+use refcl_ir::components_named;
 
 use super::assignment::is_object;
 use super::tree::{Components, Expr, ExprKind, Initializer, Place};
@@ -187,25 +188,7 @@ impl Checker<'_> {
 
     fn components_named(&mut self, name: Name, vector: Type, count: u8) -> Checked<Components> {
         let text = &self.names[name.symbol];
-        // The halves of a 3-component vector are those of a 4-component one.
-        let (padded, half) = (count.next_power_of_two(), count.div_ceil(2));
-        let lettered = |letters: &str| -> Option<Components> {
-            text.chars().map(|letter| letters.find(letter).map(|index| index as u8)).collect()
-        };
-        let components = match text {
-            "lo" => return Ok((0..half).collect()),
-            "hi" => return Ok((half..padded).collect()),
-            "even" => return Ok((0..padded).step_by(2).collect()),
-            "odd" => return Ok((1..padded).step_by(2).collect()),
-            _ => match text.strip_prefix(['s', 'S']) {
-                Some(digits) => digits
-                    .chars()
-                    .map(|digit| digit.to_digit(16).map(|index| index as u8))
-                    .collect(),
-                None => lettered("xyzw").or_else(|| lettered("rgba")),
-            },
-        };
-        match components.filter(|components| components.iter().all(|&index| index < count)) {
+        match components_named(text, count) {
             Some(components) if matches!(components.len(), 1..=4 | 8 | 16) => Ok(components),
             Some(components) => self.fail(
                 name.location,

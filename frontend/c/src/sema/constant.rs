@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use refcl_builtins::eval::{Backend, Evaluator};
 use refcl_builtins::op::{IntOp, ScalarOp};
-use refcl_builtins::types::{AddressSpace, Arithmetic, Sign};
-use refcl_ir::{GlobalId, Relocation};
+use refcl_builtins::types::{AddressSpace, Arithmetic};
+use refcl_ir::{GlobalId, Number, Relocation};
 use smallvec::{SmallVec, smallvec};
 
 use super::initializer::COMPOUND_LITERAL;
@@ -44,10 +44,7 @@ type Evaluated<T> = Result<T, Location>;
 
 /// The number that an integer type reads in these bits.
 pub(super) fn integer_value(bits: u64, element: Arithmetic) -> i128 {
-    match element.sign() {
-        Sign::Signed => element.scalar_type().sign_extend(bits).into(),
-        Sign::Unsigned => element.scalar_type().truncate(bits).into(),
-    }
+    Number { ty: element, bits: element.scalar_type().truncate(bits) }.to_integer()
 }
 
 impl Checker<'_> {

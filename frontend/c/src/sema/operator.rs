@@ -18,33 +18,35 @@ pub(super) struct Operator {
     pub whole: Location,
 }
 
-/// What an operator does to elements of one type. `>` and `>=` give `<` and `<=`.
-fn meaning(op: BinaryOp, element: Arithmetic) -> Option<ScalarOp> {
-    let sign = element.sign();
-    let (integer, float) = match op {
-        BinaryOp::Multiply => (IntOp::Mul, Some(FloatOp::Mul)),
-        BinaryOp::Divide => (IntOp::Div(sign), Some(FloatOp::Div)),
-        BinaryOp::Remainder => (IntOp::Rem(sign), None),
-        BinaryOp::Add => (IntOp::Add, Some(FloatOp::Add)),
-        BinaryOp::Subtract => (IntOp::Sub, Some(FloatOp::Sub)),
-        BinaryOp::ShiftLeft => (IntOp::Shl, None),
-        BinaryOp::ShiftRight => (IntOp::Shr(sign), None),
-        BinaryOp::Less | BinaryOp::Greater => (IntOp::Lt(sign), Some(FloatOp::Lt)),
-        BinaryOp::LessEqual | BinaryOp::GreaterEqual => (IntOp::Le(sign), Some(FloatOp::Le)),
-        BinaryOp::Equal => (IntOp::Eq, Some(FloatOp::Eq)),
-        BinaryOp::NotEqual => (IntOp::Ne, Some(FloatOp::Ne)),
-        BinaryOp::BitAnd | BinaryOp::LogicalAnd => (IntOp::And, None),
-        BinaryOp::BitXor => (IntOp::Xor, None),
-        BinaryOp::BitOr | BinaryOp::LogicalOr => (IntOp::Or, None),
-    };
-    match element.scalar_type() {
-        ty if ty.is_float() => float.map(|op| ScalarOp::Float(op, ty)),
-        ty => Some(ScalarOp::Int(integer, ty)),
+impl BinaryOp {
+    /// What it does to elements of one type. `>` and `>=` give `<` and `<=`.
+    pub fn meaning(self, element: Arithmetic) -> Option<ScalarOp> {
+        let sign = element.sign();
+        let (integer, float) = match self {
+            BinaryOp::Multiply => (IntOp::Mul, Some(FloatOp::Mul)),
+            BinaryOp::Divide => (IntOp::Div(sign), Some(FloatOp::Div)),
+            BinaryOp::Remainder => (IntOp::Rem(sign), None),
+            BinaryOp::Add => (IntOp::Add, Some(FloatOp::Add)),
+            BinaryOp::Subtract => (IntOp::Sub, Some(FloatOp::Sub)),
+            BinaryOp::ShiftLeft => (IntOp::Shl, None),
+            BinaryOp::ShiftRight => (IntOp::Shr(sign), None),
+            BinaryOp::Less | BinaryOp::Greater => (IntOp::Lt(sign), Some(FloatOp::Lt)),
+            BinaryOp::LessEqual | BinaryOp::GreaterEqual => (IntOp::Le(sign), Some(FloatOp::Le)),
+            BinaryOp::Equal => (IntOp::Eq, Some(FloatOp::Eq)),
+            BinaryOp::NotEqual => (IntOp::Ne, Some(FloatOp::Ne)),
+            BinaryOp::BitAnd | BinaryOp::LogicalAnd => (IntOp::And, None),
+            BinaryOp::BitXor => (IntOp::Xor, None),
+            BinaryOp::BitOr | BinaryOp::LogicalOr => (IntOp::Or, None),
+        };
+        match element.scalar_type() {
+            ty if ty.is_float() => float.map(|op| ScalarOp::Float(op, ty)),
+            ty => Some(ScalarOp::Int(integer, ty)),
+        }
     }
 }
 
 fn is_comparison(op: BinaryOp) -> bool {
-    meaning(op, Arithmetic::Int).is_some_and(|op| op.result_type() == ScalarType::Bool)
+    op.meaning(Arithmetic::Int).is_some_and(|op| op.result_type() == ScalarType::Bool)
 }
 
 /// The type that two numbers are both converted to, or why there is none. [`Arithmetic`] is in
@@ -167,7 +169,7 @@ impl Checker<'_> {
         let (element, count) =
             common.or_else(|reason| self.bad_operands(operator, types, reason))?;
         let operated = if is_logical { Arithmetic::Bool } else { element };
-        let Some(scalar_op) = meaning(op, operated) else {
+        let Some(scalar_op) = op.meaning(operated) else {
             return self.bad_operands(operator, types, ": it needs integers");
         };
         let last_first = is_previous(&left);

@@ -5,13 +5,7 @@ use std::cmp::Ordering;
 
 use refcl_builtins::eval::nearest_float;
 use refcl_builtins::types::{Arithmetic, ScalarType};
-
-/// A constant: the bits of its value in its own type, zero-extended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Number {
-    pub ty: Arithmetic,
-    pub bits: u64,
-}
+pub use refcl_ir::Number;
 
 /// A value, and what is doubtful about how it was written.
 #[derive(Debug, PartialEq, Eq)]

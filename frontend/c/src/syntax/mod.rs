@@ -3,7 +3,7 @@
 pub mod ast;
 mod keyword;
 mod lexer;
-mod literal;
+pub mod literal;
 mod parser;
 mod preprocess;
 mod terminal;

@@ -67,6 +67,35 @@ fn prints_c_expressions() {
 }
 
 #[test]
+fn names_components_and_numbers_as_the_other_tools_do() {
+    let source = "\
+kernel void k(global int *out) {
+    struct { bool flag; union { float3 v; int8 w; }; } s = {true, {(float3)(1, 2, NAN)}};
+    float *y = (float *)&s.v + 1;
+    int *last = (int *)&s.w + 7;
+    out[0] = 0;
+}
+";
+    let script = "next 3; p y; p last; p s.v; p s.v.s1 == s.v.y; p s.v.hi; p s.v.w; p s.flag; \
+                  p (float)s.flag; p *(y - 1) > -s.v.g; p 1.0 / 0";
+    let text = debug(source, script);
+    let answers = text.lines().skip(5).filter(|line| !line.starts_with("(refcl)"));
+    let expected = [
+        "y = &s.v.y",
+        "last = &s.w.s7",
+        "s.v = (1.0, 2.0, nan)",
+        "s.v.s1 == s.v.y = 1",
+        "s.v.hi = nan",
+        "error: the vector has no component 'w'",
+        "s.flag = true",
+        "(float)s.flag = 1.0",
+        "*(y - 1) > -s.v.g = 1",
+        "1.0 / 0 = inf",
+    ];
+    assert_eq!(Vec::from_iter(answers), expected, "{text}");
+}
+
+#[test]
 fn mistakes_get_an_answer() {
     let script = "jump; p; p total; p tile[4].x; p tile[0].y; p 1 / 0; p id = 1; p (id; p f(1); \
                   p *id; p 1.5 % 2; watch 3; item 8; up; finish; delete 3; list 99; break 3 4; \

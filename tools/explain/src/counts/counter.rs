@@ -11,15 +11,15 @@ use refcl_interp::{
     AllocationId, Argument, AtomicAccess, BatchObserver, BatchShape, Direction, Launch, Memory,
     MemoryAccess, Observer, Probe,
 };
-use refcl_ir::{FileId, SourceType, TypeShape, printable};
+use refcl_ir::{FileId, Number, printable};
 use rustc_hash::FxHashMap;
 
 use super::{
     AccessKind, AccessStats, Activity, Example, LineStats, Request, Stats, Summary, Totals, Traffic,
 };
+use crate::ids::extents;
 use crate::model::{Cost, Model, Unit};
 use crate::outline::{Frame, Line, Mark, Outline, Role};
-use crate::value::float_value;
 
 /// One access in the source to one piece of memory. Its inlined copies count together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -128,15 +128,9 @@ impl<'a> Counter<'a> {
                 Unit::Turn => &mut totals.turns,
             } += access.traffic.cost;
         }
-        let range = &self.launch.range;
-        let dimensions = usize::from(range.dimensions);
-        let summary = Summary {
-            kernel: self.launch.kernel.function().name.clone(),
-            global: range.global[..dimensions].into(),
-            local: range.local.map(u64::from)[..dimensions].into(),
-            model: self.model,
-            totals,
-        };
+        let kernel = self.launch.kernel.function().name.clone();
+        let [global, local] = extents(&self.launch.range);
+        let summary = Summary { kernel, global, local, model: self.model, totals };
         Stats { summary, lines, accesses }
     }
 
@@ -170,10 +164,6 @@ impl<'a> Counter<'a> {
         let describer = Describer::new(self.launch);
         let allocation = &self.launch.allocations[key.allocation];
         let element = describer.layout(allocation.origin).and_then(|layout| layout.element());
-        let inner = |ty: &&SourceType| match ty.shape {
-            TypeShape::Array { element, .. } => Some(&source.types[element]),
-            _ => None,
-        };
         let file = &source.files[key.file];
         let name = describer.name(allocation.origin);
         AccessStats {
@@ -181,9 +171,9 @@ impl<'a> Counter<'a> {
             place: Line { file: file.name.clone(), line: file.shifted(key.line) },
             column: key.column,
             memory: name.map_or_else(|| describer.memory(allocation.origin), Into::into),
-            space: allocation.space,
+            space: allocation.space.name(),
             kind: key.kind,
-            strides: std::iter::successors(element, inner).map(|ty| ty.size).collect(),
+            strides: std::iter::successors(element, |it| it.element()).map(|it| it.size).collect(),
             unit: key.unit(self.launch),
             traffic: traffic.clone(),
         }
@@ -253,7 +243,7 @@ impl BatchObserver for BatchCounter<'_> {
 fn count_additions(probe: &Probe, ty: ScalarType, activity: &mut Activity) {
     for lane in probe.mask.lanes() {
         let [left, right, result] =
-            [0, 1, 2].map(|it| float_value(ty, probe.operands[it].get(lane)));
+            [0, 1, 2].map(|it| Number::signed(ty, probe.operands[it].get(lane)).to_f64());
         if [left, right].iter().all(|term| term.is_finite() && *term != 0.0) {
             let (larger, smaller) = (left.abs().max(right.abs()), left.abs().min(right.abs()));
             activity.additions += 1;

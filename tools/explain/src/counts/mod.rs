@@ -4,8 +4,7 @@ mod counter;
 mod table;
 
 pub use counter::{AccessKey, Counter};
-use refcl_builtins::types::AddressSpace;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::model::{Cost, Model, Unit};
 use crate::outline::Line;
@@ -105,18 +104,13 @@ pub struct AccessStats {
     pub place: Line,
     pub column: u32,
     pub memory: String,
-    #[serde(serialize_with = "space_name")]
-    pub space: AddressSpace,
+    pub space: &'static str,
     pub kind: AccessKind,
     /// The bytes that each subscript of the memory steps over, outermost first.
     pub strides: Vec<u64>,
     pub unit: Unit,
     #[serde(flatten)]
     pub traffic: Traffic,
-}
-
-fn space_name<S: Serializer>(space: &AddressSpace, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(space.name())
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

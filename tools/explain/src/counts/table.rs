@@ -52,7 +52,7 @@ impl Display for AccessStats {
         let Self { kind, space, memory, unit, traffic, .. } = self;
         let requests = counted(traffic.requests, "request");
         let cost = counted(traffic.cost.actual, unit.noun());
-        write!(f, "{} {} {memory}: {requests}, {cost}", kind.verb(), space.name())?;
+        write!(f, "{} {space} {memory}: {requests}, {cost}", kind.verb())?;
         match traffic.cost.excess() {
             0 => Ok(()),
             _ => write!(f, " ({} at best)", grouped(traffic.cost.ideal)),

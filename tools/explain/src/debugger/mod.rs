@@ -1,95 +1,67 @@
-//! A terminal debugger with gdb's habits.
+//! The debugger's core. It reads and prints nothing: a [`Client`] is told of each stop, asks the
+//! [`Stop`] for typed [`Value`]s, and says how to [`Resume`].
 //!
 //! The launch runs one work-group at a time on one thread, and stops by not returning from an
-//! observer's callback. Commands are about one work-item, the *focus*; the rest of its group moves
-//! in lock-step with it.
+//! observer's callback. Requests are about one work-item, the *focus*; the rest of its group moves
+//! in lock-step with it. As a batch is one group, a work-item's linear local id is also its lane.
 
-mod command;
-mod console;
+mod client;
 mod expression;
-mod inspect;
 mod observer;
 mod points;
-mod prompt;
 mod scope;
+mod stop;
 
 use std::collections::HashSet;
 
-use command::Command;
-use console::Console;
+pub use client::{Cause, Client, Event, Resume};
+pub use expression::Expression;
 use parking_lot::{Mutex, MutexGuard};
-use points::Points;
-use refcl_checks::{Finding, Kind};
+pub use points::{BreakRequest, Breakpoint, Place, Points, Watchpoint};
+use refcl_checks::{Finding, Item, Kind};
 use refcl_interp::{Launch, WorkItem};
+pub use refcl_ir::Number;
+pub use scope::Position;
+pub use stop::{Lane, State, Stop};
 
-use crate::outline::{Frame, Line, Outline};
-use crate::words::sizes;
+use crate::ids::extents;
+pub use crate::outline::Line;
+use crate::outline::{Frame, Outline};
+pub use crate::value::Value;
 
 #[derive(Debug)]
-pub struct Debugger {
+pub(crate) struct Debugger {
+    client: Mutex<Box<dyn Client>>,
     session: Mutex<Session>,
     /// Launches from several queues take turns.
     turn: Mutex<()>,
 }
 
-/// What lasts from launch to launch.
-#[derive(Debug)]
+/// What lasts from stop to stop.
+#[derive(Debug, Default)]
 struct Session {
-    console: Console,
     points: Points,
-    goal: Goal,
-    focus: Focus,
-    /// The work-item and the call that the last stop was in.
-    shown: Option<(Focus, Frame)>,
-    /// What an empty line does.
-    repeatable: Option<Command>,
+    /// What the kernel is running towards.
+    goal: Resume,
+    focus: Item,
+    /// The work-item and the chosen frame when the goal was set, and how many calls deep that was.
+    resumed_in: (Item, Frame),
+    resumed_depth: usize,
+    finished_groups: HashSet<u64>,
     /// The findings that have not been stopped at yet, and the places of all there have been.
     pending: Vec<(Finding, WorkItem)>,
     noticed: HashSet<(Kind, Line, u32, bool)>,
 }
 
-/// What the kernel is running towards. A breakpoint, a watchpoint or a finding may come first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Goal {
-    /// The next line that any work-item starts.
-    AnyLine,
-    /// The focus starting so many lines, of those that are at most `depth` calls deep.
-    Lines {
-        count: u32,
-        depth: usize,
-    },
-    /// The focus being fewer than `depth` calls deep.
-    Return {
-        depth: usize,
-    },
-    Nothing,
-    /// The end of the launch, at once.
-    Quit,
-    /// Nothing stops it any more.
-    Detached,
-}
-
-/// A work-item, by linear ids. As a batch is one group, `local` is also its lane.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Focus {
-    group: u64,
-    local: usize,
+impl Session {
+    fn is_attached(&self) -> bool {
+        !matches!(self.goal, Resume::Quit | Resume::Detach)
+    }
 }
 
 impl Debugger {
-    /// Without a script, it reads standard input.
-    pub fn new(script: Option<&str>) -> Self {
-        let session = Session {
-            console: Console::new(script),
-            points: Points::default(),
-            goal: Goal::AnyLine,
-            focus: Focus::default(),
-            shown: None,
-            repeatable: None,
-            pending: Vec::new(),
-            noticed: HashSet::new(),
-        };
-        Self { session: Mutex::new(session), turn: Mutex::default() }
+    pub fn new(client: Box<dyn Client>) -> Self {
+        Self { client: client.into(), session: Mutex::default(), turn: Mutex::default() }
     }
 
     pub fn attach<'a>(
@@ -99,37 +71,38 @@ impl Debugger {
     ) -> LaunchDebugger<'a> {
         let turn = self.turn.lock();
         let session = &mut *self.session.lock();
-        session.focus = Focus::default();
-        session.points.place_in(launch, outline);
-        if !matches!(session.goal, Goal::Nothing | Goal::Detached) {
-            session.goal = Goal::AnyLine;
-            let (range, name) = (&launch.range, &launch.kernel.function().name);
-            let [global, local] = [range.global, range.local.map(u64::from)]
-                .map(|extent| sizes(&extent[..range.dimensions.into()]));
-            session.console.say(&format!(
-                "Kernel '{name}' starts: {global} work-items in groups of {local}. 'help' lists the commands."
-            ));
+        session.focus = Item::default();
+        session.finished_groups.clear();
+        session.points.breakpoints.iter_mut().for_each(|it| it.place_in(launch, outline));
+        if !matches!(session.goal, Resume::Continue | Resume::Detach) {
+            session.goal = Resume::AnyLine;
+            let (kernel, [global, local]) =
+                (&launch.kernel.function().name, &extents(&launch.range));
+            self.client.lock().tell(Event::Started { kernel, global, local });
         }
-        let started = Mutex::default();
-        LaunchDebugger { session: &self.session, launch, outline, started, _turn: turn }
+        LaunchDebugger {
+            client: &self.client,
+            session: &self.session,
+            launch,
+            outline,
+            _turn: turn,
+        }
     }
 }
 
-pub struct LaunchDebugger<'a> {
+pub(crate) struct LaunchDebugger<'a> {
+    client: &'a Mutex<Box<dyn Client>>,
     session: &'a Mutex<Session>,
     launch: &'a Launch<'a>,
     outline: &'a Outline,
-    /// The groups that have started, each with whether it has ended.
-    started: Mutex<rustc_hash::FxHashMap<u64, bool>>,
     _turn: MutexGuard<'a, ()>,
 }
 
 impl LaunchDebugger<'_> {
     /// The launch stops at its next event, unless it has had this finding before.
     pub fn notice(&self, finding: Finding, work_item: WorkItem) {
-        let session = &mut *self.session.lock();
-        let line = Line { file: finding.place.file.clone(), line: finding.place.line };
-        if session.noticed.insert((finding.kind, line, finding.place.column, finding.same_value)) {
+        let (session, place) = (&mut *self.session.lock(), &finding.place);
+        if session.noticed.insert((finding.kind, place.into(), place.column, finding.same_value)) {
             session.pending.push((finding, work_item));
         }
     }
@@ -137,26 +110,20 @@ impl LaunchDebugger<'_> {
     pub fn finish(&self) {
         let session = &mut *self.session.lock();
         session.pending.clear();
-        session.end_watchpoints(|_| true);
-        let name = &self.launch.kernel.function().name;
-        match session.goal {
-            Goal::Detached => {}
-            Goal::Quit => session.goal = Goal::Detached,
-            _ => session.console.say(&format!("Kernel '{name}' has finished.")),
+        self.end_watchpoints(session, |_| true);
+        match session.is_attached() {
+            true => self.tell(Event::Finished { kernel: &self.launch.kernel.function().name }),
+            false => session.goal = Resume::Detach,
         }
     }
-}
 
-impl Session {
-    fn is_attached(&self) -> bool {
-        !matches!(self.goal, Goal::Quit | Goal::Detached)
+    fn tell(&self, event: Event) {
+        self.client.lock().tell(event);
     }
 
-    fn end_watchpoints(&mut self, has_ended: impl Fn(&points::Watchpoint) -> bool) {
-        let ended: Vec<_> = self.points.watchpoints.extract_if(.., |it| has_ended(it)).collect();
-        for watchpoint in ended.iter().filter(|_| self.is_attached()) {
-            let number = watchpoint.number;
-            self.console.say(&format!("Watchpoint {number} is deleted: its memory is gone."));
-        }
+    fn end_watchpoints(&self, session: &mut Session, has_ended: impl Fn(&mut Watchpoint) -> bool) {
+        let is_attached = session.is_attached();
+        let ended = session.points.watchpoints.extract_if(.., has_ended);
+        ended.filter(|_| is_attached).for_each(|it| self.tell(Event::WatchpointEnded(&it)));
     }
 }

@@ -1,20 +1,27 @@
 //! Follows a work-group, and decides when to stop.
+//!
+//! Most stops come at the probe before a segment. An observer hears of a write before it is made,
+//! so a watchpoint only notes its writer then, and compares values at the next segment. A finding
+//! comes from another observer, which runs first, and stops at the same or the next event.
 
 use std::ops::ControlFlow;
 
+use refcl_checks::Item;
 use refcl_interp::{
-    AtomicAccess, BatchObserver, BatchShape, Direction, Fault, Mask, Memory, MemoryAccess,
+    AtomicAccess, BatchObserver, BatchShape, Direction, Fault, Launch, Mask, Memory, MemoryAccess,
     Observer, Probe,
 };
+use refcl_ir::Site;
 
-use super::prompt::Stop;
-use super::{Focus, Goal, LaunchDebugger, Session};
-use crate::outline::{Mark, Progress, Role, Segment, call_chain};
-use crate::value::Radix;
+use super::expression::{Context, Expression};
+use super::{BreakRequest, Cause, Event, LaunchDebugger, Position, Resume, Session, Stop};
+use crate::outline::{Mark, Progress, Role, Segment};
+use crate::value::Reader;
 
 /// Where the work-items of one group are.
-pub struct Group<'a> {
+pub(super) struct Group<'a> {
     pub debugger: &'a LaunchDebugger<'a>,
+    pub launch: &'a Launch<'a>,
     pub shape: BatchShape,
     pub lanes: Vec<Progress>,
     /// The lanes that are running. The others wait after the last segment that they ran.
@@ -23,9 +30,8 @@ pub struct Group<'a> {
 
 impl Observer for LaunchDebugger<'_> {
     fn batch(&self, shape: BatchShape, _turn: u64) -> Box<dyn BatchObserver + '_> {
-        self.started.lock().insert(shape.first_group, false);
         let lanes = vec![Progress::default(); shape.lanes()];
-        Box::new(Group { debugger: self, shape, lanes, active: Mask::EMPTY })
+        Box::new(Group { debugger: self, launch: self.launch, shape, lanes, active: Mask::EMPTY })
     }
 }
 
@@ -53,19 +59,49 @@ impl BatchObserver for Group<'_> {
         {
             self.enter(session, segment, probe.mask, memory);
         }
-        if session.goal == Goal::Quit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if session.goal == Resume::Quit {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 }
 
 impl Drop for Group<'_> {
     fn drop(&mut self) {
-        let group = self.shape.first_group;
-        self.debugger.started.lock().insert(group, true);
-        self.debugger.session.lock().end_watchpoints(|it| it.owner.group() == Some(group));
+        let (session, group) = (&mut *self.debugger.session.lock(), self.shape.first_group);
+        session.finished_groups.insert(group);
+        self.debugger.end_watchpoints(session, |it| it.group == Some(group));
     }
 }
 
-impl Group<'_> {
+impl<'a> Group<'a> {
+    pub fn reader(&self, memory: &'a dyn Memory, lane: usize) -> Reader<'a> {
+        Reader { launch: self.launch, memory, lane }
+    }
+
+    pub fn context(&self, memory: &'a dyn Memory, lane: usize, site: Site) -> Context<'a> {
+        Context { reader: self.reader(memory, lane), shape: self.shape, site }
+    }
+
+    /// Where a lane is, then the calls that led there.
+    pub fn calls(&self, lane: usize) -> Vec<Site> {
+        let function = self.launch.kernel.function();
+        let heading = Site { span: function.declared, inlined_at: None };
+        let site = self.lanes[lane].segment.map_or(heading, |it| it.site);
+        std::iter::once(site).chain(function.calls_to(site).map(|call| call.site)).collect()
+    }
+
+    /// Makes `lane` the focus, and waits for the client to set the next goal.
+    fn stop(&self, session: &mut Session, memory: &dyn Memory, lane: usize, cause: Cause) {
+        session.focus = Item::of_lane(self.shape, lane);
+        let mut stop = Stop { group: self, session, memory, lane, frame: 0 };
+        let goal = self.debugger.client.lock().stopped(&mut stop, cause);
+        let (item, site) = (Item::of_lane(self.shape, stop.lane), stop.site());
+        (session.goal, session.resumed_in) = (goal, (item, site.inlined_at));
+        session.resumed_depth = self.launch.kernel.function().calls_to(site).count();
+    }
+
     fn note_write(&self, access: &MemoryAccess) {
         for watchpoint in &mut self.debugger.session.lock().points.watchpoints {
             watchpoint.note_write(self.shape.first_group, access);
@@ -75,12 +111,10 @@ impl Group<'_> {
     fn stop_at_findings(&self, memory: &dyn Memory) {
         let session = &mut *self.debugger.session.lock();
         for (finding, work_item) in std::mem::take(&mut session.pending) {
-            let range = &self.debugger.launch.range;
-            let is_it = |&lane: &usize| self.shape.work_item(range, lane) == work_item;
+            let is_it = |&lane: &usize| self.shape.work_item(&self.launch.range, lane) == work_item;
             let lane = (0..self.lanes.len()).find(is_it).or(self.active.first());
             if let Some(lane) = lane.filter(|_| session.is_attached()) {
-                session.console.say(&finding.to_string());
-                Stop::new(self, session, memory, lane).prompt("Finding, ");
+                self.stop(session, memory, lane, Cause::Finding(&finding));
             }
         }
     }
@@ -105,23 +139,24 @@ impl Group<'_> {
         }
 
         if let Some(lane) = self.changed_watchpoint(session, memory) {
-            return Stop::new(self, session, memory, lane).prompt("Now in ");
+            return self.stop(session, memory, lane, Cause::Watchpoint);
         }
-        if session.goal == Goal::AnyLine
+        if session.goal == Resume::AnyLine
             && let Some(lane) = starting.first()
         {
-            Stop::new(self, session, memory, lane).prompt("In ");
+            self.stop(session, memory, lane, Cause::Arrival);
             // A breakpoint that was just set on the first line is still to come.
-            if !is_first || session.goal != Goal::Nothing {
+            if !is_first || session.goal != Resume::Continue {
                 return;
             }
         }
         if let Some((number, lane)) = self.hit_breakpoint(session, segment, &starting, memory) {
-            Stop::new(self, session, memory, lane).prompt(&format!("Breakpoint {number}, "));
+            self.stop(session, memory, lane, Cause::Breakpoint(number));
         } else if let Some(lane) = focus.filter(|&lane| mask.contains(lane))
-            && self.reaches_goal(&mut session.goal, segment, starting.contains(lane))
+            && self.reaches_goal(session, segment, starting.contains(lane))
         {
-            Stop::new(self, session, memory, lane).prompt_after_step();
+            let has_moved = session.resumed_in != (session.focus, segment.site.inlined_at);
+            self.stop(session, memory, lane, if has_moved { Cause::Arrival } else { Cause::Step });
         }
     }
 
@@ -129,48 +164,50 @@ impl Group<'_> {
     fn leave_finished_focus(&self, session: &mut Session, focus: Option<usize>) {
         let has_finished = match focus {
             Some(lane) => self.lanes[lane].has_finished(),
-            None => self.debugger.started.lock().get(&session.focus.group) == Some(&true),
+            None => session.finished_groups.contains(&session.focus.group),
         };
-        if has_finished && matches!(session.goal, Goal::Lines { .. } | Goal::Return { .. }) {
-            session.console.say("The work-item has finished.");
-            session.goal = Goal::AnyLine;
+        if has_finished
+            && matches!(session.goal, Resume::Step(_) | Resume::Next(_) | Resume::Finish)
+        {
+            self.debugger.tell(Event::FocusFinished);
+            session.goal = Resume::AnyLine;
         }
     }
 
     /// Whether `previous` is inside a call that was made on the line of `next`.
     fn returns_to(&self, previous: Segment, next: Segment) -> bool {
-        let kernel = self.debugger.launch.kernel;
-        let spans = &kernel.program().module().source.spans;
-        call_chain(kernel.function(), previous.site).skip(1).any(|call| {
-            call.inlined_at == next.site.inlined_at
-                && spans[call.span].line == spans[next.site.span].line
-        })
+        let spans = &self.launch.kernel.program().module().source.spans;
+        let line = |site: Site| (spans[site.span].line, site.inlined_at);
+        self.launch
+            .kernel
+            .function()
+            .calls_to(previous.site)
+            .any(|it| line(it.site) == line(next.site))
     }
 
-    fn reaches_goal(&self, goal: &mut Goal, segment: Segment, starts_line: bool) -> bool {
-        let depth_here = call_chain(self.debugger.launch.kernel.function(), segment.site).count();
-        match goal {
-            Goal::Lines { count, depth } if starts_line && depth_here <= *depth => {
-                *count -= 1;
+    fn reaches_goal(&self, session: &mut Session, segment: Segment, starts_line: bool) -> bool {
+        let depth = self.launch.kernel.function().calls_to(segment.site).count();
+        match &mut session.goal {
+            Resume::Next(_) if depth > session.resumed_depth => false,
+            Resume::Step(count) | Resume::Next(count) if starts_line => {
+                *count = count.saturating_sub(1);
                 *count == 0
             }
-            Goal::Return { depth } => depth_here < *depth,
+            Resume::Finish => depth < session.resumed_depth,
             _ => false,
         }
     }
 
-    /// Tells of the watchpoints that have changed, and gives a lane that changed one.
+    /// Tells of the watchpoints that look different now, and gives a lane that changed one.
     fn changed_watchpoint(&self, session: &mut Session, memory: &dyn Memory) -> Option<usize> {
         let mut changer = None;
         for watchpoint in &mut session.points.watchpoints {
-            let Some((lane, site)) = watchpoint.writer.take() else { continue };
-            let value =
-                self.reader(memory, lane).text(watchpoint.address, watchpoint.ty, Radix::Decimal);
-            if let Some(new) = value.ok().filter(|new| *new != watchpoint.value) {
-                let (number, text, old) = (watchpoint.number, &watchpoint.text, &watchpoint.value);
-                session.console.say(&format!(
-                    "Watchpoint {number}: {text}, written in {}\nOld value = {old}\nNew value = {new}", self.place(site)
-                ));
+            if let Some((lane, site)) = watchpoint.writer.take()
+                && let Ok(new) = self.reader(memory, lane).value(watchpoint.object)
+                && new.to_string() != watchpoint.value.to_string()
+            {
+                let written_at = Position::of(self.launch, site);
+                self.debugger.tell(Event::WatchpointChanged { watchpoint, new: &new, written_at });
                 (watchpoint.value, changer) = (new, Some(lane));
             }
         }
@@ -185,34 +222,35 @@ impl Group<'_> {
         starting: &Mask,
         memory: &dyn Memory,
     ) -> Option<(u32, usize)> {
-        let Session { points, console, focus, .. } = session;
-        let group = self.shape.first_group;
-        let (index, lane) =
-            points.breakpoints.iter().enumerate().find_map(|(index, breakpoint)| {
-                let request = Some(&breakpoint.request).filter(|_| breakpoint.is_at(segment))?;
-                let hits = |&lane: &usize| {
-                    let id = self.shape.work_item(&self.debugger.launch.range, lane).global;
-                    request.item.is_none_or(|item| item == id)
-                        && request.condition.as_ref().is_none_or(|condition| {
-                            let truth = self.context(memory, lane, segment.site).truth(condition);
-                            truth.unwrap_or_else(|problem| {
-                                console.say(&format!(
-                                    "error: in the condition '{}': {problem}",
-                                    condition.text
-                                ));
-                                true
-                            })
-                        })
-                };
-                let preferred = starting.lanes().filter(|&local| *focus == Focus { group, local });
-                Some((index, preferred.chain(starting.lanes()).find(hits)?))
-            })?;
-        let breakpoint = &mut points.breakpoints[index];
+        let breakpoints = &mut session.points.breakpoints;
+        let mut here = breakpoints.iter_mut().enumerate().filter(|(_, it)| it.is_at(segment));
+        let (index, breakpoint, lane) = here.find_map(|(index, breakpoint)| {
+            let focus =
+                starting.lanes().filter(|&it| Item::of_lane(self.shape, it) == session.focus);
+            let hits = |&lane: &usize| self.meets(&breakpoint.request, memory, lane, segment.site);
+            let lane = focus.chain(starting.lanes()).find(hits)?;
+            Some((index, breakpoint, lane))
+        })?;
         let number = breakpoint.number;
         breakpoint.hits += 1;
         if breakpoint.request.is_temporary {
-            points.breakpoints.remove(index);
+            breakpoints.remove(index);
         }
         Some((number, lane))
+    }
+
+    /// Whether a lane is the breakpoint's work-item and meets its condition, if it has them.
+    fn meets(&self, request: &BreakRequest, memory: &dyn Memory, lane: usize, site: Site) -> bool {
+        let holds = |condition: &Expression| {
+            let failed = |problem: &String| {
+                self.debugger.tell(Event::ConditionFailed { condition, problem })
+            };
+            self.context(memory, lane, site)
+                .holds(&condition.root)
+                .inspect_err(failed)
+                .unwrap_or(true)
+        };
+        request.item.is_none_or(|id| id == self.shape.work_item(&self.launch.range, lane).global)
+            && request.condition.as_ref().is_none_or(holds)
     }
 }

@@ -1,11 +1,11 @@
-//! Which variables can be seen from a place in the kernel.
+//! What a place in the kernel is called, and which variables can be seen from it.
 
 use refcl_builtins::types::AddressSpace;
 use refcl_interp::{Launch, Origin};
-use refcl_ir::{Function, Site, Variable};
+use refcl_ir::{Function, Site, SourceFile, Variable};
 
 use crate::outline::Frame;
-use crate::value::Address;
+use crate::value::Object;
 
 /// The function of the source that a frame is a copy of.
 pub fn function_of<'a>(launch: &Launch<'a>, frame: Frame) -> &'a Function {
@@ -14,10 +14,29 @@ pub fn function_of<'a>(launch: &Launch<'a>, frame: Frame) -> &'a Function {
     frame.map_or(kernel, |call| &functions[kernel.call_sites[call].callee])
 }
 
+/// A line of a function.
+#[derive(Clone, Copy, Debug)]
+pub struct Position<'a> {
+    pub function: &'a str,
+    pub file: &'a SourceFile,
+    /// As users see it, after any `#line`.
+    pub line: u32,
+    pub text: &'a str,
+}
+
+impl<'a> Position<'a> {
+    pub(super) fn of(launch: &Launch<'a>, Site { span, inlined_at }: Site) -> Self {
+        let source = &launch.kernel.program().module().source;
+        let (function, file) =
+            (&function_of(launch, inlined_at).name, &source.files[source.spans[span].file]);
+        Self { function, file, line: source.line(span), text: source.line_text(span) }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Visible<'a> {
     pub variable: &'a Variable,
-    pub address: Address,
+    pub object: Object,
     /// Whether it is declared in a function.
     pub is_local: bool,
 }
@@ -51,11 +70,8 @@ pub fn visible_from<'a>(launch: &Launch<'a>, site: Site) -> Vec<Visible<'a>> {
             _ => continue,
         };
         if !variable.name.is_empty() && (!is_local || is_open(variable)) {
-            visible.push(Visible {
-                variable,
-                address: Address { allocation, offset: 0 },
-                is_local,
-            });
+            let object = Object { allocation, offset: 0, ty: variable.ty };
+            visible.push(Visible { variable, object, is_local });
         }
     }
     visible.sort_by_key(|it| {

@@ -101,8 +101,7 @@ impl<'a> Tracer<'a> {
         recorders.sort_by_key(|recorder| recorder.linear_id);
         let range = &self.launch.range;
         let dimensions = usize::from(range.dimensions);
-        let describe = |recorder: GroupRecorder| {
-            let GroupRecorder { linear_id, lanes, timelines, phases } = recorder;
+        let describe = |GroupRecorder { linear_id, lanes, timelines, phases }| {
             let global_id = |local| range.work_item(linear_id, local).global;
             Group {
                 linear_id,

@@ -9,14 +9,14 @@ use serde::Serialize;
 use super::{Tracer, access_index, runs_within};
 use crate::counts::{AccessKey, Request, Stats};
 use crate::outline::{Frame, Progress, Role, Segment};
-use crate::value::{Address, Radix, Reader};
+use crate::value::{Object, Reader};
 
 /// What a step takes of the budget, besides its values and addresses.
 const CELLS_PER_STEP: usize = 12;
 /// A value takes a cell for every so many characters.
 const CHARACTERS_PER_CELL: usize = 6;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Timeline {
     sub_group: usize,
     lanes: usize,
@@ -44,6 +44,7 @@ struct Step {
     requests: Vec<(usize, Request)>,
 }
 
+#[derive(Default)]
 pub struct TimelineRecorder {
     timeline: Timeline,
     /// Its place in its batch.
@@ -58,19 +59,8 @@ pub struct TimelineRecorder {
 
 impl TimelineRecorder {
     pub fn new(sub_group: usize, lanes: Range<usize>, cells: usize) -> Self {
-        Self {
-            timeline: Timeline {
-                sub_group,
-                lanes: lanes.len(),
-                steps: Vec::new(),
-                is_cut_short: false,
-            },
-            lanes,
-            progress: Progress::default(),
-            unread: BTreeMap::new(),
-            requests: Vec::new(),
-            cells_left: cells,
-        }
+        let timeline = Timeline { sub_group, lanes: lanes.len(), ..Timeline::default() };
+        Self { timeline, lanes, cells_left: cells, ..Self::default() }
     }
 
     pub fn is_full(&self) -> bool {
@@ -111,14 +101,11 @@ impl TimelineRecorder {
         // The kernel's parameters are set before its first step, and are shown with it.
         let Some(last) = self.timeline.steps.len().checked_sub(1) else { return };
         for (allocation, mask) in std::mem::take(&mut self.unread) {
-            let ty = tracer.variables[&allocation.as_u32()].ty;
+            let object =
+                Object { allocation, offset: 0, ty: tracer.variables[&allocation.as_u32()].ty };
             let value = |lane: usize| {
-                let reader = mask.contains(lane).then_some(Reader {
-                    launch: tracer.launch,
-                    memory,
-                    lane,
-                })?;
-                reader.text(Address { allocation, offset: 0 }, ty, Radix::Decimal).ok()
+                let reader = Reader { launch: tracer.launch, memory, lane };
+                Some(mask.contains(lane).then(|| reader.value(object))?.ok()?.to_string())
             };
             let mut values: Vec<_> = self.lanes.clone().map(value).collect();
             if values.iter().all(|value| *value == values[0]) {

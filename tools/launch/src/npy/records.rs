@@ -91,7 +91,7 @@ fn member_names(path: &str) -> Vec<String> {
     names.filter(|name| !name.is_empty()).map(Into::into).collect()
 }
 
-/// A vector's first components have two names each.
+/// PyOpenCL calls a vector's first components `s0` to `s3`, and our paths `x` to `w`.
 fn usual_name(name: &str) -> &str {
     let component = ["s0", "s1", "s2", "s3"].iter().position(|it| *it == name);
     component.map_or(name, |index| ["x", "y", "z", "w"][index])

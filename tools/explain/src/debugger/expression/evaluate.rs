@@ -1,167 +1,156 @@
 //! Evaluates an expression for one work-item, at one place in the kernel.
 
 use refcl_builtins::types::Arithmetic;
+use refcl_frontend::BinaryOp;
 use refcl_interp::{BatchShape, Origin};
-use refcl_ir::{Member, Site, SourceType, SourceTypeId, TypeShape};
+use refcl_ir::{Number, Site, Step, TypeShape, components_named};
 
-use super::{Expression, Node, Number, Operator};
+use super::Node;
+use super::arithmetic::{apply, convert, int, is_true};
 use crate::debugger::scope::visible_from;
-use crate::value::{Address, Radix, Reader, numbers_text};
+use crate::ids::linear_global_id;
+use crate::value::{Object, Reader, Value};
 
 type Result<T> = std::result::Result<T, String>;
 
-pub struct Context<'a> {
+pub(in crate::debugger) struct Context<'a> {
     pub reader: Reader<'a>,
     pub shape: BatchShape,
     pub site: Site,
 }
 
-enum Value {
-    /// Memory that has not been read.
-    Object(Address, SourceTypeId),
+/// What a part of an expression gives. Memory is read only when its value is needed, so that `&`
+/// and `sizeof` work on what cannot be read.
+enum Operand {
+    Object(Object),
     /// So many objects in a row.
-    Objects(Address, SourceTypeId, u64),
-    /// A scalar or a vector.
-    Numbers(Arithmetic, Vec<u64>),
-    /// With the type that it points to.
-    Pointer(Address, SourceTypeId),
+    Objects(Object, u64),
+    /// A scalar or a vector. Never empty.
+    Numbers(Vec<Number>),
+    Pointer(Object),
 }
 
-impl From<Number> for Value {
+impl From<Number> for Operand {
     fn from(number: Number) -> Self {
-        Self::Numbers(number.ty, vec![number.bits])
+        Self::Numbers(vec![number])
     }
+}
+
+fn size_t(bits: u64) -> Number {
+    Number { ty: Arithmetic::ULong, bits }
 }
 
 impl Context<'_> {
-    pub fn text(&self, expression: &Expression, radix: Radix) -> Result<String> {
-        match self.evaluate(&expression.root)? {
-            Value::Object(at, ty) => self.reader.text(at, ty, radix),
-            Value::Objects(at, ty, count) => self.reader.array_text(at, ty, count, radix),
-            Value::Numbers(element, components) => Ok(numbers_text(element, &components, radix)),
-            Value::Pointer(target, ty) => Ok(self.reader.pointer_text(target, self.ty(ty).size)),
+    pub fn value(&self, node: &Node) -> Result<Value> {
+        match self.evaluate(node)? {
+            Operand::Object(object) => self.reader.value(object),
+            Operand::Objects(first, count) => self.reader.array(first, count),
+            Operand::Numbers(numbers) => Ok(Value::Numbers(numbers)),
+            Operand::Pointer(target) => Ok(self.reader.pointer_to(target)),
         }
     }
 
-    pub fn truth(&self, expression: &Expression) -> Result<bool> {
-        self.number(&expression.root).map(Number::is_true)
-    }
-
-    pub fn object(&self, expression: &Expression) -> Result<(Address, SourceTypeId)> {
-        self.place(&expression.root)
-    }
-
-    fn ty(&self, ty: SourceTypeId) -> &SourceType {
-        &self.reader.source().types[ty]
-    }
-
-    fn evaluate(&self, node: &Node) -> Result<Value> {
-        let mode = self.reader.launch.kernel.program().module().float_mode;
+    fn evaluate(&self, node: &Node) -> Result<Operand> {
         Ok(match node {
             Node::Number(number) => (*number).into(),
-            Node::Name(name) => self.variable(name)?,
+            Node::Name(name) => Operand::Object(self.variable(name)?),
             Node::Call(name, arguments) => self.query(name, arguments)?.into(),
-            Node::Index(operands) => {
-                self.element(self.read(&operands[0])?, self.number(&operands[1])?.index()?)?
+            Node::Index(pair) => self.element(self.read(&pair[0])?, self.index(&pair[1])?)?,
+            Node::Member(operand, name) => self.member(self.read(operand)?, name)?,
+            Node::AddressOf(operand) => Operand::Pointer(self.place(operand)?),
+            Node::SizeOf(operand) => size_t(self.size(self.evaluate(operand)?)).into(),
+            Node::Cast(ty, operand) => convert(self.scalar(self.read(operand)?)?, *ty).into(),
+            Node::Conditional(all) => {
+                self.evaluate(&all[if self.holds(&all[0])? { 1 } else { 2 }])?
             }
-            Node::Dereference(pointer) => self.element(self.read(pointer)?, 0)?,
-            Node::Member(operand, name) => self.member(self.evaluate(operand)?, name)?,
-            Node::AddressOf(operand) => {
-                self.place(operand).map(|(at, ty)| Value::Pointer(at, ty))?
+            Node::Elements(pair) => Operand::Objects(self.place(&pair[0])?, self.index(&pair[1])?),
+            Node::Binary(BinaryOp::LogicalAnd, pair) => {
+                int((self.holds(&pair[0])? && self.holds(&pair[1])?).into()).into()
             }
-            Node::SizeOf(operand) => Number::size(self.size(&self.evaluate(operand)?)).into(),
-            Node::Negate(operand) => self.number(operand)?.negate(mode)?.into(),
-            Node::Cast(ty, operand) => self.number(operand)?.convert(*ty).into(),
-            Node::Conditional(operands) => {
-                self.evaluate(&operands[if self.number(&operands[0])?.is_true() { 1 } else { 2 }])?
+            Node::Binary(BinaryOp::LogicalOr, pair) => {
+                int((self.holds(&pair[0])? || self.holds(&pair[1])?).into()).into()
             }
-            Node::Elements(operands) => {
-                let (at, ty) = self.place(&operands[0])?;
-                Value::Objects(at, ty, self.number(&operands[1])?.index()?)
-            }
-            Node::Binary(operator @ (Operator::And | Operator::Or), operands) => {
-                let left = self.number(&operands[0])?;
-                let decides = left.is_true() == (*operator == Operator::Or);
-                left.apply(
-                    *operator,
-                    if decides { left } else { self.number(&operands[1])? },
-                    mode,
-                )?
-                .into()
-            }
-            Node::Binary(operator, operands) => {
-                match (*operator, self.read(&operands[0])?, self.read(&operands[1])?) {
-                    (Operator::Subtract, Value::Pointer(end, ty), Value::Pointer(start, _)) => {
-                        let bytes =
-                            self.address(end).wrapping_sub(self.address(start)).cast_signed();
-                        let count = bytes / self.ty(ty).size.max(1).cast_signed();
-                        Number { ty: Arithmetic::Long, bits: count.cast_unsigned() }.into()
-                    }
-                    (Operator::Add | Operator::Subtract, Value::Pointer(at, ty), count)
-                    | (Operator::Add, count, Value::Pointer(at, ty)) => {
-                        let bytes = self.scalar(count)?.index()?.wrapping_mul(self.ty(ty).size);
-                        Value::Pointer(
-                            at.plus(if *operator == Operator::Add {
-                                bytes
-                            } else {
-                                bytes.wrapping_neg()
-                            }),
-                            ty,
-                        )
-                    }
-                    (_, left, right) => {
-                        self.scalar(left)?.apply(*operator, self.scalar(right)?, mode)?.into()
-                    }
-                }
+            Node::Binary(op, pair) => {
+                self.binary(*op, self.read(&pair[0])?, self.read(&pair[1])?)?
             }
         })
     }
 
-    fn place(&self, node: &Node) -> Result<(Address, SourceTypeId)> {
+    fn binary(&self, operator: BinaryOp, left: Operand, right: Operand) -> Result<Operand> {
+        Ok(match (operator, left, right) {
+            (BinaryOp::Subtract, Operand::Pointer(end), Operand::Pointer(start)) => {
+                let bytes = self.address(end).wrapping_sub(self.address(start)).cast_signed();
+                let count = bytes / self.reader.whole(end).size.max(1).cast_signed();
+                Number { ty: Arithmetic::Long, bits: count.cast_unsigned() }.into()
+            }
+            (BinaryOp::Subtract, Operand::Pointer(at), count) => {
+                Operand::Pointer(self.neighbour(at, self.integer(count)?.wrapping_neg()))
+            }
+            (BinaryOp::Add, Operand::Pointer(at), count)
+            | (BinaryOp::Add, count, Operand::Pointer(at)) => {
+                Operand::Pointer(self.neighbour(at, self.integer(count)?))
+            }
+            (_, left, right) => {
+                let mode = self.reader.launch.kernel.program().module().float_mode;
+                apply(operator, [self.scalar(left)?, self.scalar(right)?], mode)?.into()
+            }
+        })
+    }
+
+    pub fn place(&self, node: &Node) -> Result<Object> {
         match self.evaluate(node)? {
-            Value::Object(at, ty) => Ok((at, ty)),
+            Operand::Object(object) => Ok(object),
             _ => Err("expected a variable, an element or a member of a struct".into()),
         }
     }
 
-    fn read(&self, node: &Node) -> Result<Value> {
-        self.load(self.evaluate(node)?)
-    }
-
-    fn number(&self, node: &Node) -> Result<Number> {
-        self.scalar(self.read(node)?)
-    }
-
     /// Reads numbers and pointers, and turns an array into a pointer.
-    fn load(&self, value: Value) -> Result<Value> {
-        let Value::Object(at, ty) = value else { return Ok(value) };
-        Ok(match self.ty(ty).shape {
-            TypeShape::Numbers { element, count } => {
-                Value::Numbers(element, self.reader.numbers(at, element, count)?)
+    fn read(&self, node: &Node) -> Result<Operand> {
+        let operand = self.evaluate(node)?;
+        let Operand::Object(at) = operand else { return Ok(operand) };
+        Ok(match self.reader.whole(at).ty().shape {
+            TypeShape::Numbers { element, .. } => {
+                Operand::Numbers(self.reader.numbers(at, element)?)
             }
-            TypeShape::Pointer { pointee, .. } => Value::Pointer(self.reader.pointer(at)?, pointee),
-            TypeShape::Array { element, .. } => Value::Pointer(at, element),
-            TypeShape::Record(_) | TypeShape::Opaque => value,
+            TypeShape::Pointer { pointee, .. } => {
+                Operand::Pointer(self.reader.target(at, pointee)?)
+            }
+            TypeShape::Array { element, .. } => Operand::Pointer(Object { ty: element, ..at }),
+            TypeShape::Record(_) | TypeShape::Opaque => operand,
         })
     }
 
-    fn scalar(&self, value: Value) -> Result<Number> {
-        match value {
-            Value::Numbers(ty, components) if components.len() == 1 => {
-                Ok(Number { ty, bits: components[0] })
-            }
-            Value::Pointer(target, _) => Ok(Number::size(self.address(target))),
-            Value::Numbers(..) => {
+    pub fn holds(&self, node: &Node) -> Result<bool> {
+        self.scalar(self.read(node)?).map(is_true)
+    }
+
+    fn index(&self, node: &Node) -> Result<u64> {
+        self.integer(self.read(node)?)
+    }
+
+    /// Extended to 64 bits.
+    fn integer(&self, operand: Operand) -> Result<u64> {
+        match self.scalar(operand)? {
+            number if !number.ty.is_float() => Ok(number.to_integer() as u64),
+            real => Err(format!("expected an integer, but found a {}", real.ty.name())),
+        }
+    }
+
+    fn scalar(&self, operand: Operand) -> Result<Number> {
+        match operand {
+            Operand::Numbers(components) if components.len() == 1 => Ok(components[0]),
+            Operand::Pointer(target) => Ok(size_t(self.address(target))),
+            Operand::Numbers(_) => {
                 Err("operators take scalars here; choose a component, as in v.x".into())
             }
-            Value::Object(_, ty) | Value::Objects(_, ty, _) => {
-                Err(format!("a {} is not a number", self.ty(ty).name))
+            Operand::Object(object) | Operand::Objects(object, _) => {
+                Err(format!("a {} is not a number", self.reader.whole(object).ty().name))
             }
         }
     }
 
     /// Private and local memory have no address outside the engine, so theirs only compare.
-    fn address(&self, Address { allocation, offset }: Address) -> u64 {
+    fn address(&self, Object { allocation, offset, .. }: Object) -> u64 {
         let data = &self.reader.launch.allocations[allocation];
         let start = match &data.view {
             _ if data.origin == Origin::Nowhere => 0,
@@ -171,59 +160,52 @@ impl Context<'_> {
         start.wrapping_add(offset)
     }
 
-    fn size(&self, value: &Value) -> u64 {
-        match *value {
-            Value::Object(_, ty) => self.ty(ty).size,
-            Value::Objects(_, ty, count) => self.ty(ty).size.wrapping_mul(count),
-            Value::Numbers(element, ref all) => {
-                (element.scalar_type().bytes() * all.len().next_power_of_two()) as u64
+    fn size(&self, operand: Operand) -> u64 {
+        match operand {
+            Operand::Object(object) => self.reader.whole(object).size,
+            Operand::Objects(first, count) => self.reader.whole(first).size.wrapping_mul(count),
+            Operand::Numbers(all) => {
+                (all[0].ty.scalar_type().bytes() * all.len().next_power_of_two()) as u64
             }
-            Value::Pointer(..) => refcl_ir::Type::Pointer.bytes() as u64,
+            Operand::Pointer(_) => refcl_ir::Type::Pointer.bytes() as u64,
         }
     }
 
-    fn variable(&self, name: &str) -> Result<Value> {
+    fn variable(&self, name: &str) -> Result<Object> {
         let visible = visible_from(self.reader.launch, self.site);
         let found = visible.iter().rfind(|it| &*it.variable.name == name);
-        let found = found.ok_or_else(|| format!("there is no variable '{name}' here"))?;
-        Ok(Value::Object(found.address, found.variable.ty))
+        found.map(|it| it.object).ok_or_else(|| format!("there is no variable '{name}' here"))
     }
 
-    fn element(&self, base: Value, index: u64) -> Result<Value> {
+    fn neighbour(&self, object: Object, index: u64) -> Object {
+        object.at(self.reader.whole(object).neighbour(index))
+    }
+
+    fn element(&self, base: Operand, index: u64) -> Result<Operand> {
         match base {
-            Value::Pointer(at, ty) => {
-                Ok(Value::Object(at.plus(index.wrapping_mul(self.ty(ty).size)), ty))
-            }
-            Value::Numbers(element, components) if components.len() > 1 => {
-                let bits =
-                    components.get(index as usize).ok_or("the vector has no such component")?;
-                Ok(Value::Numbers(element, vec![*bits]))
+            Operand::Pointer(first) => Ok(Operand::Object(self.neighbour(first, index))),
+            Operand::Numbers(all) if all.len() > 1 => {
+                Ok((*all.get(index as usize).ok_or("the vector has no such component")?).into())
             }
             _ => Err("expected a pointer or an array".into()),
         }
     }
 
-    fn member(&self, operand: Value, name: &str) -> Result<Value> {
-        match self.load(operand)? {
-            Value::Object(at, ty) => {
-                // The members of an unnamed member belong to its parent.
-                let mut records = vec![(at, ty)];
-                while let Some((at, ty)) = records.pop() {
-                    let TypeShape::Record(members) = &self.ty(ty).shape else { continue };
-                    let place = |member: &Member| (at.plus(member.offset), member.ty);
-                    if let Some((at, ty)) = members.iter().find(|it| it.name == name).map(place) {
-                        return Ok(Value::Object(at, ty));
-                    }
-                    records.extend(members.iter().filter(|it| it.name.is_empty()).map(place));
-                }
-                Err(format!("{} has no member '{name}'", self.ty(ty).name))
+    fn member(&self, operand: Operand, name: &str) -> Result<Operand> {
+        match operand {
+            Operand::Object(object) => {
+                let record = self.reader.whole(object);
+                let member = record.parts().find(|it| it.step == Step::Member(name));
+                let member = member.map(|it| Operand::Object(object.at(it)));
+                member.ok_or_else(|| format!("{} has no member '{name}'", record.ty().name))
             }
-            Value::Numbers(element, components) if components.len() > 1 => {
-                let chosen = swizzle(name, &components).filter(|chosen| !chosen.is_empty());
-                Ok(Value::Numbers(
-                    element,
-                    chosen.ok_or_else(|| format!("the vector has no component '{name}'"))?,
-                ))
+            Operand::Numbers(all) if all.len() > 1 => {
+                // A swizzle may repeat components, and so be longer than any vector. Padding has no
+                // value to show.
+                let indices = components_named(name, all.len().min(16) as u8).into_iter().flatten();
+                let chosen = Vec::from_iter(indices.filter_map(|it| all.get(it as usize).copied()));
+                let chosen = (!chosen.is_empty()).then_some(Operand::Numbers(chosen));
+                chosen.ok_or_else(|| format!("the vector has no component '{name}'"))
             }
             _ => Err(format!("'.{name}' needs a struct or a vector")),
         }
@@ -240,15 +222,10 @@ impl Context<'_> {
             ("get_work_dim", 0) => return uint(range.dimensions.into()),
             ("get_sub_group_id", 0) => return uint(local / width),
             ("get_sub_group_local_id", 0) => return uint(local % width),
-            ("get_local_linear_id", 0) => return Ok(Number::size(local)),
+            ("get_local_linear_id", 0) => return Ok(size_t(local)),
             ("get_sub_group_size", 0) => return uint(width.min(items - local / width * width)),
             ("get_num_sub_groups", 0) => return uint(items.div_ceil(width)),
-            ("get_global_linear_id", 0) => {
-                let along = |id, axis: usize| {
-                    id * range.global[axis] + item.global[axis] - range.offset[axis]
-                };
-                return Ok(Number::size((0..3).rev().fold(0, along)));
-            }
+            ("get_global_linear_id", 0) => return Ok(size_t(linear_global_id(range, item))),
             ("get_global_id", 1) => (item.global, 0),
             ("get_local_id", 1) => (item.local.map(u64::from), 0),
             ("get_group_id", 1) => (item.group, 0),
@@ -260,22 +237,7 @@ impl Context<'_> {
                 return Err("only work-item functions can be called, as in get_global_id(0)".into());
             }
         };
-        let axis = self.number(&arguments[0])?.index()?;
-        Ok(Number::size(by_axis.get(axis as usize).copied().unwrap_or(beyond)))
-    }
-}
-
-fn swizzle(name: &str, components: &[u64]) -> Option<Vec<u64>> {
-    let (all, half) = (components.iter().copied(), components.len().div_ceil(2));
-    let pick = |index: Option<usize>| components.get(index?).copied();
-    match (name, name.strip_prefix(['s', 'S'])) {
-        ("lo", _) => Some(all.take(half).collect()),
-        ("hi", _) => Some(all.skip(half).collect()),
-        ("even", _) => Some(all.step_by(2).collect()),
-        ("odd", _) => Some(all.skip(1).step_by(2).collect()),
-        (_, Some(digits)) => {
-            digits.chars().map(|it| pick(it.to_digit(16).map(|it| it as usize))).collect()
-        }
-        _ => name.chars().map(|it| pick("xyzw".find(it).or("rgba".find(it)))).collect(),
+        let axis = self.index(&arguments[0])?;
+        Ok(size_t(by_axis.get(axis as usize).copied().unwrap_or(beyond)))
     }
 }

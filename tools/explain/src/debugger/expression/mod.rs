@@ -1,61 +1,35 @@
 //! The C expressions that the debugger evaluates: those with no side effect, and gdb's `@`.
+//! Constants and operators mean what they mean to the compiler.
 
 mod arithmetic;
 mod evaluate;
 mod parse;
 
-pub use evaluate::Context;
+pub(super) use evaluate::Context;
 use refcl_builtins::types::Arithmetic;
+use refcl_frontend::BinaryOp;
+use refcl_ir::Number;
 
 #[derive(Clone, Debug)]
 pub struct Expression {
     /// As the user wrote it.
     pub text: String,
-    root: Node,
+    pub(super) root: Node,
 }
 
+/// `*p` is kept as `p[0]`, and the other unary operators as binary ones, such as `-x` as `x * -1`.
 #[derive(Clone, Debug)]
-enum Node {
+pub(super) enum Node {
     Number(Number),
     Name(String),
     Call(String, Vec<Node>),
     Index(Box<[Node; 2]>),
     Member(Box<Node>, String),
-    Dereference(Box<Node>),
     AddressOf(Box<Node>),
     SizeOf(Box<Node>),
-    Negate(Box<Node>),
     Cast(Arithmetic, Box<Node>),
-    Binary(Operator, Box<[Node; 2]>),
+    Binary(BinaryOp, Box<[Node; 2]>),
     Conditional(Box<[Node; 3]>),
     /// `first@count`
     Elements(Box<[Node; 2]>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Operator {
-    Multiply,
-    Divide,
-    Remainder,
-    Add,
-    Subtract,
-    ShiftLeft,
-    ShiftRight,
-    Less,
-    LessOrEqual,
-    Greater,
-    GreaterOrEqual,
-    Equal,
-    NotEqual,
-    BitAnd,
-    BitXor,
-    BitOr,
-    And,
-    Or,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Number {
-    ty: Arithmetic,
-    bits: u64,
 }

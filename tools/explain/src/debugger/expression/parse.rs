@@ -2,26 +2,29 @@
 
 use logos::Logos;
 use refcl_builtins::types::Arithmetic;
+use refcl_frontend::{BinaryOp, parse_number};
+use refcl_ir::Number;
 
-use super::{Expression, Node, Number, Operator};
+use super::arithmetic::int;
+use super::{Expression, Node};
 
 /// This bounds the depth of the tree, and so every recursion over it.
 const MAX_TOKENS: usize = 256;
 
 /// From the loosest to the tightest.
-const OPERATORS: &[&[(&str, Operator)]] = {
-    use Operator::*;
+const OPERATORS: &[&[BinaryOp]] = {
+    use BinaryOp::*;
     &[
-        &[("||", Or)],
-        &[("&&", And)],
-        &[("|", BitOr)],
-        &[("^", BitXor)],
-        &[("&", BitAnd)],
-        &[("==", Equal), ("!=", NotEqual)],
-        &[("<", Less), ("<=", LessOrEqual), (">", Greater), (">=", GreaterOrEqual)],
-        &[("<<", ShiftLeft), (">>", ShiftRight)],
-        &[("+", Add), ("-", Subtract)],
-        &[("*", Multiply), ("/", Divide), ("%", Remainder)],
+        &[LogicalOr],
+        &[LogicalAnd],
+        &[BitOr],
+        &[BitXor],
+        &[BitAnd],
+        &[Equal, NotEqual],
+        &[Less, LessEqual, Greater, GreaterEqual],
+        &[ShiftLeft, ShiftRight],
+        &[Add, Subtract],
+        &[Multiply, Divide, Remainder],
     ]
 };
 
@@ -31,9 +34,8 @@ enum Token {
     #[regex(r"[A-Za-z_][A-Za-z_0-9]*")]
     Name,
     #[regex(r"(0[xX][0-9a-fA-F]+|[0-9]+)[uUlL]*")]
-    Integer,
     #[regex(r"(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)[fF]?")]
-    Real,
+    Number,
     #[regex(r"->|<<|>>|<=|>=|==|!=|&&|\|\||\+\+|--|[-+*/%&|^~!<>=?:@.,()\[\]]")]
     Punctuator,
 }
@@ -117,9 +119,9 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
-    fn operator(&self) -> Option<(usize, Operator)> {
+    fn operator(&self) -> Option<(usize, BinaryOp)> {
         OPERATORS.iter().enumerate().find_map(|(level, operators)| {
-            Some((level, operators.iter().find(|(spelling, _)| *spelling == self.peek(0))?.1))
+            Some((level, *operators.iter().find(|it| it.spelling() == self.peek(0))?))
         })
     }
 
@@ -144,16 +146,16 @@ impl<'a> Parser<'a> {
             };
             return Ok(Node::SizeOf(operand.into()));
         }
-        fn with(operator: Operator, operand: Node, value: i32) -> Node {
-            Node::Binary(operator, [operand, Node::Number(Number::int(value))].into())
+        fn with(operator: BinaryOp, operand: Node, value: i32) -> Node {
+            Node::Binary(operator, [operand, Node::Number(int(value))].into())
         }
         let build: fn(Node) -> Node = match self.peek(0) {
-            "*" => |operand| Node::Dereference(operand.into()),
+            "*" => dereference,
             "&" => |operand| Node::AddressOf(operand.into()),
-            "-" => |operand| Node::Negate(operand.into()),
-            "+" => |operand| with(Operator::Multiply, operand, 1),
-            "!" => |operand| with(Operator::Equal, operand, 0),
-            "~" => |operand| with(Operator::BitXor, operand, -1),
+            "-" => |operand| with(BinaryOp::Multiply, operand, -1),
+            "+" => |operand| with(BinaryOp::Multiply, operand, 1),
+            "!" => |operand| with(BinaryOp::Equal, operand, 0),
+            "~" => |operand| with(BinaryOp::BitXor, operand, -1),
             _ => return self.postfix(),
         };
         self.rest = &self.rest[1..];
@@ -168,7 +170,7 @@ impl<'a> Parser<'a> {
                 self.require("]")?;
                 continue;
             } else if self.accept("->") {
-                node = Node::Dereference(node.into());
+                node = dereference(node);
             } else if !self.accept(".") {
                 return Ok(node);
             }
@@ -178,12 +180,8 @@ impl<'a> Parser<'a> {
     }
 
     fn primary(&mut self) -> Parsed {
-        if let Some(text) = self.take(Token::Integer) {
-            integer(text)
-                .map(Node::Number)
-                .ok_or_else(|| format!("'{text}' is not an integer of 64 bits"))
-        } else if let Some(text) = self.take(Token::Real) {
-            real(text).map(Node::Number).ok_or_else(|| format!("'{text}' is not a number"))
+        if let Some(text) = self.take(Token::Number) {
+            Ok(Node::Number(parse_number(text, Arithmetic::Double)?.value))
         } else if let Some(name) = self.take(Token::Name) {
             self.name_or_call(name)
         } else if self.accept("(") {
@@ -197,7 +195,7 @@ impl<'a> Parser<'a> {
     fn name_or_call(&mut self, name: &str) -> Parsed {
         if !self.accept("(") {
             return Ok(match name {
-                "true" | "false" => Node::Number(Number::int((name == "true").into())),
+                "true" | "false" => Node::Number(int((name == "true").into())),
                 _ => Node::Name(name.into()),
             });
         }
@@ -212,43 +210,14 @@ impl<'a> Parser<'a> {
     }
 }
 
+fn dereference(pointer: Node) -> Node {
+    Node::Index([pointer, Node::Number(int(0))].into())
+}
+
 fn type_named(name: &str) -> Option<Arithmetic> {
-    use Arithmetic::*;
-    let types = [Bool, Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double];
     match name {
-        "size_t" => Some(ULong),
-        "unsigned" => Some(UInt),
-        _ => types.into_iter().find(|ty| ty.name() == name),
+        "size_t" => Some(Arithmetic::ULong),
+        "unsigned" => Some(Arithmetic::UInt),
+        _ => Number::TYPES.into_iter().find(|ty| ty.name() == name),
     }
-}
-
-/// It has the first of the types that its spelling allows which holds it.
-fn integer(text: &str) -> Option<Number> {
-    let text = text.to_ascii_lowercase();
-    let (digits, suffix) = text.split_at(text.find(['u', 'l']).unwrap_or(text.len()));
-    let (digits, radix) = match digits.strip_prefix("0x") {
-        Some(digits) => (digits, 16),
-        None => (digits, if digits.starts_with('0') { 8 } else { 10 }),
-    };
-    let bits = u64::from_str_radix(digits, radix).ok()?;
-    let (is_unsigned, is_long) = (suffix.contains('u'), suffix.contains('l'));
-    let ty = if !is_long && !is_unsigned && i32::try_from(bits).is_ok() {
-        Arithmetic::Int
-    } else if !is_long && (is_unsigned || radix != 10) && u32::try_from(bits).is_ok() {
-        Arithmetic::UInt
-    } else if !is_unsigned && i64::try_from(bits).is_ok() {
-        Arithmetic::Long
-    } else {
-        Arithmetic::ULong
-    };
-    Some(Number { ty, bits })
-}
-
-fn real(text: &str) -> Option<Number> {
-    Some(match text.strip_suffix(['f', 'F']) {
-        Some(digits) => {
-            Number { ty: Arithmetic::Float, bits: digits.parse::<f32>().ok()?.to_bits().into() }
-        }
-        None => Number { ty: Arithmetic::Double, bits: text.parse::<f64>().ok()?.to_bits() },
-    })
 }

@@ -29,7 +29,7 @@ impl Console {
     pub fn read(&mut self) -> Option<String> {
         let line = std::iter::from_fn(|| self.next_line()).find(|line| !line.starts_with('#'))?;
         if matches!(self, Self::Script(_)) || !io::stdin().is_terminal() {
-            self.say(&format!("{PROMPT}{line}"));
+            say(&format!("{PROMPT}{line}"));
         }
         Some(line)
     }
@@ -52,10 +52,10 @@ impl Console {
             }
         }
     }
+}
 
-    pub fn say(&self, text: &str) {
-        let lines: String = text.lines().map(|line| printable(line) + "\n").collect();
-        // The host program may have closed its standard output, which is no reason to stop it.
-        let _ = io::stdout().write_all(lines.as_bytes());
-    }
+pub fn say(text: &str) {
+    let lines: String = text.lines().map(|line| printable(line) + "\n").collect();
+    // The host program may have closed its standard output, which is no reason to stop it.
+    let _ = io::stdout().write_all(lines.as_bytes());
 }

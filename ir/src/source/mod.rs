@@ -1,5 +1,8 @@
 //! What ties instructions and memory back to the source, for reports and the debugger.
 
+mod number;
+mod parts;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -7,7 +10,9 @@ use cranelift_entity::PrimaryMap;
 use refcl_builtins::types::{AddressSpace, Arithmetic};
 use serde::{Deserialize, Serialize};
 
-use crate::FuncId;
+pub use self::number::Number;
+pub use self::parts::{Part, Step, components_named};
+use crate::{FuncId, Function};
 
 crate::entities! {
     FileId = "file";
@@ -107,6 +112,14 @@ pub struct CallSite {
     pub site: Site,
 }
 
+impl Function {
+    /// The inlined calls that led to a site, innermost first.
+    pub fn calls_to(&self, site: Site) -> impl Iterator<Item = CallSite> {
+        let call_at = |site: Site| Some(self.call_sites[site.inlined_at?]);
+        std::iter::successors(call_at(site), move |call| call_at(call.site))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
     pub name: Arc<str>,
@@ -139,7 +152,7 @@ pub enum TypeShape {
         element: SourceTypeId,
         length: u64,
     },
-    /// A struct or a union.
+    /// A struct or a union. The members of an unnamed member are listed as its own.
     Record(Vec<Member>),
     /// `void`, an image, a sampler or an event.
     Opaque,
