@@ -15,7 +15,7 @@ fuzz_target!(|payload: &[u8]| {
     let (empty, checksum) = (Module::default().to_bytes(), crc32fast::hash(payload));
     let binary = [&empty[..HEADER_BYTES], &checksum.to_le_bytes(), payload].concat();
     if let Ok(module) = Module::from_bytes(&binary) {
-        refcl_fuzz::prepare_kernels(module);
+        refcl_fuzz::run_kernels(module, checksum.into());
     }
 });
 

@@ -1,4 +1,4 @@
-//! OpenCL C: the preprocessor, the front end and the passes.
+//! OpenCL C: the preprocessor, the front end, the passes and the engine.
 
 #![no_main]
 
@@ -12,7 +12,7 @@ fuzz_target!(|bytes: &[u8]| -> Corpus {
     }
     if let Some(module) = refcl_fuzz::compile(bytes, VERSIONS[bytes.len() % VERSIONS.len()]) {
         assert_eq!(refcl_ir::verify(&module), Ok(()));
-        refcl_fuzz::prepare_kernels(module);
+        refcl_fuzz::run_kernels(module, bytes.len() as u64);
     }
     Corpus::Keep
 });
