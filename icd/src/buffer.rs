@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{Context, MemoryFlags, MemoryObject};
 use refcl::{Result, Status, ensure};
+use refcl_driver::{Context, MemoryFlags, MemoryObject};
 
 use crate::entry::{create, status};
 use crate::handle::{Handle, properties_of, with_properties};
 use crate::image::object_type;
 use crate::pointer::{HostPointer, In, Out, required};
-use crate::properties::Properties;
-use crate::query::{NULL, Query};
+use crate::properties::{Properties, PropertyList};
+use crate::query::{AnswerOut, Capacity, NULL, Query};
 
 /// No property of memory objects is supported, so the list can only be empty.
 pub fn with_memory_properties(
-    properties: In<cl_mem_properties>,
+    properties: PropertyList,
     make: impl FnOnce() -> Result<Arc<MemoryObject>>,
 ) -> Result<Arc<MemoryObject>> {
     let properties = Properties::read(properties, &[], Status::InvalidProperty)?;
@@ -29,12 +29,12 @@ pub extern "C" fn clCreateBuffer(
     host: HostPointer,
     error_code: Out<cl_int>,
 ) -> Handle<MemoryObject> {
-    create(error_code, || new_buffer(context, In::NULL, flags, bytes, host))
+    create(error_code, || new_buffer(context, PropertyList::NULL, flags, bytes, host))
 }
 
 pub extern "C" fn clCreateBufferWithProperties(
     context: Handle<Context>,
-    properties: In<cl_mem_properties>,
+    properties: PropertyList,
     flags: cl_mem_flags,
     bytes: usize,
     host: HostPointer,
@@ -45,14 +45,17 @@ pub extern "C" fn clCreateBufferWithProperties(
 
 fn new_buffer(
     context: Handle<Context>,
-    properties: In<cl_mem_properties>,
+    properties: PropertyList,
     flags: cl_mem_flags,
     bytes: usize,
     host: HostPointer,
 ) -> Result<Arc<MemoryObject>> {
     let context = context.get()?;
     with_memory_properties(properties, || {
-        MemoryObject::new_buffer(context, MemoryFlags::parse(flags)?, bytes, host.viewer())
+        // SAFETY: the host passes memory of the buffer's size, for as long as its flags say.
+        MemoryObject::new_buffer(context, MemoryFlags::parse(flags)?, bytes, unsafe {
+            host.viewer()
+        })
     })
 }
 
@@ -95,8 +98,8 @@ pub extern "C" fn clSetMemObjectDestructorCallback(
 pub extern "C" fn clGetMemObjectInfo(
     handle: Handle<MemoryObject>,
     name: cl_mem_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {

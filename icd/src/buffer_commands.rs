@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{Block, Command, HostAccess, Mapping, MemoryObject, Queue, Rectangle};
 use refcl::{Result, ensure};
+use refcl_driver::{Block, Command, HostAccess, Mapping, MemoryObject, Queue, Rectangle};
 
-use crate::enqueue::{EventOut, Submission, WaitList};
+use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
 use crate::entry::{status, value};
 use crate::handle::Handle;
 use crate::pointer::{HostPointer, In, Out};
@@ -31,14 +31,17 @@ pub fn host_transfer(
     })
 }
 
-fn buffer_transfer(
+/// # Safety
+/// The host must keep `in_host` valid until the command is done.
+unsafe fn buffer_transfer(
     buffer: &Arc<MemoryObject>,
     access: HostAccess,
     in_buffer: Rectangle,
     host: HostPointer,
     in_host: Rectangle,
 ) -> Result<Command> {
-    host_transfer(buffer, access, buffer.buffer_block(in_buffer)?, host.block(in_host)?)
+    // SAFETY: as the caller promises.
+    host_transfer(buffer, access, buffer.buffer_block(in_buffer)?, unsafe { host.block(in_host) }?)
 }
 
 fn rectangle(origin: Triple, region: Triple, pitches: [usize; 2]) -> Result<Rectangle> {
@@ -46,7 +49,15 @@ fn rectangle(origin: Triple, region: Triple, pitches: [usize; 2]) -> Result<Rect
 }
 
 /// Reads the pattern for a fill of `bytes` bytes at the offset or address `start`.
-pub fn fill_pattern(pattern: In<u8>, length: usize, start: usize, bytes: usize) -> Result<Vec<u8>> {
+///
+/// # Safety
+/// `length` must be the size of the pattern.
+pub unsafe fn fill_pattern(
+    pattern: In<u8>,
+    length: usize,
+    start: usize,
+    bytes: usize,
+) -> Result<Vec<u8>> {
     ensure!(
         length.is_power_of_two() && length <= MAX_PATTERN_BYTES,
         InvalidValue,
@@ -57,7 +68,8 @@ pub fn fill_pattern(pattern: In<u8>, length: usize, start: usize, bytes: usize) 
         InvalidValue,
         "a fill must start and end at multiples of the pattern's size"
     );
-    Ok(pattern.bytes(length, "pattern")?.to_vec())
+    // SAFETY: as the caller promises.
+    Ok(unsafe { pattern.bytes(length, "pattern") }?.to_vec())
 }
 
 pub fn check_map_flags(flags: cl_map_flags) -> Result<()> {
@@ -101,14 +113,16 @@ pub extern "C" fn clEnqueueReadBuffer(
     offset: usize,
     bytes: usize,
     host: HostPointer,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let (buffer, part) = (submission.memory(buffer)?, Rectangle::linear(offset, bytes));
-        let command = buffer_transfer(&buffer, HostAccess::Read, part, host, part.packed_at(0))?;
+        // SAFETY: the host keeps the range valid until the command is done.
+        let command =
+            unsafe { buffer_transfer(&buffer, HostAccess::Read, part, host, part.packed_at(0)) }?;
         submission.submit(CL_COMMAND_READ_BUFFER, command)
     })
 }
@@ -120,14 +134,16 @@ pub extern "C" fn clEnqueueWriteBuffer(
     offset: usize,
     bytes: usize,
     host: HostPointer,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let (buffer, part) = (submission.memory(buffer)?, Rectangle::linear(offset, bytes));
-        let command = buffer_transfer(&buffer, HostAccess::Write, part, host, part.packed_at(0))?;
+        // SAFETY: the host keeps the range valid until the command is done.
+        let command =
+            unsafe { buffer_transfer(&buffer, HostAccess::Write, part, host, part.packed_at(0)) }?;
         submission.submit(CL_COMMAND_WRITE_BUFFER, command)
     })
 }
@@ -144,7 +160,7 @@ pub extern "C" fn clEnqueueReadBufferRect(
     host_row_pitch: usize,
     host_slice_pitch: usize,
     host: HostPointer,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -153,7 +169,9 @@ pub extern "C" fn clEnqueueReadBufferRect(
         let buffer = submission.memory(buffer)?;
         let in_buffer = rectangle(buffer_origin, region, [buffer_row_pitch, buffer_slice_pitch])?;
         let in_host = rectangle(host_origin, region, [host_row_pitch, host_slice_pitch])?;
-        let command = buffer_transfer(&buffer, HostAccess::Read, in_buffer, host, in_host)?;
+        // SAFETY: the host keeps the range valid until the command is done.
+        let command =
+            unsafe { buffer_transfer(&buffer, HostAccess::Read, in_buffer, host, in_host) }?;
         submission.submit(CL_COMMAND_READ_BUFFER_RECT, command)
     })
 }
@@ -170,7 +188,7 @@ pub extern "C" fn clEnqueueWriteBufferRect(
     host_row_pitch: usize,
     host_slice_pitch: usize,
     host: HostPointer,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -179,7 +197,9 @@ pub extern "C" fn clEnqueueWriteBufferRect(
         let buffer = submission.memory(buffer)?;
         let in_buffer = rectangle(buffer_origin, region, [buffer_row_pitch, buffer_slice_pitch])?;
         let in_host = rectangle(host_origin, region, [host_row_pitch, host_slice_pitch])?;
-        let command = buffer_transfer(&buffer, HostAccess::Write, in_buffer, host, in_host)?;
+        // SAFETY: the host keeps the range valid until the command is done.
+        let command =
+            unsafe { buffer_transfer(&buffer, HostAccess::Write, in_buffer, host, in_host) }?;
         submission.submit(CL_COMMAND_WRITE_BUFFER_RECT, command)
     })
 }
@@ -191,7 +211,7 @@ pub extern "C" fn clEnqueueCopyBuffer(
     source_offset: usize,
     target_offset: usize,
     bytes: usize,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -215,7 +235,7 @@ pub extern "C" fn clEnqueueCopyBufferRect(
     source_slice_pitch: usize,
     target_row_pitch: usize,
     target_slice_pitch: usize,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -241,14 +261,15 @@ pub extern "C" fn clEnqueueFillBuffer(
     pattern_bytes: usize,
     offset: usize,
     bytes: usize,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
         let block = submission.memory(buffer)?.buffer_block(Rectangle::linear(offset, bytes))?;
-        let pattern = fill_pattern(pattern, pattern_bytes, offset, bytes)?;
+        // SAFETY: `pattern_bytes` is the size of the pattern.
+        let pattern = unsafe { fill_pattern(pattern, pattern_bytes, offset, bytes) }?;
         submission.submit(CL_COMMAND_FILL_BUFFER, Command::fill(block, pattern))
     })
 }
@@ -260,7 +281,7 @@ pub extern "C" fn clEnqueueMapBuffer(
     flags: cl_map_flags,
     offset: usize,
     bytes: usize,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
     error_code: Out<cl_int>,
@@ -278,7 +299,7 @@ pub extern "C" fn clEnqueueUnmapMemObject(
     queue: Handle<Queue>,
     memory: Handle<MemoryObject>,
     mapped: HostPointer,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -294,13 +315,14 @@ pub extern "C" fn clEnqueueMigrateMemObjects(
     count: cl_uint,
     objects: In<Handle<MemoryObject>>,
     flags: cl_mem_migration_flags,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        for memory in objects.list(count, "mem_objects")? {
+        // SAFETY: the count is this list's.
+        for memory in unsafe { objects.list(count, "mem_objects") }? {
             submission.memory(memory)?;
         }
         check_migration_flags(flags)?;

@@ -4,16 +4,16 @@ use std::ffi::{CString, c_char};
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{Context, DeviceObject, Host, Platform};
 use refcl::{Error, Result, Status, ensure};
+use refcl_driver::{Context, DeviceObject, Host, Platform};
 
 use crate::device::device_of_type;
 use crate::entry::{create, status};
 use crate::handle::{Handle, properties_of, with_properties};
 use crate::platform::{complain, platform};
 use crate::pointer::{HostPointer, In, Out, check_callback, objects, required};
-use crate::properties::Properties;
-use crate::query::Query;
+use crate::properties::{Properties, PropertyList};
+use crate::query::{AnswerOut, Capacity, Query};
 
 type Notify = extern "C" fn(*const c_char, HostPointer, usize, HostPointer);
 
@@ -45,7 +45,7 @@ impl Host for HostProgram {
 }
 
 fn new_context(
-    properties: In<u64>,
+    properties: PropertyList,
     notify: Option<Notify>,
     user_data: HostPointer,
     devices: impl FnOnce() -> Result<Vec<Arc<DeviceObject>>>,
@@ -66,19 +66,20 @@ fn new_context(
 }
 
 pub extern "C" fn clCreateContext(
-    properties: In<u64>,
+    properties: PropertyList,
     device_count: cl_uint,
     devices: In<Handle<DeviceObject>>,
     notify: Option<Notify>,
     user_data: HostPointer,
     error_code: Out<cl_int>,
 ) -> Handle<Context> {
-    let devices = || objects(devices.list(device_count, "devices")?);
+    // SAFETY: the count is this list's.
+    let devices = || objects(unsafe { devices.list(device_count, "devices") }?);
     create(error_code, || new_context(properties, notify, user_data, devices))
 }
 
 pub extern "C" fn clCreateContextFromType(
-    properties: In<u64>,
+    properties: PropertyList,
     device_type: cl_device_type,
     notify: Option<Notify>,
     user_data: HostPointer,
@@ -99,8 +100,8 @@ pub extern "C" fn clReleaseContext(context: Handle<Context>) -> cl_int {
 pub extern "C" fn clGetContextInfo(
     handle: Handle<Context>,
     name: cl_context_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {

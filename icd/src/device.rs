@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{DeviceObject, Partition, Platform, device_time};
 use refcl::{DeviceType, Result, bail, ensure};
+use refcl_driver::{DeviceObject, Partition, Platform, device_time};
 
 use crate::entry::status;
 use crate::handle::{Handle, with_properties};
@@ -14,8 +14,8 @@ use crate::pointer::{In, Out};
 pub fn type_bit(device_type: DeviceType) -> cl_device_type {
     match device_type {
         DeviceType::Cpu => CL_DEVICE_TYPE_CPU,
-        DeviceType::Gpu => CL_DEVICE_TYPE_GPU,
         DeviceType::Accelerator => CL_DEVICE_TYPE_ACCELERATOR,
+        _ => CL_DEVICE_TYPE_GPU,
     }
 }
 
@@ -64,7 +64,8 @@ pub extern "C" fn clCreateSubDevices(
             let handle = |part: &Arc<DeviceObject>| {
                 Handle::retained(&with_properties(part.clone(), list.clone()))
             };
-            sub_devices.write_all(&parts.iter().map(handle).collect::<Vec<_>>());
+            // SAFETY: there is room for them.
+            unsafe { sub_devices.write_at(0, &parts.iter().map(handle).collect::<Vec<_>>()) };
         }
         count.write(parts.len() as cl_uint);
         Ok(())
@@ -76,12 +77,14 @@ fn read_partition(properties: In<u64>) -> Result<(Partition, Vec<u64>)> {
     let scheme = properties.read("properties")?;
     match scheme as cl_device_partition_property {
         CL_DEVICE_PARTITION_EQUALLY => {
-            let each = properties.at(1).unwrap_or_default();
+            // SAFETY: a number follows this scheme.
+            let each = unsafe { properties.at(1) }.unwrap_or_default();
             Ok((Partition::Equally(each as usize), vec![scheme, each, 0]))
         }
         CL_DEVICE_PARTITION_BY_COUNTS => {
+            // SAFETY: the counts end with a zero, and nothing after it is read.
             let counts: Vec<_> =
-                (1..).map_while(|it| properties.at(it).filter(|&it| it != 0)).collect();
+                (1..).map_while(|it| unsafe { properties.at(it) }.filter(|&it| it != 0)).collect();
             let list = [&[scheme], counts.as_slice(), &[0, 0]].concat();
             Ok((Partition::ByCounts(counts.into_iter().map(|it| it as usize).collect()), list))
         }

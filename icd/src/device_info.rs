@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{
+use refcl::{Profile, Result};
+use refcl_driver::{
     Capability, DeviceObject, QueueProperties, Rounding, STORAGE_ALIGNMENT, Version,
 };
-use refcl::{Profile, Result};
 
 use crate::device::type_bit;
 use crate::entry::status;
 use crate::handle::{Handle, properties_of};
 use crate::platform::{NAME, RELEASE, numeric_version, platform, profile_name, version_text};
 use crate::pointer::Out;
-use crate::query::{EMPTY_LIST, NameVersion, Query, joined};
+use crate::query::{AnswerOut, Capacity, EMPTY_LIST, NameVersion, Query, joined};
 
 /// What the specification prescribes for a device that has not been submitted for conformance.
 const NO_CONFORMANCE_VERSION: &str = "v0000-01-01-00";
@@ -26,8 +26,8 @@ const PACKED_DOT_PRODUCT_ACCELERATION: cl_device_info =
 pub extern "C" fn clGetDeviceInfo(
     device: Handle<DeviceObject>,
     name: cl_device_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {

@@ -2,7 +2,7 @@
 //! and the few symbols that the library exports so that a loader can find the rest.
 
 use opencl_sys::{cl_int, cl_platform_info, cl_uint};
-use refcl::driver::Platform;
+use refcl_driver::Platform;
 
 use crate::buffer::*;
 use crate::buffer_commands::*;
@@ -17,9 +17,10 @@ use crate::kernel::*;
 use crate::kernel_commands::*;
 use crate::kernel_info::*;
 use crate::platform::*;
-use crate::pointer::{In, Out};
+use crate::pointer::{Out, Text};
 use crate::program::*;
 use crate::program_info::*;
+use crate::query::{AnswerOut, Capacity};
 use crate::queue::*;
 use crate::sampler::*;
 use crate::svm::*;
@@ -216,17 +217,17 @@ fn find(name: &str) -> Option<EntryPoint> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn clGetExtensionFunctionAddress(name: In<u8>) -> EntryPoint {
-    let found = name.text("func_name").ok().and_then(|name| find(&name));
+extern "C" fn clGetExtensionFunctionAddress(name: Text) -> EntryPoint {
+    let found = name.read("func_name").ok().and_then(|name| find(&name));
     found.unwrap_or(EntryPoint(std::ptr::null()))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn clGetExtensionFunctionAddressForPlatform(
     platform: Handle<Platform>,
-    name: In<u8>,
+    name: Text,
 ) -> EntryPoint {
-    clGetExtensionFunctionAddress(if platform.get().is_ok() { name } else { In::NULL })
+    clGetExtensionFunctionAddress(if platform.get().is_ok() { name } else { Text::NULL })
 }
 
 #[unsafe(no_mangle)]
@@ -242,8 +243,8 @@ extern "C" fn clIcdGetPlatformIDsKHR(
 extern "C" fn exported_platform_info(
     platform: Handle<Platform>,
     name: cl_platform_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     clGetPlatformInfo(platform, name, capacity, value, size)

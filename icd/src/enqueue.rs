@@ -3,13 +3,20 @@
 use std::sync::Arc;
 
 use opencl_sys::{CL_FALSE, cl_bool, cl_command_type, cl_uint};
-use refcl::driver::{Command, Event, MemoryObject, Queue};
 use refcl::{Result, Status};
+use refcl_driver::{Command, Event, MemoryObject, Queue};
 
 use crate::handle::Handle;
 use crate::pointer::{In, Out};
 
-pub type WaitList = In<Handle<Event>>;
+/// Only C can make this or a [`WaitCount`], and an entry point gets one of each, so the two belong
+/// together.
+#[repr(transparent)]
+pub struct WaitList(In<Handle<Event>>);
+
+#[repr(transparent)]
+pub struct WaitCount(cl_uint);
+
 pub type EventOut = Out<Handle<Event>>;
 
 pub struct Submission {
@@ -22,13 +29,13 @@ pub struct Submission {
 impl Submission {
     pub fn new(
         queue: Handle<Queue>,
-        count: cl_uint,
+        count: WaitCount,
         list: WaitList,
         event: EventOut,
     ) -> Result<Self> {
         let queue = queue.get()?;
-        let wait_list = list
-            .list_or_null(count, "event_wait_list")
+        // SAFETY: the count is this list's.
+        let wait_list = unsafe { list.0.list_or_null(count.0, "event_wait_list") }
             .and_then(|handles| handles.into_iter().map(Handle::held).collect());
         Self::after(queue, wait_list.map_err(|it| Status::InvalidEventWaitList.because(it))?, event)
     }

@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use opencl_sys::{CL_SUCCESS, cl_int};
-use refcl::driver::Object;
 use refcl::{Error, Result};
+use refcl_driver::Object;
 
 use crate::handle::Handle;
 use crate::mistakes;

@@ -3,23 +3,29 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{Context, Event, Progress};
 use refcl::{Result, ensure};
+use refcl_driver::{Context, Event, Progress};
 
-use crate::enqueue::WaitList;
 use crate::entry::{create, status};
 use crate::handle::Handle;
-use crate::pointer::{HostPointer, Out, objects, required};
-use crate::query::Query;
+use crate::pointer::{HostPointer, In, Out, objects, required};
+use crate::query::{AnswerOut, Capacity, Query};
 
-pub fn events_of_one_context(count: cl_uint, list: WaitList) -> Result<Vec<Arc<Event>>> {
-    let events = objects(list.list(count, "event_list")?)?;
+/// # Safety
+/// `count` must be the length of the list.
+pub unsafe fn events_of_one_context(
+    count: cl_uint,
+    list: In<Handle<Event>>,
+) -> Result<Vec<Arc<Event>>> {
+    // SAFETY: as the caller promises.
+    let events = objects(unsafe { list.list(count, "event_list") }?)?;
     events.iter().try_for_each(|event| events[0].context.check_same(&event.context, "event"))?;
     Ok(events)
 }
 
-pub extern "C" fn clWaitForEvents(count: cl_uint, events: WaitList) -> cl_int {
-    status(|| Event::wait_for_all(&events_of_one_context(count, events)?))
+pub extern "C" fn clWaitForEvents(count: cl_uint, events: In<Handle<Event>>) -> cl_int {
+    // SAFETY: the count is this list's.
+    status(|| Event::wait_for_all(&unsafe { events_of_one_context(count, events) }?))
 }
 
 pub extern "C" fn clCreateUserEvent(
@@ -62,8 +68,8 @@ pub extern "C" fn clReleaseEvent(event: Handle<Event>) -> cl_int {
 pub extern "C" fn clGetEventInfo(
     handle: Handle<Event>,
     name: cl_event_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {
@@ -82,8 +88,8 @@ pub extern "C" fn clGetEventInfo(
 pub extern "C" fn clGetEventProfilingInfo(
     event: Handle<Event>,
     name: cl_profiling_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {

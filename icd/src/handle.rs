@@ -14,8 +14,8 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use opencl_sys::cl_uint;
 use parking_lot::Mutex;
-use refcl::driver::Object;
 use refcl::{Error, Result};
+use refcl_driver::Object;
 
 use crate::dispatch::{DISPATCH_TABLE, DispatchTable};
 use crate::mistakes;

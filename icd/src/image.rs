@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{Context, ImageDescription, MemoryFlags, MemoryObject};
-use refcl::{ChannelOrder, ChannelType, Error, ImageFormat, ImageKind, Permission};
+use refcl::{ChannelOrder, ChannelType, ImageFormat, ImageKind, Permission};
 use refcl::{Result, Status, bail, ensure};
+use refcl_driver::{Context, ImageDescription, MemoryFlags, MemoryObject};
 
 use crate::buffer::with_memory_properties;
 use crate::constants::{decode, encode};
 use crate::entry::{create, status};
 use crate::handle::Handle;
 use crate::pointer::{HostPointer, In, Out};
-use crate::query::Query;
+use crate::properties::PropertyList;
+use crate::query::{AnswerOut, Capacity, Query};
 
 const KINDS: [(cl_mem_object_type, ImageKind); 6] = [
     (CL_MEM_OBJECT_IMAGE1D, ImageKind::D1),
@@ -28,7 +29,7 @@ pub fn object_type(kind: ImageKind) -> cl_mem_object_type {
 }
 
 fn read_format(format: In<cl_image_format>) -> Result<ImageFormat> {
-    let format = format.at(0).and_then(|format| {
+    let format = format.first().and_then(|format| {
         let order = ChannelOrder::from_code(format.image_channel_order)?;
         Some(ImageFormat {
             order,
@@ -51,7 +52,7 @@ fn read_description(
     format: ImageFormat,
     description: In<cl_image_desc>,
 ) -> Result<ImageDescription> {
-    let Some(given) = description.at(0) else {
+    let Some(given) = description.first() else {
         bail!(InvalidImageDescriptor, "image_desc is null")
     };
     let Some(kind) = decode(&KINDS, given.image_type.into()) else {
@@ -81,12 +82,12 @@ pub extern "C" fn clCreateImage(
     host: HostPointer,
     error_code: Out<cl_int>,
 ) -> Handle<MemoryObject> {
-    create(error_code, || new_image(context, In::NULL, flags, format, description, host))
+    create(error_code, || new_image(context, PropertyList::NULL, flags, format, description, host))
 }
 
 pub extern "C" fn clCreateImageWithProperties(
     context: Handle<Context>,
-    properties: In<cl_mem_properties>,
+    properties: PropertyList,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
     description: In<cl_image_desc>,
@@ -98,7 +99,7 @@ pub extern "C" fn clCreateImageWithProperties(
 
 fn new_image(
     context: Handle<Context>,
-    properties: In<cl_mem_properties>,
+    properties: PropertyList,
     flags: cl_mem_flags,
     format: In<cl_image_format>,
     description: In<cl_image_desc>,
@@ -107,7 +108,8 @@ fn new_image(
     let (context, flags) = (context.get()?, parse_flags(flags)?);
     let description = read_description(read_format(format)?, description)?;
     with_memory_properties(properties, || {
-        MemoryObject::new_image(context, flags, description, host.viewer())
+        // SAFETY: the host passes memory of the image's size, for as long as its flags say.
+        MemoryObject::new_image(context, flags, description, unsafe { host.viewer() })
     })
 }
 
@@ -126,10 +128,10 @@ fn old_style_image(
 ) -> Result<Arc<MemoryObject>> {
     let (context, flags, format) = (context.get()?, parse_flags(flags)?, read_format(format)?);
     let description = ImageDescription { kind, format, extent, pitches, parent: None };
-    MemoryObject::new_image(context, flags, description, host.viewer()).map_err(|error| match error
-        .status
-    {
-        Status::InvalidImageDescriptor => Error { status: Status::InvalidImageSize, ..error },
+    // SAFETY: the host passes memory of the image's size, for as long as its flags say.
+    let image = MemoryObject::new_image(context, flags, description, unsafe { host.viewer() });
+    image.map_err(|error| match error.status {
+        Status::InvalidImageDescriptor => Status::InvalidImageSize.because(error),
         _ => error,
     })
 }
@@ -187,7 +189,8 @@ pub extern "C" fn clGetSupportedImageFormats(
         ensure!(formats.is_null() || capacity != 0, InvalidValue, "num_entries is zero");
         let all: Vec<_> =
             context.image_formats(kind, permission).into_iter().map(c_format).collect();
-        formats.write_all(&all[..all.len().min(capacity as usize)]);
+        // SAFETY: no more are written than there is room for.
+        unsafe { formats.write_at(0, &all[..all.len().min(capacity as usize)]) };
         count.write(all.len() as cl_uint);
         Ok(())
     })
@@ -196,8 +199,8 @@ pub extern "C" fn clGetSupportedImageFormats(
 pub extern "C" fn clGetImageInfo(
     image: Handle<MemoryObject>,
     name: cl_image_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {

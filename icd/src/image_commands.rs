@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{Block, Command, HostAccess, MemoryObject, Queue};
 use refcl::{ChannelOrder, Result, ensure};
+use refcl_driver::{Block, Command, HostAccess, MemoryObject, Queue};
 
 use crate::buffer_commands::{Triple, host_transfer, map};
-use crate::enqueue::{EventOut, Submission, WaitList};
+use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
 use crate::entry::{status, value};
 use crate::handle::Handle;
 use crate::pointer::{HostPointer, In, Out};
@@ -16,7 +16,9 @@ fn block(image: &Arc<MemoryObject>, origin: Triple, region: Triple) -> Result<Bl
     image.image_block(origin.read("the origin")?, region.read("region")?)
 }
 
-fn image_transfer(
+/// # Safety
+/// The host must keep the region's pixels valid until the command is done.
+unsafe fn image_transfer(
     image: &Arc<MemoryObject>,
     access: HostAccess,
     [origin, region]: [Triple; 2],
@@ -25,7 +27,8 @@ fn image_transfer(
 ) -> Result<Command> {
     let block = block(image, origin, region)?;
     let in_host = image.shape()?.host_rectangle(region.read("region")?, pitches)?;
-    host_transfer(image, access, block, host.block(in_host)?)
+    // SAFETY: as the caller promises.
+    host_transfer(image, access, block, unsafe { host.block(in_host) }?)
 }
 
 /// A region of `image`, and the bytes at `offset` in `buffer` that hold the same pixels.
@@ -51,14 +54,16 @@ pub extern "C" fn clEnqueueReadImage(
     row_pitch: usize,
     slice_pitch: usize,
     host: HostPointer,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let (image, pitches) = (submission.memory(image)?, [row_pitch, slice_pitch]);
-        let command = image_transfer(&image, HostAccess::Read, [origin, region], host, pitches)?;
+        // SAFETY: the host keeps the range valid until the command is done.
+        let command =
+            unsafe { image_transfer(&image, HostAccess::Read, [origin, region], host, pitches) }?;
         submission.submit(CL_COMMAND_READ_IMAGE, command)
     })
 }
@@ -72,14 +77,16 @@ pub extern "C" fn clEnqueueWriteImage(
     row_pitch: usize,
     slice_pitch: usize,
     host: HostPointer,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let (image, pitches) = (submission.memory(image)?, [row_pitch, slice_pitch]);
-        let command = image_transfer(&image, HostAccess::Write, [origin, region], host, pitches)?;
+        // SAFETY: the host keeps the range valid until the command is done.
+        let command =
+            unsafe { image_transfer(&image, HostAccess::Write, [origin, region], host, pitches) }?;
         submission.submit(CL_COMMAND_WRITE_IMAGE, command)
     })
 }
@@ -91,7 +98,7 @@ pub extern "C" fn clEnqueueCopyImage(
     source_origin: Triple,
     target_origin: Triple,
     region: Triple,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -113,7 +120,7 @@ pub extern "C" fn clEnqueueCopyImageToBuffer(
     origin: Triple,
     region: Triple,
     offset: usize,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -132,7 +139,7 @@ pub extern "C" fn clEnqueueCopyBufferToImage(
     offset: usize,
     origin: Triple,
     region: Triple,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -150,7 +157,7 @@ pub extern "C" fn clEnqueueFillImage(
     colour: In<u32>,
     origin: Triple,
     region: Triple,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -160,7 +167,8 @@ pub extern "C" fn clEnqueueFillImage(
         let (shape, block) = (image.shape()?, block(&image, origin, region)?);
         let channels = match shape.layout.format.order {
             ChannelOrder::Depth => [colour.read("fill_color")?; 4],
-            _ => colour.cast().read("fill_color")?,
+            // SAFETY: a colour that is no depth has four channels.
+            _ => unsafe { colour.cast() }.read("fill_color")?,
         };
         submission.submit(CL_COMMAND_FILL_IMAGE, Command::fill(block, shape.encode(channels)))
     })
@@ -175,7 +183,7 @@ pub extern "C" fn clEnqueueMapImage(
     region: Triple,
     row_pitch: Out<usize>,
     slice_pitch: Out<usize>,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
     error_code: Out<cl_int>,

@@ -1,19 +1,19 @@
 //! Making kernel objects and setting their arguments.
 
 use opencl_sys::*;
-use refcl::driver::{AddressSpace, KernelObject, ParameterKind, ProgramObject};
-use refcl::{Argument, Result, ensure};
+use refcl::{Argument, Result, bail, ensure};
+use refcl_driver::{AddressSpace, KernelObject, ParameterKind, ProgramObject};
 
 use crate::entry::{create, status};
 use crate::handle::Handle;
-use crate::pointer::{In, Out};
+use crate::pointer::{In, Out, Text};
 
 pub extern "C" fn clCreateKernel(
     program: Handle<ProgramObject>,
-    name: In<u8>,
+    name: Text,
     error_code: Out<cl_int>,
 ) -> Handle<KernelObject> {
-    create(error_code, || KernelObject::new(&program.get()?, &name.text("kernel_name")?))
+    create(error_code, || KernelObject::new(&program.get()?, &name.read("kernel_name")?))
 }
 
 pub extern "C" fn clCreateKernelsInProgram(
@@ -31,7 +31,8 @@ pub extern "C" fn clCreateKernelsInProgram(
                 "there are {} kernels",
                 all.len()
             );
-            kernels.write_all(&all.iter().map(Handle::retained).collect::<Vec<_>>());
+            // SAFETY: there is room for them.
+            unsafe { kernels.write_at(0, &all.iter().map(Handle::retained).collect::<Vec<_>>()) };
         }
         count.write(all.len() as cl_uint);
         Ok(())
@@ -59,32 +60,42 @@ pub extern "C" fn clSetKernelArg(
     bytes: usize,
     value: In<u8>,
 ) -> cl_int {
-    status(|| set_argument(&*kernel.get()?, index as usize, bytes, value))
+    status(|| {
+        // SAFETY: `bytes` is the size of the value.
+        let value = (!value.is_null()).then(|| unsafe { value.bytes(bytes, "arg_value") });
+        set_argument(&*kernel.get()?, index as usize, bytes, value)
+    })
 }
 
-fn set_argument(kernel: &KernelObject, index: usize, bytes: usize, value: In<u8>) -> Result<()> {
+fn set_argument(
+    kernel: &KernelObject,
+    index: usize,
+    bytes: usize,
+    value: Option<Result<&[u8]>>,
+) -> Result<()> {
     let parameter = kernel.parameter(index)?;
     let name = &parameter.name;
     if parameter.kind == ParameterKind::Pointer(AddressSpace::Local) {
-        ensure!(value.is_null(), InvalidArgValue, "'{name}' is local, so arg_value must be null");
+        ensure!(value.is_none(), InvalidArgValue, "'{name}' is local, so arg_value must be null");
         return kernel.set(index, Argument::local(bytes));
     }
     kernel.check_argument_size(index, bytes)?;
+    let value = value.transpose()?;
     match parameter.kind {
-        ParameterKind::Numbers { .. } | ParameterKind::Aggregate { .. } => {
-            ensure!(!value.is_null(), InvalidArgValue, "'{name}' needs an arg_value");
-            kernel.set(index, Argument::bytes(value.bytes(bytes, "arg_value")?))
-        }
-        ParameterKind::Pointer(_) => match handle_at(value).optional()? {
+        ParameterKind::Numbers { .. } | ParameterKind::Aggregate { .. } => match value {
+            Some(value) => kernel.set(index, Argument::bytes(value)),
+            None => bail!(InvalidArgValue, "'{name}' needs an arg_value"),
+        },
+        ParameterKind::Pointer(_) => match handle_in(value).optional()? {
             Some(buffer) => kernel.set_memory(index, &buffer),
             None => kernel.set(index, Argument::null()),
         },
-        ParameterKind::Image { .. } => kernel.set_memory(index, &handle_at(value).get()?),
-        ParameterKind::Sampler => kernel.set_sampler(index, &*handle_at(value).get()?),
+        ParameterKind::Image { .. } => kernel.set_memory(index, &handle_in(value).get()?),
+        ParameterKind::Sampler => kernel.set_sampler(index, &*handle_in(value).get()?),
     }
 }
 
 /// No value at all counts as a null handle.
-fn handle_at<T>(value: In<u8>) -> Handle<T> {
-    value.cast().at(0).unwrap_or_default()
+fn handle_in<T>(value: Option<&[u8]>) -> Handle<T> {
+    Handle::at(value.and_then(<[u8]>::first_chunk).map_or(0, |it| usize::from_ne_bytes(*it)))
 }

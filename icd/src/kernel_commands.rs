@@ -1,19 +1,24 @@
 //! Commands that run kernels, native ones among them.
 
 use opencl_sys::*;
-use refcl::driver::{Command, KernelObject, MemoryObject, Queue, View};
 use refcl::{Range, Result, Status, ensure};
+use refcl_driver::{Command, KernelObject, MemoryObject, Queue, View};
 
-use crate::enqueue::{EventOut, Submission, WaitList};
+use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
 use crate::entry::status;
 use crate::handle::Handle;
 use crate::pointer::{HostPointer, In, Out, required};
 
-/// Checks the number of dimensions, and gives a function that reads one size for each.
-fn sizes_reader(dimensions: cl_uint) -> Result<impl Fn(In<usize>) -> Option<Vec<usize>>> {
+/// # Safety
+/// Each of `lists` must be null or have a size for each dimension.
+unsafe fn read_sizes<const N: usize>(
+    dimensions: cl_uint,
+    lists: [In<usize>; N],
+) -> Result<[Option<Vec<usize>>; N]> {
     let is_valid = (1..=3).contains(&dimensions);
     ensure!(is_valid, InvalidWorkDimension, "work_dim must be 1, 2 or 3, not {dimensions}");
-    Ok(move |sizes: In<usize>| sizes.optional_list(dimensions as usize))
+    // SAFETY: as the caller promises.
+    Ok(lists.map(|sizes| unsafe { sizes.optional_list(dimensions as usize) }))
 }
 
 pub extern "C" fn clEnqueueNDRangeKernel(
@@ -23,17 +28,18 @@ pub extern "C" fn clEnqueueNDRangeKernel(
     offset: In<usize>,
     global: In<usize>,
     local: In<usize>,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
         let kernel = kernel.get()?;
-        let [offset, global, local] = [offset, global, local].map(sizes_reader(dimensions)?);
+        // SAFETY: each has a size for each dimension.
+        let [offset, global, local] = unsafe { read_sizes(dimensions, [offset, global, local]) }?;
         // No global size is an empty one, and the launch then acts as a marker.
         let global = global.unwrap_or_else(|| vec![0; dimensions as usize]);
-        let range = Range { global: &global, local: local.as_deref(), offset: offset.as_deref() };
+        let range = Range::of(&global, local.as_deref(), offset.as_deref());
         let command = kernel.launch(&submission.queue, range)?;
         submission.submit(CL_COMMAND_NDRANGE_KERNEL, command)
     })
@@ -42,7 +48,7 @@ pub extern "C" fn clEnqueueNDRangeKernel(
 pub extern "C" fn clEnqueueTask(
     queue: Handle<Queue>,
     kernel: Handle<KernelObject>,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -61,7 +67,7 @@ pub extern "C" fn clEnqueueNativeKernel(
     buffer_count: cl_uint,
     buffers: In<Handle<MemoryObject>>,
     places: In<usize>,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -69,11 +75,14 @@ pub extern "C" fn clEnqueueNativeKernel(
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
         let function = required(function)?;
         ensure!(arguments.is_null() == (bytes == 0), InvalidValue, "args and cb_args disagree");
-        let buffers = buffers.list_or_null(buffer_count, "mem_list")?;
-        let places = places.list_or_null(buffer_count, "args_mem_loc")?;
+        // SAFETY: the count is this list's.
+        let buffers = unsafe { buffers.list_or_null(buffer_count, "mem_list") }?;
+        // SAFETY: there is a place for each buffer.
+        let places = unsafe { places.list_or_null(buffer_count, "args_mem_loc") }?;
         let copy = View::allocate_shared(bytes, 1)?;
         if bytes != 0 {
-            copy.copy_from(0, &arguments.view(bytes)?, 0, bytes);
+            // SAFETY: `bytes` is the size of the arguments.
+            copy.copy_from(0, &unsafe { arguments.view(bytes) }?, 0, bytes);
         }
         let mut used = Vec::new();
         for (buffer, place) in buffers.into_iter().zip(places) {
@@ -104,13 +113,17 @@ pub extern "C" fn clGetKernelSuggestedLocalWorkSize(
 ) -> cl_int {
     status(|| {
         let (queue, kernel) = (queue.get()?, kernel.get()?);
-        let [offset, global] = [offset, global].map(sizes_reader(dimensions)?);
+        // SAFETY: each has a size for each dimension.
+        let [offset, global] = unsafe { read_sizes(dimensions, [offset, global]) }?;
         let global = global.filter(|sizes| !sizes.contains(&0));
         let global =
             global.ok_or_else(|| Status::InvalidGlobalWorkSize.because("the range is empty"))?;
-        let range = Range { global: &global, local: None, offset: offset.as_deref() };
+        let range = Range::of(&global, None, offset.as_deref());
         let local = kernel.group_size(&queue, range)?.map(|size| size as usize);
-        suggestion.required("suggested_local_work_size")?.write_all(&local[..global.len()]);
+        // SAFETY: it has room for each dimension.
+        unsafe {
+            suggestion.required("suggested_local_work_size")?.write_at(0, &local[..global.len()])
+        };
         Ok(())
     })
 }

@@ -1,21 +1,21 @@
 //! Queries about kernels, their parameters, their work-groups and their sub-groups.
 
 use opencl_sys::*;
-use refcl::driver::{
+use refcl::{Permission, Profile, Result, ensure};
+use refcl_driver::{
     AddressSpace, Capability, DeviceObject, KernelObject, KernelParameter, ParameterKind,
 };
-use refcl::{Permission, Profile, Result, ensure};
 
 use crate::entry::status;
 use crate::handle::Handle;
 use crate::pointer::{In, Out};
-use crate::query::Query;
+use crate::query::{AnswerOut, Capacity, Query};
 
 pub extern "C" fn clGetKernelInfo(
     handle: Handle<KernelObject>,
     name: cl_kernel_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {
@@ -37,8 +37,8 @@ pub extern "C" fn clGetKernelArgInfo(
     kernel: Handle<KernelObject>,
     index: cl_uint,
     name: cl_kernel_arg_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {
@@ -91,8 +91,8 @@ pub extern "C" fn clGetKernelWorkGroupInfo(
     kernel: Handle<KernelObject>,
     device: Handle<DeviceObject>,
     name: cl_kernel_work_group_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {
@@ -126,8 +126,8 @@ pub extern "C" fn clGetKernelSubGroupInfo(
     name: cl_kernel_sub_group_info,
     input_bytes: usize,
     input: In<usize>,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {
@@ -137,14 +137,16 @@ pub extern "C" fn clGetKernelSubGroupInfo(
         let has_sub_groups = profile.capabilities.has(Capability::FeatureSubgroups);
         ensure!(has_sub_groups, InvalidOperation, "the device has no sub-groups");
         let width = profile.sub_group_size as usize;
-        let input = |most| input.list(size_count(input_bytes, most)? as cl_uint, "input_value");
+        // SAFETY: `input_bytes` is the size of the input.
+        let input =
+            |most| unsafe { input.list(size_count(input_bytes, most)? as cl_uint, "input_value") };
         match name {
             CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => input(3).and_then(|_| query.answer(width)),
             CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => {
                 query.answer(work_items(&input(3)?).div_ceil(width))
             }
             CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
-                let dimensions = if value.is_null() { 3 } else { size_count(capacity, 3)? };
+                let dimensions = query.room().map_or(Ok(3), |room| size_count(room, 3))?;
                 let local = group_with_sub_groups(input(1)?[0], required, profile);
                 let local = local.filter(|local| local[dimensions..].iter().all(|&it| it == 1));
                 query.answer(&local.unwrap_or_default()[..dimensions])

@@ -1,8 +1,9 @@
 //! The OpenCL entry points, as an installable client driver. They check their arguments and call
-//! the object model in [`refcl::driver`]; they never know how anything is computed.
+//! the object model in [`refcl_driver`]; they never know how anything is computed.
 //!
 //! To add one, write it in the file of its area and name it in `dispatch.rs`. Its parameters use
-//! the types of `handle.rs` and `pointer.rs`, which keep it free of `unsafe`.
+//! the types of `handle.rs` and `pointer.rs`, which need `unsafe` only where one argument gives the
+//! length of another.
 
 #![allow(unsafe_code)]
 #![allow(non_snake_case, reason = "entry points have the specification's names")]

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use refcl::driver::{HostChecks, Object, Platform};
 use refcl::{Device, Error};
+use refcl_driver::{HostChecks, Object, Platform};
 
 use crate::handle;
 
@@ -33,7 +33,7 @@ pub fn released<T: Object>() {
 }
 
 extern "C" fn at_exit() {
-    refcl::driver::finish_launches();
+    refcl_driver::finish_launches();
     // A forked child has not made the objects that it inherits.
     if WATCHED.get().is_some_and(|&(_, process)| process == std::process::id()) {
         checks().inspect(|checks| checks.leaked(handle::referenced()));

@@ -4,15 +4,15 @@ use std::io::Write;
 use std::sync::{Arc, LazyLock};
 
 use opencl_sys::*;
-use refcl::driver::{Platform, Version};
 use refcl::{Profile, Result, Settings, Status, ensure};
+use refcl_driver::{Platform, Version};
 
 use crate::device_info::extensions;
 use crate::entry::status;
 use crate::handle::Handle;
 use crate::mistakes;
 use crate::pointer::Out;
-use crate::query::{Query, joined};
+use crate::query::{AnswerOut, Capacity, Query, joined};
 
 pub const NAME: &str = "refcl";
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -81,8 +81,8 @@ pub extern "C" fn clGetPlatformIDs(
 pub extern "C" fn clGetPlatformInfo(
     platform: Handle<Platform>,
     name: cl_platform_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {

@@ -1,17 +1,17 @@
 //! The pointers that the host program passes to entry points.
 //!
-//! These types have the layout of a C pointer. One that is not null comes from a call from C, or is
-//! a [`HostPointer`] on its way back to C, which no entry point follows. The specification obliges
-//! the caller to pass null, or memory of the size that the other arguments state. Entry points use
-//! no other size, and the `unsafe` blocks here rest on that.
+//! These types have the layout of a C pointer. Safe code cannot make an [`In`], an [`Out`] or a
+//! [`Text`] that is not null, so each comes from a call from C, whose caller the specification
+//! obliges to pass null or one valid value. Reading or writing that one value is safe. Whatever
+//! reaches further rests on a length from another argument, and is `unsafe`.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 use opencl_sys::cl_uint;
-use refcl::driver::{Block, Object, Rectangle, View};
 use refcl::{Error, Result, Status, ensure};
+use refcl_driver::{Block, Object, Rectangle, View};
 
 use crate::handle::Handle;
 
@@ -31,53 +31,91 @@ impl<T: Copy> In<T> {
         self.0.is_none()
     }
 
-    pub fn at(self, index: usize) -> Option<T> {
-        // SAFETY: the caller of the entry point passed that many values.
-        self.0.map(|start| unsafe { start.add(index).read_unaligned() })
+    pub fn first(self) -> Option<T> {
+        // SAFETY: one that is not null points to a value.
+        unsafe { self.at(0) }
     }
 
     /// `name` is that of the parameter, for the error if it is null.
     pub fn read(self, name: &str) -> Result<T> {
-        self.at(0).ok_or_else(|| is_null(name))
+        self.first().ok_or_else(|| is_null(name))
     }
 
-    pub fn optional_list(self, count: usize) -> Option<Vec<T>> {
-        self.0.and_then(|_| (0..count).map(|index| self.at(index)).collect())
+    /// # Safety
+    /// Unless this is null, it must point to more than `index` values.
+    pub unsafe fn at(self, index: usize) -> Option<T> {
+        // SAFETY: as the caller promises.
+        self.0.map(|start| unsafe { start.add(index).read_unaligned() })
+    }
+
+    /// # Safety
+    /// Unless this is null, it must point to `count` values.
+    pub unsafe fn optional_list(self, count: usize) -> Option<Vec<T>> {
+        // SAFETY: as the caller promises.
+        self.0.and_then(|_| (0..count).map(|index| unsafe { self.at(index) }).collect())
     }
 
     /// A list that must have something in it.
-    pub fn list(self, count: cl_uint, name: &str) -> Result<Vec<T>> {
+    ///
+    /// # Safety
+    /// As for [`Self::optional_list`].
+    pub unsafe fn list(self, count: cl_uint, name: &str) -> Result<Vec<T>> {
         ensure!(count != 0, InvalidValue, "{name} is empty");
-        self.optional_list(count as usize).ok_or_else(|| is_null(name))
+        // SAFETY: as the caller promises.
+        unsafe { self.optional_list(count as usize) }.ok_or_else(|| is_null(name))
     }
 
     /// A list that is null if and only if it is empty.
-    pub fn list_or_null(self, count: cl_uint, name: &str) -> Result<Vec<T>> {
-        if self.is_null() && count == 0 { Ok(Vec::new()) } else { self.list(count, name) }
+    ///
+    /// # Safety
+    /// As for [`Self::optional_list`].
+    pub unsafe fn list_or_null(self, count: cl_uint, name: &str) -> Result<Vec<T>> {
+        if self.is_null() && count == 0 {
+            return Ok(Vec::new());
+        }
+        // SAFETY: as the caller promises.
+        unsafe { self.list(count, name) }
     }
 
-    pub fn cast<U>(self) -> In<U> {
+    /// # Safety
+    /// Unless this is null, it must point to a `U`.
+    pub unsafe fn cast<U>(self) -> In<U> {
         In(self.0.map(NonNull::cast))
     }
 }
 
 impl In<u8> {
-    pub fn bytes(&self, count: usize, name: &str) -> Result<&[u8]> {
+    /// # Safety
+    /// Unless this is null, it must point to `count` bytes.
+    pub unsafe fn bytes(&self, count: usize, name: &str) -> Result<&[u8]> {
         let start = self.0.ok_or_else(|| is_null(name))?;
         ensure!(isize::try_from(count).is_ok(), InvalidValue, "{name} cannot be that long");
-        // SAFETY: the caller of the entry point passed that many bytes.
+        // SAFETY: as the caller promises.
         Ok(unsafe { std::slice::from_raw_parts(start.as_ptr(), count) })
     }
 
     /// The bytes up to the first NUL.
-    pub fn c_string(&self, name: &str) -> Result<&[u8]> {
+    ///
+    /// # Safety
+    /// Unless this is null, a NUL must follow.
+    pub unsafe fn c_string(&self, name: &str) -> Result<&[u8]> {
         let start = self.0.ok_or_else(|| is_null(name))?;
-        // SAFETY: the caller of the entry point passed a C string.
+        // SAFETY: as the caller promises.
         Ok(unsafe { CStr::from_ptr(start.cast::<c_char>().as_ptr()) }.to_bytes())
     }
+}
 
-    pub fn text(self, name: &str) -> Result<String> {
-        Ok(String::from_utf8_lossy(self.c_string(name)?).into_owned())
+/// A C string.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Text(In<u8>);
+
+impl Text {
+    pub const NULL: Self = Self(In::NULL);
+
+    pub fn read(self, name: &str) -> Result<String> {
+        // SAFETY: a parameter of this type ends with a NUL.
+        Ok(String::from_utf8_lossy(unsafe { self.0.c_string(name) }?).into_owned())
     }
 }
 
@@ -104,23 +142,23 @@ impl<T: Copy> Out<T> {
     }
 
     pub fn write(self, value: T) {
-        self.write_all(&[value]);
+        // SAFETY: one that is not null has room for a value.
+        unsafe { self.write_at(0, &[value]) };
     }
 
-    pub fn write_all(self, values: &[T]) {
-        self.write_at(0, values);
-    }
-
-    pub fn write_at(self, index: usize, values: &[T]) {
+    /// # Safety
+    /// Unless this is null, it must have room for `index` values and then these.
+    pub unsafe fn write_at(self, index: usize, values: &[T]) {
         if let Some(start) = self.0 {
             let bytes = values.as_ptr().cast::<u8>();
-            // SAFETY: the caller of the entry point passed room for that many values.
+            // SAFETY: as the caller promises.
             unsafe { start.add(index).cast::<u8>().as_ptr().copy_from(bytes, size_of_val(values)) }
         }
     }
 
-    /// For the query whose result is written through pointers that the caller put here.
-    pub fn as_input<U>(self) -> In<U> {
+    /// # Safety
+    /// Unless this is null, the host must have put a `U` here.
+    pub unsafe fn as_input<U>(self) -> In<U> {
         In(self.0.map(NonNull::cast))
     }
 }
@@ -150,21 +188,30 @@ impl HostPointer {
         self.0.map_or(0, |start| start.as_ptr().expose_provenance())
     }
 
-    pub fn view(self, bytes: usize) -> Result<View> {
+    /// # Safety
+    /// Unless this is null, the host must keep `bytes` bytes valid for as long as they are used.
+    pub unsafe fn view(self, bytes: usize) -> Result<View> {
         let start = self.0.ok_or_else(|| is_null("the host pointer"))?;
         let fits = isize::try_from(bytes).is_ok() && self.address().checked_add(bytes).is_some();
         ensure!(fits, InvalidValue, "the host's memory cannot be that large");
-        // SAFETY: the caller of the entry point passed that many bytes, for as long as they are used.
+        // SAFETY: as the caller promises.
         Ok(unsafe { View::of_host(start.cast(), bytes) })
     }
 
-    pub fn block(self, rectangle: Rectangle) -> Result<Block> {
-        Block::new(self.view(rectangle.end())?, rectangle)
+    /// # Safety
+    /// As for [`Self::view`], up to the rectangle's end.
+    pub unsafe fn block(self, rectangle: Rectangle) -> Result<Block> {
+        // SAFETY: as the caller promises.
+        Block::new(unsafe { self.view(rectangle.end()) }?, rectangle)
     }
 
     /// [`Self::view`] for when the size is not known yet, or none if the pointer is null.
-    pub fn viewer(self) -> Option<impl FnOnce(usize) -> Result<View>> {
-        self.0.map(|_| move |bytes| self.view(bytes))
+    ///
+    /// # Safety
+    /// As for [`Self::view`], with the size that the result is called with.
+    pub unsafe fn viewer(self) -> Option<impl FnOnce(usize) -> Result<View>> {
+        // SAFETY: as the caller promises.
+        self.0.map(|_| move |bytes| unsafe { self.view(bytes) })
     }
 }
 

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{Context, DeviceObject, Header, ProgramObject};
 use refcl::{Result, Status, ensure};
+use refcl_driver::{Context, DeviceObject, Header, ProgramObject};
 
 use crate::entry::{code_of, create, status};
 use crate::handle::Handle;
-use crate::pointer::{HostPointer, In, Out, check_callback, objects};
+use crate::pointer::{HostPointer, In, Out, Text, check_callback, objects};
 
 type Devices = In<Handle<DeviceObject>>;
 type Programs = In<Handle<ProgramObject>>;
@@ -23,10 +23,14 @@ pub extern "C" fn clCreateProgramWithSource(
 ) -> Handle<ProgramObject> {
     create(error_code, || {
         let (context, mut source) = (context.get()?, Vec::new());
-        for (index, string) in strings.list(count, "strings")?.iter().enumerate() {
-            let part = match lengths.at(index) {
-                None | Some(0) => string.c_string("a string")?,
-                Some(length) => string.bytes(length, "a string")?,
+        // SAFETY: the count is this list's.
+        for (index, string) in unsafe { strings.list(count, "strings") }?.iter().enumerate() {
+            // SAFETY: each string has a length, or else ends with a NUL.
+            let part = unsafe {
+                match lengths.at(index) {
+                    None | Some(0) => string.c_string("a string")?,
+                    Some(length) => string.bytes(length, "a string")?,
+                }
             };
             source
                 .try_reserve(part.len())
@@ -50,16 +54,21 @@ pub extern "C" fn clCreateProgramWithBinary(
 ) -> Handle<ProgramObject> {
     create(error_code, || {
         let context = context.get()?;
-        let devices = objects(devices.list(device_count, "device_list")?)?;
+        // SAFETY: the count is this list's.
+        let devices = objects(unsafe { devices.list(device_count, "device_list") }?)?;
         let program = ProgramObject::for_binaries(context, devices)?;
-        let lengths = lengths.list(device_count, "lengths")?;
+        // SAFETY: there is a length for each device.
+        let lengths = unsafe { lengths.list(device_count, "lengths") }?;
         let load = |(index, binary): (usize, In<u8>)| {
             ensure!(lengths[index] != 0, InvalidValue, "a binary is empty");
-            program.load_binary(index, binary.bytes(lengths[index], "a binary")?)
+            // SAFETY: that is the length of this binary.
+            program.load_binary(index, unsafe { binary.bytes(lengths[index], "a binary") }?)
         };
-        let binaries = binaries.list(device_count, "binaries")?;
+        // SAFETY: there is a binary for each device.
+        let binaries = unsafe { binaries.list(device_count, "binaries") }?;
         let results: Vec<_> = binaries.into_iter().enumerate().map(load).collect();
-        statuses.write_all(&results.iter().map(code_of).collect::<Vec<_>>());
+        // SAFETY: there is room for a status for each device.
+        unsafe { statuses.write_at(0, &results.iter().map(code_of).collect::<Vec<_>>()) };
         results.into_iter().collect::<Result<()>>()?;
         Ok(program)
     })
@@ -82,16 +91,19 @@ struct Request {
 }
 
 impl Request {
-    fn read(
+    /// # Safety
+    /// `device_count` must be the length of `devices`.
+    unsafe fn read(
         device_count: cl_uint,
         devices: Devices,
-        options: In<u8>,
+        options: Text,
         notify: Notify,
         user_data: HostPointer,
     ) -> Result<Self> {
-        let devices = objects(devices.list_or_null(device_count, "device_list")?)?;
+        // SAFETY: as the caller promises.
+        let devices = objects(unsafe { devices.list_or_null(device_count, "device_list") }?)?;
         check_callback(&notify, user_data)?;
-        let options = if options.is_null() { String::new() } else { options.text("options")? };
+        let options = options.read("options").unwrap_or_default();
         Ok(Self { devices, options, notify, user_data })
     }
 
@@ -111,13 +123,14 @@ pub extern "C" fn clBuildProgram(
     handle: Handle<ProgramObject>,
     device_count: cl_uint,
     devices: Devices,
-    options: In<u8>,
+    options: Text,
     notify: Notify,
     user_data: HostPointer,
 ) -> cl_int {
     status(|| {
         let program = handle.get()?;
-        let request = Request::read(device_count, devices, options, notify, user_data)?;
+        // SAFETY: the count is that of the devices.
+        let request = unsafe { Request::read(device_count, devices, options, notify, user_data) }?;
         request.conclude(handle, program.build(&request.devices, &request.options))
     })
 }
@@ -126,22 +139,27 @@ pub extern "C" fn clCompileProgram(
     handle: Handle<ProgramObject>,
     device_count: cl_uint,
     devices: Devices,
-    options: In<u8>,
+    options: Text,
     header_count: cl_uint,
     headers: Programs,
-    header_names: In<In<u8>>,
+    header_names: In<Text>,
     notify: Notify,
     user_data: HostPointer,
 ) -> cl_int {
     status(|| {
         let program = handle.get()?;
-        let request = Request::read(device_count, devices, options, notify, user_data)?;
-        let names = header_names.list_or_null(header_count, "header_include_names")?;
-        let headers = (headers.list_or_null(header_count, "input_headers")?.into_iter().zip(names))
-            .map(|(header, name)| {
-                Ok(Header { name: name.text("a header's name")?, program: header.get()? })
-            })
-            .collect::<Result<Vec<_>>>()?;
+        // SAFETY: the count is that of the devices.
+        let request = unsafe { Request::read(device_count, devices, options, notify, user_data) }?;
+        // SAFETY: there is a name for each header.
+        let names = unsafe { header_names.list_or_null(header_count, "header_include_names") }?;
+        // SAFETY: the count is this list's.
+        let headers = (unsafe { headers.list_or_null(header_count, "input_headers") }?
+            .into_iter()
+            .zip(names))
+        .map(|(header, name)| {
+            Ok(Header { name: name.read("a header's name")?, program: header.get()? })
+        })
+        .collect::<Result<Vec<_>>>()?;
         request.conclude(handle, program.compile(&request.devices, &request.options, &headers))
     })
 }
@@ -151,7 +169,7 @@ pub extern "C" fn clLinkProgram(
     context: Handle<Context>,
     device_count: cl_uint,
     devices: Devices,
-    options: In<u8>,
+    options: Text,
     input_count: cl_uint,
     inputs: Programs,
     notify: Notify,
@@ -161,8 +179,10 @@ pub extern "C" fn clLinkProgram(
     let mut handle = Handle::default();
     error_code.write(status(|| {
         let context = context.get()?;
-        let request = Request::read(device_count, devices, options, notify, user_data)?;
-        let inputs = objects(inputs.list(input_count, "input_programs")?)?;
+        // SAFETY: the count is that of the devices.
+        let request = unsafe { Request::read(device_count, devices, options, notify, user_data) }?;
+        // SAFETY: the count is this list's.
+        let inputs = objects(unsafe { inputs.list(input_count, "input_programs") }?)?;
         let (program, result) =
             ProgramObject::link(context, request.devices.clone(), &request.options, &inputs)?;
         handle = Handle::retained(&program);

@@ -1,18 +1,18 @@
 //! Queries about programs and their builds.
 
 use opencl_sys::*;
-use refcl::driver::{Build, DeviceObject, ProgramObject};
+use refcl_driver::{Build, DeviceObject, ProgramObject};
 
 use crate::entry::status;
 use crate::handle::Handle;
 use crate::pointer::Out;
-use crate::query::{EMPTY_LIST, Query};
+use crate::query::{AnswerOut, Capacity, EMPTY_LIST, Query};
 
 pub extern "C" fn clGetProgramInfo(
     handle: Handle<ProgramObject>,
     name: cl_program_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {
@@ -24,19 +24,16 @@ pub extern "C" fn clGetProgramInfo(
             CL_PROGRAM_NUM_DEVICES => query.answer(program.devices.len() as cl_uint),
             CL_PROGRAM_DEVICES => query.answer(&program.devices),
             CL_PROGRAM_SOURCE => {
-                query.answer_long_text(program.source().map_or(&[], |it| it.bytes))
+                query.answer_parts(program.source().map_or(&[], |it| it.bytes), &[0])
             }
             CL_PROGRAM_IL => query.answer(EMPTY_LIST),
             CL_PROGRAM_BINARY_SIZES => {
                 query.answer(binaries().iter().map(Vec::len).collect::<Vec<_>>())
             }
             CL_PROGRAM_BINARIES => {
-                query.answer_size(program.devices.len() * size_of::<Out<u8>>())?;
-                let places = value.as_input::<Out<u8>>().optional_list(program.devices.len());
-                for (place, binary) in
-                    places.into_iter().flat_map(|it| it.into_iter().zip(binaries()))
-                {
-                    place.write_all(&binary);
+                for (place, binary) in query.places(program.devices.len())?.iter().zip(binaries()) {
+                    // SAFETY: the host has made room for the size that it was told.
+                    unsafe { place.write_at(0, &binary) };
                 }
                 Ok(())
             }
@@ -54,8 +51,8 @@ pub extern "C" fn clGetProgramBuildInfo(
     program: Handle<ProgramObject>,
     device: Handle<DeviceObject>,
     name: cl_program_build_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {

@@ -4,6 +4,15 @@ use refcl::{Result, Status};
 
 use crate::pointer::In;
 
+/// As the host passes one.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct PropertyList(In<u64>);
+
+impl PropertyList {
+    pub const NULL: Self = Self(In::NULL);
+}
+
 pub struct Properties {
     /// With the closing zero. It is empty if the host passed null.
     list: Vec<u64>,
@@ -11,9 +20,14 @@ pub struct Properties {
 
 impl Properties {
     /// Fails with `invalid` if a name is not one of `known` or comes twice.
-    pub fn read(pointer: In<u64>, known: &[u32], invalid: Status) -> Result<Self> {
+    pub fn read(
+        PropertyList(pointer): PropertyList,
+        known: &[u32],
+        invalid: Status,
+    ) -> Result<Self> {
         let mut properties = Self { list: Vec::new() };
-        while let Some(word) = pointer.at(properties.list.len()) {
+        // SAFETY: the list ends with a zero, and nothing after it is read.
+        while let Some(word) = unsafe { pointer.at(properties.list.len()) } {
             if word == 0 {
                 properties.list.push(0);
                 break;
@@ -24,7 +38,8 @@ impl Properties {
             if properties.get(name).is_some() {
                 return Err(invalid.because(format!("the property {name:#x} is given twice")));
             }
-            let value = pointer.at(properties.list.len() + 1);
+            // SAFETY: a value follows each name.
+            let value = unsafe { pointer.at(properties.list.len() + 1) };
             properties.list.extend([word].into_iter().chain(value));
         }
         Ok(properties)

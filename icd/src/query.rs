@@ -3,11 +3,20 @@
 use std::sync::Arc;
 
 use opencl_sys::{CL_NAME_VERSION_MAX_NAME_SIZE, cl_bool, cl_image_format, cl_uint, cl_version};
-use refcl::driver::Object;
 use refcl::{Result, bail, ensure};
+use refcl_driver::Object;
 
 use crate::handle::Handle;
 use crate::pointer::Out;
+
+/// `param_value`. Only C can make this or a [`Capacity`], and an entry point gets one of each, so
+/// the two belong together.
+#[repr(transparent)]
+pub struct AnswerOut(Out<u8>);
+
+/// `param_value_size`.
+#[repr(transparent)]
+pub struct Capacity(usize);
 
 /// Where the host wants an answer.
 #[derive(Clone, Copy)]
@@ -18,29 +27,41 @@ pub struct Query {
 }
 
 impl Query {
-    pub fn new(capacity: usize, value: Out<u8>, size: Out<usize>) -> Self {
-        Self { capacity, value, size }
+    pub fn new(capacity: Capacity, value: AnswerOut, size: Out<usize>) -> Self {
+        Self { capacity: capacity.0, value: value.0, size }
+    }
+
+    /// The bytes that there is room for, unless the host asks for the size alone.
+    pub fn room(self) -> Option<usize> {
+        (!self.value.is_null()).then_some(self.capacity)
     }
 
     pub fn answer<T: Answer>(self, answer: T) -> Result<()> {
         let mut bytes = Vec::new();
         answer.encode(&mut bytes);
-        self.answer_size(bytes.len())?;
-        self.value.write_all(&bytes);
+        self.answer_parts(&bytes, &[])
+    }
+
+    /// Takes no copy, as there may be no memory for one of the user's text.
+    pub fn answer_parts(self, first: &[u8], second: &[u8]) -> Result<()> {
+        self.answer_size(first.len() + second.len())?;
+        // SAFETY: the size has just been held against the capacity.
+        unsafe {
+            self.value.write_at(0, first);
+            self.value.write_at(first.len(), second);
+        }
         Ok(())
     }
 
-    /// For text of the user's, which there may be no memory to copy.
-    pub fn answer_long_text(self, text: &[u8]) -> Result<()> {
-        let value = self.value;
-        self.answer_size(text.len() + 1)?;
-        value.write_all(text);
-        value.write_at(text.len(), &[0]);
-        Ok(())
+    /// For the query whose results go through `count` pointers that the host has put in the place.
+    pub fn places(self, count: usize) -> Result<Vec<Out<u8>>> {
+        self.answer_size(count * size_of::<Out<u8>>())?;
+        // SAFETY: the size has just been held against the capacity.
+        Ok(unsafe { self.value.as_input().optional_list(count) }.unwrap_or_default())
     }
 
     /// Tells the size of an answer, and checks that there is room for it.
-    pub fn answer_size(self, bytes: usize) -> Result<()> {
+    fn answer_size(self, bytes: usize) -> Result<()> {
         let capacity = self.capacity;
         ensure!(
             self.value.is_null() || bytes <= capacity,

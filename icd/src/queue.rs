@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{Command, Context, DeviceObject, Event, Queue, QueueProperties};
 use refcl::{Result, Status, bail, ensure};
+use refcl_driver::{Command, Context, DeviceObject, Event, Queue, QueueProperties};
 
-use crate::enqueue::{EventOut, Submission, WaitList};
+use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
 use crate::entry::{create, status};
 use crate::event::events_of_one_context;
 use crate::handle::{Handle, properties_of, with_properties};
 use crate::pointer::{In, Out};
-use crate::properties::Properties;
-use crate::query::{NULL, Query};
+use crate::properties::{Properties, PropertyList};
+use crate::query::{AnswerOut, Capacity, NULL, Query};
 
 fn parse_properties(bits: cl_command_queue_properties) -> Result<QueueProperties> {
     let host_bits = bits & !(CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT);
@@ -36,7 +36,7 @@ pub extern "C" fn clCreateCommandQueue(
 pub extern "C" fn clCreateCommandQueueWithProperties(
     context: Handle<Context>,
     device: Handle<DeviceObject>,
-    properties: In<cl_queue_properties>,
+    properties: PropertyList,
     error_code: Out<cl_int>,
 ) -> Handle<Queue> {
     create(error_code, || {
@@ -60,8 +60,8 @@ pub extern "C" fn clReleaseCommandQueue(queue: Handle<Queue>) -> cl_int {
 pub extern "C" fn clGetCommandQueueInfo(
     handle: Handle<Queue>,
     name: cl_command_queue_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {
@@ -90,7 +90,7 @@ pub extern "C" fn clFinish(queue: Handle<Queue>) -> cl_int {
 
 pub extern "C" fn clEnqueueMarkerWithWaitList(
     queue: Handle<Queue>,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -102,7 +102,7 @@ pub extern "C" fn clEnqueueMarkerWithWaitList(
 
 pub extern "C" fn clEnqueueBarrierWithWaitList(
     queue: Handle<Queue>,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -126,9 +126,10 @@ pub extern "C" fn clEnqueueBarrier(queue: Handle<Queue>) -> cl_int {
 pub extern "C" fn clEnqueueWaitForEvents(
     queue: Handle<Queue>,
     count: cl_uint,
-    events: WaitList,
+    events: In<Handle<Event>>,
 ) -> cl_int {
-    status(|| barrier(queue.get()?, events_of_one_context(count, events)?))
+    // SAFETY: the count is this list's.
+    status(|| barrier(queue.get()?, unsafe { events_of_one_context(count, events) }?))
 }
 
 fn barrier(queue: Arc<Queue>, wait_list: Vec<Arc<Event>>) -> Result<()> {

@@ -1,15 +1,15 @@
 //! Samplers.
 
 use opencl_sys::*;
-use refcl::driver::{Context, SamplerObject};
 use refcl::{Addressing, Filter, Result, Sampler, Status};
+use refcl_driver::{Context, SamplerObject};
 
 use crate::constants::{decode, encode};
 use crate::entry::{create, status};
 use crate::handle::{Handle, properties_of, with_properties};
-use crate::pointer::{In, Out};
-use crate::properties::Properties;
-use crate::query::Query;
+use crate::pointer::Out;
+use crate::properties::{Properties, PropertyList};
+use crate::query::{AnswerOut, Capacity, Query};
 
 const BOOLEANS: [(cl_bool, bool); 2] = [(CL_FALSE, false), (CL_TRUE, true)];
 const FILTERS: [(cl_filter_mode, Filter); 2] =
@@ -45,7 +45,7 @@ pub extern "C" fn clCreateSampler(
 
 pub extern "C" fn clCreateSamplerWithProperties(
     context: Handle<Context>,
-    properties: In<cl_sampler_properties>,
+    properties: PropertyList,
     error_code: Out<cl_int>,
 ) -> Handle<SamplerObject> {
     const DEFAULTS: [(cl_sampler_info, cl_uint); 3] = [
@@ -72,8 +72,8 @@ pub extern "C" fn clReleaseSampler(sampler: Handle<SamplerObject>) -> cl_int {
 pub extern "C" fn clGetSamplerInfo(
     handle: Handle<SamplerObject>,
     name: cl_sampler_info,
-    capacity: usize,
-    value: Out<u8>,
+    capacity: Capacity,
+    value: AnswerOut,
     size: Out<usize>,
 ) -> cl_int {
     status(|| {

@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::driver::{
-    Block, Command, Context, KernelObject, Mapping, MemoryFlags, Queue, Rectangle,
-};
 use refcl::{Result, bail, ensure};
+use refcl_driver::{Block, Command, Context, KernelObject, Mapping, MemoryFlags, Queue, Rectangle};
 
 use crate::buffer_commands::{check_map_flags, check_migration_flags, fill_pattern};
 use crate::device_info::svm_capabilities;
-use crate::enqueue::{EventOut, Submission, WaitList};
+use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
 use crate::entry::{status, value};
 use crate::handle::Handle;
 use crate::pointer::{HostPointer, In, Out};
@@ -24,11 +22,15 @@ fn check_has_svm(context: &Context) -> Result<()> {
 }
 
 /// The bytes at `pointer`, held to the bounds of their allocation if that is one of ours.
-fn block_at(context: &Context, pointer: HostPointer, bytes: usize) -> Result<Block> {
+///
+/// # Safety
+/// If it is not, as for [`HostPointer::view`].
+unsafe fn block_at(context: &Context, pointer: HostPointer, bytes: usize) -> Result<Block> {
     check_has_svm(context)?;
     match context.find_shared(pointer.address()) {
         Some((view, offset)) => Block::new(view, Rectangle::linear(offset, bytes)),
-        None => pointer.block(Rectangle::linear(0, bytes)),
+        // SAFETY: as the caller promises.
+        None => unsafe { pointer.block(Rectangle::linear(0, bytes)) },
     }
 }
 
@@ -95,7 +97,8 @@ pub extern "C" fn clSetKernelExecInfo(
                     InvalidValue,
                     "param_value must be a cl_bool"
                 );
-                let is_wanted = value.cast::<cl_bool>().read("param_value")? != CL_FALSE;
+                // SAFETY: it has the size of one.
+                let is_wanted = unsafe { value.cast::<cl_bool>() }.read("param_value")? != CL_FALSE;
                 ensure!(!is_wanted, InvalidOperation, "the device has no system SVM");
             }
             _ => bail!(InvalidValue, "{name:#x} is no kind of execution information"),
@@ -110,7 +113,7 @@ pub extern "C" fn clEnqueueSVMFree(
     pointers: In<HostPointer>,
     function: Option<FreeFunction>,
     user_data: HostPointer,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
@@ -118,7 +121,8 @@ pub extern "C" fn clEnqueueSVMFree(
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
         let context = Arc::clone(&submission.queue.context);
         check_has_svm(&context)?;
-        let mut pointers = pointers.list_or_null(count, "svm_pointers")?;
+        // SAFETY: the count is this list's.
+        let mut pointers = unsafe { pointers.list_or_null(count, "svm_pointers") }?;
         let command = Command::host(move || match function {
             Some(function) => {
                 function(queue, count, pointers.as_mut_ptr(), user_data);
@@ -136,14 +140,16 @@ pub extern "C" fn clEnqueueSVMMemcpy(
     target: HostPointer,
     source: HostPointer,
     bytes: usize,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let context = &submission.queue.context;
-        let (from, to) = (block_at(context, source, bytes)?, block_at(context, target, bytes)?);
+        // SAFETY: the host keeps both ranges valid until the command is done.
+        let (from, to) =
+            unsafe { (block_at(context, source, bytes)?, block_at(context, target, bytes)?) };
         submission.submit(CL_COMMAND_SVM_MEMCPY, Command::copy(from, to)?)
     })
 }
@@ -154,14 +160,16 @@ pub extern "C" fn clEnqueueSVMMemFill(
     pattern: In<u8>,
     pattern_bytes: usize,
     bytes: usize,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        let block = block_at(&submission.queue.context, pointer, bytes)?;
-        let pattern = fill_pattern(pattern, pattern_bytes, pointer.address(), bytes)?;
+        // SAFETY: the host keeps the range valid until the command is done.
+        let block = unsafe { block_at(&submission.queue.context, pointer, bytes) }?;
+        // SAFETY: `pattern_bytes` is the size of the pattern.
+        let pattern = unsafe { fill_pattern(pattern, pattern_bytes, pointer.address(), bytes) }?;
         submission.submit(CL_COMMAND_SVM_MEMFILL, Command::fill(block, pattern))
     })
 }
@@ -172,14 +180,15 @@ pub extern "C" fn clEnqueueSVMMap(
     flags: cl_map_flags,
     pointer: HostPointer,
     bytes: usize,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let context = &submission.queue.context;
-        let block = block_at(context, pointer, bytes)?;
+        // SAFETY: the host keeps the range valid until the command is done.
+        let block = unsafe { block_at(context, pointer, bytes) }?;
         ensure!(bytes != 0, InvalidValue, "the region to map is empty");
         check_map_flags(flags)?;
         let command = context.map_shared(Mapping::new(block, flags & !CL_MAP_READ != 0));
@@ -190,13 +199,14 @@ pub extern "C" fn clEnqueueSVMMap(
 pub extern "C" fn clEnqueueSVMUnmap(
     queue: Handle<Queue>,
     pointer: HostPointer,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        block_at(&submission.queue.context, pointer, 0)?;
+        // SAFETY: the range is empty.
+        unsafe { block_at(&submission.queue.context, pointer, 0) }?;
         let command = submission.queue.context.unmap_shared(pointer.address());
         submission.submit(CL_COMMAND_SVM_UNMAP, command)
     })
@@ -208,15 +218,20 @@ pub extern "C" fn clEnqueueSVMMigrateMem(
     pointers: In<HostPointer>,
     sizes: In<usize>,
     flags: cl_mem_migration_flags,
-    wait_count: cl_uint,
+    wait_count: WaitCount,
     wait_list: WaitList,
     event: EventOut,
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        for (index, pointer) in pointers.list(count, "svm_pointers")?.into_iter().enumerate() {
-            let (context, bytes) = (&submission.queue.context, sizes.at(index).unwrap_or(0));
-            block_at(context, pointer, bytes)?;
+        // SAFETY: the count is this list's.
+        let pointers = unsafe { pointers.list(count, "svm_pointers") }?;
+        for (index, pointer) in pointers.into_iter().enumerate() {
+            // SAFETY: there is a size for each pointer.
+            let (context, bytes) =
+                (&submission.queue.context, unsafe { sizes.at(index) }.unwrap_or(0));
+            // SAFETY: the host keeps the range valid until the command is done.
+            unsafe { block_at(context, pointer, bytes) }?;
             let is_shared = context.find_shared(pointer.address()).is_some();
             ensure!(is_shared || bytes == 0, InvalidValue, "a range is in no SVM allocation");
         }

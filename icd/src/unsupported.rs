@@ -1,8 +1,8 @@
 //! The entry points of features that the device does not have.
 
 use opencl_sys::*;
-use refcl::driver::{Context, DeviceObject, MemoryObject, Object, ProgramObject, Queue};
 use refcl::{Result, bail};
+use refcl_driver::{Context, DeviceObject, MemoryObject, Object, ProgramObject, Queue};
 
 use crate::entry::{status, value};
 use crate::handle::Handle;
@@ -106,7 +106,8 @@ pub extern "C" fn clCreateProgramWithBuiltInKernels(
 ) -> HostPointer {
     value(error_code, || {
         let context = context.get()?;
-        let devices = objects(devices.list(device_count, "device_list")?)?;
+        // SAFETY: the count is this list's.
+        let devices = objects(unsafe { devices.list(device_count, "device_list") }?)?;
         devices.iter().try_for_each(|device| context.check_has(device))?;
         bail!(InvalidValue, "the device has no built-in kernels")
     })

@@ -10,7 +10,8 @@ use crate::{Buffer, ChannelOrder, Image, Permission, Result, Sampler, bail, ensu
 /// Buffers, images and samplers become arguments through [`From`].
 #[derive(Clone, Debug)]
 pub struct Argument {
-    pub(crate) value: Value,
+    #[doc(hidden)]
+    pub value: Value,
     /// What kernels may do with the memory, if there is any.
     permission: Permission,
 }
@@ -36,11 +37,13 @@ impl Argument {
         Self::new(Value::Address(0))
     }
 
-    pub(crate) fn new(value: Value) -> Self {
+    #[doc(hidden)]
+    pub fn new(value: Value) -> Self {
         Self { value, permission: Permission::ReadWrite }
     }
 
-    pub(crate) fn check_fits(&self, parameter: &KernelParameter) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check_fits(&self, parameter: &KernelParameter) -> Result<()> {
         use AddressSpace::{Constant, Global, Local};
         let KernelParameter { name, type_name, .. } = parameter;
         match (&self.value, parameter.kind) {
@@ -78,7 +81,7 @@ impl Argument {
 }
 
 /// Checks the size of what the host passes for a parameter that is not a `local` pointer.
-pub(crate) fn check_size(parameter: &KernelParameter, given: usize) -> Result<()> {
+pub fn check_size(parameter: &KernelParameter, given: usize) -> Result<()> {
     let KernelParameter { name, type_name, kind, .. } = parameter;
     let size = match *kind {
         ParameterKind::Numbers { element, count } => {

@@ -8,8 +8,10 @@ use crate::{Element, Permission, Result, Status};
 /// Clones and parts share their bytes.
 #[derive(Clone, Debug)]
 pub struct Buffer {
-    pub(crate) view: View,
-    pub(crate) permission: Permission,
+    #[doc(hidden)]
+    pub view: View,
+    #[doc(hidden)]
+    pub permission: Permission,
 }
 
 impl Buffer {
@@ -19,8 +21,7 @@ impl Buffer {
 
     pub fn from_slice<T: Pod>(elements: &[T]) -> Result<Self> {
         let buffer = Self::zeroed(size_of_val(elements))?;
-        buffer.view.write(0, bytemuck::cast_slice(elements));
-        Ok(buffer)
+        buffer.write(0, elements).map(|()| buffer)
     }
 
     /// As [`Self::from_slice`], for `bool` and the small floating-point formats too.
@@ -49,6 +50,13 @@ impl Buffer {
         Self { view: self.view.clone(), permission }
     }
 
+    /// Replaces the bytes from `offset` on. Its permission binds kernels, not this.
+    pub fn write<T: Pod>(&self, offset: usize, elements: &[T]) -> Result<()> {
+        let part = self.part(offset, size_of_val(elements))?;
+        part.view.write(0, bytemuck::cast_slice(elements));
+        Ok(())
+    }
+
     /// All the whole elements that it holds.
     pub fn to_vec<T: Pod>(&self) -> Vec<T> {
         let mut elements = vec![T::zeroed(); self.size_in_bytes() / size_of::<T>()];
@@ -69,6 +77,15 @@ impl Buffer {
 mod tests {
     use super::*;
     use crate::{Device, Program, Range, Settings, bf16};
+
+    #[test]
+    fn a_write_changes_its_own_bytes_or_none() {
+        let buffer = Buffer::from_slice(&[1, 2, 3, 4]).unwrap();
+        buffer.write(4, &[20, 30]).unwrap();
+        let error = buffer.write(12, &[40, 50]).unwrap_err();
+        assert_eq!(error.message, "8 bytes at offset 12 pass the end of 16 bytes");
+        assert_eq!(buffer.to_vec::<i32>(), [1, 20, 30, 4]);
+    }
 
     #[test]
     fn a_kernel_takes_elements_of_any_type() {

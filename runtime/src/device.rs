@@ -52,7 +52,8 @@ impl Device {
         &self.0.settings
     }
 
-    pub(crate) fn reporter(&self) -> &Reporter {
+    #[doc(hidden)]
+    pub fn reporter(&self) -> &Reporter {
         &self.0.reporter
     }
 
@@ -66,7 +67,8 @@ impl Device {
     }
 
     /// The checks that a kernel of this name runs under.
-    pub(crate) fn checks(&self, kernel: &str) -> Checks {
+    #[doc(hidden)]
+    pub fn checks(&self, kernel: &str) -> Checks {
         let Settings { check, check_nan, .. } = self.0.settings;
         let check = check || self.0.settings.explain.needs_checks();
         match self.reporter().watches(kernel) {

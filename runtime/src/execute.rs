@@ -21,7 +21,7 @@ pub struct Outcome {
 }
 
 /// A launch that has passed its checks.
-pub(crate) struct Invocation {
+pub struct Invocation {
     pub kernel: Kernel,
     pub range: NdRange,
     pub arguments: Vec<Argument>,

@@ -6,8 +6,10 @@ use crate::{Buffer, ImageFormat, ImageKind, ImageLimits, Result, Status, ensure}
 
 #[derive(Clone, Debug)]
 pub struct Image {
-    pub(crate) pixels: Buffer,
-    pub(crate) layout: ImageLayout,
+    #[doc(hidden)]
+    pub pixels: Buffer,
+    #[doc(hidden)]
+    pub layout: ImageLayout,
 }
 
 impl Image {
@@ -30,7 +32,7 @@ impl Image {
     }
 }
 
-pub(crate) fn packed_layout(
+pub fn packed_layout(
     kind: ImageKind,
     format: ImageFormat,
     extent: [usize; 3],
@@ -47,13 +49,14 @@ pub(crate) fn packed_layout(
 }
 
 /// The size of an image's memory, with the gap after its last row or slice.
-pub(crate) fn layout_bytes(layout: &ImageLayout) -> usize {
+pub fn layout_bytes(layout: &ImageLayout) -> usize {
     let last = layout.kind.coordinates().max(2) - 1;
     layout.pitch[last].saturating_mul(layout.extent[last])
 }
 
 impl ImageLimits {
-    pub(crate) fn check(&self, layout: &ImageLayout) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check(&self, layout: &ImageLayout) -> Result<()> {
         let most = match layout.kind {
             ImageKind::D1Buffer => [self.buffer_width, 1, 1],
             ImageKind::D1 | ImageKind::D1Array => [self.side_2d, self.layers, 1],

@@ -32,6 +32,12 @@ impl Kernel {
         on_large_stack(|| invocation.execute())
     }
 
+    /// Tells it from every other kernel that is alive.
+    #[doc(hidden)]
+    pub fn identity(&self) -> (usize, usize) {
+        (std::sync::Arc::as_ptr(&self.program.0).addr(), self.index)
+    }
+
     /// Its parameters and attributes.
     #[doc(hidden)]
     pub fn info(&self) -> &KernelInfo {
@@ -67,7 +73,7 @@ impl Kernel {
         entry.prepared.get_or_init(|| on_large_stack(prepare)).as_ref().map_err(Clone::clone)
     }
 
-    pub(crate) fn device(&self) -> &Device {
+    pub fn device(&self) -> &Device {
         &self.program.0.device
     }
 
@@ -76,7 +82,8 @@ impl Kernel {
     }
 
     /// Checks a launch against the kernel's parameters and the device's limits.
-    pub(crate) fn invocation(&self, range: Range, arguments: Vec<Argument>) -> Result<Invocation> {
+    #[doc(hidden)]
+    pub fn invocation(&self, range: Range, arguments: Vec<Argument>) -> Result<Invocation> {
         let (name, parameters) = (self.name(), &self.info().parameters);
         let (given, needed) = (arguments.len(), parameters.len());
         ensure!(
@@ -101,10 +108,8 @@ impl Kernel {
     }
 
     /// The local memory of one work-group, with that of the arguments.
-    pub(crate) fn local_bytes<'a>(
-        &self,
-        arguments: impl Iterator<Item = &'a Value>,
-    ) -> Result<u64> {
+    #[doc(hidden)]
+    pub fn local_bytes<'a>(&self, arguments: impl Iterator<Item = &'a Value>) -> Result<u64> {
         let sizes = arguments.map(|argument| match argument {
             Value::Local { bytes } => *bytes as u64,
             _ => 0,

@@ -11,16 +11,18 @@
 //! assert_eq!(data.to_vec::<i32>(), [10, 20, 30]);
 //! # Ok::<(), refcl::Error>(())
 //! ```
+//!
+//! Builds and launches run on the calling thread, and with `threads: 1` no other is started.
+//! [`Settings`], [`Profile`] and their parts gain fields over time, so fill in the rest of each
+//! with `..Default::default()`.
 
 #![forbid(unsafe_code)]
 
 mod argument;
+mod binary;
 mod buffer;
 mod capture;
 mod device;
-#[doc(hidden)]
-pub mod driver;
-mod environment;
 mod error;
 mod execute;
 mod image;
@@ -36,8 +38,6 @@ mod stack;
 pub use argument::Argument;
 pub use buffer::Buffer;
 pub use device::Device;
-#[doc(hidden)]
-pub use environment::{Environment, VENDOR_VARIABLES};
 pub use error::{Error, Result, Status};
 pub use execute::Outcome;
 pub use image::Image;
@@ -45,17 +45,30 @@ pub use kernel::Kernel;
 pub use profile::{DeviceType, ImageLimits, Profile};
 pub use program::Program;
 pub use range::Range;
+pub use refcl_builtins::capability::{Capabilities, Capability, Version};
 pub use refcl_builtins::image::{
     Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind, Sampler,
 };
 pub use refcl_builtins::number::{E4M3Fn, E5M2, Element, SmallFloat, Tf32, bf16, f16};
-pub use refcl_builtins::types::Permission;
-pub use refcl_checks::{Finding, KernelFilter, Kind, Place, Suppressions};
-pub use refcl_explain::{Options as ExplainOptions, debugger};
-#[doc(hidden)]
-pub use refcl_frontend::join_options;
-#[doc(hidden)]
-pub use replay::{Replay, Writer};
-#[doc(hidden)]
-pub use settings::JOURNAL_VARIABLE;
+pub use refcl_builtins::types::{FloatMode, Permission, Rounding};
+pub use refcl_checks::{Finding, KernelFilter, Kind, Place, Severity, Suppressions};
+pub use refcl_explain::{ChosenItems, Options as ExplainOptions, debugger};
 pub use settings::{Arithmetic, Settings, SettingsError, Simd};
+
+/// What refcl's own driver and command build on. Like every other item that the documentation
+/// hides, it may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use refcl_frontend::join_options;
+
+    pub use crate::argument::check_size;
+    pub use crate::binary::{Binary, BinaryType};
+    pub use crate::execute::Invocation;
+    pub use crate::image::{layout_bytes, packed_layout};
+    pub use crate::program::{Translation, compile, parse_options};
+    pub use crate::replay::{Replay, Writer};
+    pub use crate::settings::environment::{Environment, VENDOR_VARIABLES};
+    pub use crate::settings::variable::{Form, Variable};
+    pub use crate::settings::{JOURNAL_VARIABLE, VARIABLES};
+    pub use crate::stack::on_large_stack;
+}

@@ -48,6 +48,7 @@ pub struct Profile {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum DeviceType {
     Cpu,
     Gpu,

@@ -1,12 +1,13 @@
 //! A program that is ready to run, and the steps that lead from source to one.
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use refcl_builtins::eval::HAS_SOFT_FLOAT;
 use refcl_builtins::types::{AddressSpace, Rounding};
 use refcl_checks::Instrumentation;
 use refcl_frontend::{Options, Source, Target};
-use refcl_ir::{FuncId, Global, Linkage, Module};
+use refcl_ir::{FuncId, Global, Linkage, Module, TranslationUnit};
 
 use crate::stack::on_large_stack;
 use crate::{Device, Error, Kernel, Result, Status};
@@ -40,7 +41,7 @@ pub(crate) struct Prepared {
 
 /// A module, and what the compiler or the linker had to say.
 #[derive(Clone, Debug)]
-pub(crate) struct Translation {
+pub struct Translation {
     pub module: Arc<Module>,
     pub log: String,
 }
@@ -58,6 +59,12 @@ impl Program {
         let parsed = parse_options(device, options, Status::InvalidBuildOptions)?;
         let failure = Status::BuildProgramFailure;
         Self::load(device, compile(device, source, &[], &parsed, failure)?, failure)
+    }
+
+    /// Compiles each unit and links them. The paths of `-I` options start from `folder`.
+    #[doc(hidden)]
+    pub fn from_units(device: &Device, units: &[TranslationUnit], folder: &Path) -> Result<Self> {
+        Self::load(device, translate(device, units, folder)?, Status::BuildProgramFailure)
     }
 
     /// The warnings of the build.
@@ -88,7 +95,8 @@ impl Program {
     }
 
     /// Fails with `failure` if something that the module uses has no definition, or is too large.
-    pub(crate) fn load(
+    #[doc(hidden)]
+    pub fn load(
         device: &Device,
         Translation { module, log }: Translation,
         failure: Status,
@@ -116,8 +124,31 @@ impl Program {
     }
 }
 
+pub(crate) fn translate(
+    device: &Device,
+    units: &[TranslationUnit],
+    folder: &Path,
+) -> Result<Translation> {
+    let failure = Status::BuildProgramFailure;
+    let (mut modules, mut log) = (Vec::new(), String::new());
+    for unit in units {
+        let source = Source { name: &unit.name, bytes: unit.text.as_bytes() };
+        let headers =
+            unit.headers.iter().map(|(name, text)| Source { name, bytes: text.as_bytes() });
+        let mut options = parse_options(device, &unit.options, Status::InvalidBuildOptions)?;
+        options.include_folders.iter_mut().for_each(|path| *path = folder.join(&path));
+        let translation = compile(device, source, &headers.collect::<Vec<_>>(), &options, failure)?;
+        log += &translation.log;
+        modules.push(translation.module);
+    }
+    let modules: Vec<_> = modules.iter().map(Arc::as_ref).collect();
+    let module =
+        refcl_ir::link(&modules).map_err(|cause| failure.because(format!("{log}{cause}\n")))?;
+    Ok(Translation { module: Arc::new(module), log })
+}
+
 /// `failure` also says which step the options are for.
-pub(crate) fn parse_options(device: &Device, text: &str, failure: Status) -> Result<Options> {
+pub fn parse_options(device: &Device, text: &str, failure: Status) -> Result<Options> {
     let is_linking = failure == Status::InvalidLinkerOptions;
     let options = if is_linking { Options::parse_for_linking(text) } else { Options::parse(text) };
     let options = options.and_then(|options| {
@@ -127,7 +158,7 @@ pub(crate) fn parse_options(device: &Device, text: &str, failure: Status) -> Res
     options.map_err(|cause| failure.because(format!("error: {cause}\n")))
 }
 
-pub(crate) fn compile(
+pub fn compile(
     device: &Device,
     source: Source,
     headers: &[Source],

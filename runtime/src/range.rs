@@ -10,6 +10,7 @@ const PREFERRED_GROUP_SIZE: usize = 256;
 
 /// The sizes of a launch, each with one to three dimensions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Range<'a> {
     pub global: &'a [usize],
     /// The size of a work-group. With none, refcl picks one that divides `global`.
@@ -30,6 +31,15 @@ impl<'a> Range<'a> {
     #[must_use]
     pub fn with_offset(self, offset: &'a [usize]) -> Self {
         Self { offset: Some(offset), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn of(
+        global: &'a [usize],
+        local: Option<&'a [usize]>,
+        offset: Option<&'a [usize]>,
+    ) -> Self {
+        Self { global, local, offset }
     }
 
     pub(crate) fn resolve(self, kernel: &KernelInfo, profile: &Profile) -> Result<NdRange> {

@@ -1,44 +1,15 @@
 //! Runs what a launch file describes, for `refcl launch` and `refcl compare`.
 
-use std::path::Path;
-use std::sync::Arc;
-
 use parking_lot::Mutex;
-use refcl_frontend::Source;
 use refcl_interp::{
     AtomicAccess, BatchObserver, BatchShape, Direction, MemoryAccess, Observer, WorkItem,
 };
-use refcl_ir::{Site, TranslationUnit};
+use refcl_ir::Site;
 use refcl_launch::{Launch, Memory, Storage, Value};
 
 use crate::execute::Invocation;
-use crate::program::{Translation, compile, parse_options};
 use crate::stack::on_large_stack;
-use crate::{Argument, Buffer, Device, Image, Outcome, Program, Range, Result, Status};
-
-impl Program {
-    /// Compiles each unit and links them. The paths of `-I` options start from `folder`.
-    #[doc(hidden)]
-    pub fn from_units(device: &Device, units: &[TranslationUnit], folder: &Path) -> Result<Self> {
-        let failure = Status::BuildProgramFailure;
-        let (mut modules, mut log) = (Vec::new(), String::new());
-        for unit in units {
-            let source = Source { name: &unit.name, bytes: unit.text.as_bytes() };
-            let headers =
-                unit.headers.iter().map(|(name, text)| Source { name, bytes: text.as_bytes() });
-            let mut options = parse_options(device, &unit.options, Status::InvalidBuildOptions)?;
-            options.include_folders.iter_mut().for_each(|path| *path = folder.join(&path));
-            let translation =
-                compile(device, source, &headers.collect::<Vec<_>>(), &options, failure)?;
-            log += &translation.log;
-            modules.push(translation.module);
-        }
-        let modules: Vec<_> = modules.iter().map(Arc::as_ref).collect();
-        let module =
-            refcl_ir::link(&modules).map_err(|cause| failure.because(format!("{log}{cause}\n")))?;
-        Self::load(device, Translation { module: Arc::new(module), log }, failure)
-    }
-}
+use crate::{Argument, Buffer, Image, Outcome, Program, Range, Result};
 
 /// A launch whose memory has been filled.
 pub struct Replay {
@@ -91,11 +62,7 @@ impl Replay {
         let arguments =
             launch.arguments.iter().map(|it| argument(&it.value)).collect::<Result<_>>()?;
         let sizes = &launch.sizes;
-        let range = Range {
-            global: &sizes.global,
-            local: sizes.local.as_deref(),
-            offset: sizes.offset.as_deref(),
-        };
+        let range = Range::of(&sizes.global, sizes.local.as_deref(), sizes.offset.as_deref());
         Ok(Self {
             invocation: program.kernel(&launch.kernel)?.invocation(range, arguments)?,
             storages,

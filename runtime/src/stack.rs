@@ -14,7 +14,7 @@ const STACK_BYTES: usize = 16 << 20;
 
 /// Runs `work` with room on the stack and in the default floating-point modes. A panic becomes an
 /// error.
-pub(crate) fn on_large_stack<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn on_large_stack<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let _modes = DefaultFloatEnvironment::enter();
     catch_unwind(AssertUnwindSafe(|| stacker::grow(STACK_BYTES, work))).unwrap_or_else(|panic| {
         let formatted = panic.downcast_ref::<String>().map(String::as_str);

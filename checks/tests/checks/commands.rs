@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use refcl::driver::{
+use refcl::{Device, Error, Range, Settings};
+use refcl_checks::Report;
+use refcl_driver::{
     Block, Command, Context, Event, Host, KernelObject, Mapping, MemoryFlags, MemoryObject,
     Platform, ProgramObject, Progress, Queue, QueueProperties, Rectangle, View,
 };
-use refcl::{Device, Error, Range, Settings};
-use refcl_checks::Report;
 use tempfile::NamedTempFile;
 
 use crate::checking;

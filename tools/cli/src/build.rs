@@ -54,7 +54,7 @@ impl Build {
         let source = refcl_launch::read_source(&self.source).map_err(anyhow::Error::msg)?;
         let mut variables = Variables::default();
         variables.set("REFCL_DEVICE", self.device);
-        let options = refcl::join_options(&self.options);
+        let options = refcl::internal::join_options(&self.options);
         let program =
             match Program::build(&Device::new(variables.settings()?), &name, &*source, &options) {
                 Ok(program) => program,

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use refcl::VENDOR_VARIABLES;
+use refcl::internal::VENDOR_VARIABLES;
 use refcl_client::Api;
 
 use crate::install::SYSTEM_VENDORS;

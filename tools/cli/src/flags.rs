@@ -7,88 +7,21 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use refcl::{Environment, Settings};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ArgMatches, Command, ValueHint, value_parser};
+use refcl::Settings;
+use refcl::internal::{Environment, Form, JOURNAL_VARIABLE, VARIABLES, Variable};
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// Also look for data races, uninitialised values and mistakes of the host
-    #[arg(long, help_heading = "Checks")]
-    check: bool,
-    /// Report signed integer overflow
-    #[arg(long, help_heading = "Checks")]
-    check_overflow: bool,
-    /// Report the operation that first makes a NaN or an infinity
-    #[arg(long, help_heading = "Checks")]
-    check_nan: bool,
-    /// Check and explain only these kernels: names or patterns, with commas between them
-    #[arg(long, value_name = "NAMES", help_heading = "Checks")]
-    kernel: Option<String>,
+    #[command(flatten)]
+    pub given: Variables,
     /// Pass even if nothing was checked, or a pattern of --kernel matched no launch
     #[arg(long, help_heading = "Checks")]
     allow_empty: bool,
-    /// Leave out the findings that this file lists
-    #[arg(long, value_name = "FILE", help_heading = "Checks")]
-    suppress: Option<PathBuf>,
-    /// End a launch after this many loop iterations of one batch
-    #[arg(long, value_name = "N", help_heading = "Checks")]
-    step_limit: Option<u64>,
-    /// Append the findings to this file, as JSON Lines
-    #[arg(long, value_name = "FILE", help_heading = "Checks")]
-    report: Option<PathBuf>,
     /// Write the findings to this file, as SARIF
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     pub sarif: Option<PathBuf>,
-
-    /// The device to stand in for: default, wide32, wide64, minimum, embedded or FILE.toml
-    #[arg(long, value_name = "PROFILE", help_heading = "Device")]
-    device: Option<String>,
-    /// Pick another legal order of work-groups, sub-groups and lanes
-    #[arg(long, value_name = "N", help_heading = "Device")]
-    seed: Option<u64>,
-    /// Record each launch in this folder, with its inputs and outputs
-    #[arg(long, value_name = "FOLDER", help_heading = "Device")]
-    capture: Option<PathBuf>,
-    /// Append the memory accesses and barriers of some work-items to this file, as JSON Lines
-    #[arg(long, value_name = "FILE", help_heading = "Device")]
-    trace: Option<PathBuf>,
-    /// The linear global ids of the work-items to trace, such as 0,32-63 [default: 0]
-    #[arg(long, value_name = "IDS", help_heading = "Device")]
-    trace_items: Option<String>,
-
-    /// Write a page that shows each launch's divergence, memory accesses, barriers and findings
-    #[arg(long, value_name = "PAGE.html", help_heading = "Explanation")]
-    pub explain: Option<PathBuf>,
-    /// The work-groups that the page follows, by linear id [default: the first and the last]
-    #[arg(long, value_name = "N,N", help_heading = "Explanation")]
-    explain_groups: Option<String>,
-    /// Print each launch's counts, line by line
-    #[arg(long, help_heading = "Explanation")]
-    stats: bool,
-    /// Append each launch's counts to this file, as JSON Lines
-    #[arg(long, value_name = "FILE", help_heading = "Explanation")]
-    stats_json: Option<PathBuf>,
-    /// Step through the kernels in a debugger
-    #[arg(long, help_heading = "Explanation")]
-    debug: bool,
-    /// Run the debugger on the commands in this file
-    #[arg(long, value_name = "FILE", help_heading = "Explanation")]
-    debug_script: Option<PathBuf>,
-
-    /// The most threads for one launch [default: one for each processor]
-    #[arg(long, value_name = "N", help_heading = "Engine")]
-    threads: Option<usize>,
-    /// What computes basic floating-point operations
-    #[arg(long, value_parser = ["simd", "soft"], help_heading = "Engine")]
-    arithmetic: Option<String>,
-    /// Which of the processor's instructions to use
-    #[arg(long, value_parser = ["auto", "portable"], help_heading = "Engine")]
-    simd: Option<String>,
-    /// The number of work-items to run in step
-    #[arg(long, value_name = "N", help_heading = "Engine")]
-    batch: Option<usize>,
-    /// Keep every memory access of the source
-    #[arg(long, help_heading = "Engine")]
-    no_optimize: bool,
 }
 
 impl Flags {
@@ -102,48 +35,70 @@ impl Flags {
         Ok(self.allow_empty || value == "1")
     }
 
+    /// Those of the flags, and of the environment for the rest.
     pub fn variables(&self) -> Result<Variables> {
-        fn text(value: &Option<impl ToString>) -> Option<OsString> {
-            value.as_ref().map(|value| value.to_string().into())
-        }
-        let switch = |is_on: bool| is_on.then(|| "1".into());
-        let path = |path: &Option<PathBuf>| path.clone().map(Into::into);
-        let given = [
-            ("REFCL_CHECK", switch(self.check)),
-            ("REFCL_CHECK_OVERFLOW", switch(self.check_overflow)),
-            ("REFCL_CHECK_NAN", switch(self.check_nan)),
-            ("REFCL_KERNEL", text(&self.kernel)),
-            ("REFCL_SUPPRESS", path(&self.suppress)),
-            ("REFCL_STEP_LIMIT", text(&self.step_limit)),
-            ("REFCL_REPORT", path(&self.report)),
-            ("REFCL_QUIET", None),
-            ("REFCL_DEVICE", text(&self.device)),
-            ("REFCL_SEED", text(&self.seed)),
-            ("REFCL_CAPTURE", path(&self.capture)),
-            ("REFCL_TRACE", path(&self.trace)),
-            ("REFCL_TRACE_ITEMS", text(&self.trace_items)),
-            ("REFCL_EXPLAIN", path(&self.explain)),
-            ("REFCL_EXPLAIN_GROUPS", text(&self.explain_groups)),
-            ("REFCL_STATS", switch(self.stats)),
-            ("REFCL_STATS_JSON", path(&self.stats_json)),
-            ("REFCL_DEBUG", switch(self.debug)),
-            ("REFCL_DEBUG_SCRIPT", path(&self.debug_script)),
-            ("REFCL_THREADS", text(&self.threads)),
-            ("REFCL_ARITHMETIC", text(&self.arithmetic)),
-            ("REFCL_SIMD", text(&self.simd)),
-            ("REFCL_BATCH", text(&self.batch)),
-            ("REFCL_OPTIMIZE", self.no_optimize.then(|| "0".into())),
-        ];
         let mut variables = Variables::default();
-        for (name, value) in given {
-            match value.or_else(|| variable(name)).filter(|it| !it.is_empty()) {
-                Some(path) if is_path(name, &path) => variables.set(name, lasting(name, path)?),
-                Some(value) => variables.set(name, value),
-                None => {}
+        for (_, &Variable { name, ref form, .. }) in
+            rows().filter(|it| it.1.name != JOURNAL_VARIABLE)
+        {
+            let value = self.given.get(name).map(Into::into).or_else(|| variable(name));
+            let Some(value) = value.filter(|it| !it.is_empty()) else { continue };
+            let is_input = match form {
+                Form::NameOrInput(..) => value.as_encoded_bytes().contains(&b'.'),
+                form => matches!(form, Form::Input(_)),
+            };
+            match is_input || matches!(form, Form::Output(..)) {
+                true => variables.set(name, lasting(value, is_input)?),
+                false => variables.set(name, value),
             }
         }
         variables.settings()?;
         Ok(variables)
+    }
+}
+
+/// Each with its heading.
+fn rows() -> impl Iterator<Item = (&'static str, &'static Variable)> {
+    VARIABLES.into_iter().flat_map(|(heading, rows)| rows.iter().map(move |row| (heading, row)))
+}
+
+/// `--check-nan` for `REFCL_CHECK_NAN`.
+fn flag(&Variable { name, help, ref form }: &Variable) -> Arg {
+    let long = name.trim_start_matches("REFCL_").to_lowercase().replace('_', "-");
+    let flag = Arg::new(name).long(&long).help(help).value_parser(value_parser!(OsString));
+    match *form {
+        Form::Switch(_) => flag.num_args(0).default_missing_value("1"),
+        Form::Off(_) => flag.long(format!("no-{long}")).num_args(0).default_missing_value("0"),
+        Form::Choice(words, _) => flag
+            .value_name(long.to_uppercase())
+            .value_parser(PossibleValuesParser::new(words).map(OsString::from)),
+        Form::Text(value, _) => flag.value_name(value),
+        Form::Input(_) => flag.value_name("FILE").value_hint(ValueHint::FilePath),
+        Form::NameOrInput(value, _) | Form::Output(value, _) => {
+            flag.value_name(value).value_hint(ValueHint::AnyPath)
+        }
+    }
+}
+
+impl clap::Args for Variables {
+    fn augment_args(command: Command) -> Command {
+        let with_flags = rows().filter(|(_, row)| !row.help.is_empty());
+        command.args(with_flags.map(|(heading, row)| flag(row).help_heading(heading)))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Variables {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |name| Some((name, matches.try_get_one::<OsString>(name).ok()??.clone()));
+        Ok(Self(rows().filter_map(|(_, row)| given(row.name)).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|more| self.0.extend(more.0))
     }
 }
 
@@ -153,32 +108,15 @@ pub fn variable(name: &str) -> Option<OsString> {
 }
 
 /// A path that every process of a run can use, whichever folder it works in.
-fn lasting(variable: &str, path: OsString) -> Result<PathBuf> {
+fn lasting(path: OsString, is_input: bool) -> Result<PathBuf> {
     let path = std::path::absolute(path)?;
     ensure!(path.to_str().is_some(), "the path {} is not UTF-8", path.display());
-    let is_input = ["REFCL_SUPPRESS", "REFCL_DEBUG_SCRIPT", "REFCL_DEVICE"].contains(&variable);
     ensure!(
         !(is_input && path.metadata().is_ok_and(|it| it.file_type().is_fifo())),
         "{} is a pipe, but it is read more than once: save it to a file",
         path.display()
     );
     Ok(path)
-}
-
-fn is_path(variable: &str, value: &OsStr) -> bool {
-    match variable {
-        "REFCL_DEVICE" => value.as_encoded_bytes().contains(&b'.'),
-        _ => [
-            "REFCL_SUPPRESS",
-            "REFCL_REPORT",
-            "REFCL_CAPTURE",
-            "REFCL_TRACE",
-            "REFCL_EXPLAIN",
-            "REFCL_STATS_JSON",
-            "REFCL_DEBUG_SCRIPT",
-        ]
-        .contains(&variable),
-    }
 }
 
 /// Values of `REFCL_*` variables.

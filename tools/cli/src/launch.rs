@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use refcl::{Program, Replay};
+use refcl::Program;
+use refcl::internal::Replay;
 use refcl_builtins::types::AddressSpace;
 use refcl_ir::TranslationUnit;
 use refcl_launch::{Description, Mismatch, Print};

@@ -93,7 +93,7 @@ impl Lesson {
 
     fn run(mut self, lesson: &Material) -> Result<ExitCode> {
         if self.flags.variables()?.get("REFCL_EXPLAIN").is_none() {
-            self.flags.explain = Some(format!("{}.html", lesson.name).into());
+            self.flags.given.set("REFCL_EXPLAIN", format!("{}.html", lesson.name));
         }
         let (mut tally, variables) = Tally::start(&self.flags, SOURCE.as_ref())?;
         // The flaw is meant, and is no fault of a run around this one.

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
-use refcl::{Device, Permission, Program, Replay};
+use refcl::internal::Replay;
+use refcl::{Device, Permission, Program};
 use refcl_builtins::types::Arithmetic;
 use refcl_ir::TranslationUnit;
 use refcl_launch::{Binding, Element, Launch, Memory, Number, Sizes, Storage, Value};

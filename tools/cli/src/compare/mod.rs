@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use refcl::Writer;
+use refcl::internal::Writer;
 use refcl_checks::{Finding, Kind, Severity};
 use refcl_launch::{Description, Difference, Tolerance};
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use refcl::Writer;
+use refcl::internal::Writer;
 use refcl_checks::{Finding, Place};
 use refcl_launch::{Difference, Gap, Mismatch};
 

@@ -13,7 +13,7 @@ use std::process::Command;
 use std::{env, io};
 
 use anyhow::{Context, Result};
-use refcl::Environment;
+use refcl::internal::Environment;
 use refcl_checks::Ledger;
 use rustix::fs::{StatVfsMountFlags, statvfs};
 use tempfile::TempDir;

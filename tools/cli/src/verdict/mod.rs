@@ -12,7 +12,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 pub use folder::RunFolder;
 use outputs::Outputs;
-use refcl::{Environment, JOURNAL_VARIABLE, Settings};
+use refcl::Settings;
+use refcl::internal::{Environment, JOURNAL_VARIABLE};
 use refcl_checks::{Finding, Journal, Kind, Record, Report, Severity};
 use refcl_explain::Page;
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use refcl::JOURNAL_VARIABLE;
+use refcl::internal::JOURNAL_VARIABLE;
 use refcl_checks::{Output, REPORT, Report, SARIF};
 use refcl_explain::{COUNTS, PAGE, Page, TRACE};
 

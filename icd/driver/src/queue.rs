@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use refcl::Result;
 use refcl_checks::Past;
 
-use super::command::Action;
-use super::event::Dependency;
-use super::worker::Worker;
-use super::{Attachment, Command, Context, DeviceObject, Event, HostChecks};
-use crate::Result;
+use crate::command::Action;
+use crate::event::Dependency;
+use crate::worker::Worker;
+use crate::{Attachment, Command, Context, DeviceObject, Event, HostChecks};
 
 bitflags::bitflags! {
     /// The bits are those of `cl_command_queue_properties`.
@@ -26,10 +26,10 @@ pub struct Queue {
     pub context: Arc<Context>,
     pub device: Arc<DeviceObject>,
     pub properties: QueueProperties,
-    pub(super) commands: Worker,
-    pub(super) callbacks: Worker,
+    pub(crate) commands: Worker,
+    pub(crate) callbacks: Worker,
     backlog: Mutex<Backlog>,
-    pub(super) attachment: Attachment,
+    pub(crate) attachment: Attachment,
 }
 
 #[derive(Default)]
@@ -113,7 +113,7 @@ impl Queue {
         self.context.order.host.include(&self.backlog.lock().settled);
     }
 
-    pub(super) fn forget(&self, event: &Event) {
+    pub(crate) fn forget(&self, event: &Event) {
         let mut backlog = self.backlog.lock();
         backlog.pending.remove(&event.number);
         backlog.settled.include(&event.past);

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use refcl::internal::Invocation;
+use refcl::{Device, Error, Status};
 use refcl_checks::{Finding, How, Kind, MemoryUse, Past, Region, UseHistory};
 use refcl_interp::{Argument, View};
 
-use super::command::Action;
-use super::{Block, Command, Context, Mapping, MemoryObject, Object};
-use crate::execute::Invocation;
-use crate::{Device, Error, Status};
+use crate::command::Action;
+use crate::{Block, Command, Context, Mapping, MemoryObject, Object};
 
 #[derive(Clone, Copy)]
 pub struct HostChecks<'a>(&'a Device);
@@ -54,12 +54,12 @@ impl<'a> HostChecks<'a> {
         }));
     }
 
-    pub(super) fn command_starts(self, command: &Command, past: &Past, context: &Context) {
+    pub(crate) fn command_starts(self, command: &Command, past: &Past, context: &Context) {
         self.publish(context.order.start(past, uses_of(command, context)));
     }
 
     /// A command that fails without running uses no memory.
-    pub(super) fn cancelled(self, command: &Command, past: &Past, context: &Context) {
+    pub(crate) fn cancelled(self, command: &Command, past: &Past, context: &Context) {
         if let Action::Map(mapping) = &command.0 {
             mapping.command.cancel();
         }

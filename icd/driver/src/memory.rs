@@ -4,13 +4,13 @@
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
+use refcl::{Argument, Buffer, Image, Result, Status, ensure};
 use refcl_checks::{RegionMap, UseHistory};
 use refcl_interp::{Argument as Value, STORAGE_ALIGNMENT, View};
 
-use super::context::Reservation;
-use super::mapping::Mappings;
-use super::{Attachment, Block, Context, Destructors, ImageShape, MemoryFlags, Rectangle};
-use crate::{Argument, Buffer, Image, Result, Status, ensure};
+use crate::context::Reservation;
+use crate::mapping::Mappings;
+use crate::{Attachment, Block, Context, Destructors, ImageShape, MemoryFlags, Rectangle};
 
 pub struct MemoryObject {
     /// First, so that they run while the rest is intact.
@@ -25,23 +25,23 @@ pub struct MemoryObject {
     pub context: Arc<Context>,
     contents: Buffer,
     _reservation: Option<Reservation>,
-    pub(super) mappings: Mutex<Mappings>,
+    pub(crate) mappings: Mutex<Mappings>,
     /// The regions that are mapped for writing, each with the object that it was mapped through.
     /// This and `uses` are kept by the object that has no parent, for all that share its bytes.
-    pub(super) write_mapped: Mutex<RegionMap<Weak<Self>>>,
-    pub(super) uses: UseHistory,
-    pub(super) attachment: Attachment,
+    pub(crate) write_mapped: Mutex<RegionMap<Weak<Self>>>,
+    pub(crate) uses: UseHistory,
+    pub(crate) attachment: Attachment,
 }
 
 /// Where a new object's bytes come from.
-pub(super) enum Storage {
+pub(crate) enum Storage {
     New { bytes: usize },
     Host(View),
     Parent { parent: Arc<MemoryObject>, offset: usize, bytes: usize },
 }
 
 impl MemoryObject {
-    pub(super) fn new(
+    pub(crate) fn new(
         context: Arc<Context>,
         flags: MemoryFlags,
         storage: Storage,
@@ -122,7 +122,7 @@ impl MemoryObject {
     }
 
     /// The object whose bytes this one shares, or else itself.
-    pub(super) fn root(&self) -> &Self {
+    pub(crate) fn root(&self) -> &Self {
         std::iter::successors(Some(self), |it| it.parent.as_deref()).last().unwrap_or(self)
     }
 
@@ -147,7 +147,7 @@ impl MemoryObject {
         Block::of(self, rectangle)
     }
 
-    pub(super) fn argument(&self) -> Argument {
+    pub(crate) fn argument(&self) -> Argument {
         if let Some(shape) = &self.image {
             return (&Image { pixels: self.contents.clone(), layout: shape.layout }).into();
         }

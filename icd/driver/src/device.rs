@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use super::Attachment;
-use super::object::check_descent;
-use crate::{Device, Profile, Result, ensure};
+use refcl::{Device, Profile, Result, ensure};
+
+use crate::Attachment;
+use crate::object::check_descent;
 
 /// Fewer could not be partitioned.
 const MIN_COMPUTE_UNITS: usize = 2;
 
 pub struct Platform {
     pub device: Arc<DeviceObject>,
-    pub(super) attachment: Attachment,
+    pub(crate) attachment: Attachment,
 }
 
 impl Platform {
@@ -27,7 +28,7 @@ pub struct DeviceObject {
     pub device: Device,
     pub compute_units: usize,
     pub parent: Option<Arc<Self>>,
-    pub(super) attachment: Attachment,
+    pub(crate) attachment: Attachment,
 }
 
 /// How to share out compute units among sub-devices.
@@ -47,7 +48,7 @@ impl DeviceObject {
     }
 
     /// The most threads that a launch may use. Only a sub-device is held to its compute units.
-    pub(super) fn threads(&self) -> usize {
+    pub(crate) fn threads(&self) -> usize {
         let threads = self.device.settings().threads;
         if self.parent.is_some() { threads.min(self.compute_units) } else { threads }
     }
@@ -78,7 +79,7 @@ impl DeviceObject {
     }
 
     /// Whether this is `other` or was partitioned from it.
-    pub(super) fn is_part_of(&self, other: &Self) -> bool {
+    pub(crate) fn is_part_of(&self, other: &Self) -> bool {
         self.lineage().any(|device| std::ptr::eq(device, other))
     }
 

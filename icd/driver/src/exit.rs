@@ -11,7 +11,6 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::{Duration, Instant};
@@ -20,7 +19,7 @@ use std::{process, thread};
 use parking_lot::Mutex;
 use refcl_checks::Finding;
 
-use crate::Kernel;
+use refcl::Kernel;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const PAUSE: Duration = Duration::from_millis(1);
@@ -28,7 +27,7 @@ const PAUSE: Duration = Duration::from_millis(1);
 /// Each kernel with pending launches, and how many it has.
 static PENDING: Mutex<BTreeMap<Key, (Kernel, u64)>> = Mutex::new(BTreeMap::new());
 /// The jobs that the queues' threads have been given and not finished.
-pub(super) static JOBS: AtomicUsize = AtomicUsize::new(0);
+pub(crate) static JOBS: AtomicUsize = AtomicUsize::new(0);
 /// How many queues' threads are stopped, and how many are at the program's memory or code.
 static STOPPED: AtomicUsize = AtomicUsize::new(0);
 static AT_HOST: AtomicUsize = AtomicUsize::new(0);
@@ -36,24 +35,22 @@ static IS_HOST_GONE: AtomicBool = AtomicBool::new(false);
 static IS_WAIT_OVER: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    pub(super) static IS_QUEUES_THREAD: Cell<bool> = const { Cell::new(false) };
+    pub(crate) static IS_QUEUES_THREAD: Cell<bool> = const { Cell::new(false) };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
     /// The one that enqueued the launches, since a forked child inherits them.
     process: u32,
-    /// The address of its program, and its index there.
     kernel: (usize, usize),
 }
 
 /// A launch from when it is enqueued until it has run, or failed to.
-pub(super) struct PendingLaunch(Key);
+pub(crate) struct PendingLaunch(Key);
 
 impl PendingLaunch {
     pub fn new(kernel: &Kernel) -> Self {
-        let program = Arc::as_ptr(&kernel.program.0).addr();
-        let key = Key { process: process::id(), kernel: (program, kernel.index) };
+        let key = Key { process: process::id(), kernel: kernel.identity() };
         let mut pending = PENDING.lock();
         let (_, count) = pending.entry(key).or_insert_with(|| {
             kernel.device().settings().journal.iter().for_each(|it| it.begin(kernel.name()));
@@ -82,7 +79,7 @@ impl Drop for PendingLaunch {
 }
 
 /// Does something that needs the host program's memory or code, unless the program has gone.
-pub(super) fn at_host<T>(act: impl FnOnce() -> T) -> T {
+pub(crate) fn at_host<T>(act: impl FnOnce() -> T) -> T {
     struct Leaving;
     impl Drop for Leaving {
         fn drop(&mut self) {
@@ -102,7 +99,7 @@ pub(super) fn at_host<T>(act: impl FnOnce() -> T) -> T {
 }
 
 /// For when the program asks after an event.
-pub(super) fn resume() {
+pub(crate) fn resume() {
     if IS_WAIT_OVER.load(SeqCst) {
         IS_HOST_GONE.store(false, SeqCst);
     }

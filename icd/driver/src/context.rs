@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
+use refcl::{Device, Error, Profile, Result, Status, ensure};
 use refcl_checks::CommandOrder;
 use refcl_interp::{STORAGE_ALIGNMENT, SharedMemory, View};
 
-use super::mapping::Mappings;
-use super::{Attachment, Destructors, DeviceObject};
-use crate::{Device, Error, Profile, Result, Status, ensure};
+use crate::mapping::Mappings;
+use crate::{Attachment, Destructors, DeviceObject};
 
 /// How a context reaches the program that it lives in.
 pub trait Host: Send + Sync {
@@ -24,18 +24,18 @@ pub struct Context {
     /// First, so that they run while the rest is intact.
     pub destructors: Destructors,
     pub devices: Vec<Arc<DeviceObject>>,
-    pub(super) host: Box<dyn Host>,
-    pub(super) order: CommandOrder,
+    pub(crate) host: Box<dyn Host>,
+    pub(crate) order: CommandOrder,
     /// With checks on, the maps of each coarse-grained shared allocation, by its address.
-    pub(super) coarse_grained: Mutex<BTreeMap<usize, Mappings>>,
+    pub(crate) coarse_grained: Mutex<BTreeMap<usize, Mappings>>,
     bytes_in_use: Arc<AtomicU64>,
     /// With the reservation of each allocation, by its address.
     shared: Mutex<(SharedMemory, BTreeMap<u64, Reservation>)>,
-    pub(super) attachment: Attachment,
+    pub(crate) attachment: Attachment,
 }
 
 /// A share of the device's global memory, which is given back on drop.
-pub(super) struct Reservation {
+pub(crate) struct Reservation {
     bytes: u64,
     bytes_in_use: Arc<AtomicU64>,
 }
@@ -66,7 +66,7 @@ impl Context {
         self.device().profile()
     }
 
-    pub(super) fn device(&self) -> &Device {
+    pub(crate) fn device(&self) -> &Device {
         &self.devices[0].device
     }
 
@@ -82,7 +82,7 @@ impl Context {
         Ok(())
     }
 
-    pub(super) fn check_allocation_size(&self, bytes: usize) -> Result<()> {
+    pub(crate) fn check_allocation_size(&self, bytes: usize) -> Result<()> {
         let most = self.profile().max_allocation_bytes;
         ensure!(
             (1..=most).contains(&(bytes as u64)),
@@ -92,7 +92,7 @@ impl Context {
         Ok(())
     }
 
-    pub(super) fn reserve(&self, bytes: usize) -> Result<Reservation> {
+    pub(crate) fn reserve(&self, bytes: usize) -> Result<Reservation> {
         let (bytes, total) = (bytes as u64, self.profile().global_memory_bytes);
         let add = |used: u64| used.checked_add(bytes).filter(|&sum| sum <= total);
         self.bytes_in_use.try_update(Relaxed, Relaxed, add).map_err(|used| {
@@ -135,11 +135,11 @@ impl Context {
         Some((view, offset))
     }
 
-    pub(super) fn shared_allocations(&self) -> SharedMemory {
+    pub(crate) fn shared_allocations(&self) -> SharedMemory {
         self.shared.lock().0.clone()
     }
 }
 
-pub(super) fn position(devices: &[Arc<DeviceObject>], device: &DeviceObject) -> Option<usize> {
+pub(crate) fn position(devices: &[Arc<DeviceObject>], device: &DeviceObject) -> Option<usize> {
     devices.iter().position(|it| std::ptr::eq(&**it, device))
 }

@@ -12,10 +12,10 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use refcl::internal::on_large_stack;
 use refcl_interp::DefaultFloatEnvironment;
 
-use super::exit;
-use crate::stack::on_large_stack;
+use crate::exit;
 
 const STACK_BYTES: usize = 16 << 20;
 /// About what it costs to sleep and be woken.
@@ -26,7 +26,7 @@ const IDLE_TIME: Duration = Duration::from_secs(2);
 type Job = Box<dyn FnOnce() + Send>;
 
 #[derive(Default)]
-pub(super) struct Worker(Arc<Shared>);
+pub(crate) struct Worker(Arc<Shared>);
 
 #[derive(Default)]
 struct Shared {
@@ -112,7 +112,7 @@ impl Shared {
 ///
 /// A spin that fails suggests that the other thread has no core of its own, so the next few are
 /// skipped. Yielding would be worse: on a busy machine it gives up a whole time slice.
-pub(super) fn spin_until(condition: impl Fn() -> bool) -> bool {
+pub(crate) fn spin_until(condition: impl Fn() -> bool) -> bool {
     thread_local! {
         static SPINS_TO_SKIP: Cell<u32> = const { Cell::new(0) };
     }
@@ -135,7 +135,7 @@ pub(super) fn spin_until(condition: impl Fn() -> bool) -> bool {
 }
 
 /// Whoever makes the condition true must unpark this thread.
-pub(super) fn park_until(condition: impl Fn() -> bool, limit: Option<Duration>) {
+pub(crate) fn park_until(condition: impl Fn() -> bool, limit: Option<Duration>) {
     let start = Instant::now();
     while !condition() {
         match limit.map(|limit| limit.checked_sub(start.elapsed())) {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
-use crate::Status;
+use refcl::Status;
 
 /// Something that the host program can hold a handle to.
 pub trait Object: Any + Send + Sync {
@@ -22,7 +22,7 @@ pub type Attachment = OnceLock<Box<dyn Any + Send + Sync>>;
 
 macro_rules! objects {
     ($($object:ident: $noun:literal, $invalid:ident;)*) => {$(
-        impl Object for super::$object {
+        impl Object for crate::$object {
             const NOUN: &str = $noun;
             const INVALID: Status = Status::$invalid;
 
@@ -57,15 +57,15 @@ impl Destructors {
 
 impl Drop for Destructors {
     fn drop(&mut self) {
-        self.0.get_mut().drain(..).rev().for_each(super::exit::at_host);
+        self.0.get_mut().drain(..).rev().for_each(crate::exit::at_host);
     }
 }
 
 /// An object keeps its parent alive, and dropping a chain of them takes the host's stack.
 const MAX_ANCESTORS: usize = 64;
 
-pub(super) fn check_descent(ancestors: usize, objects: &str) -> crate::Result<()> {
-    crate::ensure!(
+pub(crate) fn check_descent(ancestors: usize, objects: &str) -> refcl::Result<()> {
+    refcl::ensure!(
         ancestors <= MAX_ANCESTORS,
         OutOfResources,
         "{objects} are made from each other deeper than the limit of {MAX_ANCESTORS}"

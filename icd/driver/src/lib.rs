@@ -4,7 +4,8 @@
 //! An object lives as long as an [`Arc`](std::sync::Arc) to it does. The API's reference counts
 //! are not kept here.
 
-mod binary;
+#![forbid(unsafe_code)]
+
 mod block;
 mod command;
 mod context;
@@ -23,7 +24,6 @@ mod queue;
 mod sampler;
 mod worker;
 
-pub use binary::BinaryType;
 pub use block::{Block, Rectangle};
 pub use command::Command;
 pub use context::{Context, Host};
@@ -39,6 +39,7 @@ pub use mistakes::HostChecks;
 pub use object::{Attachment, Destructors, Object};
 pub use program::{Build, BuildStatus, Header, ProgramObject};
 pub use queue::{Queue, QueueProperties};
+pub use refcl::internal::BinaryType;
 pub use refcl_builtins::capability::{Capability, Version};
 pub use refcl_builtins::types::{AddressSpace, Rounding};
 pub use refcl_interp::{STORAGE_ALIGNMENT, View};

@@ -11,12 +11,12 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use refcl::{Error, Result, Status, ensure};
 use refcl_checks::Past;
 
-use super::exit::{self, PendingLaunch};
-use super::worker::{park_until, spin_until};
-use super::{Attachment, Command, Context, HostChecks, Queue, QueueProperties};
-use crate::{Error, Result, Status, ensure};
+use crate::exit::{self, PendingLaunch};
+use crate::worker::{park_until, spin_until};
+use crate::{Attachment, Command, Context, HostChecks, Queue, QueueProperties};
 
 /// Programs expect an event's callbacks to be done when a wait for it ends. Nothing promises that,
 /// and a callback may itself need the waiting thread, so the wait for them is bounded.
@@ -62,7 +62,7 @@ pub struct Event {
     /// A `cl_command_type`.
     pub command_type: u32,
     /// Its position in its queue.
-    pub(super) number: u64,
+    pub(crate) number: u64,
     /// Written only with `state` locked.
     progress: AtomicI32,
     /// Whether it is finished and its callbacks have returned.
@@ -72,8 +72,8 @@ pub struct Event {
     wait_list_failed: AtomicBool,
     state: Mutex<State>,
     /// The commands that the program has made sure are finished when this one is.
-    pub(super) past: Past,
-    pub(super) attachment: Attachment,
+    pub(crate) past: Past,
+    pub(crate) attachment: Attachment,
 }
 
 #[derive(Default)]
@@ -87,7 +87,7 @@ struct State {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Dependency {
+pub(crate) enum Dependency {
     /// The later command fails if the earlier one does.
     WaitList,
     /// The later command runs whatever became of the earlier one.
@@ -113,7 +113,7 @@ impl Event {
     }
 
     /// It stays blocked until [`Self::start`].
-    pub(super) fn of_command(
+    pub(crate) fn of_command(
         queue: Arc<Queue>,
         number: u64,
         command_type: u32,
@@ -223,7 +223,7 @@ impl Event {
         Ok(())
     }
 
-    pub(super) fn depend_on(self: &Arc<Self>, earlier: &Self, dependency: Dependency) {
+    pub(crate) fn depend_on(self: &Arc<Self>, earlier: &Self, dependency: Dependency) {
         self.blockers.fetch_add(1, Ordering::Relaxed);
         let mut state = earlier.state.lock();
         match earlier.progress() {
@@ -237,7 +237,7 @@ impl Event {
 
     /// Lets the command run once its dependencies are finished. If they are, `here` says whether
     /// it runs on this thread.
-    pub(super) fn start(self: &Arc<Self>, here: bool) {
+    pub(crate) fn start(self: &Arc<Self>, here: bool) {
         if here && self.blockers.load(Ordering::Acquire) == 1 {
             self.run();
         } else {

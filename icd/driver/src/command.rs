@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use super::exit::{self, PendingLaunch};
-use super::{Block, Context, Mapping, MemoryFlags, MemoryObject};
-use crate::execute::Invocation;
-use crate::{Result, ensure};
+use refcl::internal::Invocation;
+use refcl::{Result, ensure};
+
+use crate::exit::{self, PendingLaunch};
+use crate::{Block, Context, Mapping, MemoryFlags, MemoryObject};
 
 /// Up to this size, moving the bytes is quicker than waking another thread to move them.
 const SMALL_TRANSFER_BYTES: usize = 16 << 10;
 
-pub struct Command(pub(super) Action);
+pub struct Command(pub(crate) Action);
 
-pub(super) enum Action {
+pub(crate) enum Action {
     /// A migration, for one, which only has to take its turn.
     Nothing,
     /// This and an unmap move nothing either, as the host and the device share the bytes.
@@ -47,7 +48,7 @@ impl Command {
         Self(Action::Map(mapping))
     }
 
-    pub(super) fn unmap(mapping: Mapping) -> Self {
+    pub(crate) fn unmap(mapping: Mapping) -> Self {
         Self(Action::Unmap(mapping))
     }
 
@@ -73,7 +74,7 @@ impl Command {
     }
 
     /// Whether the thread that enqueues it should run it, if nothing has to come first.
-    pub(super) fn suits_caller(&self, blocking: bool) -> bool {
+    pub(crate) fn suits_caller(&self, blocking: bool) -> bool {
         match &self.0 {
             Action::Nothing | Action::Marker | Action::Barrier => true,
             Action::Map(_) | Action::Unmap(_) => true,
@@ -84,7 +85,7 @@ impl Command {
         }
     }
 
-    pub(super) fn pending_launch(&self) -> Option<PendingLaunch> {
+    pub(crate) fn pending_launch(&self) -> Option<PendingLaunch> {
         let Action::Launch { invocation, .. } = &self.0 else { return None };
         Some(PendingLaunch::new(&invocation.kernel))
     }
@@ -101,7 +102,7 @@ impl Command {
         }
     }
 
-    pub(super) fn run(self, context: &Context, pending: Option<PendingLaunch>) -> Result<()> {
+    pub(crate) fn run(self, context: &Context, pending: Option<PendingLaunch>) -> Result<()> {
         match self.needs_host() {
             true => exit::at_host(|| self.perform(context, pending)),
             false => self.perform(context, pending),

@@ -1,6 +1,6 @@
 //! The flags of a memory object, and which of them go together.
 
-use crate::{Permission, Result, Status, ensure};
+use refcl::{Permission, Result, Status, ensure};
 
 bitflags::bitflags! {
     /// The bits are those of `cl_mem_flags`.
@@ -65,7 +65,7 @@ impl MemoryFlags {
         Ok(())
     }
 
-    pub(super) fn check_host_pointer(self, is_given: bool) -> Result<()> {
+    pub(crate) fn check_host_pointer(self, is_given: bool) -> Result<()> {
         ensure!(
             self.intersects(Self::USE_HOST_PTR | Self::COPY_HOST_PTR) == is_given,
             InvalidHostPtr,
@@ -75,7 +75,7 @@ impl MemoryFlags {
     }
 
     /// The flags of an object that is made from one with the flags `parent`.
-    pub(super) fn inherit(self, parent: Self) -> Result<Self> {
+    pub(crate) fn inherit(self, parent: Self) -> Result<Self> {
         ensure!(
             !self.intersects(Self::PLACEMENT),
             InvalidValue,

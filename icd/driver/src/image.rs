@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
+use refcl::internal::{layout_bytes, packed_layout};
+use refcl::{ChannelOrder, ChannelType, ImageFormat, ImageKind, Permission};
+use refcl::{Result, Status, bail, ensure};
 use refcl_builtins::capability::Capability;
 use refcl_builtins::image::{self, ImageLayout, PixelType};
 use refcl_interp::{DefaultFloatEnvironment, View};
 
-use super::block::pitch;
-use super::memory::Storage;
-use super::object::check_descent;
-use super::{Block, Context, MemoryFlags, MemoryObject, Rectangle};
-use crate::image::{layout_bytes, packed_layout};
-use crate::{ChannelOrder, ChannelType, Error, ImageFormat, ImageKind, Permission};
-use crate::{Result, Status, bail, ensure};
+use crate::block::pitch;
+use crate::memory::Storage;
+use crate::object::check_descent;
+use crate::{Block, Context, MemoryFlags, MemoryObject, Rectangle};
 
 /// What the host asks for.
 pub struct ImageDescription {
@@ -53,7 +53,7 @@ impl ImageShape {
     /// As [`Self::new`], for memory that is to hold or fill a new image.
     fn of_storage(packed: ImageLayout, pitches: [usize; 2]) -> Result<Self> {
         let status = Status::InvalidImageDescriptor;
-        let shape = Self::new(packed, pitches).map_err(|error| Error { status, ..error })?;
+        let shape = Self::new(packed, pitches).map_err(|error| status.because(error))?;
         let [row, slice] = shape.pitches;
         ensure!(
             row.is_multiple_of(packed.pitch[0]) && slice.is_multiple_of(row),
@@ -136,7 +136,7 @@ impl MemoryObject {
             _ => {
                 let (shape, bytes) = (ImageShape::new(packed, [0, 0])?, layout_bytes(&packed));
                 let status = Status::MemObjectAllocationFailure;
-                context.check_allocation_size(bytes).map_err(|error| Error { status, ..error })?;
+                context.check_allocation_size(bytes).map_err(|error| status.because(error))?;
                 let image = Self::new(context, flags, Storage::New { bytes }, Some(shape))?;
                 if let Some(host) = host {
                     Block::of(&image, shape.whole())?.copy_from(&Block::new(host, given.whole())?);
@@ -180,7 +180,7 @@ impl Context {
         formats
     }
 
-    pub(super) fn check_has_images(&self) -> Result<()> {
+    pub(crate) fn check_has_images(&self) -> Result<()> {
         let has_images = self.profile().capabilities.has(Capability::FeatureImages);
         ensure!(has_images, InvalidOperation, "the device has no images");
         Ok(())

@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use parking_lot::Mutex;
 use refcl_frontend::{Options, Source};
 
-use super::binary::Binary;
-use super::context::position;
-use super::{Attachment, BinaryType, Context, DeviceObject};
-use crate::program::{Translation, compile, parse_options};
-use crate::stack::on_large_stack;
-use crate::{Device, Program, Result, Status, bail, ensure};
+use crate::context::position;
+use crate::{Attachment, BinaryType, Context, DeviceObject};
+use refcl::internal::Binary;
+use refcl::internal::on_large_stack;
+use refcl::internal::{Translation, compile, parse_options};
+use refcl::{Device, Program, Result, Status, bail, ensure};
 
 pub struct ProgramObject {
     pub context: Arc<Context>,
@@ -21,8 +21,8 @@ pub struct ProgramObject {
     /// One for each device.
     builds: Mutex<Vec<Build>>,
     /// The number of kernel objects made from it. It cannot be built again while there are any.
-    pub(super) kernel_count: AtomicUsize,
-    pub(super) attachment: Attachment,
+    pub(crate) kernel_count: AtomicUsize,
+    pub(crate) attachment: Attachment,
 }
 
 enum Origin {
@@ -47,7 +47,7 @@ pub struct Build {
     pub status: BuildStatus,
     pub options: String,
     pub log: String,
-    pub(super) has_argument_info: bool,
+    pub(crate) has_argument_info: bool,
     binary: Option<Binary>,
     executable: Option<Program>,
 }
@@ -103,7 +103,7 @@ impl Build {
     /// The size of all its variables in global memory.
     pub fn global_variable_bytes(&self) -> u64 {
         let globals = self.binary.iter().flat_map(|binary| binary.module.globals.values());
-        globals.filter(|it| it.space == super::AddressSpace::Global).map(|it| it.size).sum()
+        globals.filter(|it| it.space == crate::AddressSpace::Global).map(|it| it.size).sum()
     }
 }
 
@@ -132,7 +132,7 @@ impl ProgramObject {
     }
 
     pub fn load_binary(&self, device_index: usize, bytes: &[u8]) -> Result<()> {
-        let binary = Binary::from_bytes(bytes)?;
+        let binary = Binary::from_bytes(self.context.device(), bytes)?;
         // Some programs take kernels from an executable's binary without building it first.
         let load = || {
             let translation = Translation { module: binary.module.clone(), log: String::new() };
@@ -173,7 +173,7 @@ impl ProgramObject {
     }
 
     /// A sub-device uses what was built for its parent.
-    pub(super) fn index_of(&self, device: &DeviceObject) -> Result<usize> {
+    pub(crate) fn index_of(&self, device: &DeviceObject) -> Result<usize> {
         position(&self.devices, device)
             .or_else(|| self.devices.iter().position(|own| device.is_part_of(own)))
             .ok_or_else(|| Status::InvalidDevice.because("the device is not one of the program's"))

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Attachment, Context};
-use crate::{Result, Sampler};
+use refcl::{Result, Sampler};
+
+use crate::{Attachment, Context};
 
 pub struct SamplerObject {
     pub context: Arc<Context>,
     pub sampler: Sampler,
-    pub(super) attachment: Attachment,
+    pub(crate) attachment: Attachment,
 }
 
 impl SamplerObject {

@@ -11,7 +11,7 @@ use std::{env, fs, io};
 use refcl_checks::Journal;
 use serde::{Deserialize, Serialize};
 
-use crate::settings::JOURNAL_VARIABLE;
+use super::JOURNAL_VARIABLE;
 
 /// The variables that send a loader to a folder of drivers.
 pub const VENDOR_VARIABLES: [&str; 2] = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"];

@@ -2,20 +2,20 @@
 
 use std::sync::Arc;
 
+use refcl::{Result, Status, ensure};
 use refcl_checks::Region;
 use refcl_interp::View;
 
-use super::MemoryObject;
-use crate::{Result, Status, ensure};
+use crate::MemoryObject;
 
 /// Where a box lies in some memory. Sums saturate, so a huge box fails its bounds check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rectangle {
-    pub(super) offset: usize,
+    pub(crate) offset: usize,
     /// Bytes in a row, rows in a slice, and slices.
-    pub(super) extent: [usize; 3],
-    pub(super) row_pitch: usize,
-    pub(super) slice_pitch: usize,
+    pub(crate) extent: [usize; 3],
+    pub(crate) row_pitch: usize,
+    pub(crate) slice_pitch: usize,
 }
 
 impl Rectangle {
@@ -23,7 +23,7 @@ impl Rectangle {
         Self { offset, ..Self::packed([bytes, 1, 1]) }
     }
 
-    pub(super) fn packed(extent: [usize; 3]) -> Self {
+    pub(crate) fn packed(extent: [usize; 3]) -> Self {
         let slice_pitch = extent[0].saturating_mul(extent[1]);
         Self { offset: 0, extent, row_pitch: extent[0], slice_pitch }
     }
@@ -39,14 +39,14 @@ impl Rectangle {
         Ok(rectangle.moved_to(origin))
     }
 
-    pub(super) fn pitched(extent: [usize; 3], [row, slice]: [usize; 2]) -> Result<Self> {
+    pub(crate) fn pitched(extent: [usize; 3], [row, slice]: [usize; 2]) -> Result<Self> {
         ensure!(!extent.contains(&0), InvalidValue, "the region {extent:?} is empty");
         let row_pitch = pitch(row, extent[0], "row")?;
         let slice_pitch = pitch(slice, row_pitch.saturating_mul(extent[1]), "slice")?;
         Ok(Self { offset: 0, extent, row_pitch, slice_pitch })
     }
 
-    pub(super) fn moved_to(self, origin: [usize; 3]) -> Self {
+    pub(crate) fn moved_to(self, origin: [usize; 3]) -> Self {
         Self { offset: self.distance(origin), ..self }
     }
 
@@ -83,7 +83,7 @@ impl Rectangle {
 }
 
 /// The pitch to use when the host gave `given`, and zero stands for `least`.
-pub(super) fn pitch(given: usize, least: usize, noun: &str) -> Result<usize> {
+pub(crate) fn pitch(given: usize, least: usize, noun: &str) -> Result<usize> {
     ensure!(
         given == 0 || given >= least,
         InvalidValue,
@@ -98,7 +98,7 @@ pub struct Block {
     view: View,
     pub rectangle: Rectangle,
     /// Kept so that its destructors wait for the command. The host's own memory has none.
-    pub(super) owner: Option<Arc<MemoryObject>>,
+    pub(crate) owner: Option<Arc<MemoryObject>>,
 }
 
 impl Block {
@@ -108,26 +108,26 @@ impl Block {
         Ok(Self { view, rectangle, owner: None })
     }
 
-    pub(super) fn of(memory: &Arc<MemoryObject>, rectangle: Rectangle) -> Result<Self> {
+    pub(crate) fn of(memory: &Arc<MemoryObject>, rectangle: Rectangle) -> Result<Self> {
         Ok(Self { owner: Some(memory.clone()), ..Self::new(memory.view().clone(), rectangle)? })
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.rectangle.extent.iter().product()
     }
 
     /// From its first byte to its last.
-    pub(super) fn span(&self) -> View {
+    pub(crate) fn span(&self) -> View {
         let Rectangle { offset, .. } = self.rectangle;
         self.view.part(offset, self.rectangle.end() - offset).expect("a block is in bounds")
     }
 
-    pub(super) fn region(&self) -> Region {
+    pub(crate) fn region(&self) -> Region {
         let start = self.view.host_pointer().addr() + self.rectangle.offset;
         Region::new(start, self.rectangle.extent, self.rectangle.pitches())
     }
 
-    pub(super) fn check_apart(&self, other: &Self) -> Result<()> {
+    pub(crate) fn check_apart(&self, other: &Self) -> Result<()> {
         match self.overlaps(other) {
             true => Err(Status::MemCopyOverlap.because("the source and the destination overlap")),
             false => Ok(()),
@@ -139,7 +139,7 @@ impl Block {
     }
 
     /// `source` must have the same extent.
-    pub(super) fn copy_from(&self, source: &Self) {
+    pub(crate) fn copy_from(&self, source: &Self) {
         let (to, from) = (self.rectangle, source.rectangle);
         if !to.has_gaps() && !from.has_gaps() {
             return self.view.copy_from(to.offset, &source.view, from.offset, self.bytes());
@@ -149,7 +149,7 @@ impl Block {
         }
     }
 
-    pub(super) fn fill(&self, pattern: &[u8]) {
+    pub(crate) fn fill(&self, pattern: &[u8]) {
         let rectangle = self.rectangle;
         if !rectangle.has_gaps() {
             return self.view.fill(rectangle.offset, self.bytes(), pattern);

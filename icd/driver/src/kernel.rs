@@ -4,17 +4,17 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
+use refcl::internal::Invocation;
+use refcl::internal::check_size;
+use refcl::{Argument, Kernel, Permission, Range, Result, Status, bail, ensure};
 use refcl_interp::Argument as Value;
 use refcl_ir::KernelParameter;
 
-use super::command::Action;
-use super::{
+use crate::command::Action;
+use crate::{
     Attachment, Command, DeviceObject, HostChecks, MemoryObject, ProgramObject, Queue,
     SamplerObject,
 };
-use crate::argument::check_size;
-use crate::execute::Invocation;
-use crate::{Argument, Kernel, Permission, Range, Result, Status, bail, ensure};
 
 /// The memory objects of a launch, each with the index of its parameter.
 type MemoryArguments = Vec<(usize, Arc<MemoryObject>)>;
@@ -26,7 +26,7 @@ pub struct KernelObject {
     /// For each of the program's devices, if it has been built for that.
     per_device: Vec<Option<Kernel>>,
     arguments: Mutex<Vec<Slot>>,
-    pub(super) attachment: Attachment,
+    pub(crate) attachment: Attachment,
 }
 
 #[derive(Clone)]

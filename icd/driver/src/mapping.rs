@@ -4,18 +4,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use refcl::{Result, Status, ensure};
 use refcl_checks::{MapCommand, Region};
 use refcl_interp::View;
 
-use super::{Block, Command, Context, HostChecks, MemoryObject};
-use crate::{Result, Status, ensure};
+use crate::{Block, Command, Context, HostChecks, MemoryObject};
 
 /// A block that the host asks to use directly.
 #[derive(Clone)]
 pub struct Mapping {
-    pub(super) block: Block,
-    pub(super) writes: bool,
-    pub(super) command: MapCommand,
+    pub(crate) block: Block,
+    pub(crate) writes: bool,
+    pub(crate) command: MapCommand,
 }
 
 impl Mapping {
@@ -26,7 +26,7 @@ impl Mapping {
 
 /// By the address that the host was given. They have no owners, as those hold the table.
 #[derive(Default)]
-pub(super) struct Mappings(BTreeMap<usize, Vec<Mapping>>);
+pub(crate) struct Mappings(BTreeMap<usize, Vec<Mapping>>);
 
 impl Mappings {
     fn add(&mut self, mut mapping: Mapping) {
@@ -105,7 +105,7 @@ impl Context {
         mapping.flatten().map_or(Command::NOTHING, Command::unmap)
     }
 
-    pub(super) fn is_coarse_grained(&self, address: usize) -> bool {
+    pub(crate) fn is_coarse_grained(&self, address: usize) -> bool {
         self.with_mappings(address, |_| ()).is_some()
     }
 

@@ -6,10 +6,11 @@
 use std::sync::Arc;
 
 use refcl_frontend::{Options, options_of_version_1};
-use refcl_ir::Module;
+use refcl_ir::{Assertion, Module, Op};
 
+use crate::program::translate;
 use crate::stack::on_large_stack;
-use crate::{Program, Result, Status, bail};
+use crate::{Device, Program, Result, Status, bail};
 
 const MAGIC: &[u8] = b"refcl program\0";
 const VERSION: u8 = 2;
@@ -24,7 +25,7 @@ pub enum BinaryType {
 }
 
 #[derive(Clone)]
-pub(super) struct Binary {
+pub struct Binary {
     pub binary_type: BinaryType,
     pub module: Arc<Module>,
     /// False for a library that was made without `-enable-link-options`.
@@ -64,7 +65,9 @@ impl Binary {
         [MAGIC, &header, &self.module.to_bytes()].concat()
     }
 
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+    /// Checks of overflow are compiled in, so a binary that has them where `device` wants none, or
+    /// the reverse, is made again from its source.
+    pub fn from_bytes(device: &Device, bytes: &[u8]) -> Result<Self> {
         let (version, binary_type, takes_link_options, module) = match bytes.strip_prefix(MAGIC) {
             Some(&[1, ty, ref module @ ..]) => (1, ty, ty != BinaryType::Library as u8, module),
             Some(&[VERSION, ty, takes, ref module @ ..]) => (VERSION, ty, takes != 0, module),
@@ -86,14 +89,42 @@ impl Binary {
                 unit.options = options_of_version_1(&options);
             }
         }
-        Ok(Self { binary_type, module: Arc::new(module), takes_link_options })
+        let mut instructions = module.functions.values().flat_map(|it| it.insts.values());
+        let checks_overflow =
+            instructions.any(|it| it.op == Op::Assert(Assertion::NoSignedOverflow));
+        let module = match checks_overflow == device.settings().check_overflow {
+            true => Arc::new(module),
+            false => {
+                let rebuilt = translate(device, &module.source.units, "".as_ref());
+                rebuilt.map_err(|log| Status::InvalidBinary.because(log))?.module
+            }
+        };
+        Ok(Self { binary_type, module, takes_link_options })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Device, Settings};
+    use crate::{Argument, Buffer, Range, Settings};
+
+    #[test]
+    fn overflow_is_checked_as_the_loading_device_asks() {
+        let device = |check_overflow| {
+            Device::new(Settings { check_overflow, print_findings: false, ..Settings::default() })
+        };
+        let source = "kernel void twice(global int *n) { *n *= 2; }";
+        for [when_built, when_loaded] in [[false, true], [true, false]] {
+            let bytes = Program::build(&device(when_built), "k.cl", source, "").unwrap().binary();
+            let device = device(when_loaded);
+            let module = Binary::from_bytes(&device, &bytes).unwrap().module;
+            let translation = crate::program::Translation { module, log: String::new() };
+            let program = Program::load(&device, translation, Status::InvalidBinary).unwrap();
+            let n = Argument::from(&Buffer::from_slice(&[i32::MAX]).unwrap());
+            let outcome = program.kernel("twice").unwrap().launch(Range::new(&[1]), &[n]).unwrap();
+            assert_eq!(outcome.findings.len(), usize::from(when_loaded));
+        }
+    }
 
     #[test]
     fn the_options_in_a_version_1_binary_still_describe_its_code() {
@@ -102,7 +133,7 @@ mod tests {
         let mut module = Module::clone(program.module());
         module.source.units[0].options = "-D 'N=1 + 2' -cl-denorms-are-zero".into();
         let options_read_from = |header: &[u8]| {
-            let binary = Binary::from_bytes(&[MAGIC, header, &module.to_bytes()].concat());
+            let binary = Binary::from_bytes(&device, &[MAGIC, header, &module.to_bytes()].concat());
             binary.unwrap().module.source.units[0].options.clone()
         };
         assert_eq!(options_read_from(&[1, 4]), "-D \"N=1 + 2\"");
