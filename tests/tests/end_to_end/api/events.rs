@@ -66,6 +66,66 @@ fn markers_of_an_unordered_queue_each_wait_for_everything() {
 }
 
 #[test]
+fn the_old_marker_waits_for_every_earlier_command() {
+    let context = context();
+    let queue = new_queue(&context, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    let (gate, mut event) = (user_event(&context), null_mut());
+    let earlier = marker(queue, &[gate]);
+    ok!(clEnqueueMarker(queue, &raw mut event));
+    assert_eq!(command_type(event), CL_COMMAND_MARKER);
+    assert!(progress(event) > CL_RUNNING);
+    ok!(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_eq!((wait(event), progress(earlier)), (CL_SUCCESS, CL_COMPLETE));
+    assert_eq!(cl!(clEnqueueMarker(queue, null_mut())), CL_INVALID_VALUE);
+    assert_eq!(cl!(clEnqueueMarker(gate, &raw mut event)), CL_INVALID_COMMAND_QUEUE);
+}
+
+#[test]
+fn a_barrier_or_an_enqueued_wait_holds_up_later_commands_until_its_events_end() {
+    let context = context();
+    let kernel = kernel(&context, "kernel void k() {}", &[]);
+    let unordered = || new_queue(&context, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    let (queues, gate, mut barrier) =
+        ([unordered(), unordered()], user_event(&context), null_mut());
+    ok!(clEnqueueBarrierWithWaitList(queues[0], 1, &raw const gate, &raw mut barrier));
+    ok!(clEnqueueWaitForEvents(queues[1], 1, &raw const gate));
+    assert_eq!(command_type(barrier), CL_COMMAND_BARRIER);
+    let held = queues.map(|queue| task(queue, &kernel, &[]));
+    assert_eq!(wait(task(unordered(), &kernel, &[])), CL_SUCCESS);
+    assert_eq!(held.map(|event| progress(event) > CL_RUNNING), [true; 2]);
+    ok!(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_eq!(held.map(wait), [CL_SUCCESS; 2]);
+}
+
+#[test]
+fn a_barrier_without_a_list_waits_for_every_earlier_command() {
+    let context = context();
+    let queue = new_queue(&context, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    let (gate, mut barrier) = (user_event(&context), null_mut());
+    let earlier = marker(queue, &[gate]);
+    ok!(clEnqueueBarrierWithWaitList(queue, 0, null(), &raw mut barrier));
+    assert!(progress(barrier) > CL_RUNNING);
+    ok!(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_eq!((wait(barrier), progress(earlier)), (CL_SUCCESS, CL_COMPLETE));
+}
+
+#[test]
+fn a_barrier_and_an_enqueued_wait_name_a_bad_list_differently() {
+    let (context, other) = (context(), context());
+    let (queue, own, foreign) = (context.queue_handle(), user_event(&context), user_event(&other));
+    let errors = |count, events: *const Handle| {
+        [
+            cl!(clEnqueueBarrierWithWaitList(queue, count, events, null_mut())),
+            cl!(clEnqueueWaitForEvents(queue, count, events)),
+        ]
+    };
+    assert_eq!(errors(1, null()), [CL_INVALID_EVENT_WAIT_LIST, CL_INVALID_VALUE]);
+    assert_eq!(errors(0, &raw const own), [CL_INVALID_EVENT_WAIT_LIST, CL_INVALID_VALUE]);
+    assert_eq!(errors(1, &raw const queue)[0], CL_INVALID_EVENT_WAIT_LIST);
+    assert_eq!(errors(1, &raw const foreign), [CL_INVALID_CONTEXT; 2]);
+}
+
+#[test]
 fn a_callback_may_launch_and_wait_on_its_own_queue() {
     struct Work(Kernel, Handle, Sender<i32>);
     unsafe extern "C" fn again(event: Handle, _: cl_int, work: *mut c_void) {

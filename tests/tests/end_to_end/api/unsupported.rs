@@ -1,0 +1,103 @@
+//! Optional features that the device lacks: its queries must say so, and their calls must fail.
+
+use std::ffi::c_void;
+
+use refcl_tests::{context, device};
+
+use super::raw::*;
+
+#[test]
+fn there_are_no_pipes() {
+    let context = context();
+    assert_eq!(device().number(CL_DEVICE_PIPE_SUPPORT), Ok(0));
+    let create = |context| make!(clCreatePipe(context, 0, 4, 16, null()));
+    assert_eq!(create(context.handle()), Err(CL_INVALID_OPERATION));
+    assert_eq!(create(context.queue_handle()), Err(CL_INVALID_CONTEXT));
+    let buffer = new_buffer(&context, 0, 4);
+    assert_eq!(ask!(clGetPipeInfo(buffer, CL_PIPE_PACKET_SIZE)), CL_INVALID_MEM_OBJECT);
+}
+
+#[test]
+fn there_is_no_intermediate_language() {
+    let (context, mut spirv_header) = (context(), [0x0723_0203u32, 0x0001_0000, 0, 1, 0]);
+    assert_eq!(device().text(CL_DEVICE_IL_VERSION).unwrap(), "");
+    let mut create = |context| make!(clCreateProgramWithIL(context, erased(&mut spirv_header), 20));
+    assert_eq!(create(context.handle()), Err(CL_INVALID_OPERATION));
+    assert_eq!(create(context.queue_handle()), Err(CL_INVALID_CONTEXT));
+    let set = |program| cl!(clSetProgramSpecializationConstant(program, 0, 4, erased(&mut 1u32)));
+    assert_eq!(set(new_program(&context, c"kernel void k() {}")), CL_INVALID_OPERATION);
+    assert_eq!(set(context.handle()), CL_INVALID_PROGRAM);
+}
+
+#[test]
+fn there_are_no_destructors_of_programs() {
+    extern "C" fn nothing(_: Handle, _: *mut c_void) {}
+    let context = context();
+    let program = context.build(b"kernel void k() {}", "").unwrap();
+    let name = CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT;
+    assert_eq!(info!(clGetProgramInfo(program.handle(), name) -> cl_bool), CL_FALSE);
+    let register = |program| cl!(clSetProgramReleaseCallback(program, Some(nothing), null_mut()));
+    assert_eq!(register(program.handle()), CL_INVALID_OPERATION);
+    assert_eq!(register(context.handle()), CL_INVALID_PROGRAM);
+}
+
+#[test]
+fn there_are_no_queues_on_the_device() {
+    let context = context();
+    assert_eq!(device().number(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES), Ok(0));
+    let (queue, device) = (context.queue_handle(), device().handle());
+    let bits = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    let properties = [CL_QUEUE_PROPERTIES.into(), bits, 0];
+    let made =
+        make!(clCreateCommandQueueWithProperties(context.handle(), device, properties.as_ptr()));
+    assert_eq!(made, Err(CL_INVALID_QUEUE_PROPERTIES));
+    assert!(info!(clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE_DEFAULT) -> Handle).is_null());
+    assert_eq!(ask!(clGetCommandQueueInfo(queue, CL_QUEUE_SIZE)), CL_INVALID_COMMAND_QUEUE);
+    let set = |context| cl!(clSetDefaultDeviceCommandQueue(context, device, queue));
+    assert_eq!([context.handle(), queue].map(set), [CL_INVALID_OPERATION, CL_INVALID_CONTEXT]);
+}
+
+#[test]
+fn a_queues_properties_cannot_be_changed() {
+    let context = context();
+    let queue = context.queue_handle();
+    let set = |queue| {
+        cl!(clSetCommandQueueProperty(queue, CL_QUEUE_PROFILING_ENABLE, CL_TRUE, null_mut()))
+    };
+    assert_eq!(
+        [queue, context.handle()].map(set),
+        [CL_INVALID_OPERATION, CL_INVALID_COMMAND_QUEUE]
+    );
+    assert_eq!(info!(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES) -> u64), 0);
+}
+
+#[test]
+fn there_are_no_built_in_kernels() {
+    let context = context();
+    assert_eq!(device().text(CL_DEVICE_BUILT_IN_KERNELS).unwrap(), "");
+    let create = |context, count, device: Handle| {
+        make!(clCreateProgramWithBuiltInKernels(context, count, &device, c"k".as_ptr()))
+    };
+    assert_eq!(create(context.handle(), 1, device().handle()), Err(CL_INVALID_VALUE));
+    assert_eq!(create(context.handle(), 0, device().handle()), Err(CL_INVALID_VALUE));
+    assert_eq!(create(sub_context(), 1, device().handle()), Err(CL_INVALID_DEVICE));
+    assert_eq!(create(context.queue_handle(), 1, device().handle()), Err(CL_INVALID_CONTEXT));
+}
+
+/// The specification names no error here. But loaders export these functions whatever the driver
+/// has, so a program can call them, and must then see a failure.
+#[test]
+fn nothing_is_shared_with_opengl() {
+    const GL_TEXTURE_2D: cl_uint = 0x0de1;
+    assert!(!device().text(CL_DEVICE_EXTENSIONS).unwrap().contains("cl_khr_gl_"));
+    let context = context();
+    let (queue, buffer) = (context.queue_handle(), new_buffer(&context, 0, 4));
+    for made in [
+        make!(clCreateFromGLBuffer(context.handle(), 0, 1)),
+        make!(clCreateFromGLTexture(context.handle(), 0, GL_TEXTURE_2D, 0, 1)),
+        make!(clCreateEventFromGLsyncKHR(context.handle(), null_mut())),
+    ] {
+        assert!(made.is_err_and(cl_int::is_negative), "{made:?}");
+    }
+    assert!(enqueue!(clEnqueueAcquireGLObjects(queue, 1, &buffer)).is_negative());
+}
