@@ -11,6 +11,7 @@ use crate::Kind;
 
 /// All the faults of one kind at one place, told by the first of them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Finding {
     pub kind: Kind,
     /// Empty for a mistake of the host's that involves no kernel.
@@ -29,6 +30,7 @@ pub struct Finding {
 
 /// A remark on a place in a kernel's source. One on the host has no file, and line 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Place {
     pub file: String,
     pub line: u32,

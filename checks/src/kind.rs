@@ -19,6 +19,7 @@ pub enum Severity {
 macro_rules! kinds {
     ($($kind:ident = $name:literal, $severity:ident, $summary:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        #[non_exhaustive]
         pub enum Kind {
             $(#[doc = $summary] #[serde(rename = $name)] $kind,)*
         }

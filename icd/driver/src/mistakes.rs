@@ -50,7 +50,9 @@ impl<'a> HostChecks<'a> {
             let objects =
                 if count == 1 { format!("1 {noun} is") } else { format!("{count} {noun}s are") };
             let message = format!("{objects} never released");
-            Finding { count, ..Finding::on_host(Kind::Leak, None, message, "") }
+            let mut finding = Finding::on_host(Kind::Leak, None, message, "");
+            finding.count = count;
+            finding
         }));
     }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Arg, ArgMatches, Command, ValueHint, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
 use refcl::Settings;
 use refcl::internal::{Environment, Form, JOURNAL_VARIABLE, VARIABLES, Variable};
 
@@ -65,7 +65,8 @@ fn rows() -> impl Iterator<Item = (&'static str, &'static Variable)> {
 /// `--check-nan` for `REFCL_CHECK_NAN`.
 fn flag(&Variable { name, help, ref form }: &Variable) -> Arg {
     let long = name.trim_start_matches("REFCL_").to_lowercase().replace('_', "-");
-    let flag = Arg::new(name).long(&long).help(help).value_parser(value_parser!(OsString));
+    let flag = Arg::new(name).long(&long).help(help).action(ArgAction::Set);
+    let flag = flag.value_parser(value_parser!(OsString));
     match *form {
         Form::Switch(_) => flag.num_args(0).default_missing_value("1"),
         Form::Off(_) => flag.long(format!("no-{long}")).num_args(0).default_missing_value("0"),
