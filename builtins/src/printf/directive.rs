@@ -1,9 +1,33 @@
-//! Parses one directive: `%`, flags, width, precision, vector size, length and conversion.
+//! Parses a format. A directive is `%`, flags, width, precision, vector size, length and conversion.
 
 use super::{Fault, MAX_FIELD, PrintfError};
 use crate::types::{ScalarType, Sign};
 
-pub(super) struct Directive<'a> {
+/// Splits a format into the text that is copied as it is, and the directives between.
+pub fn pieces(mut format: &[u8]) -> impl Iterator<Item = Piece<'_>> {
+    std::iter::from_fn(move || {
+        let start = format;
+        if !take(&mut format, b"%") {
+            let text = take_while(&mut format, |&byte| byte != b'%');
+            return (!text.is_empty()).then_some(Piece::Text(text));
+        }
+        let parsed = Directive::parse(&mut format);
+        let text = &start[..start.len() - format.len()];
+        Some(match parsed {
+            Ok(directive) => Piece::Directive(directive, text),
+            Err(fault) => Piece::Invalid(fault(String::from_utf8_lossy(text).into())),
+        })
+    })
+}
+
+pub enum Piece<'a> {
+    Text(&'a [u8]),
+    /// With its text, from the `%` on.
+    Directive(Directive<'a>, &'a [u8]),
+    Invalid(PrintfError),
+}
+
+pub struct Directive<'a> {
     flags: &'a [u8],
     pub width: usize,
     pub precision: Option<usize>,
@@ -16,7 +40,7 @@ pub(super) struct Directive<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Conversion {
+pub enum Conversion {
     Integer(Sign, Radix),
     Real(Style),
     Character,
@@ -25,14 +49,14 @@ pub(super) enum Conversion {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Radix {
+pub enum Radix {
     Octal,
     Decimal,
     Hexadecimal,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Style {
+pub enum Style {
     Fixed,
     Scientific,
     General,
@@ -53,7 +77,7 @@ const LENGTHS: [(&[u8], ScalarType); 8] = [
 
 impl<'a> Directive<'a> {
     /// Consumes what follows a `%`.
-    pub fn parse(rest: &mut &'a [u8]) -> Result<Self, Fault> {
+    fn parse(rest: &mut &'a [u8]) -> Result<Self, Fault> {
         let flags = take_while(rest, |byte| b"-+ #0".contains(byte));
         let width = take_number(rest);
         let precision = take(rest, b".").then(|| take_number(rest));

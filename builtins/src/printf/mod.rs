@@ -8,7 +8,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 use crate::types::{Arithmetic, ScalarType, Sign};
-use directive::{Conversion, Directive};
+pub use directive::{Conversion, Directive, Piece, Radix, Style, pieces};
 
 /// The greatest field width or precision.
 pub const MAX_FIELD: usize = 16384;
@@ -59,20 +59,16 @@ pub fn format(
         Some((element, components.split_off(..usize::from(count))?))
     });
     let start = out.len();
-    let mut rest = format;
-    while let Some(percent) = rest.iter().position(|&byte| byte == b'%') {
-        out.extend(&rest[..percent]);
-        let text = &rest[percent..];
-        rest = &text[1..];
-        let converted = Directive::parse(&mut rest)
-            .and_then(|directive| convert(&directive, &mut arguments, read_string, out));
-        if let Err(fault) = converted {
-            out.truncate(start);
-            return Err(fault(String::from_utf8_lossy(&text[..text.len() - rest.len()]).into()));
+    let written = pieces(format).try_for_each(|piece| match piece {
+        Piece::Text(text) => {
+            out.extend(text);
+            Ok(())
         }
-    }
-    out.extend(rest);
-    Ok(())
+        Piece::Directive(directive, text) => convert(&directive, &mut arguments, read_string, out)
+            .map_err(|fault| fault(String::from_utf8_lossy(text).into())),
+        Piece::Invalid(error) => Err(error),
+    });
+    written.inspect_err(|_| out.truncate(start))
 }
 
 fn convert<'a>(
