@@ -1,6 +1,6 @@
 //! Collects errors and warnings, and writes them as the build log, in the order of the source.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use refcl_ir::{marked_line, printable};
 use rustc_hash::FxHashSet;
@@ -15,6 +15,34 @@ pub const MAX_DIAGNOSTICS: usize = 100;
 pub(crate) enum Severity {
     Error,
     Warning,
+}
+
+/// The kinds of code that refcl builds though clang, which most drivers use, refuses it.
+#[derive(Clone, Copy, Debug)]
+pub enum Nonportable {
+    Call,
+    Constant,
+    Declaration,
+    Half,
+    Name,
+    Operand,
+    Pragma,
+    Version,
+}
+
+impl Nonportable {
+    fn warning_name(self) -> &'static str {
+        match self {
+            Self::Call => "nonportable-call",
+            Self::Constant => "nonportable-constant",
+            Self::Declaration => "nonportable-declaration",
+            Self::Half => "nonportable-half",
+            Self::Name => "nonportable-name",
+            Self::Operand => "nonportable-operand",
+            Self::Pragma => "nonportable-pragma",
+            Self::Version => "nonportable-version",
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -51,6 +79,10 @@ impl Diagnostics {
             Some(severity) => self.report(severity, location, message.into()),
             None => self.takes_notes = false,
         }
+    }
+
+    pub fn nonportable(&mut self, kind: Nonportable, location: Location, problem: impl Display) {
+        self.warning(kind.warning_name(), location, format!("not portable: {problem}"));
     }
 
     /// Adds a second place to the last error or warning.

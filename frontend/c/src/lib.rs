@@ -11,6 +11,7 @@ mod options;
 mod predeclared;
 mod sema;
 mod source;
+mod suggestion;
 mod syntax;
 
 use refcl_builtins::capability::{Capabilities, Version};
@@ -102,14 +103,14 @@ pub fn compile(
             return Compilation { module: None, log };
         }
     };
-    let syntax::Parsed { unit, names, sources, mut diagnostics, depth } =
+    let syntax::Parsed { unit, names, sources, preprocessed, mut diagnostics, depth } =
         with_stack(READING_STACK_BYTES, || {
             syntax::parse(source, headers, options, target, dialect)
         });
     let module = with_stack(WALKING_STACK_BYTES + depth * STACK_BYTES_PER_LEVEL, || {
         let target_as_asked = &target.as_asked_by(options);
-        let program =
-            sema::check(&unit, &names, &mut diagnostics, options, target_as_asked, dialect);
+        let text = sema::Text { names: &names, sources: &sources, preprocessed: &preprocessed };
+        let program = sema::check(&unit, text, &mut diagnostics, options, target_as_asked, dialect);
         drop(unit);
         (!diagnostics.has_errors()).then(|| lower::lower(&program, &sources, target.float_mode))
     });

@@ -1,5 +1,7 @@
-//! The names that every program starts with, besides macros and builtins: types and intrinsics.
+//! The names that every program starts with, besides macros and builtins: types, enumerators
+//! and intrinsics.
 
+use refcl_builtins::atomic::{MemoryOrder, MemoryScope};
 use refcl_builtins::capability::{Capability, Dialect, Version};
 use refcl_builtins::image::ImageKind;
 use refcl_builtins::types::{Arithmetic, Permission};
@@ -64,6 +66,27 @@ fn vector_type(name: &str) -> Option<CType> {
     let element = elements.into_iter().find(|candidate| candidate.name() == element)?;
     Some(CType::Numbers { element, count })
 }
+
+/// The value of a predeclared enumerator.
+pub fn predeclared_enumerator(name: &str, dialect: Dialect) -> Option<u64> {
+    let &(_, enumeration, value) = ENUMERATORS.iter().find(|(known, ..)| *known == name)?;
+    predeclared_type(enumeration, dialect).map(|_| value)
+}
+
+/// The name, the type's name and the value of each.
+pub const ENUMERATORS: [(&str, &str, u64); 11] = [
+    ("memory_order_relaxed", "memory_order", MemoryOrder::Relaxed as u64),
+    ("memory_order_acquire", "memory_order", MemoryOrder::Acquire as u64),
+    ("memory_order_release", "memory_order", MemoryOrder::Release as u64),
+    ("memory_order_acq_rel", "memory_order", MemoryOrder::AcquireRelease as u64),
+    ("memory_order_seq_cst", "memory_order", MemoryOrder::SequentiallyConsistent as u64),
+    ("memory_scope_work_item", "memory_scope", MemoryScope::WorkItem as u64),
+    ("memory_scope_sub_group", "memory_scope", MemoryScope::SubGroup as u64),
+    ("memory_scope_work_group", "memory_scope", MemoryScope::WorkGroup as u64),
+    ("memory_scope_device", "memory_scope", MemoryScope::Device as u64),
+    ("memory_scope_all_devices", "memory_scope", MemoryScope::AllDevices as u64),
+    ("memory_scope_all_svm_devices", "memory_scope", MemoryScope::AllDevices as u64),
+];
 
 /// Whether `name` is one of the `__builtin_` functions that need the compiler.
 pub fn is_intrinsic(name: &str) -> bool {

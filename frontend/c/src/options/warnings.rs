@@ -1,4 +1,6 @@
-//! The options that say what becomes of a warning. Warnings have the names that clang gives them.
+//! The options that say what becomes of a warning. Warnings have the names that clang gives them,
+//! where it has any. A name also stands for those that continue it after a hyphen, so `-Wno-format`
+//! hides `format-extra-args` too.
 
 use std::collections::BTreeMap;
 
@@ -14,9 +16,29 @@ pub struct Warnings {
     /// `-Werror`
     are_errors: bool,
     /// `-WNAME` and `-Wno-NAME`
-    is_shown: BTreeMap<String, bool>,
+    is_shown: Switches,
     /// `-Werror=NAME` and `-Wno-error=NAME`
-    is_error: BTreeMap<String, bool>,
+    is_error: Switches,
+}
+
+/// What options have said of each name, and when, so that the last word holds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Switches {
+    by_name: BTreeMap<String, (usize, bool)>,
+    options_seen: usize,
+}
+
+impl Switches {
+    fn set(&mut self, name: &str, is_on: bool) {
+        self.options_seen += 1;
+        self.by_name.insert(name.into(), (self.options_seen, is_on));
+    }
+
+    fn get(&self, name: &str) -> Option<bool> {
+        let groups = name.match_indices('-').map(|(hyphen, _)| &name[..hyphen]);
+        let last = groups.chain([name]).filter_map(|name| self.by_name.get(name)).max();
+        last.map(|&(_, is_on)| is_on)
+    }
 }
 
 impl Warnings {
@@ -33,18 +55,20 @@ impl Warnings {
             ("error", _) => self.are_errors = is_on,
             ("everything", _) => self.are_hidden = !is_on,
             (_, Some(name)) => {
-                self.is_error.insert(name.into(), is_on);
-                self.is_shown.extend(is_on.then(|| (name.into(), true)));
+                self.is_error.set(name, is_on);
+                if is_on {
+                    self.is_shown.set(name, true);
+                }
             }
-            (_, None) => drop(self.is_shown.insert(name.into(), is_on)),
+            (_, None) => self.is_shown.set(name, is_on),
         }
         true
     }
 
     /// None if the warning of this name is hidden.
     pub(crate) fn severity(&self, name: &str) -> Option<Severity> {
-        let is_shown = self.is_shown.get(name).copied().unwrap_or(!self.are_hidden);
-        let is_error = self.is_error.get(name).copied().unwrap_or(self.are_errors);
+        let is_shown = self.is_shown.get(name).unwrap_or(!self.are_hidden);
+        let is_error = self.is_error.get(name).unwrap_or(self.are_errors);
         let severity = if is_error { Severity::Error } else { Severity::Warning };
         (is_shown && !self.are_silenced).then_some(severity)
     }

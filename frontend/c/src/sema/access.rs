@@ -179,7 +179,7 @@ impl Checker<'_> {
             }
             holder = field.ty;
         }
-        let advice = if record.is_pointer() { "; a pointer needs '->'" } else { "" };
+        let advice = self.advice_on_member(record, text);
         self.fail(
             at,
             format!("{} has no member named '{text}'{advice}", self.quote(record.unqualified())),
@@ -189,7 +189,10 @@ impl Checker<'_> {
     fn components_named(&mut self, name: Name, vector: Type, count: u8) -> Checked<Components> {
         let text = &self.names[name.symbol];
         match components_named(text, count) {
-            Some(components) if matches!(components.len(), 1..=4 | 8 | 16) => Ok(components),
+            Some(components) if matches!(components.len(), 1..=4 | 8 | 16) => {
+                self.warn_of_colour_names(name);
+                Ok(components)
+            }
             Some(components) => self.fail(
                 name.location,
                 format!(

@@ -21,7 +21,10 @@ impl Checker<'_> {
         let (target, value) = (target?, value?);
         match operator {
             Some(operator) => self.update(target, operator, value, Assignment::Update),
-            None => self.store(target, value, Assignment::Plain, at),
+            None => {
+                self.warn_of_assignment(target.ty, &value);
+                self.store(target, value, Assignment::Plain, at)
+            }
         }
     }
 

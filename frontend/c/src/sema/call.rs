@@ -1,15 +1,23 @@
 //! Calls to the program's functions and to the builtin table's.
 
 use refcl_builtins::types::Arithmetic;
-use refcl_library::{CType, Mismatch, Overload};
+use refcl_library::{Builtin, CType, Mismatch, Overload};
 
 use super::expression::without_parentheses;
 use super::scope::Binding;
 use super::tree::{Expr, ExprKind, FunctionId};
 use super::types::{Kind, Type};
+use super::undeclared::Wanted;
 use super::{Checked, Checker, Reported, check_all, valid};
 use crate::source::Location;
 use crate::syntax::ast::{self, Name};
+
+/// The overload of a builtin that a call gets.
+pub(super) struct Choice {
+    pub overload: Overload,
+    /// Whether C's rules leave several, so that this is only the likeliest.
+    pub is_guess: bool,
+}
 
 impl Checker<'_> {
     pub(super) fn call(
@@ -28,18 +36,15 @@ impl Checker<'_> {
                 }
                 None if refcl_library::is_builtin(text, self.dialect) => {
                     let arguments = self.values(arguments)?;
-                    let overload = self.resolve_builtin(text, &arguments);
-                    let overload = overload
+                    let choice = self.resolve_builtin(text, &arguments);
+                    let choice = choice
                         .or_else(|mismatch| self.report_mismatch(text, mismatch, &arguments, at))?;
-                    return self.call_builtin(overload, arguments, at);
+                    return self.call_builtin(text, choice, arguments, at);
                 }
                 None => {
                     return self.intrinsic(text, arguments, at).unwrap_or_else(|| {
                         self.values(arguments).ok();
-                        self.undeclared(
-                            name,
-                            format!("there is no function '{text}' declared before this call"),
-                        )
+                        self.undeclared(name, Wanted::Function)
                     });
                 }
                 Some(_) => {}
@@ -62,14 +67,17 @@ impl Checker<'_> {
         let candidates = self.functions_named[&name.symbol].clone();
         let best = self.best_overloads(&candidates, &arguments);
         if refcl_library::is_builtin(text, self.dialect)
-            && let Ok(overload) = self.resolve_builtin(text, &arguments)
+            && let Ok(choice) = self.resolve_builtin(text, &arguments)
         {
             let parameters: Vec<_> =
-                overload.parameters.iter().map(|ty| self.type_from_table(ty)).collect();
+                choice.overload.parameters.iter().map(|ty| self.type_from_table(ty)).collect();
             // With no body in sight, the declaration only repeats the builtin's prototype.
             let is_repeated = !self.defined_functions.contains(&name.symbol);
             if self.prefers_builtin(&parameters, &best, &arguments, is_repeated) {
-                return self.call_builtin(overload, arguments, at);
+                if best.is_empty() {
+                    self.warn_of_hidden_builtin(&candidates, at);
+                }
+                return self.call_builtin(text, choice, arguments, at);
             }
         }
         let problem = match (&candidates[..], &best[..]) {
@@ -119,12 +127,18 @@ impl Checker<'_> {
         Ok(Expr::new(ExprKind::Call(id, arguments), signature.result, at))
     }
 
-    fn resolve_builtin(&self, name: &str, arguments: &[Expr]) -> Result<Overload, Mismatch> {
+    fn resolve_builtin(&self, name: &str, arguments: &[Expr]) -> Result<Choice, Mismatch> {
         let types = arguments.iter().map(|argument| match argument.ty.as_scalar() {
             None | Some(Arithmetic::Int) if self.is_null(argument) => CType::NullConstant,
             _ => self.type_for_table(argument.ty),
         });
-        refcl_library::resolve(name, &types.collect::<Vec<_>>(), self.dialect)
+        match refcl_library::resolve(name, &types.collect::<Vec<_>>(), self.dialect) {
+            Ok(overload) => Ok(Choice { overload, is_guess: false }),
+            Err(Mismatch::Ambiguous { likely: Some(overload), .. }) => {
+                Ok(Choice { overload, is_guess: true })
+            }
+            Err(mismatch) => Err(mismatch),
+        }
     }
 
     fn report_mismatch<T>(
@@ -147,7 +161,7 @@ impl Checker<'_> {
                     ),
                 )
             }
-            Mismatch::Ambiguous { candidates } => {
+            Mismatch::Ambiguous { candidates, .. } => {
                 let found = self.types().spell_list(arguments.iter().map(|argument| argument.ty));
                 let candidates = candidates.join(", ");
                 self.fail(at, format!("more than one overload of '{name}' fits the arguments ({found}): {candidates}"))
@@ -157,10 +171,16 @@ impl Checker<'_> {
 
     fn call_builtin(
         &mut self,
-        overload: Overload,
+        name: &str,
+        choice: Choice,
         arguments: Vec<Expr>,
         at: Location,
     ) -> Checked<Expr> {
+        self.warn_of_builtin_call(name, &choice, &arguments, at);
+        let overload = choice.overload;
+        if overload.builtin == Builtin::Printf {
+            self.check_printf(&arguments);
+        }
         let mut result = self.type_from_table(&overload.result);
         // The table does not know what `to_global` and its kin point to.
         if let Some(returned) = self.types().pointee(result)
@@ -181,6 +201,7 @@ impl Checker<'_> {
             return Ok(argument);
         }
         if self.is_null(&argument) {
+            self.warn_of_null(&argument, ty);
             return Ok(argument.retyped(ty));
         }
         // The table does not say which pointers may be volatile.

@@ -60,8 +60,19 @@ impl Checker<'_> {
     /// `what` starts the message "... must be an integer constant".
     pub(super) fn integer_constant(&mut self, expr: &ast::Expr, what: &str) -> Checked<i128> {
         let value = self.value(expr)?;
-        self.constant_integer(&value)
-            .or_else(|at| self.fail(at, format!("{what} must be an integer constant")))
+        let number = self
+            .constant_integer(&value)
+            .or_else(|at| self.fail(at, format!("{what} must be an integer constant")))?;
+        self.warn_of_folded_read(&value);
+        Ok(number)
+    }
+
+    /// The bytes from a constant pointer into a read-only global, up to the last that was given.
+    pub(super) fn constant_bytes(&self, pointer: &Expr) -> Option<&[u8]> {
+        let Word { bits: offset, base } = self.evaluate(pointer).ok()?[0];
+        let global = &self.program.globals[base?];
+        let data = global.data.as_ref().filter(|_| global.variable.ty.is_read_only())?;
+        data.bytes.get(offset as usize..)
     }
 
     pub(super) fn constant_integer(&self, value: &Expr) -> Evaluated<i128> {
@@ -92,6 +103,8 @@ impl Checker<'_> {
                     at,
                     "the initialiser of a variable that is not private must be constant",
                 );
+            } else {
+                self.warn_of_folded_read(value);
             }
         }
         data

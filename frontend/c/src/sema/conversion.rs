@@ -144,7 +144,10 @@ impl Checker<'_> {
         let types = |checker: &Self| format!("{} to {}", checker.quote(from), checker.quote(to));
         match (from.kind, to.kind) {
             _ if from.kind == to.kind => return Ok(value),
-            (_, Kind::Pointer(_)) if self.is_null(&value) => return Ok(value.retyped(to)),
+            (_, Kind::Pointer(_) | Kind::Event) if self.is_null(&value) => {
+                self.warn_of_null(&value, to);
+                return Ok(value.retyped(to));
+            }
             (Kind::Pointer(_), Kind::Pointer(_)) => self.check_pointer_conversion(from, to, at)?,
             (Kind::Pointer(_), _) if to.is_integer() && to != Type::BOOL => {
                 self.diagnostics.warning(

@@ -7,10 +7,12 @@ use refcl_builtins::types::AddressSpace;
 use refcl_ir::{GlobalId, Linkage};
 
 use super::declarator::Declared;
+use super::portability::variable_redeclaration_problem;
 use super::scope::{Alias, Binding};
 use super::tree::{Data, Global, Initializer, LocalId, Statement, Variable};
 use super::types::{Kind, Type};
 use super::{Checked, Checker, valid};
+use crate::diagnostics::Nonportable;
 use crate::source::Location;
 use crate::syntax::ast::{self, Name, Storage, TypeSpecifier};
 
@@ -21,6 +23,9 @@ impl Checker<'_> {
     pub(super) fn declaration(&mut self, declaration: &ast::Declaration, out: &mut Vec<Statement>) {
         let ast::Declaration { specifiers, declarators, location } = declaration;
         self.check_storage(specifiers);
+        if declarators.is_empty() || specifiers.storage == Some(Storage::Typedef) {
+            self.warn_of_function_words(specifiers);
+        }
         if declarators.is_empty() {
             match &specifiers.ty {
                 // `struct tag;` alone hides any outer type of that tag.
@@ -42,6 +47,7 @@ impl Checker<'_> {
         for ast::InitDeclarator { declarator, initializer } in declarators {
             let declared = self.declarator(&base, declarator);
             let Some(name) = declarator.name else { continue };
+            self.warn_of_array_qualifiers(&declarator.derivations, name.location);
             if specifiers.storage == Some(Storage::Typedef) {
                 let is_address_sized =
                     base.alias.is_address_sized && declarator.derivations.is_empty();
@@ -106,6 +112,9 @@ impl Checker<'_> {
         let mut ty = self
             .place_variable(declared.ty, storage, initializer.is_some(), at)
             .unwrap_or(Type::ERROR);
+        if !ty.is_error() {
+            self.warn_of_variable(name, specifiers, declared, ty, initializer.is_some());
+        }
         if let Some(aligned) = declared.attributes.placement.aligned {
             ty.align = Some(aligned.max(self.types().align(ty)));
         }
@@ -275,6 +284,9 @@ impl Checker<'_> {
         } else if has_initializer && earlier.data.is_some() {
             self.report_clash("redefinition of", name, declared);
         } else {
+            if let Some(problem) = variable_redeclaration_problem(earlier, storage, new) {
+                self.diagnostics.nonportable(Nonportable::Declaration, name.location, problem);
+            }
             if matches!(old.kind, Kind::Array(_, None)) {
                 earlier.variable.ty = new;
             }

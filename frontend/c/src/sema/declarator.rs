@@ -34,6 +34,8 @@ pub(super) struct Parameter {
 
 impl Checker<'_> {
     pub(super) fn type_name(&mut self, name: &ast::TypeName) -> Checked<Type> {
+        self.warn_of_specifiers(&name.specifiers, "the name of a type");
+        self.warn_of_array_qualifiers(&name.declarator.derivations, name.location);
         let base = self.specifiers(&name.specifiers);
         valid(self.declarator(&base, &name.declarator).ty)
     }
@@ -123,6 +125,7 @@ impl Checker<'_> {
     fn array_length(&mut self, length: &ast::Expr) -> Checked<u64> {
         let value =
             self.integer_constant(length, "OpenCL C has no variable-length arrays, so the length")?;
+        self.warn_of_folded_length(length);
         u64::try_from(value).or_else(|_| {
             self.fail(length.location, format!("an array cannot have {value} elements"))
         })
@@ -135,6 +138,7 @@ impl Checker<'_> {
         if ty.space() != AddressSpace::Private {
             return self.fail(at, "a function's result cannot have an address space");
         }
+        self.warn_of_result(ty, at);
         self.require_half_values(ty, at)?;
         Ok(ty.unqualified())
     }
@@ -174,6 +178,7 @@ impl Checker<'_> {
         let declared = self.declarator(&base, declarator).ty;
         let location = declarator.name.map_or(*location, |name| name.location);
         let ty = self.parameter_type(declared, declarator, location).unwrap_or(Type::ERROR);
+        self.warn_of_parameter(written, declared, location);
 
         // Later parameters may name this one, as in `typeof(n)`.
         if let Some(name) = declarator.name.filter(|_| self.types().size(ty).is_some()) {

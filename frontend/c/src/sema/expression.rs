@@ -1,17 +1,30 @@
 //! Sends each kind of expression to its rule, and checks the simple kinds.
 
-use refcl_builtins::atomic::{MemoryOrder, MemoryScope};
-use refcl_builtins::types::AddressSpace;
+use refcl_builtins::op::ScalarOp;
+use refcl_builtins::types::{AddressSpace, ScalarType};
 
 use super::operator::Operator;
 use super::scope::Binding;
-use super::tree::{Assignment, Data, Expr, ExprKind, Place};
+use super::tree::{Assignment, Data, Expr, ExprKind, Operation, Place};
 use super::types::{Kind, Type};
+use super::undeclared::Wanted;
 use super::{Checked, Checker, Reported, check_all, valid};
 use crate::names::Symbol;
-use crate::predeclared::predeclared_type;
+use crate::predeclared::predeclared_enumerator;
 use crate::source::Location;
 use crate::syntax::ast::{self, BinaryOp, ExprKind as Syntax, Name, Operand, TypeQuery, UnaryOp};
+
+pub(super) const STRING_LITERAL: &str = "string literal";
+/// How many `&&` and `||` deep [`known_truth`] looks. Each operator of a long chain asks again.
+const MAX_TRUTH_DEPTH: u32 = 16;
+
+/// What is done with a chain of subscripts and members.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Access,
+    /// It is the operand of `&`.
+    Address,
+}
 
 impl Checker<'_> {
     /// Checks an expression for its value.
@@ -50,15 +63,22 @@ impl Checker<'_> {
         self.nodes_made += 1;
         match &*expr.kind {
             Syntax::Identifier(symbol) => self.identifier(*symbol, at),
-            Syntax::Number { ty, bits } => Ok(Expr::constant(*bits, Type::scalar(*ty), at)),
+            Syntax::Number { ty, bits } => {
+                self.warn_of_half(Type::scalar(*ty), at);
+                Ok(Expr::constant(*bits, Type::scalar(*ty), at))
+            }
             Syntax::String(bytes) => Ok(self.string(bytes, at)),
             Syntax::Parenthesized(inner) => self.expression(inner),
             Syntax::Unary { op, operand } => self.unary_operator(*op, operand, at),
             Syntax::Binary { op, left, right, operator } => {
                 let left = self.value(left);
                 let right = match op {
-                    BinaryOp::LogicalAnd => self.guarded(&left, true, |it| it.value(right)),
-                    BinaryOp::LogicalOr => self.guarded(&left, false, |it| it.value(right)),
+                    BinaryOp::LogicalAnd => {
+                        self.guarded(left.as_ref().ok(), true, |it| it.value(right))
+                    }
+                    BinaryOp::LogicalOr => {
+                        self.guarded(left.as_ref().ok(), false, |it| it.value(right))
+                    }
                     _ => self.value(right),
                 };
                 self.binary(Operator { op: *op, symbol: *operator, whole: at }, left?, right?)
@@ -72,11 +92,17 @@ impl Checker<'_> {
             Syntax::Conditional { condition, then, otherwise } => {
                 self.ternary(condition, then.as_ref(), otherwise, at)
             }
-            Syntax::Comma(operands) => Ok(comma(self.values(operands)?, at)),
+            Syntax::Comma(operands) => {
+                let operands = self.values(operands)?;
+                self.warn_of_comma(&operands);
+                Ok(comma(operands, at))
+            }
             Syntax::Cast { ty, operand } => self.written_cast(ty, operand, at),
             Syntax::CompoundLiteral { ty, list } => self.compound_literal(ty, list, at),
             Syntax::Call { callee, arguments } => self.call(callee, arguments, at),
-            Syntax::Index { .. } | Syntax::Member { .. } => self.postfix(expr, None),
+            Syntax::Index { .. } | Syntax::Member { .. } => {
+                self.postfix(expr, None, Purpose::Access)
+            }
             Syntax::Query { query, operand } => self.query(*query, operand, at),
             Syntax::Statements(block) => self.statement_expression(block, at),
             Syntax::Generic { controlling, associations } => {
@@ -110,53 +136,31 @@ impl Checker<'_> {
             }
             None => match self.predeclared_value(text, at) {
                 Some(value) => Ok(value),
-                None => self
-                    .undeclared(Name { symbol, location: at }, format!("'{text}' is not declared")),
+                None => self.undeclared(Name { symbol, location: at }, Wanted::Value),
             },
         }
     }
 
-    /// Reports a name once in a function, and never if skipped code may have declared it.
-    pub(super) fn undeclared<T>(&mut self, name: Name, message: String) -> Checked<T> {
-        if self.skipped_names.contains(&name.symbol)
-            || !self.function.undeclared.insert(name.symbol)
-        {
-            return Err(Reported);
-        }
-        self.fail(name.location, message)
-    }
-
     fn predeclared_value(&mut self, name: &str, at: Location) -> Option<Expr> {
-        let (enumeration, value) = match name {
-            "true" | "false" => {
-                return Some(Expr::constant((name == "true").into(), Type::BOOL, at));
-            }
+        match name {
+            "true" | "false" => Some(Expr::constant((name == "true").into(), Type::BOOL, at)),
             "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__" => {
                 let function = self.program.functions[self.function.id?].name.clone();
-                return Some(self.string(function.as_bytes(), at));
+                Some(self.string(function.as_bytes(), at))
             }
-            "memory_order_relaxed" => ("memory_order", MemoryOrder::Relaxed as u64),
-            "memory_order_acquire" => ("memory_order", MemoryOrder::Acquire as u64),
-            "memory_order_release" => ("memory_order", MemoryOrder::Release as u64),
-            "memory_order_acq_rel" => ("memory_order", MemoryOrder::AcquireRelease as u64),
-            "memory_order_seq_cst" => ("memory_order", MemoryOrder::SequentiallyConsistent as u64),
-            "memory_scope_work_item" => ("memory_scope", MemoryScope::WorkItem as u64),
-            "memory_scope_sub_group" => ("memory_scope", MemoryScope::SubGroup as u64),
-            "memory_scope_work_group" => ("memory_scope", MemoryScope::WorkGroup as u64),
-            "memory_scope_device" => ("memory_scope", MemoryScope::Device as u64),
-            "memory_scope_all_devices" | "memory_scope_all_svm_devices" => {
-                ("memory_scope", MemoryScope::AllDevices as u64)
+            _ => {
+                let value = predeclared_enumerator(name, self.dialect)?;
+                self.warn_of_later_name(name, at);
+                Some(Expr::constant(value, Type::INT, at))
             }
-            _ => return None,
-        };
-        predeclared_type(enumeration, self.dialect).map(|_| Expr::constant(value, Type::INT, at))
+        }
     }
 
     fn string(&mut self, bytes: &[u8], at: Location) -> Expr {
         let character = Type::CHAR.in_space(AddressSpace::Constant);
         let ty = self.program.types.array_of(character, Some(bytes.len() as u64 + 1));
         let global = self.strings.get(bytes).copied().unwrap_or_else(|| {
-            let variable = self.new_variable("string literal".into(), ty, at);
+            let variable = self.new_variable(STRING_LITERAL.into(), ty, at);
             let data = Data { bytes: [bytes, &[0]].concat(), relocations: Vec::new() };
             let global = self.internal_global(variable, Some(data));
             self.strings.insert(bytes.to_vec(), global);
@@ -174,7 +178,8 @@ impl Checker<'_> {
                 self.step(BinaryOp::Subtract, Assignment::Postfix, operand, at)
             }
             UnaryOp::AddressOf => {
-                self.expression(operand).and_then(|place| self.address_of(place, at))
+                let place = self.postfix(operand, None, Purpose::Address)?;
+                self.address_of(place, at)
             }
             UnaryOp::Dereference => {
                 self.value(operand).and_then(|pointer| self.dereference(pointer, at))
@@ -191,8 +196,10 @@ impl Checker<'_> {
         at: Location,
     ) -> Checked<Expr> {
         let condition = self.value(condition);
-        let then = then.map(|then| self.guarded(&condition, true, |checker| checker.value(then)));
-        let otherwise = self.guarded(&condition, false, |checker| checker.value(otherwise));
+        let then = then
+            .map(|then| self.guarded(condition.as_ref().ok(), true, |checker| checker.value(then)));
+        let otherwise =
+            self.guarded(condition.as_ref().ok(), false, |checker| checker.value(otherwise));
         let condition = condition?;
         let (condition, then) = match then {
             Some(then) => (condition, then?),
@@ -221,24 +228,36 @@ impl Checker<'_> {
             && ty.as_vector().is_some()
             && starts_with_parentheses(operand)
         {
-            return self.postfix(operand, Some((ty.unqualified(), at)));
+            return self.postfix(operand, Some((ty.unqualified(), at)), Purpose::Access);
         }
         let value = self.value(operand);
         self.require_half_values(ty?, at)?;
-        Ok(Expr { location: at, ..self.cast(value?, ty?, at)? })
+        let (value, ty) = (value?, ty?);
+        self.warn_of_cast(&value, ty, at);
+        Ok(Expr { location: at, ..self.cast(value, ty, at)? })
     }
 
     /// Checks a chain of subscripts and members. With a `literal`, the parentheses that the chain
     /// starts with hold the parts of a vector of that type, whose cast starts there.
-    fn postfix(&mut self, expr: &ast::Expr, literal: Option<(Type, Location)>) -> Checked<Expr> {
+    fn postfix(
+        &mut self,
+        expr: &ast::Expr,
+        literal: Option<(Type, Location)>,
+        purpose: Purpose,
+    ) -> Checked<Expr> {
         let at = literal.map_or(expr.location, |(_, cast)| cast.to(expr.location));
         match (&*expr.kind, literal) {
             (Syntax::Index { base, index }, _) => {
-                let (base, index) = (self.postfix(base, literal), self.value(index));
-                self.index(base?, index?, at)
+                let (base, index) = (self.postfix(base, literal, purpose), self.value(index));
+                let (base, index) = (base?, index?);
+                self.check_bounds(&base, &index, purpose, at);
+                if purpose == Purpose::Address {
+                    self.warn_of_component_address(&base, &index, at);
+                }
+                self.index(base, index, at)
             }
             (Syntax::Member { base, member, through_pointer }, _) => {
-                let base = self.postfix(base, literal)?;
+                let base = self.postfix(base, literal, purpose)?;
                 self.member(base, *member, *through_pointer, at)
             }
             (Syntax::Parenthesized(inner), Some((ty, _))) => match &*inner.kind {
@@ -247,6 +266,7 @@ impl Checker<'_> {
                 }
                 _ => self.value(inner).and_then(|only| self.cast(only, ty, at)),
             },
+            (Syntax::Parenthesized(inner), None) => self.postfix(inner, None, purpose),
             _ => self.expression(expr),
         }
     }
@@ -279,13 +299,13 @@ impl Checker<'_> {
     /// Checks code that only runs when `condition` is `needed`.
     pub(super) fn guarded<T>(
         &mut self,
-        condition: &Checked<Expr>,
+        condition: Option<&Expr>,
         needed: bool,
         check: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let known = condition.as_ref().ok().and_then(Expr::bits);
+        let known = condition.and_then(|it| known_truth(it, MAX_TRUTH_DEPTH));
         let outer = self.is_dead;
-        self.is_dead |= known.is_some_and(|bits| (bits != 0) != needed);
+        self.is_dead |= known == Some(!needed);
         let checked = check(self);
         self.is_dead = outer;
         checked
@@ -308,6 +328,7 @@ impl Checker<'_> {
 
     fn query(&mut self, query: TypeQuery, operand: &Operand, at: Location) -> Checked<Expr> {
         let ty = self.type_of(operand)?;
+        self.warn_of_query(query, ty, at);
         let size = if ty.is_void() { 1 } else { self.require_complete(ty, at)? };
         Ok(match (query, ty.kind) {
             (TypeQuery::Size, _) => Expr::constant(size, Type::SIZE, at),
@@ -365,6 +386,25 @@ impl Checker<'_> {
             false => self.unevaluated(expr),
         });
         Ok(check_all(checked)?.swap_remove(chosen))
+    }
+}
+
+/// Whether a condition holds, if its constant parts settle that, as they do in `i < n && 0`.
+fn known_truth(condition: &Expr, depth: u32) -> Option<bool> {
+    let inner = |part| known_truth(part, depth.checked_sub(1)?);
+    match &condition.kind {
+        ExprKind::Constant(bits) => Some(*bits != 0),
+        ExprKind::Operation(Operation {
+            op: ScalarOp::IntToInt { from: ScalarType::Bool, .. },
+            operands,
+            ..
+        }) => known_truth(&operands[0], depth),
+        // This is what `&&` and `||` have become.
+        ExprKind::Conditional(parts) => match inner(&parts[0]) {
+            Some(holds) => inner(&parts[if holds { 1 } else { 2 }]),
+            None => inner(&parts[1]).filter(|&holds| inner(&parts[2]) == Some(holds)),
+        },
+        _ => None,
     }
 }
 

@@ -7,10 +7,12 @@ use rustc_hash::FxHashSet;
 
 use super::Checker;
 use super::declarator::Declared;
+use super::portability::redeclaration_problem;
 use super::scope::Binding;
 use super::statement::Jumps;
 use super::tree::{Body, ExprKind, Function, FunctionId, LocalId, Statement, Variable};
 use super::types::{Kind, SignatureId, Type};
+use crate::diagnostics::Nonportable;
 use crate::names::Symbol;
 use crate::source::Location;
 use crate::syntax::ast::{self, Derivation, Name, Storage};
@@ -60,6 +62,11 @@ impl Checker<'_> {
             same.is_some() && types.compatible(functions[*id].signature.result, signature.result)
         };
         let id = if let Some(id) = earlier.filter(agrees) {
+            let is_static = linkage == Linkage::Internal;
+            let problem = redeclaration_problem(&functions[id], is_static, is_overloadable);
+            if let Some(problem) = problem {
+                self.diagnostics.nonportable(Nonportable::Declaration, name.location, problem);
+            }
             if functions[id].linkage == Linkage::Exported {
                 functions[id].linkage = linkage;
             }
@@ -84,6 +91,7 @@ impl Checker<'_> {
             }
             id
         };
+        self.warn_of_function(id, name, specifiers);
         self.declare_kernel(id, specifiers.is_kernel, &declared.attributes, name.location);
         id
     }
@@ -126,6 +134,7 @@ impl Checker<'_> {
             }
             checker.items(&body.items, &mut statements);
         });
+        self.is_dead = false;
         self.check_gotos();
         let FunctionState { locals, is_damaged, .. } = std::mem::replace(&mut self.function, outer);
         if !result.is_void()

@@ -144,6 +144,7 @@ impl Checker<'_> {
     }
 
     fn put(&mut self, part: Part, value: Expr, items: &mut Items) -> Checked<()> {
+        self.warn_of_sampler_value(part.ty, &value);
         let value = self.convert(value, part.ty)?;
         items.insert(self.stretch(part), value);
         Ok(())
@@ -243,7 +244,10 @@ impl Checker<'_> {
             }
         }))?;
         let value = match &values[..] {
-            [] => Expr::constant(0, whole.ty.unqualified(), list.location),
+            [] => {
+                self.warn_of_empty_braces(whole.ty, list.location);
+                Expr::constant(0, whole.ty.unqualified(), list.location)
+            }
             _ if whole.ty.as_vector().is_some() => {
                 self.vector_of(values, whole.ty.unqualified(), list.location)?
             }

@@ -51,6 +51,7 @@ impl Checker<'_> {
     pub(super) fn define_kernel(&mut self, id: FunctionId, parameters: &[Parameter]) {
         let parameters = parameters.iter().filter_map(|parameter| {
             let kind = self.parameter_kind(parameter).ok()?;
+            self.warn_of_kernel_parameter(parameter);
             let written = parameter.written_type.clone();
             let type_name = written.unwrap_or_else(|| self.types().spell_bare(parameter.ty));
             Some(KernelParameter { type_name, kind })

@@ -7,6 +7,7 @@
 mod access;
 mod assignment;
 mod attribute;
+mod bounds;
 mod call;
 mod constant;
 mod conversion;
@@ -20,12 +21,15 @@ mod items;
 mod kernel;
 mod operator;
 mod overload;
+mod portability;
+mod printf;
 mod recursion;
 mod scope;
 mod specifier;
 mod statement;
 pub(crate) mod tree;
 pub(crate) mod types;
+mod undeclared;
 
 use refcl_builtins::capability::{Capability, Dialect};
 use refcl_ir::GlobalId;
@@ -33,8 +37,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostics::Diagnostics;
 use crate::names::{Names, Symbol};
-use crate::source::Location;
-use crate::syntax::ast;
+use crate::source::{Location, SourceMap};
+use crate::suggestion::Speller;
+use crate::syntax::{Preprocessed, ast};
 use crate::{Options, Target};
 use function::FunctionState;
 use recursion::CallGraph;
@@ -48,10 +53,18 @@ struct Reported;
 
 type Checked<T> = Result<T, Reported>;
 
+/// What is known of a program's text, besides its syntax tree.
+#[derive(Clone, Copy)]
+pub(crate) struct Text<'a> {
+    pub names: &'a Names,
+    pub sources: &'a SourceMap,
+    pub preprocessed: &'a Preprocessed,
+}
+
 /// The program means nothing if `diagnostics` has errors afterwards.
 pub(crate) fn check(
     unit: &ast::TranslationUnit,
-    names: &Names,
+    Text { names, sources, preprocessed }: Text,
     diagnostics: &mut Diagnostics,
     options: &Options,
     target: &Target,
@@ -63,6 +76,8 @@ pub(crate) fn check(
     });
     let mut checker = Checker {
         names,
+        sources,
+        preprocessed,
         diagnostics,
         options,
         target,
@@ -77,6 +92,8 @@ pub(crate) fn check(
         skipped_names: FxHashSet::default(),
         disputed_functions: FxHashSet::default(),
         calls: CallGraph::default(),
+        speller: Speller::default(),
+        has_warned_of_half: false,
         may_contract: true,
         nodes_made: 0,
         nodes_repeated: 0,
@@ -92,6 +109,8 @@ pub(crate) fn check(
 
 struct Checker<'a> {
     names: &'a Names,
+    sources: &'a SourceMap,
+    preprocessed: &'a Preprocessed,
     diagnostics: &'a mut Diagnostics,
     options: &'a Options,
     target: &'a Target,
@@ -111,6 +130,8 @@ struct Checker<'a> {
     /// Functions with conflicting declarations, so that no call can be judged.
     disputed_functions: FxHashSet<Symbol>,
     calls: CallGraph,
+    speller: Speller,
+    has_warned_of_half: bool,
     /// The state of `FP_CONTRACT`.
     may_contract: bool,
     /// Roughly how many nodes the tree has, and how many of them are copies that ranges made.
@@ -120,7 +141,7 @@ struct Checker<'a> {
     static_bytes: u64,
     /// Whether this is inside an operand such as that of `sizeof`.
     is_unevaluated: bool,
-    /// Whether a constant condition keeps this from running.
+    /// Whether a constant condition or a jump may keep this from ever running.
     is_dead: bool,
 }
 

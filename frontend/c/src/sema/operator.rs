@@ -110,6 +110,7 @@ impl Checker<'_> {
         let scalar = element.scalar_type();
         Ok(match op {
             UnaryOp::Not => {
+                self.warn_of_float_logic("!", &[ty], at);
                 let holds = self.with_element(operand, Arithmetic::Bool);
                 let conditions = holds.ty;
                 let fails = self.operate(
@@ -150,6 +151,9 @@ impl Checker<'_> {
         let Operator { op, whole: at, .. } = operator;
         let types = [left.ty, right.ty];
         let is_logical = matches!(op, BinaryOp::LogicalAnd | BinaryOp::LogicalOr);
+        if is_logical {
+            self.warn_of_float_logic(op.spelling(), &types, operator.symbol);
+        }
         if is_logical && types.iter().all(|ty| ty.as_vector().is_none()) {
             let (left, right) = (self.truth(left), self.truth(right));
             let settled = Expr::constant((op == BinaryOp::LogicalOr).into(), Type::BOOL, at);
@@ -259,6 +263,7 @@ impl Checker<'_> {
         }
         let pointees = self.types().pointee(left.ty).zip(self.types().pointee(right.ty));
         let has_null = self.is_null(&left) || self.is_null(&right);
+        self.warn_of_null_operands(&left, &right);
         if pointees.is_some() && !has_null && self.shared_space(left.ty, right.ty).is_none() {
             return self.bad_operands(
                 operator,
@@ -328,6 +333,7 @@ impl Checker<'_> {
         if let Some(mask) = condition.ty.as_vector() {
             return self.select(condition, mask, arms, at);
         }
+        self.warn_of_conditional(&condition, &arms, at);
         let (condition, ty) = (self.truth(condition), self.type_of_arms(&arms, at));
         let (condition, ty) = (condition?, ty?);
         let [then, otherwise] = arms.map(|arm| match ty.as_numbers() {

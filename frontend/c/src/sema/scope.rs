@@ -65,6 +65,12 @@ impl<T: Copy> Table<T> {
         self.entries.get(&symbol)?.last().copied()
     }
 
+    /// Each name that is visible. Those of closed blocks give None, so that a caller can bound its
+    /// work.
+    pub fn symbols(&self) -> impl Iterator<Item = Option<Symbol>> {
+        self.entries.iter().map(|(&symbol, meanings)| (!meanings.is_empty()).then_some(symbol))
+    }
+
     pub fn in_this_block(&self, symbol: Symbol) -> Option<Entry<T>> {
         self.visible(symbol).filter(|entry| entry.depth == self.blocks.len())
     }
@@ -119,6 +125,7 @@ impl Checker<'_> {
 
     /// Declares a name in this block, where only a name for the same thing may be already.
     pub(super) fn bind(&mut self, name: Name, binding: Binding) {
+        self.warn_of_taken_name(name, binding);
         if let Some(earlier) = self.scopes.names.in_this_block(name.symbol) {
             let repeats = match (earlier.meaning, binding) {
                 (Binding::Function, Binding::Function) => true,
@@ -130,6 +137,10 @@ impl Checker<'_> {
             };
             if !repeats {
                 self.report_clash("redefinition of", name, earlier.declared);
+            } else if let (Binding::Typedef(old), Binding::Typedef(new)) =
+                (earlier.meaning, binding)
+            {
+                self.warn_of_changed_typedef(name, old.ty, new.ty);
             }
         }
         self.scopes.names.insert(name, binding);

@@ -7,6 +7,7 @@ use refcl_library::ImageType;
 use super::attribute::Attributes;
 use super::scope::{Alias, Binding, Tag};
 use super::types::{Kind, Placement, Qualifiers, Record, RecordBuilder, RecordId, Type};
+use super::undeclared::Wanted;
 use super::{Checked, Checker, Reported, valid};
 use crate::predeclared::predeclared_type;
 use crate::source::Location;
@@ -30,6 +31,7 @@ impl Checker<'_> {
         let at = specifiers.location;
         let alias = self.type_specifier(&specifiers.ty, at).and_then(|alias| {
             self.require_supported(alias.ty, at)?;
+            self.warn_of_second_access(specifiers, alias.ty);
             Ok(Alias { ty: self.qualify(alias.ty, specifiers.qualifiers, at)?, ..alias })
         });
         let attributes = self.attributes(Attributes::default(), &specifiers.attributes);
@@ -58,11 +60,13 @@ impl Checker<'_> {
         let declared = self.scopes.names.visible(name.symbol).map(|entry| entry.meaning);
         match (declared, predeclared_type(text, self.dialect)) {
             (Some(Binding::Typedef(alias)), _) => Ok(alias),
-            (_, Some(ty)) => Ok(Alias {
-                ty: self.type_from_table(&ty),
-                is_address_sized: matches!(text, "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t"),
-            }),
-            _ => self.undeclared(name, format!("unknown type name '{text}'")),
+            (_, Some(ty)) => {
+                self.warn_of_later_name(text, name.location);
+                let is_address_sized =
+                    matches!(text, "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t");
+                Ok(Alias { ty: self.type_from_table(&ty), is_address_sized })
+            }
+            _ => self.undeclared(name, Wanted::Type),
         }
     }
 
@@ -84,7 +88,9 @@ impl Checker<'_> {
         if self.types().innermost(ty).as_scalar() != Some(Arithmetic::Half) {
             return Ok(());
         }
-        self.require(Capability::Fp16, |_| "a value of type 'half'".to_owned(), at)
+        self.require(Capability::Fp16, |_| "a value of type 'half'".to_owned(), at)?;
+        self.warn_of_half(ty, at);
+        Ok(())
     }
 
     fn require(
@@ -178,6 +184,7 @@ impl Checker<'_> {
         }
         let mut body = builder.finish();
         body.is_damaged = is_damaged;
+        self.warn_of_flexible_array(&body, is_union, specifier.location);
         // Checked only now, as one of the members may have defined the same tag.
         if let (Some(tag), Some(_)) = (specifier.tag, &self.types().records[id].body) {
             let earlier = earlier.map_or(tag.location, |earlier| earlier.declared);
@@ -215,6 +222,7 @@ impl Checker<'_> {
         ends_record: bool,
         builder: &mut RecordBuilder,
     ) {
+        self.warn_of_specifiers(specifiers, "a member");
         let base = self.specifiers(specifiers);
         if declarators.is_empty() {
             let is_anonymous =
@@ -243,6 +251,11 @@ impl Checker<'_> {
                 self.diagnostics.error(width.location, "OpenCL C has no bit-fields");
             }
             let Some(name) = declarator.name else { continue };
+            self.warn_of_keyword(name);
+            self.warn_of_array_qualifiers(&declarator.derivations, name.location);
+            if base.alias.is_address_sized && !self.types().innermost(declared.ty).is_pointer() {
+                builder.note_address_sized_member();
+            }
             let is_last = ends_record && position + 1 == declarators.len();
             let ty = self.field_type(declared.ty, is_last, name.location).unwrap_or(Type::ERROR);
             self.add_field(builder, Some(name), ty, declared.attributes.placement, name.location);

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::constant::integer_value;
 use super::tree::{Case, Expr, ExprKind, LabelId, Loop, Statement, Switch};
 use super::types::Type;
+use super::undeclared::Wanted;
 use super::{Checked, Checker, Reported};
 use crate::names::Symbol;
 use crate::source::Location;
@@ -41,6 +42,8 @@ struct OpenSwitch {
     /// By their first values.
     cases: BTreeMap<i128, (Case, Location)>,
     default: Option<(LabelId, Location)>,
+    /// Whether its cases may never run: it is dead itself, or its value is constant.
+    is_dead: bool,
 }
 
 impl Jumps {
@@ -76,6 +79,8 @@ impl Checker<'_> {
         if self.try_statement(statement, out).is_err() {
             self.function.is_damaged = true;
         }
+        use StatementKind::{Break, Continue, Goto, Return};
+        self.is_dead |= matches!(*statement.kind, Break | Continue | Goto(_) | Return(_));
     }
 
     fn body(&mut self, statement: &ast::Statement) -> Vec<Statement> {
@@ -98,10 +103,16 @@ impl Checker<'_> {
             }
             StatementKind::If { condition, then, otherwise } => {
                 let condition = self.condition(condition);
-                let then = self.guarded(&condition, true, |checker| checker.body(then));
-                let otherwise = self.guarded(&condition, false, |checker| {
-                    otherwise.as_ref().map(|it| checker.body(it)).unwrap_or_default()
-                });
+                let (then, then_ends_dead) =
+                    self.guarded(condition.as_ref().ok(), true, |checker| {
+                        (checker.body(then), checker.is_dead)
+                    });
+                let (otherwise, otherwise_ends_dead) =
+                    self.guarded(condition.as_ref().ok(), false, |checker| {
+                        let body = otherwise.as_ref().map(|it| checker.body(it));
+                        (body.unwrap_or_default(), checker.is_dead)
+                    });
+                self.is_dead = then_ends_dead && otherwise_ends_dead;
                 out.push(Statement::If { condition: condition?, then, otherwise });
             }
             StatementKind::Switch { value, body } => out.push(self.switch(value, body)?),
@@ -117,6 +128,9 @@ impl Checker<'_> {
                     _ => body.location.after(),
                 };
                 let repeat = self.in_block(end, |checker| {
+                    if let Some(Item::Declaration(declaration)) = start {
+                        checker.warn_of_loop_declaration(declaration);
+                    }
                     checker.items(start.as_slice(), out);
                     checker.repeat(condition.as_ref(), true, body, step.as_ref(), at)
                 });
@@ -166,11 +180,15 @@ impl Checker<'_> {
         location: Location,
     ) -> Checked<Statement> {
         let condition = condition.map(|condition| self.condition(condition)).transpose();
-        let step = step.map(|step| self.value(step)).transpose();
+        let guard = match &condition {
+            Ok(Some(condition)) if tests_first => Some(condition),
+            _ => None,
+        };
+        let step = self.guarded(guard, true, |it| step.map(|step| it.value(step)).transpose());
         let jumps = &mut self.function.jumps;
         let (latch, exit) = (jumps.new_label(), jumps.new_label());
         let outer = (jumps.latch.replace(latch), jumps.exit.replace(exit));
-        let body = self.body(body);
+        let body = self.guarded(guard, true, |checker| checker.body(body));
         (self.function.jumps.latch, self.function.jumps.exit) = outer;
         let (condition, step) = (condition?, step?);
         Ok(Statement::Loop(Box::new(Loop {
@@ -191,12 +209,14 @@ impl Checker<'_> {
             element: element.unwrap_or(Arithmetic::Long),
             cases: BTreeMap::new(),
             default: None,
+            is_dead: self.is_dead || value.as_ref().is_ok_and(|value| value.bits().is_some()),
         };
         let jumps = &mut self.function.jumps;
         let exit = jumps.new_label();
         let (outer_switch, outer_exit) = (jumps.switch.replace(open), jumps.exit.replace(exit));
+        let was_dead = self.is_dead;
         let body = self.body(body);
-        self.function.jumps.exit = outer_exit;
+        (self.function.jumps.exit, self.is_dead) = (outer_exit, was_dead);
         let open =
             std::mem::replace(&mut self.function.jumps.switch, outer_switch).ok_or(Reported)?;
         let cases = open.cases.into_values().map(|(case, _)| case).collect();
@@ -217,6 +237,7 @@ impl Checker<'_> {
         let Some(switch) = &mut self.function.jumps.switch else {
             return self.fail(at, "'case' is not inside a 'switch'");
         };
+        self.is_dead = switch.is_dead;
         let [first_value, last_value] =
             [first_value?, last_value?].map(|it| integer_value(it as u64, switch.element));
         let below = switch.cases.range(..=last_value).next_back().map(|(_, case)| *case);
@@ -244,6 +265,7 @@ impl Checker<'_> {
         let Some(switch) = &mut self.function.jumps.switch else {
             return self.fail(at, "'default' is not inside a 'switch'");
         };
+        self.is_dead = switch.is_dead;
         if let Some((_, earlier)) = switch.default.replace((label, at)) {
             self.diagnostics.error(at, "this 'switch' already has a 'default'");
             self.diagnostics.note(earlier, "the earlier case is here");
@@ -252,6 +274,7 @@ impl Checker<'_> {
     }
 
     fn define_label(&mut self, name: Name) -> LabelId {
+        self.is_dead = false;
         let jumps = &mut self.function.jumps;
         let label = jumps.label_named(name.symbol);
         let definition = Definition { location: name.location, region: jumps.region };
@@ -265,12 +288,8 @@ impl Checker<'_> {
     pub(super) fn check_gotos(&mut self) {
         let jumps = std::mem::take(&mut self.function.jumps);
         for (position, name) in jumps.gotos.iter().enumerate() {
-            let text = &self.names[name.symbol];
             match jumps.labels[jumps.named[&name.symbol]] {
-                None => drop(self.undeclared::<()>(
-                    *name,
-                    format!("there is no label '{text}' in this function"),
-                )),
+                None => drop(self.undeclared::<()>(*name, Wanted::Label)),
                 Some(Definition { region: Some(region), .. })
                     if !jumps.regions[region].contains(&position) =>
                 {

@@ -68,6 +68,15 @@ pub enum Qualifier {
     Access(Permission),
 }
 
+/// Why a word that is a keyword to only one of refcl and clang should be avoided.
+pub fn disputed_word(word: &str, dialect: Dialect) -> Option<&'static str> {
+    match word {
+        "typeof" => Some("OpenCL C has no 'typeof'; write '__typeof__'"),
+        "generic" if dialect.version < Version::V2_0 => Some("'generic' is a reserved word"),
+        _ => None,
+    }
+}
+
 pub fn keyword(word: &str, dialect: Dialect) -> Option<Keyword> {
     let space = |space| Keyword::Qualifier(Qualifier::Space(space));
     let access = |permission| Keyword::Qualifier(Qualifier::Access(permission));

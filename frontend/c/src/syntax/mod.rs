@@ -13,7 +13,7 @@ mod tests;
 use refcl_builtins::capability::Dialect;
 
 use self::preprocess::Environment;
-pub(crate) use self::preprocess::PACK_ATTRIBUTE;
+pub(crate) use self::preprocess::{PACK_ATTRIBUTE, Preprocessed};
 use crate::diagnostics::Diagnostics;
 use crate::names::Names;
 use crate::source::{Location, SourceMap};
@@ -25,6 +25,7 @@ pub struct Parsed {
     pub unit: ast::TranslationUnit,
     pub names: Names,
     pub sources: SourceMap,
+    pub preprocessed: Preprocessed,
     pub diagnostics: Diagnostics,
     /// No part of the tree lies inside more expressions, statements and brackets than this.
     pub depth: usize,
@@ -35,6 +36,7 @@ pub struct Parsed {
 struct Tables {
     names: Names,
     sources: SourceMap,
+    preprocessed: Preprocessed,
     diagnostics: Diagnostics,
     /// See [`Parsed::depth`].
     depth: usize,
@@ -66,6 +68,6 @@ pub fn parse(
         .and_then(|tokens| terminal::convert(tokens, options, dialect, &mut tables))
         .and_then(|input| parser::parse(input, dialect, &mut tables))
         .unwrap_or_default();
-    let Tables { names, sources, diagnostics, depth } = tables;
-    Parsed { unit, names, sources, diagnostics, depth }
+    let Tables { names, sources, preprocessed, diagnostics, depth } = tables;
+    Parsed { unit, names, sources, preprocessed, diagnostics, depth }
 }

@@ -8,12 +8,12 @@ use refcl_builtins::capability::{Capability, Dialect};
 use refcl_builtins::types::Arithmetic;
 
 use super::ast::BinaryOp;
-use super::keyword::{Keyword, keyword};
+use super::keyword::{Keyword, disputed_word, keyword};
 use super::lexer::{Token, TokenKind};
 use super::literal::{self, Literal, Number};
 use super::{Fatal, Tables};
 use crate::Options;
-use crate::diagnostics::Diagnostics;
+use crate::diagnostics::{Diagnostics, Nonportable};
 use crate::names::Symbol;
 use crate::source::Location;
 
@@ -62,18 +62,22 @@ pub fn convert(
     for run in tokens.chunk_by(|a, b| a.kind == TokenKind::String && b.kind == TokenKind::String) {
         let Token { kind, spelling, location, .. } = run[0];
         let text = &names[spelling];
-        let mut invalid = |message: String| {
+        let invalid = |diagnostics: &mut Diagnostics, message: String| {
             diagnostics.error(location, message);
             Terminal::Invalid
         };
         let terminal = match kind {
             TokenKind::Identifier => {
-                let word =
-                    || keyword(text, dialect).map_or(Terminal::Name(spelling), Terminal::Keyword);
+                let word = || {
+                    if let Some(problem) = disputed_word(text, dialect) {
+                        diagnostics.nonportable(Nonportable::Name, location, problem);
+                    }
+                    keyword(text, dialect).map_or(Terminal::Name(spelling), Terminal::Keyword)
+                };
                 match words[spelling].get_or_insert_with(word) {
                     Terminal::Keyword(Keyword::Ignored) => continue,
                     Terminal::Keyword(Keyword::Unsupported(feature)) => {
-                        invalid(format!("{feature} are not supported"))
+                        invalid(diagnostics, format!("{feature} are not supported"))
                     }
                     terminal => terminal.clone(),
                 }
@@ -98,9 +102,11 @@ pub fn convert(
             TokenKind::ContractOn => Terminal::FpContract(true),
             TokenKind::ContractOff => Terminal::FpContract(false),
             TokenKind::Invalid => Terminal::Invalid,
-            TokenKind::UnclosedQuote => invalid("the quote is not closed on this line".into()),
+            TokenKind::UnclosedQuote => {
+                invalid(diagnostics, "the quote is not closed on this line".into())
+            }
             TokenKind::Stray | TokenKind::Hash | TokenKind::HashHash => {
-                invalid(format!("stray '{}' in the program", text.escape_default()))
+                invalid(diagnostics, format!("stray '{}' in the program", text.escape_default()))
             }
             _ => Terminal::Punctuation(kind),
         };

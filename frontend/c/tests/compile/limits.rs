@@ -40,6 +40,7 @@ fn the_deepest_trees_fit_the_stack() {
     let compile_all = move || {
         for shape in shapes {
             let text = format!("{prelude} void g(char x, char *p, struct L *list) {{ {shape} }}");
+            let text = format!("// options: -Wno-nonportable\n{text}");
             module(&text, &Target::default());
         }
     };
@@ -59,6 +60,21 @@ fn types_have_a_greatest_depth_and_size() {
     assert!(log("typedef int huge[1L << 40][1L << 40];").contains("larger than"));
     assert!(log("constant int far[] = {[1L << 40] = 1};").contains("the most for a variable"));
     assert!(log("constant char all[] = {[0 ... 1 << 29] = 1};").contains("a range cannot"));
+}
+
+#[test]
+fn suggestions_stop_when_they_would_take_too_long() {
+    const NAMES: usize = 20_000;
+    let members: String = (0..NAMES).map(|n| format!("int member_number_{n};")).collect();
+    let uses: String = (0..NAMES).map(|n| format!("p->membre_number_{n};")).collect();
+    let text = format!("struct S {{ {members} }}; void f(struct S *p) {{ {uses} }}");
+    let log = errors(&text, &Target::default());
+    assert!(log.contains("'membre_number_0'; did you mean 'member_number_0'?"));
+    assert!(log.contains("no member named 'membre_number_99'\n"));
+
+    let long = "x".repeat(1 << 20);
+    let log = errors(&format!("int f(int {long}a) {{ return {long}b; }}"), &Target::default());
+    assert!(!log.contains("did you mean"));
 }
 
 #[test]

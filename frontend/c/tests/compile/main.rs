@@ -1,10 +1,12 @@
 //! Tests of the whole compiler. Each file in `accepted/` builds with an empty log, each in
 //! `rejected/` has a snapshot of its log, and each in `lowered/` has one of its IR. A first line of
-//! `// options: ...` gives build options. `INSTA_UPDATE=always` rewrites the snapshots.
+//! `// options: ...` gives build options. `INSTA_UPDATE=always` rewrites the snapshots. For the files
+//! in `warned/`, see [`warnings`].
 
 mod kernels;
 mod limits;
 mod targets;
+mod warnings;
 
 use std::fs;
 use std::path::Path;

@@ -17,14 +17,28 @@ use crate::Overload;
 /// or half, or a vector of them" for an argument, whose `index` is from 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mismatch {
-    ArgumentCount { expected: String },
-    Argument { index: usize, expected: String },
-    Ambiguous { candidates: Vec<String> },
+    ArgumentCount {
+        expected: String,
+    },
+    Argument {
+        index: usize,
+        expected: String,
+    },
+    /// `likely` is the overload that the caller must have meant, if only precisions are tied.
+    Ambiguous {
+        candidates: Vec<String>,
+        likely: Option<Overload>,
+    },
 }
 
 /// Whether `name` is a builtin function of the dialect.
 pub fn is_builtin(name: &str, dialect: Dialect) -> bool {
     table::rows(name, dialect).next().is_some()
+}
+
+/// The names of the dialect's builtins, in no particular order.
+pub fn builtin_names(dialect: Dialect) -> impl Iterator<Item = &'static str> {
+    table::names().filter(move |name| is_builtin(name, dialect))
 }
 
 /// Every overload of every builtin of the dialect, with its name, in no particular order. A

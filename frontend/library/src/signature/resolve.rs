@@ -52,13 +52,11 @@ pub fn resolve(name: &str, arguments: &[CType], dialect: Dialect) -> Result<Over
             best.push(candidate);
         }
     }
-    let winner = match &best[..] {
-        [] => return Err(why_none_fits(name, instances().collect(), arguments, dialect)),
-        [only] => only,
-        several => by_precision(several, arguments)
-            .ok_or_else(|| why_several_fit(name, several, arguments))?,
-    };
-    Ok(winner.instance.overload(arguments))
+    match &best[..] {
+        [] => Err(why_none_fits(name, instances().collect(), arguments, dialect)),
+        [winner] => Ok(winner.instance.overload(arguments)),
+        several => Err(why_several_fit(name, several, arguments)),
+    }
 }
 
 /// The ranks of the arguments before the first that does not fit.
@@ -157,10 +155,11 @@ fn why_none_fits(
 
 fn why_several_fit(name: &str, tied: &[Candidate], arguments: &[CType]) -> Mismatch {
     let instances: Vec<_> = tied.iter().map(|candidate| candidate.instance).collect();
+    let likely = by_precision(tied, arguments).map(|it| it.instance.overload(arguments));
     let needs_vector = |&index: &usize| tied.iter().all(|tied| tied.ranks[index] == Rank::Widening);
-    if let Some(index) = (0..arguments.len()).find(needs_vector) {
+    if let Some(index) = (0..arguments.len()).find(needs_vector).filter(|_| likely.is_none()) {
         return Mismatch::Argument { index, expected: describe::parameter(&instances, index) };
     }
     let prototype = |instance: &Instance| describe::prototype(name, &instance.overload(arguments));
-    Mismatch::Ambiguous { candidates: instances.iter().map(prototype).collect() }
+    Mismatch::Ambiguous { candidates: instances.iter().map(prototype).collect(), likely }
 }

@@ -36,7 +36,10 @@ fn outcome(call: &str, dialect: Dialect) -> String {
         Ok(overload) => describe::prototype("", &overload),
         Err(Mismatch::ArgumentCount { expected }) => format!("takes {expected}"),
         Err(Mismatch::Argument { index, expected }) => format!("{index}: {expected}"),
-        Err(Mismatch::Ambiguous { candidates }) => candidates.join(" | "),
+        Err(Mismatch::Ambiguous { likely: Some(overload), .. }) => {
+            describe::prototype("likely", &overload)
+        }
+        Err(Mismatch::Ambiguous { candidates, .. }) => candidates.join(" | "),
     }
 }
 
@@ -74,12 +77,12 @@ fn the_least_conversion_wins() {
 }
 
 #[test]
-fn a_tie_between_precisions_is_settled() {
+fn a_tie_between_precisions_has_a_likely_overload() {
     check(
         "
-        sqrt(int) => float (float)
-        fmax(float, double) => double (double, double)
-        vstore_half(half, 0, global half *) => void (float, ulong, global half *)
+        sqrt(int) => float likely(float)
+        fmax(float, double) => double likely(double, double)
+        vstore_half(half, 0, global half *) => void likely(float, ulong, global half *)
         ",
     );
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use refcl_builtins::types::Arithmetic;
+
 use super::{Field, Kind, RecordBody, Type, Types};
 
 /// No type is larger, so sums and small multiples of sizes cannot overflow.
@@ -77,6 +79,9 @@ impl RecordBuilder {
         let inner = types.body(types.innermost(ty));
         body.has_const_member |=
             ty.qualifiers.is_const || inner.is_some_and(|inner| inner.has_const_member);
+        body.has_address_sized_member |= inner.is_some_and(|inner| inner.has_address_sized_member);
+        body.has_half_member |= types.innermost(ty).as_scalar() == Some(Arithmetic::Half)
+            || inner.is_some_and(|inner| inner.has_half_member);
         body.depth = body.depth.max(types.depth(ty));
 
         let names: Vec<_> = match (&name, types.body(ty)) {
@@ -89,6 +94,11 @@ impl RecordBuilder {
             .into_iter()
             .filter(|name| body.field_named.insert(name.clone(), index).is_some())
             .min()
+    }
+
+    /// A type does not say this, since `size_t` is only another name for `ulong`.
+    pub fn note_address_sized_member(&mut self) {
+        self.body.has_address_sized_member = true;
     }
 
     pub fn finish(mut self) -> RecordBody {

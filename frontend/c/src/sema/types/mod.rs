@@ -181,6 +181,10 @@ pub(crate) struct RecordBody {
     pub is_damaged: bool,
     /// At any depth.
     pub has_const_member: bool,
+    /// Whether a member, at any depth, is a `size_t` or one of its kin.
+    pub has_address_sized_member: bool,
+    /// At any depth.
+    pub has_half_member: bool,
     depth: u32,
 }
 

@@ -7,6 +7,7 @@ mod recovery;
 mod scopes;
 mod skip;
 mod specifiers;
+mod unknown_word;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(unused_imports, reason = "the generator repeats the imports")]
@@ -29,6 +30,7 @@ use super::terminal::{Lexeme, Terminal};
 use super::{Fatal, Tables};
 use crate::names::Symbol;
 use crate::predeclared::predeclared_type;
+use crate::suggestion::Speller;
 
 struct Parser<'a> {
     lexemes: Vec<Lexeme>,
@@ -37,6 +39,7 @@ struct Parser<'a> {
     progress: Progress,
     /// The identifiers in code that was skipped.
     skipped_names: FxHashSet<Symbol>,
+    speller: Speller,
     /// The lexemes that have been read or moved, over all runs.
     work: usize,
 }
@@ -61,8 +64,8 @@ pub fn parse(
     dialect: Dialect,
     tables: &mut Tables,
 ) -> Result<TranslationUnit, Fatal> {
-    let (progress, skipped_names) = Default::default();
-    let mut parser = Parser { lexemes, dialect, tables, progress, skipped_names, work: 0 };
+    let (progress, skipped_names, speller) = Default::default();
+    let mut parser = Parser { lexemes, dialect, tables, progress, skipped_names, speller, work: 0 };
     loop {
         let outcome = parser.run(None);
         for (location, message) in parser.progress.errors.drain(..) {

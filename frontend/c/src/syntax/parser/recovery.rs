@@ -1,11 +1,11 @@
 //! Reports a syntax error and repairs the input, so that each mistake is reported once.
 //!
-//! Small repairs are tried first, by parsing with them: taking a name for a type, or inserting one
-//! terminal. When none lets the parser reach the end of the statement, the statement is skipped.
+//! Small repairs are tried first, by parsing with them: taking a name for a type or a keyword, or
+//! inserting one terminal. When none lets the parser reach the end of the statement, the statement
+//! is skipped.
 
 use super::scopes::Meaning;
 use super::{Failure, Parser, Trial};
-use crate::predeclared::predeclared_type;
 use crate::source::Location;
 use crate::syntax::Fatal;
 use crate::syntax::keyword::{Keyword, TypeWord};
@@ -27,8 +27,10 @@ impl Parser<'_> {
         if self.terminal(failure.index) == Some(&Terminal::Invalid) {
             return self.skip(failure.index);
         }
-        let is_repaired = self.assume_int(failure)
+        let is_repaired = self.translate_qualifier(failure)
+            || self.assume_int(failure)
             || self.assume_type(failure)
+            || self.assume_keyword(failure)
             || self.end_label(failure)
             || self.close_function(failure)
             || self.insert_missing(failure);
@@ -112,12 +114,8 @@ impl Parser<'_> {
         let Some(index) = (if was_taken { Some(failure.index) } else { before }) else {
             return false;
         };
-        let Some(&Terminal::Name(name)) = self.terminal(index) else { return false };
-        let spelling = self.tables.names.shared(name);
-        if self.progress.scopes.meaning(name).is_some()
-            || predeclared_type(&spelling, self.dialect).is_some()
-            || self.ends_line(index) && !was_taken
-        {
+        let Some(name) = self.unknown_name(index) else { return false };
+        if self.ends_line(index) && !was_taken {
             return false;
         }
         let goal = (index + 3).max(failure.index + 1);
@@ -128,8 +126,9 @@ impl Parser<'_> {
         self.progress.scopes.declare(name, Meaning::UnknownType);
         self.progress.scopes.commit();
         if !self.skipped_names.contains(&name) {
-            let location = self.place(index);
-            self.tables.diagnostics.error(location, format!("unknown type name '{spelling}'"));
+            let (location, advice) = (self.place(index), self.advice_on_type(name));
+            let message = format!("unknown type name '{}'{advice}", &self.tables.names[name]);
+            self.tables.diagnostics.error(location, message);
         }
         true
     }
@@ -251,7 +250,9 @@ impl Parser<'_> {
                 format!("'{}' is a type, and cannot be used as a value", &self.tables.names[name])
             }
             Some(&Terminal::Name(name)) if expected.has("TYPE") => {
-                format!("expected a type, but '{}' is not one", &self.tables.names[name])
+                let is_unknown = self.unknown_name(*index).is_some();
+                let advice = if is_unknown { self.advice_on_type(name) } else { String::new() };
+                format!("expected a type, but '{}' is not one{advice}", &self.tables.names[name])
             }
             Some(_) => format!("expected {}", expected.describe()),
             None => format!("expected {} at the end of the file", expected.describe()),

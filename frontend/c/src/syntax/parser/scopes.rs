@@ -27,6 +27,13 @@ impl Scopes {
         self.meanings[name]
     }
 
+    /// The typedef names in scope. Other names give None, so that a caller can bound its work.
+    pub fn types(&self) -> impl Iterator<Item = Option<Symbol>> {
+        self.meanings
+            .iter()
+            .map(|(name, meaning)| (*meaning == Some(Meaning::Type)).then_some(name))
+    }
+
     pub fn declare(&mut self, name: Symbol, meaning: Meaning) {
         self.shadowed.push((name, self.meanings[name].replace(meaning)));
     }

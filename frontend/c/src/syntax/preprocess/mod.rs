@@ -5,8 +5,10 @@ mod condition;
 mod define;
 mod directive;
 mod expand;
+mod half;
 mod include;
 mod pack;
+mod placement;
 mod pragma;
 mod predefined;
 mod substitute;
@@ -20,9 +22,11 @@ use rustc_hash::FxHashSet;
 
 use self::define::Binding;
 use self::expand::Expansion;
+use self::half::HalfPragmas;
 use self::include::OpenFile;
 pub use self::pack::PACK_ATTRIBUTE;
 use self::pack::Packing;
+use self::placement::LoopPragma;
 use super::lexer::{Token, TokenKind};
 use super::{Fatal, Tables};
 use crate::names::Symbol;
@@ -49,6 +53,14 @@ pub struct Environment<'a> {
     pub dialect: Dialect,
 }
 
+/// What type checking needs to know of the directives, which leave no tokens.
+#[derive(Debug, Default)]
+pub struct Preprocessed {
+    pub half_pragmas: HalfPragmas,
+    /// The macros that are defined at the end, of which an undeclared name may be a misspelling.
+    pub macro_names: Vec<Symbol>,
+}
+
 struct Preprocessor<'a> {
     environment: Environment<'a>,
     tables: &'a mut Tables,
@@ -60,6 +72,7 @@ struct Preprocessor<'a> {
     work: usize,
     counter: u32,
     packing: Packing,
+    loop_pragmas: Vec<LoopPragma>,
     output: Vec<Token>,
 }
 
@@ -79,12 +92,17 @@ pub fn preprocess(
         work: 0,
         counter: 0,
         packing: Packing::default(),
+        loop_pragmas: Vec::new(),
         output: Vec::new(),
     };
     preprocessor.open(source, None)?;
     let directives = option_directives(environment.options);
     preprocessor.open(Source { name: "<options>", bytes: directives.as_bytes() }, None)?;
     preprocessor.run()?;
+    preprocessor.check_loop_pragmas();
+    preprocessor.check_contraction_pragmas();
+    let defined = preprocessor.macros.iter().filter(|(_, it)| matches!(it, Binding::Defined(_)));
+    preprocessor.tables.preprocessed.macro_names = defined.map(|(name, _)| name).collect();
     Ok(preprocessor.output)
 }
 
@@ -100,6 +118,7 @@ fn option_directives(options: &Options) -> String {
 impl Preprocessor<'_> {
     fn run(&mut self) -> Result<(), Fatal> {
         let pragma_operator = self.tables.names.intern("_Pragma");
+        let float16 = self.tables.names.intern("_Float16");
         let mut bytes = 0;
         while let Some(token) = self.next_expanded()? {
             bytes += self.spelling(token).len();
@@ -107,6 +126,10 @@ impl Preprocessor<'_> {
                 return Err(self.too_large(token.location));
             }
             self.limit_tokens(self.output.len(), token.location)?;
+            // This is `half` here, but to clang it is another type, which needs no pragma.
+            if token.spelling == float16 {
+                self.switch_half(true, token.location);
+            }
             if token.spelling == pragma_operator {
                 self.pragma_operator(token)?;
             } else {

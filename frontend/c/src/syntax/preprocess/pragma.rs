@@ -38,6 +38,11 @@ impl Preprocessor<'_> {
                     );
                 }
             }
+            ["unroll" | "nounroll", ref count @ ..] | ["GCC", "unroll", ref count @ ..] => {
+                let is_zero = matches!(count, ["0"] | ["(", "0", ")"]);
+                self.loop_pragma(line[0].location, is_zero);
+            }
+            ["clang", "loop", ..] => self.loop_pragma(line[0].location, false),
             ["once"] => self.include_this_file_once(),
             ["OPENCL" | "STDC", "FP_CONTRACT", switch @ ("ON" | "OFF" | "DEFAULT"), ..]
             | ["clang", "fp", "contract", "(", switch @ ("on" | "off" | "fast"), ")", ..] => {
@@ -52,13 +57,16 @@ impl Preprocessor<'_> {
                     "expected 'ON', 'OFF' or 'DEFAULT' in this pragma",
                 );
             }
-            // Whatever the device has is always enabled.
+            // Whatever the device has can always be used. Only `half` draws a warning without this.
             ["OPENCL", "EXTENSION", name, ":", behaviour @ ("enable" | "disable")] => {
                 let capabilities = self.environment.dialect.capabilities;
                 let is_supported = Capability::named(name).is_some_and(|it| capabilities.has(it));
-                if behaviour == "enable" && name != "all" && !is_supported {
+                let is_enabled = behaviour == "enable";
+                if is_enabled && name != "all" && !is_supported {
                     let message = format!("the device does not have the extension '{name}'");
                     self.warning("ignored-pragmas", line[2].location, message);
+                } else if name == Capability::Fp16.name() || (name == "all" && !is_enabled) {
+                    self.switch_half(is_enabled, line[0].location);
                 }
             }
             ["OPENCL", "EXTENSION", ..] => {

@@ -97,10 +97,10 @@ fn the_habits_of_clang_are_accepted() {
         static __inline__ int __attribute__((overloadable, const)) g(int x) __attribute__((pure)) { return x ?: 1; };
         struct __attribute__((aligned(8))) s { union { int a; }; int b : 2, : 3;; struct {} c; };
         enum e { A __attribute__((unused)), B = 2, };
-        void f(int generic, int pipe) {
+        void f(int pipe) {
             #pragma OPENCL FP_CONTRACT OFF
             _Alignas(16) int t[9] = { [0 ... 2] = 1, [4] = 0b1, }, __attribute__((unused)) u;
-            typeof(t[0]) v = __extension__ ({ 1; }) + (struct s){ .a = 1 }.a + vec_step(int4);
+            __typeof(t[0]) v = __extension__ ({ 1; }) + (struct s){ .a = 1 }.a + vec_step(int4);
             v = _Generic(v, uint: 1, default: 2) + __builtin_offsetof(struct s, c.d[1]);
             __attribute__((opencl_unroll_hint(2))) for (;;) break;
             switch (v) { case 1 ... 3: __attribute__((fallthrough)); default:; }

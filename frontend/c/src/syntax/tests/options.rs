@@ -34,6 +34,9 @@ fn each_warning_is_hidden_shown_or_an_error_as_asked() {
         ("-Werror -Wno-error", warning),
         ("-Wno-error=return-type -Werror", warning),
         ("-Wno-everything -Werror=return-type", error),
+        ("-Wreturn-type -Wno-return", None),
+        ("-Wno-return -Wreturn-type", warning),
+        ("-Wno-ret -Wno-return-type-c-linkage", warning),
     ] {
         assert_eq!(
             Options::parse(text).unwrap().warnings.severity("return-type"),

@@ -89,7 +89,7 @@ fn predefined_macros_follow_the_options() {
     check(&[
         ("__LINE__\n#line 40 \"b.cl\"\n\n__LINE__ __FILE__", "1 41 \"b.cl\""),
         ("__COUNTER__ __COUNTER__ M_PI_2_F CLK_RGBA", "0 1 1.5707963267948966f 4277"),
-        ("#pragma unroll 4\na _Pragma(\"unroll\") b", "a b"),
+        ("#pragma unroll 4\nfor _Pragma(\"unroll\") while", "for while"),
     ]);
 }
 

@@ -7,7 +7,7 @@ unary twice;
 int twice(int x) { return 2 * x; }
 int none(nothing) { return 0; }
 int never_defined(int);
-int printf(constant char *restrict, ...);
+int printf(constant const char *restrict, ...);
 size_t __attribute__((overloadable)) get_global_id(uint);
 
 extern constant int later[];

@@ -22,6 +22,7 @@ HOLDS(__UINT8_MAX__ == 255 && __INT_LEAST16_MAX__ == 32767 && __SIZE_MAX__ == (s
 HOLDS(__SIZEOF_POINTER__ == sizeof(global int *) && __SIZEOF_LONG_LONG__ == sizeof(long long));
 HOLDS(__SIZE_WIDTH__ == __CHAR_BIT__ * __SIZEOF_SIZE_T__ && __INT_WIDTH__ == 32);
 HOLDS(sizeof(__UINT8_FMTx__) == sizeof("hhx") && sizeof(__INT64_FMTd__) == sizeof("ld"));
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 HOLDS(__FLT_MAX__ == FLT_MAX && __DBL_MIN_EXP__ == -1021 && __FLT16_MAX__ == 65504);
 HOLDS(__FLT_DENORM_MIN__ == FLT_MIN * FLT_EPSILON && __DBL_DENORM_MIN__ == DBL_MIN * DBL_EPSILON);
 

@@ -1,8 +1,8 @@
 struct holder { unknown_t lost; int kept; };
-constant int length = undeclared;
+constant int extent = undeclared;
 int f(int n) {
     int varying[n];
-    int sized[length];
+    int sized[extent];
     struct holder holder = {1, 2};
     varying[0] = holder.lost + holder.kept + sizeof(sized);
     int x = first + second;
