@@ -6,6 +6,7 @@ use refcl_builtins::types::AddressSpace;
 use refcl_interp::{AllocationId, Argument, Direction, Launch, Origin, WorkItem};
 use refcl_ir::{Function, Module, Part, Site, SpanId, Variable, marked_line};
 
+use crate::cause::MACRO_NOTE;
 use crate::finding::counted;
 use crate::lanes::Item;
 use crate::layout::Layout;
@@ -55,9 +56,10 @@ impl<'a> Describer<'a> {
 
     /// The macro that the code came from, then the calls that led to it, innermost first.
     fn backtrace(&self, site: Site) -> impl Iterator<Item = Place> {
-        let expansion = self.module.source.spans[site.span].origin.as_ref().map(|origin| {
-            self.place(origin.definition, format!("in expansion of macro '{}'", origin.name))
-        });
+        let expansion = self.module.source.spans[site.span]
+            .origin
+            .as_ref()
+            .map(|origin| self.place(origin.definition, format!("{MACRO_NOTE} '{}'", origin.name)));
         let calls = self.function.calls_to(site);
         expansion.into_iter().chain(calls.take(MAX_SHOWN_CALLS).map(|call| {
             let callee = &self.module.functions[call.callee].name;

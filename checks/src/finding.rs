@@ -7,13 +7,16 @@ use std::fmt::{self, Display, Formatter};
 use refcl_ir::printable;
 use serde::{Deserialize, Serialize};
 
-use crate::Kind;
+use crate::{Kind, RaceClass, Severity};
 
 /// All the faults of one kind at one place, told by the first of them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
+    pub severity: Severity,
     pub kind: Kind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<RaceClass>,
     /// Empty for a mistake of the host's that involves no kernel.
     pub kernel: String,
     #[serde(flatten)]
@@ -26,6 +29,23 @@ pub struct Finding {
     pub help: String,
     /// Whether this is a race in which every write was of the value that the other one wrote.
     pub same_value: bool,
+    #[serde(flatten)]
+    pub occasion: Occasion,
+}
+
+/// When a finding was first made.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Occasion {
+    /// The id of the process.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub process: Option<u32>,
+    /// Counts the launches of the process from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launch: Option<u64>,
+    /// What the test runner called the test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
 }
 
 /// A remark on a place in a kernel's source. One on the host has no file, and line 0.
@@ -54,8 +74,23 @@ pub(crate) struct Identity {
 
 impl Finding {
     pub(crate) fn new(kind: Kind, kernel: &str, place: Place, help: &str) -> Self {
-        let (kernel, help) = (kernel.into(), help.into());
-        Self { kind, kernel, place, count: 1, related: Vec::new(), help, same_value: false }
+        Self {
+            severity: kind.severity(),
+            kind,
+            class: None,
+            kernel: kernel.into(),
+            place,
+            count: 1,
+            related: Vec::new(),
+            help: help.into(),
+            same_value: false,
+            occasion: Occasion::default(),
+        }
+    }
+
+    #[must_use]
+    pub fn into_warning(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
     }
 
     /// A mistake of the host program's. Those with the same message count as one.
@@ -96,7 +131,8 @@ impl Finding {
     fn absorb(&mut self, mut other: Self) {
         // A harmless race must not hide a harmful one at the same place, nor a first sighting the
         // finding that it became.
-        if (other.same_value, other.count == 0) < (self.same_value, self.count == 0) {
+        let rank = |it: &Self| (it.severity, it.same_value, it.count == 0, it.class);
+        if rank(&other) < rank(self) {
             std::mem::swap(self, &mut other);
         }
         self.count = self.count.saturating_add(other.count);
@@ -123,7 +159,7 @@ impl Finding {
 
     /// The first line of its text.
     pub(crate) fn headline(&self) -> String {
-        format!("{} [{}]", self.place.line_with(self.kind.severity()), self.kind)
+        format!("{} [{}]", self.place.line_with(self.severity), self.kind)
     }
 }
 
@@ -157,6 +193,9 @@ impl Display for Finding {
         }
         if self.place.is_in_source() {
             writeln!(f, "  seen {} in kernel '{}'", self.times(), self.kernel)?;
+        }
+        if let Some(label) = &self.occasion.label {
+            writeln!(f, "  during: {}", printable(label))?;
         }
         if !self.help.is_empty() {
             writeln!(f, "  help: {}", self.help)?;

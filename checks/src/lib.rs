@@ -4,8 +4,10 @@
 //! [`Finding`]s. A [`Reporter`] publishes them, and a [`Report`] reads them back. A
 //! [`Ledger`] gathers those of all the processes of a run.
 
+mod cause;
 mod clock;
 mod commands;
+mod coverage;
 mod describe;
 mod faults;
 mod finding;
@@ -20,15 +22,19 @@ mod probes;
 mod report;
 mod tally;
 
-pub use commands::{CommandOrder, How, MapCommand, MemoryUse, Past, Region, RegionMap, UseHistory};
+pub use cause::source_name;
+pub use commands::{
+    CommandId, CommandOrder, How, MapCommand, MemoryUse, Past, Region, RegionMap, UseHistory,
+};
+pub use coverage::{COVERAGE, Coverage, merge_coverage};
 pub use describe::{Describer, coordinates};
-pub use finding::{Finding, Place, counted};
-pub use kernel::{Checks, Instrumentation};
-pub use kind::{Kind, Severity, UnknownKind};
+pub use finding::{Finding, Occasion, Place, counted};
+pub use kernel::{Checks, Instrumentation, may_read_unwritten};
+pub use kind::{Kind, RaceClass, Severity, UnknownKind};
 pub use lanes::Item;
 pub use live::Listener;
 pub use output::{Mark, Output, OutputError, OutputFormat};
 pub use report::{
-    Journal, KernelFilter, Ledger, REPORT, Record, Report, ReportError, Reporter, RunningLaunch,
-    SARIF, SuppressionError, Suppressions,
+    BASELINE, Baseline, BaselineError, Journal, KernelFilter, Ledger, REPORT, Record, Report,
+    ReportError, Reporter, RunningLaunch, SARIF, SuppressionError, Suppressions,
 };

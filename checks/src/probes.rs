@@ -1,6 +1,12 @@
 //! The probes that a check has put in a kernel, each with what it is for.
 
-use refcl_ir::{Function, Op, ProbeId};
+use cranelift_entity::EntityRef;
+use refcl_interp::{AllocationId, Column, Memory};
+use refcl_ir::{Block, Function, InstData, Op, ProbeId, Values};
+use smallvec::SmallVec;
+
+/// The ids from here on are those of coverage, which are put in before a kernel is prepared.
+pub const FIRST_COVERAGE_PROBE: u32 = 1 << 31;
 
 #[derive(Debug)]
 pub struct Probes<Role> {
@@ -9,10 +15,33 @@ pub struct Probes<Role> {
 }
 
 impl<Role> Probes<Role> {
-    /// Every observer sees every probe, so their ids must differ. Each earlier probe is one of the
-    /// kernel's instructions, so none has an id as high as their count.
+    /// Every observer sees every probe, so the ids follow those that the kernel has already.
     pub fn new(kernel: &Function) -> Self {
-        Self { first: kernel.insts.len() as u32, roles: Vec::new() }
+        let taken = kernel.insts.values().filter_map(|inst| match inst.op {
+            Op::Probe(id) => Some(id.as_u32()).filter(|&id| id < FIRST_COVERAGE_PROBE),
+            _ => None,
+        });
+        Self { first: taken.max().map_or(0, |last| last + 1), roles: Vec::new() }
+    }
+
+    /// Follows each instruction with the probes that `wanted` gives for it, with their operands.
+    pub fn after_each(
+        kernel: &mut Function,
+        blocks: &[Block],
+        wanted: impl Fn(&Function, &InstData) -> SmallVec<[(Role, Values); 1]>,
+    ) -> Self {
+        let mut probes = Self::new(kernel);
+        for &block in blocks {
+            for inst in std::mem::take(&mut kernel.blocks[block].insts) {
+                kernel.blocks[block].insts.push(inst);
+                for (role, operands) in wanted(kernel, &kernel.insts[inst]) {
+                    let site = kernel.insts[inst].site;
+                    let probe = kernel.add_inst(probes.add(role), &operands, &[], site);
+                    kernel.blocks[block].insts.push(probe);
+                }
+            }
+        }
+        probes
     }
 
     pub fn add(&mut self, role: Role) -> Op {
@@ -28,5 +57,13 @@ impl<Role> Probes<Role> {
 
     pub fn is_empty(&self) -> bool {
         self.roles.is_empty()
+    }
+}
+
+/// Where the pointer leads that is first among these operands of a probe.
+pub fn pointed_to(operands: &[Column], lane: usize, memory: &dyn Memory) -> (AllocationId, u64) {
+    match (AllocationId::new(operands[0].get(lane) as usize), operands[1].get(lane)) {
+        (AllocationId::NOWHERE, address) => memory.locate(address),
+        known => known,
     }
 }

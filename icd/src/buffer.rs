@@ -9,6 +9,7 @@ use refcl_driver::{Context, MemoryFlags, MemoryObject};
 use crate::entry::{create, status};
 use crate::handle::{Handle, properties_of, with_properties};
 use crate::image::object_type;
+use crate::platform::check_is_after_1_2;
 use crate::pointer::{HostPointer, In, Out, required};
 use crate::properties::{Properties, PropertyList};
 use crate::query::{AnswerOut, Capacity, NULL, Query};
@@ -40,7 +41,10 @@ pub extern "C" fn clCreateBufferWithProperties(
     host: HostPointer,
     error_code: Out<cl_int>,
 ) -> Handle<MemoryObject> {
-    create(error_code, || new_buffer(context, properties, flags, bytes, host))
+    create(error_code, || {
+        check_is_after_1_2()?;
+        new_buffer(context, properties, flags, bytes, host)
+    })
 }
 
 fn new_buffer(
@@ -110,7 +114,7 @@ pub extern "C" fn clGetMemObjectInfo(
             CL_MEM_FLAGS => query.answer(memory.flags.bits()),
             CL_MEM_SIZE => query.answer(memory.view().len()),
             CL_MEM_HOST_PTR if memory.flags.contains(MemoryFlags::USE_HOST_PTR) => {
-                query.answer(HostPointer::to(memory.view()).address())
+                query.answer(HostPointer::to(memory.view_for_host()).address())
             }
             CL_MEM_HOST_PTR => query.answer(NULL),
             CL_MEM_MAP_COUNT => query.answer(memory.map_count() as cl_uint),

@@ -85,6 +85,11 @@ pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
     Ok(())
 }
 
+pub fn mapping(block: Block, flags: cl_map_flags) -> Mapping {
+    Mapping::new(block, flags & !CL_MAP_READ != 0)
+        .discarding(flags == CL_MAP_WRITE_INVALIDATE_REGION)
+}
+
 pub fn map(
     submission: Submission,
     command_type: cl_command_type,
@@ -99,7 +104,7 @@ pub fn map(
     if flags & !CL_MAP_READ != 0 {
         memory.flags.check_host_may(HostAccess::Write)?;
     }
-    let mapping = Mapping::new(block.clone(), flags & !CL_MAP_READ != 0);
+    let mapping = mapping(block.clone(), flags);
     let pointer = HostPointer::to(&memory.map(&mapping)?);
     let submitted = submission.submit(command_type, Command::map(mapping));
     submitted.inspect_err(|_| drop(memory.unmap(pointer.address())))?;
@@ -322,10 +327,11 @@ pub extern "C" fn clEnqueueMigrateMemObjects(
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
         // SAFETY: the count is this list's.
-        for memory in unsafe { objects.list(count, "mem_objects") }? {
-            submission.memory(memory)?;
-        }
+        let objects = unsafe { objects.list(count, "mem_objects") }?;
+        let objects = objects.into_iter().map(|it| submission.memory(it)).collect::<Result<_>>()?;
         check_migration_flags(flags)?;
-        submission.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::NOTHING)
+        let discards = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED != 0;
+        let command = if discards { Command::discard(objects) } else { Command::NOTHING };
+        submission.submit(CL_COMMAND_MIGRATE_MEM_OBJECTS, command)
     })
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use refcl::{Error, Result, Status, ensure};
-use refcl_driver::{Context, DeviceObject, Host, Platform};
+use refcl_driver::{Context, DeviceObject, Host, Platform, View};
 
 use crate::device::device_of_type;
 use crate::entry::{create, status};
 use crate::handle::{Handle, properties_of, with_properties};
-use crate::platform::{complain, platform};
+use crate::platform::{check_is_after_1_2, complain, platform};
 use crate::pointer::{HostPointer, In, Out, check_callback, objects, required};
 use crate::properties::{Properties, PropertyList};
 use crate::query::{AnswerOut, Capacity, Query};
@@ -33,6 +33,16 @@ impl Host for HostProgram {
         unsafe {
             libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
             libc::fflush(stdout);
+        }
+    }
+
+    fn can_reach(&self, memory: &View) -> bool {
+        // SAFETY: this only asks. With these flags `msync` changes nothing, and fails for pages that
+        // are not mapped.
+        unsafe {
+            let before = memory.host_pointer().addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            let start = memory.host_pointer().wrapping_sub(before).cast();
+            libc::msync(start, before + memory.len(), libc::MS_ASYNC) == 0
         }
     }
 
@@ -122,6 +132,7 @@ pub extern "C" fn clSetContextDestructorCallback(
     user_data: HostPointer,
 ) -> cl_int {
     status(|| {
+        check_is_after_1_2()?;
         let (context, callback) = (handle.get()?, required(callback)?);
         context.destructors.add(move || callback(handle, user_data));
         Ok(())

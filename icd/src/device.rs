@@ -8,7 +8,7 @@ use refcl_driver::{DeviceObject, Partition, Platform, device_time};
 
 use crate::entry::status;
 use crate::handle::{Handle, with_properties};
-use crate::platform::{list_one, platform_or_default};
+use crate::platform::{check_is_after_1_2, list_one, platform_or_default};
 use crate::pointer::{In, Out};
 
 pub fn type_bit(device_type: DeviceType) -> cl_device_type {
@@ -107,6 +107,7 @@ pub extern "C" fn clGetDeviceAndHostTimer(
     host_timestamp: Out<cl_ulong>,
 ) -> cl_int {
     status(|| {
+        check_is_after_1_2()?;
         device.get()?;
         let places = [
             device_timestamp.required("device_timestamp")?,

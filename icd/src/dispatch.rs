@@ -205,12 +205,14 @@ dispatch_table! {
 /// The functions of extensions that are core functions by another name.
 const ALIASES: &[(&str, &str)] = &[
     ("clIcdGetPlatformIDsKHR", "clGetPlatformIDs"),
-    ("clCreateCommandQueueWithPropertiesKHR", "clCreateCommandQueueWithProperties"),
     ("clGetKernelSuggestedLocalWorkSizeKHR", "clGetKernelSuggestedLocalWorkSize"),
 ];
 
 /// Programs take a function's address as a sign that it works, so refusals are not found.
 fn find(name: &str) -> Option<EntryPoint> {
+    if name == "clCreateCommandQueueWithPropertiesKHR" {
+        return Some(EntryPoint(clCreateCommandQueueWithPropertiesKHR as *const ()));
+    }
     let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, core)| core);
     let slot = NAMES.iter().position(|&known| known == name)?;
     (!FUNCTIONS[slot].starts_with("refuse")).then_some(DISPATCH_TABLE[slot])

@@ -78,7 +78,7 @@ pub extern "C" fn clGetEventInfo(
             CL_EVENT_COMMAND_QUEUE => query.answer(&event.queue),
             CL_EVENT_CONTEXT => query.answer(&event.context),
             CL_EVENT_COMMAND_TYPE => query.answer(event.command_type),
-            CL_EVENT_COMMAND_EXECUTION_STATUS => query.answer(event.observe().0),
+            CL_EVENT_COMMAND_EXECUTION_STATUS => query.answer(event.poll().0),
             CL_EVENT_REFERENCE_COUNT => query.answer(handle.references()),
             _ => query.unknown(name),
         }

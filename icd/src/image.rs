@@ -11,6 +11,7 @@ use crate::buffer::with_memory_properties;
 use crate::constants::{decode, encode};
 use crate::entry::{create, status};
 use crate::handle::Handle;
+use crate::platform::check_is_after_1_2;
 use crate::pointer::{HostPointer, In, Out};
 use crate::properties::PropertyList;
 use crate::query::{AnswerOut, Capacity, Query};
@@ -94,7 +95,10 @@ pub extern "C" fn clCreateImageWithProperties(
     host: HostPointer,
     error_code: Out<cl_int>,
 ) -> Handle<MemoryObject> {
-    create(error_code, || new_image(context, properties, flags, format, description, host))
+    create(error_code, || {
+ check_is_after_1_2()?;
+new_image(context, properties, flags, format, description, host)
+})
 }
 
 fn new_image(

@@ -6,6 +6,7 @@ use refcl_driver::{AddressSpace, KernelObject, ParameterKind, ProgramObject};
 
 use crate::entry::{create, status};
 use crate::handle::Handle;
+use crate::platform::check_is_after_1_2;
 use crate::pointer::{In, Out, Text};
 
 pub extern "C" fn clCreateKernel(
@@ -43,7 +44,10 @@ pub extern "C" fn clCloneKernel(
     kernel: Handle<KernelObject>,
     error_code: Out<cl_int>,
 ) -> Handle<KernelObject> {
-    create(error_code, || Ok(kernel.get()?.duplicate()))
+    create(error_code, || {
+ check_is_after_1_2()?;
+Ok(kernel.get()?.duplicate())
+})
 }
 
 pub extern "C" fn clRetainKernel(kernel: Handle<KernelObject>) -> cl_int {

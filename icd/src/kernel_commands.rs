@@ -94,9 +94,8 @@ pub extern "C" fn clEnqueueNativeKernel(
             place.write(0, &HostPointer::to(buffer.view()).address().to_ne_bytes());
             used.push(buffer);
         }
-        let command = Command::host(move || {
+        let command = Command::host(used, move || {
             function(if copy.is_empty() { HostPointer::default() } else { HostPointer::to(&copy) });
-            drop(used);
             Ok(())
         });
         submission.submit(CL_COMMAND_NATIVE_KERNEL, command)

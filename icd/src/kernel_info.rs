@@ -141,7 +141,9 @@ pub extern "C" fn clGetKernelSubGroupInfo(
         let input =
             |most| unsafe { input.list(size_count(input_bytes, most)? as cl_uint, "input_value") };
         match name {
-            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => input(3).and_then(|_| query.answer(width)),
+            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
+                query.answer(work_items(&input(3)?).min(width))
+            }
             CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => {
                 query.answer(work_items(&input(3)?).div_ceil(width))
             }

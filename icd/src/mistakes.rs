@@ -34,6 +34,7 @@ pub fn released<T: Object>() {
 
 extern "C" fn at_exit() {
     refcl_driver::finish_launches();
+    WATCHED.get().inspect(|(device, _)| device.write_coverage());
     // A forked child has not made the objects that it inherits.
     if WATCHED.get().is_some_and(|&(_, process)| process == std::process::id()) {
         checks().inspect(|checks| checks.leaked(handle::referenced()));

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::sync::{Arc, LazyLock};
 
 use opencl_sys::*;
+use refcl::internal::oclgrind_variable_advice;
 use refcl::{Profile, Result, Settings, Status, ensure};
 use refcl_driver::{Platform, Version};
 
@@ -24,6 +25,10 @@ pub fn platform() -> Result<&'static Arc<Platform>> {
             complain(error);
             error.tell_command();
         });
+        // Under the command, that has said so already.
+        if settings.as_ref().is_ok_and(|it| it.journal.is_none()) {
+            let _ = std::io::stderr().write_all(oclgrind_variable_advice().as_bytes());
+        }
         settings
             .map(|settings| Platform::new(refcl_terminal::device(settings)))
             .inspect(mistakes::watch)
@@ -35,6 +40,13 @@ pub fn platform() -> Result<&'static Arc<Platform>> {
 /// A null handle stands for our platform.
 pub fn platform_or_default(handle: Handle<Platform>) -> Result<Arc<Platform>> {
     handle.optional()?.map_or_else(|| platform().cloned(), Ok)
+}
+
+/// For the entry points that came after OpenCL 1.2.
+pub fn check_is_after_1_2() -> Result<()> {
+    let is_later = platform()?.device.profile().version > Version::V1_2;
+    ensure!(is_later, InvalidOperation, "the device has OpenCL 1.2, which lacks this function");
+    Ok(())
 }
 
 pub fn complain(message: &dyn std::fmt::Display) {
@@ -90,8 +102,8 @@ pub extern "C" fn clGetPlatformInfo(
         let profile = platform.device.profile();
         match name {
             CL_PLATFORM_PROFILE => query.answer(profile_name(profile)),
-            CL_PLATFORM_VERSION => query.answer(version_text("OpenCL", Version::V3_0)),
-            CL_PLATFORM_NUMERIC_VERSION => query.answer(numeric_version(Version::V3_0)),
+            CL_PLATFORM_VERSION => query.answer(version_text("OpenCL", profile.version)),
+            CL_PLATFORM_NUMERIC_VERSION => query.answer(numeric_version(profile.version)),
             CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => query.answer(NAME),
             CL_PLATFORM_EXTENSIONS => query.answer(joined(&extensions(profile))),
             CL_PLATFORM_EXTENSIONS_WITH_VERSION => query.answer(extensions(profile)),

@@ -10,6 +10,7 @@ use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
 use crate::entry::{create, status};
 use crate::event::events_of_one_context;
 use crate::handle::{Handle, properties_of, with_properties};
+use crate::platform::check_is_after_1_2;
 use crate::pointer::{In, Out};
 use crate::properties::{Properties, PropertyList};
 use crate::query::{AnswerOut, Capacity, NULL, Query};
@@ -19,6 +20,12 @@ fn parse_properties(bits: cl_command_queue_properties) -> Result<QueueProperties
     let Some(properties) = QueueProperties::from_bits(host_bits) else {
         bail!(InvalidValue, "{bits:#x} has bits that are no queue properties");
     };
+    let is_in_order = !properties.contains(QueueProperties::OUT_OF_ORDER);
+    ensure!(
+        bits == host_bits || !is_in_order,
+        InvalidValue,
+        "a queue on the device is out of order"
+    );
     ensure!(bits & CL_QUEUE_ON_DEVICE == 0, InvalidQueueProperties, "there are no device queues");
     ensure!(bits == host_bits, InvalidValue, "only a queue on the device can be its default");
     Ok(properties)
@@ -39,14 +46,26 @@ pub extern "C" fn clCreateCommandQueueWithProperties(
     properties: PropertyList,
     error_code: Out<cl_int>,
 ) -> Handle<Queue> {
-    create(error_code, || {
+    create(error_code, || check_is_after_1_2().and_then(|()| new_queue(context, device, properties)))
+}
+
+/// Unlike the core function, a device of OpenCL 1.2 may have it.
+pub extern "C" fn clCreateCommandQueueWithPropertiesKHR(
+    context: Handle<Context>,
+    device: Handle<DeviceObject>,
+    properties: PropertyList,
+    error_code: Out<cl_int>,
+) -> Handle<Queue> {
+    create(error_code, || new_queue(context, device, properties))
+}
+
+fn new_queue(context: Handle<Context>, device: Handle<DeviceObject>, properties: PropertyList) -> Result<Arc<Queue>> {
         let (context, device) = (context.get()?, device.get()?);
         let known = [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE];
         let list = Properties::read(properties, &known, Status::InvalidValue)?;
         let properties = parse_properties(list.get(CL_QUEUE_PROPERTIES).unwrap_or(0))?;
         ensure!(list.get(CL_QUEUE_SIZE).is_none(), InvalidValue, "only a device queue has a size");
         Ok(with_properties(Queue::new(context, device, properties)?, list.into_list()))
-    })
 }
 
 pub extern "C" fn clRetainCommandQueue(queue: Handle<Queue>) -> cl_int {
@@ -54,7 +73,7 @@ pub extern "C" fn clRetainCommandQueue(queue: Handle<Queue>) -> cl_int {
 }
 
 pub extern "C" fn clReleaseCommandQueue(queue: Handle<Queue>) -> cl_int {
-    status(|| queue.release())
+    status(|| queue.held().map(|queue| queue.flush()).and_then(|()| queue.release()))
 }
 
 pub extern "C" fn clGetCommandQueueInfo(
@@ -79,9 +98,8 @@ pub extern "C" fn clGetCommandQueueInfo(
     })
 }
 
-/// Commands are submitted as they are enqueued, so there is nothing to flush.
 pub extern "C" fn clFlush(queue: Handle<Queue>) -> cl_int {
-    status(|| queue.get().map(drop))
+    status(|| queue.get().map(|queue| queue.flush()))
 }
 
 pub extern "C" fn clFinish(queue: Handle<Queue>) -> cl_int {

@@ -7,6 +7,7 @@ use refcl_driver::{Context, SamplerObject};
 use crate::constants::{decode, encode};
 use crate::entry::{create, status};
 use crate::handle::{Handle, properties_of, with_properties};
+use crate::platform::check_is_after_1_2;
 use crate::pointer::Out;
 use crate::properties::{Properties, PropertyList};
 use crate::query::{AnswerOut, Capacity, Query};
@@ -54,6 +55,7 @@ pub extern "C" fn clCreateSamplerWithProperties(
         (CL_SAMPLER_FILTER_MODE, CL_FILTER_NEAREST),
     ];
     create(error_code, || {
+        check_is_after_1_2()?;
         let context = context.get()?;
         let list = Properties::read(properties, &DEFAULTS.map(|it| it.0), Status::InvalidValue)?;
         let codes = DEFAULTS.map(|(name, default)| list.get(name).unwrap_or(default.into()));

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use refcl::{Result, bail, ensure};
-use refcl_driver::{Block, Command, Context, KernelObject, Mapping, MemoryFlags, Queue, Rectangle};
+use refcl_driver::{Block, Command, Context, KernelObject, MemoryFlags, Queue, Rectangle};
 
-use crate::buffer_commands::{check_map_flags, check_migration_flags, fill_pattern};
+use crate::buffer_commands::{check_map_flags, check_migration_flags, fill_pattern, mapping};
 use crate::device_info::svm_capabilities;
 use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
 use crate::entry::{status, value};
@@ -76,7 +76,6 @@ pub extern "C" fn clSetKernelArgSVMPointer(
     })
 }
 
-/// Kernels can reach all of their context's allocations, so there is nothing to record.
 pub extern "C" fn clSetKernelExecInfo(
     kernel: Handle<KernelObject>,
     name: cl_kernel_exec_info,
@@ -84,12 +83,16 @@ pub extern "C" fn clSetKernelExecInfo(
     value: In<u8>,
 ) -> cl_int {
     status(|| {
-        check_has_svm(&kernel.get()?.program.context)?;
+        let kernel = kernel.get()?;
+        check_has_svm(&kernel.program.context)?;
         match name {
             CL_KERNEL_EXEC_INFO_SVM_PTRS => {
                 let is_list =
                     bytes.is_multiple_of(size_of::<usize>()) && (bytes == 0 || !value.is_null());
                 ensure!(is_list, InvalidValue, "param_value must be a list of pointers");
+                // SAFETY: `bytes` is the size of the list.
+                let addresses = unsafe { value.cast().optional_list(bytes / size_of::<usize>()) };
+                kernel.declare_shared(addresses.unwrap_or_default());
             }
             CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
                 ensure!(
@@ -123,7 +126,7 @@ pub extern "C" fn clEnqueueSVMFree(
         check_has_svm(&context)?;
         // SAFETY: the count is this list's.
         let mut pointers = unsafe { pointers.list_or_null(count, "svm_pointers") }?;
-        let command = Command::host(move || match function {
+        let command = Command::host(Vec::new(), move || match function {
             Some(function) => {
                 function(queue, count, pointers.as_mut_ptr(), user_data);
                 Ok(())
@@ -191,7 +194,7 @@ pub extern "C" fn clEnqueueSVMMap(
         let block = unsafe { block_at(context, pointer, bytes) }?;
         ensure!(bytes != 0, InvalidValue, "the region to map is empty");
         check_map_flags(flags)?;
-        let command = context.map_shared(Mapping::new(block, flags & !CL_MAP_READ != 0));
+        let command = context.map_shared(mapping(block, flags));
         submission.submit(CL_COMMAND_SVM_MAP, command)
     })
 }

@@ -4,6 +4,7 @@
 //! there can be far more than it touches. So a launch holds a snapshot of that memory, which costs
 //! nothing to take, and numbers an allocation of it only when a pointer first leads there.
 
+use std::collections::BTreeMap;
 use std::ops::Index;
 
 use cranelift_entity::EntityRef;
@@ -80,6 +81,8 @@ impl Index<AllocationId> for Allocations {
 #[derive(Clone, Debug, Default)]
 pub struct SharedMemory {
     by_address: RedBlackTreeMapSync<u64, View>,
+    /// The allocations that the host says a launch may reach, by their addresses. Only checks ask.
+    pub declared: BTreeMap<u64, View>,
 }
 
 impl SharedMemory {

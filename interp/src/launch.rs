@@ -35,6 +35,20 @@ pub enum Argument {
     Sampler(Sampler),
 }
 
+/// The global memory that a launch is given: its arguments', and what is declared beside them.
+pub fn views<'a>(
+    arguments: &'a [Argument],
+    shared: &'a SharedMemory,
+) -> impl Iterator<Item = (Origin, &'a View)> {
+    let given = arguments.iter().enumerate().filter_map(|(index, argument)| match argument {
+        Argument::Buffer { view, .. } | Argument::Image { view, .. } => {
+            Some((Origin::Parameter(index), view))
+        }
+        _ => None,
+    });
+    given.chain(shared.declared.values().map(|view| (Origin::Indirect, view)))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Settings {
     pub threads: usize,

@@ -8,6 +8,7 @@
 
 mod allocations;
 mod analysis;
+mod byte_set;
 mod bytecode;
 mod compile;
 mod fault;
@@ -24,8 +25,10 @@ mod run;
 mod schedule;
 mod text;
 mod turns;
+mod unwritten;
 
 pub use allocations::*;
+pub use byte_set::ByteSet;
 pub use fault::*;
 pub use launch::*;
 pub use memory::*;

@@ -6,12 +6,15 @@
 #![allow(unsafe_code)]
 
 use std::alloc::Layout;
+use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
 use refcl_simd::Region;
+
+use crate::unwritten::Unwritten;
 
 /// Enough for the widest vector.
 pub const STORAGE_ALIGNMENT: usize = 128;
@@ -37,6 +40,8 @@ struct Storage {
     /// The block to free, if the memory is ours.
     owned: Option<(Region<'static>, Layout)>,
     atomics: RwLock<()>,
+    /// Unset while every byte has always counted as written.
+    unwritten: OnceLock<Unwritten>,
 }
 
 impl Drop for Storage {
@@ -132,11 +137,18 @@ impl View {
 
     pub fn write(&self, offset: usize, bytes: &[u8]) {
         self.region().write(offset, bytes);
+        self.note_written(offset..offset + bytes.len());
     }
 
     /// The two ranges may overlap.
     pub fn copy_from(&self, offset: usize, source: &Self, source_offset: usize, len: usize) {
         self.region().part(offset, len).copy_from(source.region().part(source_offset, len));
+        self.note_written(offset..offset + len);
+        for run in source.unwritten(source_offset..source_offset + len) {
+            // With no room for a record the bytes count as written, which can invent no fault.
+            let _ =
+                self.forget(run.start - source_offset + offset..run.end - source_offset + offset);
+        }
     }
 
     /// Repeats `pattern` over a range that is a whole number of patterns long.
@@ -164,9 +176,66 @@ impl View {
     }
 }
 
+/// The record of the bytes that nothing has written: see [`crate::unwritten`].
+impl View {
+    /// Makes some bytes count as unwritten, unless they are the host program's own.
+    pub fn forget(&self, range: Range<usize>) -> Result<(), OutOfMemory> {
+        let Storage { region, unwritten, owned: Some(_), .. } = &*self.storage else {
+            return Ok(());
+        };
+        let range = self.in_storage(range);
+        if unwritten.get().is_none() {
+            let record = Unwritten::new(region.len())?;
+            record.remove(0..range.start);
+            record.remove(range.end..region.len());
+            unwritten.get_or_init(|| record);
+        }
+        unwritten.get().inspect(|record| record.add(range, *region));
+        Ok(())
+    }
+
+    pub fn note_written(&self, range: Range<usize>) {
+        self.record().inspect(|record| record.remove(self.in_storage(range)));
+    }
+
+    /// Whether any of its storage is unwritten, if only outside the view.
+    pub fn has_unwritten(&self) -> bool {
+        self.record().is_some()
+    }
+
+    /// The runs of unwritten bytes in a range.
+    pub fn unwritten(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let runs = self.record().map(|it| it.runs(self.in_storage(range), self.storage.region));
+        runs.into_iter().flatten().map(|run| run.start - self.offset..run.end - self.offset)
+    }
+
+    /// To be called before the host program may write the storage directly.
+    pub fn expose(&self) {
+        // Bytes that are copied here later must get the pattern too.
+        if self.forget(0..0).is_ok() {
+            self.storage.unwritten.get().inspect(|record| record.expose(self.storage.region));
+        }
+    }
+
+    /// To be called once it has, so that the record does not linger.
+    pub fn notice_writes(&self) {
+        let range = self.in_storage(0..self.len);
+        self.record().inspect(|record| record.notice_writes(range, self.storage.region));
+    }
+
+    fn record(&self) -> Option<&Unwritten> {
+        self.storage.unwritten.get().filter(|record| !record.is_empty())
+    }
+
+    fn in_storage(&self, range: Range<usize>) -> Range<usize> {
+        self.offset + range.start..self.offset + range.end
+    }
+}
+
 impl Storage {
     fn new(region: Region<'static>, owned: Option<(Region<'static>, Layout)>) -> Self {
-        Self { region, address: region.as_ptr().addr() as u64, owned, atomics: RwLock::new(()) }
+        let (atomics, unwritten) = Default::default();
+        Self { region, address: region.as_ptr().addr() as u64, owned, atomics, unwritten }
     }
 
     fn zeroed(len: usize, alignment: usize) -> Result<Self, OutOfMemory> {

@@ -28,6 +28,9 @@ pub trait BatchObserver: Send {
     /// partly in bounds. A copy reads, then writes.
     fn access(&mut self, _access: &MemoryAccess, _memory: &dyn Memory) {}
 
+    /// Called after a read of an image that it watches, with the nearest pixel of each lane.
+    fn pixels_read(&mut self, _access: &MemoryAccess) {}
+
     /// Called after the operation. The lanes took their turns in ascending order.
     fn atomic(&mut self, _atomic: &AtomicAccess) {}
 
@@ -35,6 +38,9 @@ pub trait BatchObserver: Send {
 
     /// Called when the lanes go on from a barrier; they may be of several teams.
     fn barrier(&mut self, _barrier: &Barrier) {}
+
+    /// Called when lanes have polled in vain for a while in the loop at `site`, and others may run.
+    fn set_aside(&mut self, _site: Site, _lanes: &Mask) {}
 
     /// Called as a fault happens. `lane` is its work-item's.
     fn fault(&mut self, _fault: &Fault, _lane: usize, _memory: &dyn Memory) {}
@@ -47,6 +53,9 @@ pub trait BatchObserver: Send {
     /// Called when the batch first gets its turn: every earlier batch is parked, or has ended and
     /// dropped its observers.
     fn begin_turn(&mut self) {}
+
+    /// Called when the batch has run to its end, which it does not if the launch ends early.
+    fn finish(&mut self) {}
 
     /// Every observer sees every probe. `Break` ends the launch.
     fn probe(&mut self, _probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {

@@ -74,6 +74,7 @@ impl std::fmt::Debug for Kernel {
 impl Kernel {
     /// `function` is what [`refcl_ir::passes::prepare`] made, perhaps with probes added.
     pub fn new(program: Arc<Program>, mut function: Function) -> Self {
+        function.drop_remarks();
         let analysis = Analysis::new(&program.module, &mut function);
         Self { program, function, analysis, compiled: Mutex::default() }
     }
@@ -108,6 +109,11 @@ impl Kernel {
             start..start.saturating_add(self.function.slots[slot].size)
         });
         a.start < b.end && b.start < a.end
+    }
+
+    /// Whether it has a loop that looks like a wait for others.
+    pub fn polls(&self) -> bool {
+        self.analysis.waits.any_polls
     }
 
     pub fn pointers(&self) -> &Pointers {

@@ -11,7 +11,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use crate::inline::compact;
-use crate::{Module, Op, VerifyError, verify};
+use crate::{Function, Module, Op, VerifyError, verify};
 
 const MAGIC: [u8; 8] = *b"\x7frefclIR";
 const FORMAT_VERSION: u32 = 1;
@@ -42,8 +42,13 @@ struct Payload {
 
 impl Module {
     pub fn to_bytes(&self) -> Vec<u8> {
+        let stored = |function: &Function| {
+            let mut function = function.clone();
+            function.drop_remarks();
+            compact(&function)
+        };
         let mut module = Self {
-            functions: self.functions.values().map(compact).collect(),
+            functions: self.functions.values().map(stored).collect(),
             globals: self.globals.clone(),
             source: self.source.clone(),
             float_mode: self.float_mode,
@@ -87,8 +92,8 @@ impl Module {
 
         verify(&module)?;
         let mut insts = module.functions.values().flat_map(|function| function.insts.values());
-        if insts.any(|inst| matches!(inst.op, Op::Probe(_))) {
-            return Err(VerifyError::new("a stored program has a probe").into());
+        if insts.any(|inst| matches!(inst.op, Op::Probe(_) | Op::Remark(_))) {
+            return Err(VerifyError::new("a stored program has a probe or a remark").into());
         }
         Ok(module)
     }

@@ -107,6 +107,13 @@ impl Function {
         values.zip(components).map(|(&value, (index, component))| (value, index, component))
     }
 
+    /// Whether a site is inside the call that a slot belongs to.
+    pub fn is_alive(&self, slot: Slot, site: Site) -> bool {
+        let mut calls =
+            std::iter::successors(site.inlined_at, |&call| self.call_sites[call].site.inlined_at);
+        self.slots[slot].inlined_at.is_none_or(|own| calls.any(|call| call == own))
+    }
+
     pub fn add_value(&mut self, ty: Type, def: ValueDef) -> Value {
         self.values.push(ValueData { ty, def })
     }

@@ -20,6 +20,7 @@ mod link;
 mod module;
 mod op;
 pub mod passes;
+mod remark;
 mod source;
 pub mod text;
 mod verify;
@@ -31,6 +32,7 @@ pub use function::*;
 pub use link::{LinkError, link};
 pub use module::*;
 pub use op::*;
+pub use remark::*;
 pub use source::*;
 pub use verify::{VerifyError, verify, verify_function};
 

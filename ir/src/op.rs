@@ -10,7 +10,7 @@ use refcl_builtins::printf::PrintfType;
 use refcl_builtins::types::AddressSpace;
 use serde::{Deserialize, Serialize};
 
-use crate::{FuncId, Slot, Type};
+use crate::{FuncId, Remark, Slot, Type};
 
 crate::entities! {
     /// Chosen, and given its meaning, by whoever adds the probe.
@@ -87,6 +87,8 @@ pub enum Op {
     /// Any operands `->` any scalars: hands the operands to the launch's observer, which writes
     /// the results. Only instrumentation adds these, so no stored program has one.
     Probe(ProbeId),
+    /// No stored program has one of these either.
+    Remark(Remark),
 }
 
 /// `count` neighbouring elements that are loaded or stored as one. No element is a `Bool`.
@@ -152,6 +154,6 @@ impl Op {
                 | Self::PointsInto(_)
                 | Self::WorkItem(_)
                 | Self::ImageQuery(_)
-        )
+        ) || matches!(self, Self::Remark(remark) if remark.is_pure())
     }
 }

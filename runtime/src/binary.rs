@@ -10,7 +10,7 @@ use refcl_ir::{Assertion, Module, Op};
 
 use crate::program::translate;
 use crate::stack::on_large_stack;
-use crate::{Device, Program, Result, Status, bail};
+use crate::{Device, Program, Result, Settings, Status, bail};
 
 const MAGIC: &[u8] = b"refcl program\0";
 const VERSION: u8 = 2;
@@ -65,8 +65,8 @@ impl Binary {
         [MAGIC, &header, &self.module.to_bytes()].concat()
     }
 
-    /// Checks of overflow are compiled in, so a binary that has them where `device` wants none, or
-    /// the reverse, is made again from its source.
+    /// Checks are compiled in, so for a device that wants other ones, or more options, the module is
+    /// made again from its source.
     pub fn from_bytes(device: &Device, bytes: &[u8]) -> Result<Self> {
         let (version, binary_type, takes_link_options, module) = match bytes.strip_prefix(MAGIC) {
             Some(&[1, ty, ref module @ ..]) => (1, ty, ty != BinaryType::Library as u8, module),
@@ -92,7 +92,11 @@ impl Binary {
         let mut instructions = module.functions.values().flat_map(|it| it.insts.values());
         let checks_overflow =
             instructions.any(|it| it.op == Op::Assert(Assertion::NoSignedOverflow));
-        let module = match checks_overflow == device.settings().check_overflow {
+        let Settings { check_overflow, build_options, .. } = device.settings();
+        let is_as_wanted = checks_overflow == *check_overflow
+            && build_options.is_empty()
+            && !device.checks_kernels();
+        let module = match module.source.units.is_empty() || is_as_wanted {
             true => Arc::new(module),
             false => {
                 let rebuilt = translate(device, &module.source.units, "".as_ref());
@@ -106,7 +110,7 @@ impl Binary {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Argument, Buffer, Range, Settings};
+    use crate::{Argument, Buffer, Range};
 
     #[test]
     fn overflow_is_checked_as_the_loading_device_asks() {

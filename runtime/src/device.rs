@@ -1,12 +1,15 @@
 //! A device: the settings that its programs are built and run with.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
 
-use refcl_checks::{Checks, Reporter};
+use parking_lot::Mutex;
+use refcl_checks::{Checks, Mark, OutputFormat, Reporter, source_name};
 use refcl_explain::debugger::Client;
 use refcl_explain::{Explainer, Model};
 
 use crate::capture::Capture;
+use crate::program::Loaded;
 use crate::{Profile, Settings};
 
 /// Clones are the same device.
@@ -19,6 +22,10 @@ struct State {
     reporter: Reporter,
     capture: Option<Capture>,
     explainer: Option<Explainer>,
+    /// By the kernel's name, if only the first ones are to be checked.
+    launches: Mutex<HashMap<String, u64>>,
+    /// The programs whose coverage is counted.
+    covered: Mutex<Vec<Weak<Loaded>>>,
 }
 
 impl Device {
@@ -33,7 +40,7 @@ impl Device {
     }
 
     fn with_client(settings: Settings, client: Option<Box<dyn Client>>) -> Self {
-        let Settings { reports, print_findings, suppressions, kernels, journal, .. } =
+        let Settings { reports, print_findings, suppressions, baseline, kernels, journal, .. } =
             settings.clone();
         let model = Model {
             sub_group_size: settings.profile.sub_group_size,
@@ -44,7 +51,16 @@ impl Device {
             explainer: Explainer::new(&settings.explain, model, client),
             capture: settings.capture.clone().map(Capture::new),
             settings,
-            reporter: Reporter::new(reports, journal, print_findings, suppressions, kernels),
+            reporter: Reporter::new(
+                reports,
+                journal,
+                print_findings,
+                suppressions,
+                baseline,
+                kernels,
+            ),
+            launches: Mutex::default(),
+            covered: Mutex::default(),
         }))
     }
 
@@ -69,18 +85,62 @@ impl Device {
     /// The checks that a kernel of this name runs under.
     #[doc(hidden)]
     pub fn checks(&self, kernel: &str) -> Checks {
-        let Settings { check, check_nan, .. } = self.0.settings;
-        let check = check || self.0.settings.explain.needs_checks();
+        let Settings { check_nan, ref profile, .. } = self.0.settings;
+        let (standard, lock_step) = (self.checks_kernels(), profile.lock_step);
         match self.reporter().watches(kernel) {
-            true => Checks { standard: check, non_finite: check_nan },
+            true => Checks { standard, lock_step, non_finite: check_nan, unwritten_memory: false },
             false => Checks::default(),
         }
     }
 
-    /// Whether a kernel of this name runs under a check that was asked for.
-    pub(crate) fn is_checked(&self, kernel: &str) -> bool {
-        self.0.settings.check_overflow && self.reporter().watches(kernel)
-            || self.checks(kernel).any()
+    /// Whether the standard checks are on, for the kernels that are not left out.
+    #[doc(hidden)]
+    pub fn checks_kernels(&self) -> bool {
+        self.0.settings.check || self.0.settings.explain.needs_checks()
+    }
+
+    /// Counts a launch of a kernel of this name, and gives the checks that it runs under.
+    pub(crate) fn checks_for_launch(&self, kernel: &str) -> Checks {
+        let is_past_first = self.0.settings.check_first.is_some_and(|first| {
+            *self.0.launches.lock().entry(kernel.into()).and_modify(|it| *it += 1).or_insert(1)
+                > first
+        });
+        if is_past_first { Checks::default() } else { self.checks(kernel) }
+    }
+
+    /// The name for a source that is given as text, which is saved under it if that was asked for.
+    #[doc(hidden)]
+    pub fn name_source(&self, text: &[u8]) -> String {
+        let mut name = source_name(text);
+        if let Some(folder) = &self.0.settings.saved_sources {
+            let path = folder.join(&name);
+            // The name is the text's own, so a file that has it already has the text.
+            let format = OutputFormat { noun: "source", mark: Mark::StartsWith(b"") };
+            let _ = std::fs::create_dir_all(folder);
+            let saved = format
+                .open(&path)
+                .and_then(|mut it| if it.size() == 0 { it.replace(text) } else { Ok(()) });
+            match saved {
+                Ok(()) => name = path.display().to_string(),
+                Err(problem) => self.reporter().cannot_write(&problem),
+            }
+        }
+        self.reporter().note_source(&name);
+        name
+    }
+
+    pub(crate) fn note_covered(&self, program: &Arc<Loaded>) {
+        let mut covered = self.0.covered.lock();
+        if covered.len() == covered.capacity() {
+            covered.retain(|it| it.strong_count() > 0);
+        }
+        covered.push(Arc::downgrade(program));
+    }
+
+    /// Brings the coverage file up to date. A program does so too when it is dropped.
+    pub fn write_coverage(&self) {
+        let covered = self.0.covered.try_lock().map(|it| it.clone()).unwrap_or_default();
+        covered.iter().filter_map(Weak::upgrade).for_each(|program| program.write_coverage());
     }
 
     pub fn profile(&self) -> &Profile {

@@ -1,10 +1,11 @@
 //! The one place where a launch is handed to the engine.
 
 use refcl_builtins::eval::Backend;
-use refcl_checks::{Finding, Listener};
+use refcl_checks::{Checks, Finding, Listener, may_read_unwritten};
 use refcl_explain::AccessLog;
-use refcl_interp::{Argument, Launch, LaunchError, NdRange, Observer, SharedMemory};
+use refcl_interp::{Argument, Launch, LaunchError, NdRange, Observer, SharedMemory, views};
 
+use crate::prepare::Prepared;
 use crate::stack::on_large_stack;
 use crate::{Arithmetic, Error, Kernel, Result, Simd, Status};
 
@@ -28,6 +29,7 @@ pub struct Invocation {
     /// Shared memory that pointers stored in memory may lead to.
     pub indirect: SharedMemory,
     pub threads: usize,
+    pub label: Option<String>,
 }
 
 impl Invocation {
@@ -37,29 +39,71 @@ impl Invocation {
         if self.range.group_count() == 0 {
             return Ok(Outcome::default());
         }
-        let launch = self.engine_launch()?;
-        let run = |observers: &[&dyn Observer]| self.run_traced(&launch, observers);
+        let prepared = self.prepare(self.kernel.device().checks_for_launch(self.kernel.name()))?;
+        let launch = self.engine_launch(prepared)?;
+        let run = |observers: &[&dyn Observer]| self.run_covered(prepared, &launch, observers);
         match self.kernel.device().capture() {
             Some(capture) => capture.around(self, &launch, run),
             None => run(&[]),
         }
     }
 
-    fn run_traced(&self, launch: &Launch, observers: &[&dyn Observer]) -> Result<Outcome> {
+    pub(crate) fn prepare(&self, mut checks: Checks) -> Result<&Prepared> {
+        let kernel = &self.kernel.with_checks(checks)?.kernel;
+        if checks.standard {
+            checks.unwritten_memory = may_read_unwritten(kernel, &self.arguments, &self.indirect);
+        } else {
+            // Nothing sees which bytes it writes, so all that it might count as written.
+            let views = views(&self.arguments, &self.indirect);
+            let written = views.filter(|(origin, _)| kernel.pointers().may_write(*origin));
+            written.for_each(|(_, view)| view.note_written(0..view.len()));
+        }
+        self.kernel.with_checks(checks)
+    }
+
+    fn run_covered(
+        &self,
+        prepared: &Prepared,
+        launch: &Launch,
+        observers: &[&dyn Observer],
+    ) -> Result<Outcome> {
+        let Some(coverage) = &self.kernel.program.0.coverage else {
+            return self.run_traced(prepared, launch, observers);
+        };
+        let outcome = self.run_traced(prepared, launch, &[observers, &[coverage]].concat())?;
+        if let Err(problem) = coverage.after_launch() {
+            self.kernel.device().reporter().cannot_write(&problem);
+        }
+        Ok(outcome)
+    }
+
+    fn run_traced(
+        &self,
+        prepared: &Prepared,
+        launch: &Launch,
+        observers: &[&dyn Observer],
+    ) -> Result<Outcome> {
         let settings = self.kernel.device().settings();
-        let Some(path) = &settings.trace else { return self.run_explained(launch, observers) };
+        let Some(path) = &settings.trace else {
+            return self.run_explained(prepared, launch, observers);
+        };
         let log = AccessLog::new(launch, &settings.trace_items);
-        let outcome = self.run_explained(launch, &[observers, &[&log]].concat())?;
+        let outcome = self.run_explained(prepared, launch, &[observers, &[&log]].concat())?;
         if let Err(problem) = log.append_to(path) {
             self.kernel.device().reporter().cannot_write(&problem);
         }
         Ok(outcome)
     }
 
-    fn run_explained(&self, launch: &Launch, observers: &[&dyn Observer]) -> Result<Outcome> {
-        let (device, outline) = (self.kernel.device(), self.kernel.with_checks()?.outline.as_ref());
+    fn run_explained(
+        &self,
+        prepared: &Prepared,
+        launch: &Launch,
+        observers: &[&dyn Observer],
+    ) -> Result<Outcome> {
+        let (device, outline) = (self.kernel.device(), prepared.outline.as_ref());
         let Some((explainer, outline)) = device.explainer(self.kernel.name()).zip(outline) else {
-            return self.run(launch, observers, None);
+            return self.run(prepared, launch, observers, None);
         };
         let watch = explainer.watch(launch, outline);
         let notice = |finding, work_item| {
@@ -68,30 +112,32 @@ impl Invocation {
             }
         };
         let listener = watch.stops_at_findings().then_some::<Listener>(&notice);
-        let outcome = self.run(launch, &[observers, &watch.observers()].concat(), listener)?;
+        let outcome =
+            self.run(prepared, launch, &[observers, &watch.observers()].concat(), listener)?;
         watch.finish(&outcome.findings).iter().for_each(|it| device.reporter().cannot_write(it));
         Ok(outcome)
     }
 
-    pub fn engine_launch(&self) -> Result<Launch<'_>> {
-        let (kernel, mut settings) =
-            (self.kernel.prepared()?, self.kernel.engine_settings(self.threads));
+    pub(crate) fn engine_launch<'a>(&'a self, prepared: &'a Prepared) -> Result<Launch<'a>> {
+        let mut settings = self.kernel.engine_settings(self.threads);
         if let Some(explainer) = self.kernel.device().explainer(self.kernel.name()) {
             explainer.adjust(&mut settings);
         }
-        Ok(Launch::new(kernel, self.range, &self.arguments, &self.indirect, settings)?)
+        Ok(Launch::new(&prepared.kernel, self.range, &self.arguments, &self.indirect, settings)?)
     }
 
-    pub fn run(
+    pub(crate) fn run(
         &self,
+        prepared: &Prepared,
         launch: &Launch,
         observers: &[&dyn Observer],
         listener: Option<Listener>,
     ) -> Result<Outcome> {
         let (device, name) = (self.kernel.device(), self.kernel.name());
-        let instrumentation = &self.kernel.with_checks()?.instrumentation;
-        let running = device.reporter().start_launch(name, device.is_checked(name));
-        match instrumentation.run(launch, observers, &running, listener) {
+        let is_checked = prepared.checks.any()
+            || device.settings().check_overflow && device.reporter().watches(name);
+        let running = device.reporter().start_launch(name, is_checked, self.label.clone());
+        match prepared.instrumentation.run(launch, observers, &running, listener) {
             Ok((outcome, findings)) => {
                 let findings = running.finish(findings);
                 Ok(Outcome { printed: outcome.printed, aborted: outcome.aborted, findings })

@@ -1,16 +1,12 @@
 //! A kernel of a built program, and the checks that come before it runs.
 
 use refcl_builtins::types::AddressSpace;
-use refcl_checks::Instrumentation;
-use refcl_explain::Outline;
 use refcl_interp::Argument as Value;
-use refcl_ir::passes::{self, Level};
 use refcl_ir::{Function, KernelInfo, ParameterKind};
 
 use crate::execute::Invocation;
-use crate::program::Prepared;
 use crate::stack::on_large_stack;
-use crate::{Argument, Device, Outcome, Permission, Program, Range, Result, Status, ensure};
+use crate::{Argument, Device, Outcome, Permission, Program, Range, Result, ensure};
 
 /// The most private memory of all the work-items of one work-group, which run together.
 const MAX_PRIVATE_BYTES: u64 = 1 << 30;
@@ -44,35 +40,6 @@ impl Kernel {
         self.function().kernel.as_ref().expect("a program lists only its kernels")
     }
 
-    /// The kernel as the engine runs it, with its calls inlined.
-    #[doc(hidden)]
-    pub fn prepared(&self) -> Result<&refcl_interp::Kernel> {
-        Ok(&self.with_checks()?.kernel)
-    }
-
-    pub(crate) fn with_checks(&self) -> Result<&Prepared> {
-        let (loaded, module) = (&self.program.0, self.program.module());
-        let entry = &loaded.kernels[self.index];
-        let prepare = || {
-            let checks = self.device().checks(self.name());
-            let settings = self.device().settings();
-            let optimize = settings.optimize && settings.trace.is_none() && !checks.any();
-            let is_explained = self.device().explainer(self.name()).is_some();
-            let level = match (is_explained, optimize) {
-                (true, _) => Level::Debug,
-                (false, true) => Level::Full,
-                (false, false) => Level::Checked,
-            };
-            let mut function = passes::prepare(module, entry.function, level)
-                .map_err(|cause| Status::OutOfResources.because(cause))?;
-            let outline = is_explained.then(|| Outline::instrument(&mut function, module));
-            let instrumentation = Instrumentation::apply(&mut function, module, checks);
-            let kernel = refcl_interp::Kernel::new(loaded.memory.clone(), function);
-            Ok(Prepared { kernel, instrumentation, outline })
-        };
-        entry.prepared.get_or_init(|| on_large_stack(prepare)).as_ref().map_err(Clone::clone)
-    }
-
     pub fn device(&self) -> &Device {
         &self.program.0.device
     }
@@ -103,6 +70,7 @@ impl Kernel {
             range,
             arguments,
             indirect: Default::default(),
+            label: self.device().reporter().read_label(),
             threads,
         })
     }

@@ -27,6 +27,7 @@ mod error;
 mod execute;
 mod image;
 mod kernel;
+mod prepare;
 mod profile;
 mod profile_file;
 mod program;
@@ -51,7 +52,9 @@ pub use refcl_builtins::image::{
 };
 pub use refcl_builtins::number::{E4M3Fn, E5M2, Element, SmallFloat, Tf32, bf16, f16};
 pub use refcl_builtins::types::{FloatMode, Permission, Rounding};
-pub use refcl_checks::{Finding, KernelFilter, Kind, Place, Severity, Suppressions};
+pub use refcl_checks::{
+    Baseline, Finding, KernelFilter, Kind, Occasion, Place, RaceClass, Severity, Suppressions,
+};
 pub use refcl_explain::{ChosenItems, Options as ExplainOptions, debugger};
 pub use settings::{Arithmetic, Settings, SettingsError, Simd};
 
@@ -65,9 +68,10 @@ pub mod internal {
     pub use crate::binary::{Binary, BinaryType};
     pub use crate::execute::Invocation;
     pub use crate::image::{layout_bytes, packed_layout};
-    pub use crate::program::{Translation, compile, parse_options};
+    pub use crate::program::{Translation, compile, link, parse_options};
     pub use crate::replay::{Replay, Writer};
     pub use crate::settings::environment::{Environment, VENDOR_VARIABLES};
+    pub use crate::settings::oclgrind::{oclgrind_advice, oclgrind_variable_advice};
     pub use crate::settings::variable::{Form, Variable};
     pub use crate::settings::{JOURNAL_VARIABLE, VARIABLES};
     pub use crate::stack::on_large_stack;

@@ -27,6 +27,8 @@ pub struct Profile {
     /// Programs size their work by this. It has no bearing on how many threads run a launch.
     pub compute_units: u32,
     pub sub_group_size: u32,
+    /// Whether the device promises that the work-items of a sub-group run in step.
+    pub lock_step: bool,
     pub max_work_group_size: usize,
     pub max_work_item_sizes: [usize; 3],
     pub global_memory_bytes: u64,
@@ -81,6 +83,7 @@ impl Default for Profile {
             contract: false,
             compute_units: 16,
             sub_group_size: 32,
+            lock_step: false,
             max_work_group_size: 1024,
             max_work_item_sizes: [1024; 3],
             global_memory_bytes: 4 << 30,

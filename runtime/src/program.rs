@@ -1,14 +1,16 @@
 //! A program that is ready to run, and the steps that lead from source to one.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use refcl_builtins::capability::Version;
 use refcl_builtins::eval::HAS_SOFT_FLOAT;
 use refcl_builtins::types::{AddressSpace, Rounding};
-use refcl_checks::Instrumentation;
+use refcl_checks::Coverage;
 use refcl_frontend::{Options, Source, Target};
 use refcl_ir::{FuncId, Global, Linkage, Module, TranslationUnit};
 
+use crate::prepare::Preparations;
 use crate::stack::on_large_stack;
 use crate::{Device, Error, Kernel, Result, Status};
 
@@ -21,22 +23,28 @@ pub(crate) struct Loaded {
     pub device: Device,
     pub memory: Arc<refcl_interp::Program>,
     pub kernels: Vec<KernelEntry>,
+    pub coverage: Option<Coverage>,
     log: String,
+}
+
+impl Loaded {
+    pub fn write_coverage(&self) {
+        if let Some(Err(problem)) = self.coverage.as_ref().map(Coverage::write) {
+            self.device.reporter().cannot_write(&problem);
+        }
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        self.write_coverage();
+    }
 }
 
 #[derive(Debug)]
 pub(crate) struct KernelEntry {
     pub function: FuncId,
-    /// Made when first needed, as most programs launch few of their kernels.
-    pub prepared: OnceLock<Result<Prepared>>,
-}
-
-#[derive(Debug)]
-pub(crate) struct Prepared {
-    pub kernel: refcl_interp::Kernel,
-    pub instrumentation: Instrumentation,
-    /// Only if the kernel is to be explained.
-    pub outline: Option<refcl_explain::Outline>,
+    pub preparations: Preparations,
 }
 
 /// A module, and what the compiler or the linker had to say.
@@ -107,20 +115,35 @@ impl Program {
             let cause = "on this host, refcl's arithmetic can only round to nearest";
             return Err(failure.because(format!("{log}error: {cause}\n")));
         }
-        let limit = device.profile().global_variable_bytes as u64;
-        let is_too_large = |it: &&Global| it.space == AddressSpace::Global && it.size > limit;
-        if let Some(Global { variable, size, .. }) = module.globals.values().find(is_too_large) {
-            let name = &variable.name;
+        for Global { variable, size, space, .. } in module.globals.values() {
+            let (name, limit) = match space {
+                AddressSpace::Global => {
+                    (&variable.name, device.profile().global_variable_bytes as u64)
+                }
+                AddressSpace::Constant => (&variable.name, device.profile().constant_buffer_bytes),
+                _ => continue,
+            };
+            if *size <= limit {
+                continue;
+            }
             let cause = format!("the variable '{name}' has {size} bytes; the limit is {limit}");
             return Err(failure.because(format!("{log}error: {cause}\n")));
         }
         let kernels = (module.functions.iter())
             .filter(|(_, function)| function.kernel.is_some())
             .filter(|(_, function)| function.linkage != Linkage::Imported)
-            .map(|(function, _)| KernelEntry { function, prepared: OnceLock::new() })
+            .map(|(function, _)| KernelEntry { function, preparations: Preparations::default() })
             .collect();
+        let coverage = device.settings().coverage.clone();
+        let coverage = coverage.map(|path| Coverage::new(Module::clone(&module), path));
         let memory = refcl_interp::Program::load(module).map_err(|cause| failed(&cause))?;
-        Ok(Self(Arc::new(Loaded { device: device.clone(), memory, kernels, log })))
+        let loaded = Arc::new(Loaded { device: device.clone(), memory, kernels, coverage, log });
+        if loaded.coverage.is_some() {
+            // What never runs is to be listed too.
+            loaded.write_coverage();
+            device.note_covered(&loaded);
+        }
+        Ok(Self(loaded))
     }
 }
 
@@ -143,14 +166,33 @@ pub(crate) fn translate(
     }
     let modules: Vec<_> = modules.iter().map(Arc::as_ref).collect();
     let module =
-        refcl_ir::link(&modules).map_err(|cause| failure.because(format!("{log}{cause}\n")))?;
+        link(device, &modules).map_err(|cause| failure.because(format!("{log}{cause}\n")))?;
     Ok(Translation { module: Arc::new(module), log })
+}
+
+/// If any part was compiled for uniform work-groups, all kernels need them.
+pub fn link(device: &Device, modules: &[&Module]) -> Result<Module, refcl_ir::LinkError> {
+    let mut module = refcl_ir::link(modules)?;
+    let needs_uniform_groups = |unit: &TranslationUnit| {
+        let options = Options::parse(&unit.options).ok()?;
+        let version = options.dialect(&device.profile().target()).ok()?.version;
+        Some(options.uniform_groups.unwrap_or(version < Version::V2_0))
+    };
+    if module.source.units.iter().any(|unit| needs_uniform_groups(unit) == Some(true)) {
+        let kernels = module.functions.values_mut().filter_map(|it| it.kernel.as_mut());
+        kernels.for_each(|kernel| kernel.uniform_groups = true);
+    }
+    Ok(module)
 }
 
 /// `failure` also says which step the options are for.
 pub fn parse_options(device: &Device, text: &str, failure: Status) -> Result<Options> {
     let is_linking = failure == Status::InvalidLinkerOptions;
-    let options = if is_linking { Options::parse_for_linking(text) } else { Options::parse(text) };
+    let options = match &*device.settings().build_options {
+        _ if is_linking => Options::parse_for_linking(text),
+        "" => Options::parse(text),
+        more => Options::parse(&format!("{text} {more}")),
+    };
     let options = options.and_then(|options| {
         options.dialect(&device.profile().target())?;
         Ok(options)
@@ -166,7 +208,11 @@ pub fn compile(
     failure: Status,
 ) -> Result<Translation> {
     let assert_no_signed_overflow = device.settings().check_overflow;
-    let target = Target { assert_no_signed_overflow, ..device.profile().target() };
+    let target = Target {
+        assert_no_signed_overflow,
+        remarks: device.checks_kernels(),
+        ..device.profile().target()
+    };
     let refcl_frontend::Compilation { module, log } =
         on_large_stack(|| Ok(refcl_frontend::compile(source, headers, options, &target)))?;
     match module {

@@ -49,8 +49,13 @@ impl Replay {
                 Value::Null => Argument::null(),
                 Value::Local { bytes } => Argument::local(*bytes),
                 Value::Sampler(sampler) => (*sampler).into(),
-                Value::Memory(Memory { storage, range, permission, image, .. }) => {
+                Value::Memory(Memory {
+                    storage, range, permission, image, is_unwritten, ..
+                }) => {
                     let part = storages[*storage].part(range.start, range.len())?;
+                    if *is_unwritten {
+                        part.view.forget(0..range.len())?;
+                    }
                     let pixels = part.with_permission(*permission);
                     match *image {
                         Some(layout) => (&Image { pixels, layout }).into(),
@@ -84,15 +89,17 @@ impl Replay {
             self.storages[storage].view.address() + offset as u64
         };
         let addresses: Vec<_> = bytes.iter().map(address).collect();
+        let kernel = &self.invocation.kernel;
+        let prepared = self.invocation.prepare(kernel.device().checks(kernel.name()))?;
         let writes = on_large_stack(|| {
-            let launch = self.invocation.engine_launch()?;
+            let launch = self.invocation.engine_launch(prepared)?;
             let writes = Mutex::new(vec![None; addresses.len()]);
             let watch = WriteWatch { launch: &launch, addresses: &addresses, writes: &writes };
-            self.invocation.run(&launch, &[&watch], None)?;
+            self.invocation.run(prepared, &launch, &[&watch], None)?;
             Ok(writes.into_inner())
         })?;
         let source = &self.invocation.kernel.program.module().source;
-        let function = self.invocation.kernel.prepared()?.function();
+        let function = prepared.kernel.function();
         let writer = |(work_item, site @ Site { span, .. })| Writer {
             work_item,
             location: source.location(span),

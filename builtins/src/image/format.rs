@@ -75,6 +75,17 @@ pub(super) struct Field {
 }
 
 impl ChannelType {
+    /// What kernels read and write in such channels.
+    pub fn pixel_type(self) -> super::PixelType {
+        match self {
+            Self::SignedInt8 | Self::SignedInt16 | Self::SignedInt32 => super::PixelType::Int,
+            Self::UnsignedInt8 | Self::UnsignedInt16 | Self::UnsignedInt32 => {
+                super::PixelType::UInt
+            }
+            _ => super::PixelType::Float,
+        }
+    }
+
     const ALL: [Self; 16] = {
         use ChannelType::*;
         [

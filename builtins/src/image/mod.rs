@@ -14,4 +14,4 @@ mod tests;
 pub use describe::*;
 pub use format::supported_formats;
 pub use pixel::{Colours, StoredPixels, encode};
-pub use sample::{Coordinates, Sampled, read};
+pub use sample::{Coordinates, Sampled, nearest, read};

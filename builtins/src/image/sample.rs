@@ -44,14 +44,7 @@ pub fn read<const N: usize>(
             pixels.blend(&axes, position)
         }
         _ => {
-            let mut offsets = [0; N];
-            for (n, axis) in axes.iter().enumerate().take(layout.kind.coordinates()) {
-                let along = axis.offsets(match coordinates {
-                    Coordinates::Int(position) => position[n],
-                    Coordinates::Float(position) => axis.nearest(&position[n]),
-                });
-                offsets = each(|lane| offsets[lane] + along[lane]);
-            }
+            let offsets = nearest_offsets(layout, &axes, coordinates);
             (pixels.colours_at(&offsets), each(|lane| offsets[lane] >= BORDER))
         }
     };
@@ -62,6 +55,33 @@ pub fn read<const N: usize>(
         }
     }
     Sampled { colours, is_outside }
+}
+
+/// Where the pixel that is nearest to each position lies, unless that is the border.
+pub fn nearest<const N: usize>(
+    layout: &ImageLayout,
+    sampler: Option<Sampler>,
+    coordinates: &Coordinates<N>,
+) -> [Option<u64>; N] {
+    let axes = [0, 1, 2].map(|axis| Axis::new(layout, axis, sampler));
+    nearest_offsets(layout, &axes, coordinates).map(|offset| (offset < BORDER).then_some(offset))
+}
+
+#[inline(always)]
+fn nearest_offsets<const N: usize>(
+    layout: &ImageLayout,
+    axes: &[Axis; 3],
+    coordinates: &Coordinates<N>,
+) -> [u64; N] {
+    let mut offsets = [0; N];
+    for (n, axis) in axes.iter().enumerate().take(layout.kind.coordinates()) {
+        let along = axis.offsets(match coordinates {
+            Coordinates::Int(position) => position[n],
+            Coordinates::Float(position) => axis.nearest(&position[n]),
+        });
+        offsets = each(|lane| offsets[lane] + along[lane]);
+    }
+    offsets
 }
 
 /// The pixels on one side of a coordinate.

@@ -96,19 +96,20 @@ struct Record {
 }
 
 impl UseHistory {
-    /// Checks and records a use by `command`, which follows `past`. `noun` names the memory.
+    /// Checks and records a use by `command`, which follows `past`, and `polled` in practice. `noun`
+    /// names the memory.
     pub(super) fn add(
         &self,
         used: MemoryUse,
         command: EventId,
-        past: &Clock,
+        [past, polled]: [&Clock; 2],
         noun: &str,
     ) -> Option<Finding> {
         let mut tables = self.0.lock();
         if let How::Unmaps(map) = &used.how {
-            return tables.unmap(map, &used, command, past);
+            return tables.unmap(map, &used, command, [past, polled]);
         }
-        let finding = tables.check(&used, past, noun);
+        let finding = tables.check(&used, [past, polled], noun);
         let map_command = match &used.how {
             How::Maps(map) if map.0.set(Some(command)).is_err() => return finding,
             How::Maps(_) => Some(command),
@@ -156,8 +157,13 @@ impl Class {
 }
 
 impl Tables {
-    fn check(&mut self, new: &MemoryUse, past: &Clock, noun: &str) -> Option<Finding> {
-        let own = Class::of(new);
+    fn check(
+        &mut self,
+        new: &MemoryUse,
+        [past, polled]: [&Clock; 2],
+        noun: &str,
+    ) -> Option<Finding> {
+        let (own, mut warning) = (Class::of(new), None);
         for (class, table) in &mut self.by_class {
             let can_conflict =
                 (own.writes || class.writes) && !(own.is_partial && class.is_partial);
@@ -165,7 +171,7 @@ impl Tables {
                 continue;
             }
             let is_sure = |old: &Region| {
-                (!own.is_partial || old.covers(&new.region))
+                (!own.is_partial || class.is_open || old.covers(&new.region))
                     && (!class.is_partial || new.region.covers(old))
             };
             let overlapping = table.records.overlapping(new.region).filter(|(old, _)| is_sure(old));
@@ -173,9 +179,13 @@ impl Tables {
             for (&command, old) in overlapping.flat_map(|(_, records)| records) {
                 searched += 1;
                 let is_over = !class.is_open && past.knows(command);
-                let is_mapped = old.map_command.is_some_and(|map| past.knows(map));
+                let is_mapped =
+                    old.map_command.is_some_and(|map| past.knows(map) || polled.knows(map));
                 match new.how {
                     _ if is_over => {}
+                    _ if !class.is_open && polled.knows(command) => {
+                        warning.get_or_insert_with(|| ordered_by_polling(&old.used, new, noun));
+                    }
                     How::ForHost if is_mapped => {}
                     _ if is_mapped => return Some(still_mapped(&old.used, new)),
                     _ => return Some(unordered_commands(&old.used, new, noun)),
@@ -189,7 +199,7 @@ impl Tables {
                 table.summarise(new.region);
             }
         }
-        None
+        warning
     }
 
     fn insert(&mut self, class: Class, command: EventId, record: Box<Record>) {
@@ -211,7 +221,7 @@ impl Tables {
         map: &MapCommand,
         used: &MemoryUse,
         command: EventId,
-        past: &Clock,
+        pasts: [&Clock; 2],
     ) -> Option<Finding> {
         if map.cancel() {
             return Some(unmap_before_map());
@@ -223,7 +233,7 @@ impl Tables {
             open.remove(used.region);
         }
         self.insert(closed, command, record?);
-        (!past.knows(map_command)).then(unmap_before_map)
+        (!pasts.iter().any(|past| past.knows(map_command))).then(unmap_before_map)
     }
 }
 
@@ -244,6 +254,13 @@ fn still_mapped(mapping: &MemoryUse, used: &MemoryUse) -> Finding {
 fn unmap_before_map() -> Finding {
     let message = "a map command and the unmap that undoes it run in no defined order".into();
     Finding::on_host(Kind::UnorderedCommands, None, message, HOW_TO_ORDER)
+}
+
+fn ordered_by_polling(one: &MemoryUse, other: &MemoryUse, noun: &str) -> Finding {
+    let mut finding = unordered_commands(one, other, noun).into_warning();
+    finding.place.message += " but for a query of an event's status";
+    finding.help = "a query is no synchronisation: call clWaitForEvents, or use a wait list".into();
+    finding
 }
 
 fn unordered_commands(one: &MemoryUse, other: &MemoryUse, noun: &str) -> Finding {

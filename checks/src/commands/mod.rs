@@ -9,6 +9,9 @@
 //!
 //! A mapping is one long use, from its map command to its unmap. A command that conflicts with it
 //! must come before the first or after the second, and it does not matter when it was enqueued.
+//!
+//! Asking for an event's status is no synchronisation, though it works on most drivers. So what the
+//! host has learnt in that way is kept in a second clock, which turns an error into a warning.
 
 mod history;
 mod region;
@@ -27,14 +30,39 @@ use crate::clock::{Chains, Clock, EventId};
 #[derive(Debug, Default)]
 pub struct Past {
     clock: Mutex<Clock>,
+    /// Further commands, which the host has only seen to be complete.
+    polled: Mutex<Clock>,
+    /// If it is that of a command that has started.
+    command: OnceLock<CommandId>,
     /// If it is a command's, its key in [`CommandOrder::waiting`].
     ticket: OnceLock<u64>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CommandId(EventId);
+
 impl Past {
     pub fn include(&self, other: &Self) {
-        let other = other.clock.lock().clone();
-        self.clock.lock().join(&other);
+        let [clock, polled] = other.clocks();
+        self.clock.lock().join(&clock);
+        self.polled.lock().join(&polled);
+    }
+
+    pub fn include_by_polling(&self, other: &Self) {
+        other.clocks().iter().for_each(|clock| _ = self.polled.lock().join(clock));
+    }
+
+    fn clocks(&self) -> [Clock; 2] {
+        [&self.clock, &self.polled].map(|clock| clock.lock().clone())
+    }
+
+    pub fn command(&self) -> Option<CommandId> {
+        self.command.get().copied()
+    }
+
+    /// Whether a command is known to have finished, in whatever way.
+    pub fn has(&self, CommandId(command): CommandId) -> bool {
+        [&self.clock, &self.polled].iter().any(|clock| clock.lock().knows(command))
     }
 }
 
@@ -56,20 +84,21 @@ impl CommandOrder {
         let mut waiting = self.waiting.lock();
         let ticket = *past.ticket.get_or_init(|| waiting.keys().next_back().map_or(0, |it| it + 1));
         let host = self.host.clock.lock().clone();
-        past.clock.lock().join(&host);
+        past.include(&self.host);
         waiting.insert(ticket, host);
     }
 
     /// Checks a command that follows all of `past`, and adds the command itself to that. A use has
     /// the history of its memory object, or none if it is of [`Self::host_memory`].
     pub fn start(&self, past: &Past, uses: Vec<(Option<&UseHistory>, MemoryUse)>) -> Vec<Finding> {
-        let mut clock = past.clock.lock().clone();
+        let [mut clock, polled] = past.clocks();
         let event = self.chains.lock().extend(&mut clock);
+        past.command.get_or_init(|| CommandId(event));
         let mut findings = Vec::new();
         for (history, used) in uses {
             let noun = history.map_or("host or shared virtual memory", |_| "a memory object");
             let history = history.unwrap_or(&self.host_memory);
-            findings.extend(history.add(used, event, &clock, noun));
+            findings.extend(history.add(used, event, [&clock, &polled], noun));
             findings.extend(history.tidy(|| self.past_of_all_to_come()));
         }
         *past.clock.lock() = clock;

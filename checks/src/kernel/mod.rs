@@ -1,17 +1,26 @@
 //! The checks that watch a kernel run, and the way in for the runtime.
 //!
-//! To add one, give it a file here that implements [`Check`] and [`Watch`], a line in
-//! [`Instrumentation::apply`], and a row for its findings in `kind.rs`.
+//! To add one, give it a file here that implements [`Check`], a line in [`Instrumentation::apply`],
+//! and a row for its findings in `kind.rs`. Most need only the [`inspect::Inspector`] trait besides,
+//! as `reach.rs` does.
 
+mod aliases;
+mod copies;
+mod images;
+mod inspect;
 mod non_finite;
+mod operands;
+mod progress;
 mod race;
+mod reach;
 mod uninit;
 
 use std::fmt::Debug;
 
 use refcl_interp::{Launch, LaunchError, Observer, Outcome};
-use refcl_ir::analysis::Cfg;
+use refcl_ir::analysis::{Cfg, Pointers};
 use refcl_ir::{Function, Module, verify_function};
+pub use uninit::may_read_unwritten;
 
 use crate::describe::Describer;
 use crate::live::{Audience, Listener};
@@ -20,15 +29,19 @@ use crate::{Finding, RunningLaunch, faults};
 /// The checks to run besides those that are always on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Checks {
-    /// Those of `--check`: races and uninitialised values.
+    /// Those of `--check`.
     pub standard: bool,
+    /// Whether loads from global memory may give undefined values too, which is slower.
+    pub unwritten_memory: bool,
+    /// Whether the device promises that a sub-group runs in lock-step.
+    pub lock_step: bool,
     /// Whether to report the operations that make a NaN or an infinity.
     pub non_finite: bool,
 }
 
 impl Checks {
     pub fn any(self) -> bool {
-        self != Self::default()
+        self.standard || self.non_finite
     }
 }
 
@@ -48,17 +61,29 @@ trait Watch: Observer {
 pub struct Instrumentation(Vec<Box<dyn Check>>);
 
 impl Instrumentation {
-    /// Adds what the checks need to a kernel of `module`, which must have been prepared at
-    /// `Level::Checked` if any are on.
-    pub fn apply(function: &mut Function, module: &Module, wanted: Checks) -> Self {
+    /// Adds what the checks need to a kernel of `module`. If any are on, it must have been prepared
+    /// at `Level::Checked`, or else `lifted` must be the same kernel at that level.
+    pub fn apply(
+        function: &mut Function,
+        lifted: Option<&Function>,
+        module: &Module,
+        wanted: Checks,
+    ) -> Self {
         let (cfg, mut checks) = (Cfg::new(function), Vec::<Box<dyn Check>>::new());
         let blocks = cfg.reverse_postorder();
-        if wanted.standard {
-            checks.push(Box::new(race::KernelFacts::new(function, blocks)));
-            checks.push(Box::new(uninit::instrument(function, module, blocks)));
-        }
         if wanted.non_finite {
             checks.push(Box::new(non_finite::instrument(function, blocks)));
+        }
+        if wanted.standard {
+            let pointers = Pointers::new(module, function, blocks);
+            checks.push(Box::new(race::KernelFacts::new(function, lifted, blocks, wanted)));
+            checks.push(Box::new(aliases::Aliases));
+            checks.push(Box::new(progress::Progress));
+            checks.push(Box::new(reach::Reach::new(function, blocks, &pointers)));
+            checks.push(Box::new(operands::instrument(function, blocks, &pointers)));
+            checks.push(Box::new(images::instrument(function, blocks)));
+            checks.push(Box::new(copies::instrument(function, blocks)));
+            checks.push(Box::new(uninit::instrument(function, blocks, &pointers, wanted)));
         }
         debug_assert_eq!(verify_function(module, function), Ok(()));
         Self(checks)

@@ -7,7 +7,7 @@ use refcl_builtins::op::{FloatOp, ScalarOp};
 use refcl_builtins::types::ScalarType;
 use refcl_interp::{AllocationId, BatchObserver, BatchShape, Direction, Memory, Observer, Probe};
 use refcl_ir::{Block, Function, Number, Op, Site};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Check, Watch};
 use crate::describe::Describer;
@@ -19,21 +19,12 @@ use crate::{Finding, Kind};
 
 /// Follows each operation that can make one with a probe of its result and its operands.
 pub fn instrument(function: &mut Function, blocks: &[Block]) -> Probes<ScalarOp> {
-    let mut probes = Probes::new(function);
-    for &block in blocks {
-        for inst in std::mem::take(&mut function.blocks[block].insts) {
-            function.blocks[block].insts.push(inst);
-            let data = &function.insts[inst];
-            if let Op::Scalar(op) = data.op
-                && can_make_one(op)
-            {
-                let operands = [&data.results[..], &data.args].concat();
-                let probe = function.add_inst(probes.add(op), &operands, &[], data.site);
-                function.blocks[block].insts.push(probe);
-            }
+    Probes::after_each(function, blocks, |_, inst| match inst.op {
+        Op::Scalar(op) if can_make_one(op) => {
+            smallvec![(op, inst.results.iter().chain(&inst.args).copied().collect())]
         }
-    }
-    probes
+        _ => SmallVec::new(),
+    })
 }
 
 fn can_make_one(op: ScalarOp) -> bool {

@@ -30,6 +30,7 @@ const FORMAT_VERSION: u64 = 1;
 enum Entry {
     Finding(Finding),
     Kernel { enqueued: String },
+    Suppressed { rule: usize },
     Unreported { report: PathBuf, findings: Vec<Finding> },
 }
 
@@ -76,7 +77,7 @@ impl Journal {
     }
 
     pub fn add(&self, findings: &[Finding]) {
-        if let Some(worst) = findings.iter().map(|it| it.kind.severity()).min() {
+        if let Some(worst) = findings.iter().map(|it| it.severity).min() {
             self.write(&json_lines(findings), worst);
         }
     }
@@ -87,12 +88,17 @@ impl Journal {
         self.0.counters.launches.fetch_add(record.launches, Relaxed);
         self.0.counters.checked_launches.fetch_add(record.checked_launches, Relaxed);
         self.0.counters.lost(Severity::Error).fetch_add(record.lost_errors, Relaxed);
+        record.used_rules.iter().for_each(|&rule| self.note_used_rule(rule));
         self.add(&record.findings);
     }
 
     /// Leaves it to the command to write a report, which this process may have no right to.
     pub(super) fn hand_over(&self, report: &Path, findings: &[Finding]) {
         self.write_entry(&Entry::Unreported { report: report.into(), findings: findings.into() });
+    }
+
+    pub(super) fn note_used_rule(&self, rule: usize) {
+        self.write_entry(&Entry::Suppressed { rule });
     }
 
     pub(super) fn count_launch(&self, is_checked: bool) {
@@ -148,6 +154,8 @@ pub struct Record {
     pub launches: u64,
     pub checked_launches: u64,
     pub kernels: BTreeSet<String>,
+    /// The indices of the suppressions that have covered a finding.
+    pub used_rules: BTreeSet<usize>,
     /// The kernels with a launch that has not finished.
     pub unfinished: Vec<String>,
     /// How many writes to the journal failed that held an error, and how many others.
@@ -193,6 +201,7 @@ impl Ledger {
             match serde_json::from_slice(line) {
                 Ok(Entry::Finding(finding)) => record.findings.push(finding),
                 Ok(Entry::Kernel { enqueued }) => _ = record.kernels.insert(enqueued),
+                Ok(Entry::Suppressed { rule }) => _ = record.used_rules.insert(rule),
                 Ok(Entry::Unreported { report, findings }) => {
                     record.unreported.push((report, findings));
                 }

@@ -1,5 +1,6 @@
 //! The report file: one JSON object a line, which any number of processes append to.
 
+mod baseline;
 mod counters;
 mod fingerprint;
 mod journal;
@@ -12,6 +13,7 @@ use std::fmt::Write;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+pub use baseline::{BASELINE, Baseline, BaselineError};
 pub use journal::{Journal, Ledger, Record};
 pub use reporter::Reporter;
 pub use running::RunningLaunch;
@@ -32,14 +34,13 @@ const MAX_SUMMARY_LINES: usize = 50;
 #[derive(Serialize)]
 struct Line<'a> {
     version: u32,
-    severity: Severity,
     #[serde(flatten)]
     finding: &'a Finding,
 }
 
 fn json_lines(findings: &[Finding]) -> String {
     let json = |finding: &Finding| {
-        let line = Line { version: FORMAT_VERSION, severity: finding.kind.severity(), finding };
+        let line = Line { version: FORMAT_VERSION, finding };
         serde_json::to_string(&line).expect("a finding has only strings and numbers") + "\n"
     };
     findings.iter().map(json).collect()
@@ -55,7 +56,7 @@ pub enum ReportError {
     Version { line: usize, version: u32 },
 }
 
-/// The findings of a run, with those of all its launches and processes added up.
+/// The findings of a run, with those of all its launches and processes added up: one for each cause.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     findings: Vec<Finding>,
@@ -63,7 +64,7 @@ pub struct Report {
 
 impl Report {
     pub fn new(findings: Vec<Finding>) -> Self {
-        Self { findings: Finding::merge(findings) }
+        Self { findings: Finding::by_cause(Finding::merge(findings)) }
     }
 
     /// Adds a line for each finding to a report file.
@@ -95,7 +96,7 @@ impl Report {
     }
 
     fn count(&self, severity: Severity) -> u64 {
-        self.findings.iter().filter(|finding| finding.kind.severity() == severity).count() as u64
+        self.findings.iter().filter(|finding| finding.severity == severity).count() as u64
     }
 
     /// The totals, then a line for each finding, errors first.
@@ -122,7 +123,7 @@ impl Report {
 
     fn worst_first(&self) -> Vec<&Finding> {
         let mut findings: Vec<_> = self.findings.iter().collect();
-        findings.sort_by_key(|finding| finding.kind.severity());
+        findings.sort_by_key(|finding| finding.severity);
         findings
     }
 

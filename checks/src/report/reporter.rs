@@ -4,23 +4,33 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
-use super::{Journal, KernelFilter, REPORT, Suppressions, json_lines};
-use crate::finding::Identity;
+use super::{Baseline, Journal, KernelFilter, REPORT, Suppressions, json_lines};
+use crate::cause::Cause;
 use crate::output::Added;
-use crate::{Finding, Kind};
+use crate::{Finding, Kind, Occasion};
+
+/// The first of these that is set labels findings. pytest sets the second by itself.
+const LABEL_VARIABLES: [&str; 2] = ["REFCL_LABEL", "PYTEST_CURRENT_TEST"];
 
 #[derive(Debug, Default)]
 pub struct Reporter {
     pub(super) files: Vec<PathBuf>,
     pub(super) journal: Option<Journal>,
     pub(super) prints: bool,
-    suppressions: Suppressions,
+    suppressions: RwLock<Suppressions>,
+    used_rules: Mutex<BTreeSet<usize>>,
+    /// What it mentions is not printed.
+    baseline: Baseline,
     kernels: KernelFilter,
     /// A kernel that is launched again is not to fill the terminal with the same message.
-    published: Mutex<BTreeSet<(Identity, bool)>>,
+    published: Mutex<BTreeSet<Cause>>,
+    label: Mutex<Option<String>>,
+    pub(super) launches: AtomicU64,
+    sources: AtomicU64,
 }
 
 impl Reporter {
@@ -30,9 +40,25 @@ impl Reporter {
         journal: Option<Journal>,
         prints: bool,
         suppressions: Suppressions,
+        baseline: Baseline,
         kernels: KernelFilter,
     ) -> Self {
-        Self { files, journal, prints, suppressions, kernels, published: Mutex::default() }
+        let suppressions = suppressions.into();
+        Self { files, journal, prints, suppressions, baseline, kernels, ..Self::default() }
+    }
+
+    /// Gives the label as it is now, and keeps it for the findings that belong to no launch. The
+    /// program may change its environment at any time, so only its own threads may call this.
+    pub fn read_label(&self) -> Option<String> {
+        let mut values = LABEL_VARIABLES.into_iter().filter_map(std::env::var_os);
+        let label = values.find(|it| !it.is_empty()).map(|it| it.to_string_lossy().into_owned());
+        self.label.lock().clone_from(&label);
+        label
+    }
+
+    /// To be called with the name of each source that is given as text.
+    pub fn note_source(&self, name: &str) {
+        self.suppressions.write().note_source(self.sources.fetch_add(1, Relaxed) + 1, name);
     }
 
     /// Whether findings in this kernel would be published.
@@ -42,7 +68,16 @@ impl Reporter {
 
     /// Whether a finding is neither filtered out nor suppressed.
     pub fn wants(&self, finding: &Finding) -> bool {
-        !self.leaves_out(finding) && !self.suppressions.covers(finding)
+        !self.leaves_out(finding) && !self.is_suppressed(finding)
+    }
+
+    /// Also tells the command which rules are of use.
+    fn is_suppressed(&self, finding: &Finding) -> bool {
+        let rules = Vec::from_iter(self.suppressions.read().covering(finding));
+        for &rule in rules.iter().filter(|&&rule| self.used_rules.lock().insert(rule)) {
+            self.journal.iter().for_each(|journal| journal.note_used_rule(rule));
+        }
+        !rules.is_empty()
     }
 
     fn leaves_out(&self, Finding { kind, kernel, .. }: &Finding) -> bool {
@@ -54,7 +89,11 @@ impl Reporter {
     /// Publishes the findings that are not filtered out or suppressed, and gives them back: one of
     /// a kind for each place, in the order of the source.
     pub fn publish(&self, findings: Vec<Finding>) -> Vec<Finding> {
-        self.publish_over(&[], findings)
+        if findings.is_empty() {
+            return findings;
+        }
+        let (process, label) = (Some(std::process::id()), self.label.lock().clone());
+        self.publish_over(&[], findings, &Occasion { process, launch: None, label })
     }
 
     /// Says that an output is incomplete, so that the run does not pass.
@@ -70,8 +109,11 @@ impl Reporter {
         &self,
         earlier: &[Vec<Added>],
         findings: Vec<Finding>,
+        occasion: &Occasion,
     ) -> Vec<Finding> {
-        let findings = Finding::merge(findings.into_iter().filter_map(|it| self.screen(it)));
+        let wanted = findings.into_iter().filter_map(|it| self.screen(it));
+        let findings =
+            Finding::merge(wanted.map(|it| Finding { occasion: occasion.clone(), ..it }));
         if findings.is_empty() {
             return findings;
         }
@@ -98,7 +140,7 @@ impl Reporter {
     /// A fault in a kernel that is left out still changes what the others are given, so a warning
     /// takes its place. Overflow is looked for only because whole programs are built for it.
     fn screen(&self, mut finding: Finding) -> Option<Finding> {
-        let is_fault = finding.kind != Kind::SignedOverflow && !self.suppressions.covers(&finding);
+        let is_fault = finding.kind != Kind::SignedOverflow && !self.is_suppressed(&finding);
         if self.leaves_out(&finding) && is_fault {
             let kernel = &finding.kernel;
             let message = format!("kernel '{kernel}' has a fault, but is not among those to check");
@@ -110,13 +152,19 @@ impl Reporter {
     }
 
     pub(super) fn has_published(&self, finding: &Finding) -> bool {
-        self.published.lock().contains(&(finding.identity(), finding.same_value))
+        self.published.lock().contains(&finding.cause())
+    }
+
+    pub(super) fn shows(&self, finding: &Finding) -> bool {
+        !self.baseline.mentions(finding)
     }
 
     fn not_yet_shown(&self, findings: &[Finding]) -> String {
         let mut shown = self.published.lock();
-        let is_new = |finding: &&Finding| shown.insert((finding.identity(), finding.same_value));
-        findings.iter().filter(is_new).map(Finding::to_string).collect()
+        let news =
+            Vec::from_iter(findings.iter().filter(|it| !shown.contains(&it.cause())).cloned());
+        shown.extend(news.iter().map(Finding::cause));
+        Finding::by_cause(news).iter().filter(|it| self.shows(it)).map(Finding::to_string).collect()
     }
 }
 

@@ -12,6 +12,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -20,9 +21,9 @@ use parking_lot::Mutex;
 
 use super::reporter::print;
 use super::{REPORT, Reporter, json_lines};
-use crate::Finding;
 use crate::finding::Identity;
 use crate::output::Added;
+use crate::{Finding, Occasion, Severity};
 
 /// How long a launch goes on after its first finding before standard error hears of it.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -31,29 +32,37 @@ const PATIENCE: Duration = Duration::from_millis(500);
 pub struct RunningLaunch<'a> {
     reporter: &'a Reporter,
     kernel: &'a str,
+    occasion: Occasion,
     early: Mutex<Early>,
 }
 
 #[derive(Default)]
 struct Early {
-    told: BTreeSet<Identity>,
+    told: BTreeSet<(Identity, Severity)>,
     /// For each of the reporter's files.
     added: Vec<Vec<Added>>,
     /// Leads to the thread that speaks if the launch lasts, and ends it when dropped.
     herald: Option<Sender<Notice>>,
 }
 
-/// A finding, and the reports that are still to get it.
-type Notice = (Finding, Vec<PathBuf>);
+/// A finding, whether to print it, and the reports that are still to get it.
+type Notice = (Finding, bool, Vec<PathBuf>);
 
 impl Reporter {
     /// `is_checked` says whether a check that was asked for is on.
-    pub fn start_launch<'a>(&'a self, kernel: &'a str, is_checked: bool) -> RunningLaunch<'a> {
+    pub fn start_launch<'a>(
+        &'a self,
+        kernel: &'a str,
+        is_checked: bool,
+        label: Option<String>,
+    ) -> RunningLaunch<'a> {
         if let Some(journal) = &self.journal {
             journal.begin(kernel);
             journal.count_launch(is_checked);
         }
-        RunningLaunch { reporter: self, kernel, early: Mutex::default() }
+        let launch = Some(self.launches.fetch_add(1, Relaxed) + 1);
+        let occasion = Occasion { process: Some(std::process::id()), launch, label };
+        RunningLaunch { reporter: self, kernel, occasion, early: Mutex::default() }
     }
 }
 
@@ -65,9 +74,11 @@ impl RunningLaunch<'_> {
             return;
         }
         let early = &mut *self.early.lock();
-        if !early.told.insert(finding.identity()) {
+        if !early.told.insert((finding.identity(), finding.severity)) {
             return;
         }
+        let finding = Finding { occasion: self.occasion.clone(), ..finding };
+        let prints = reporter.prints && !is_shown && reporter.shows(&finding);
         let uncounted = Finding { count: 0, ..finding.clone() };
         reporter.journal.iter().for_each(|it| it.add(std::slice::from_ref(&uncounted)));
 
@@ -82,11 +93,10 @@ impl RunningLaunch<'_> {
                 _ => streams.push(path.clone()),
             }
         }
-        let prints = reporter.prints && !is_shown;
         if prints || !streams.is_empty() {
-            let herald = early.herald.get_or_insert_with(|| start_herald(prints));
+            let herald = early.herald.get_or_insert_with(start_herald);
             // It fails if there was no thread to be had, and the finding then waits for the end.
-            let _ = herald.send((uncounted, streams));
+            let _ = herald.send((uncounted, prints, streams));
         }
     }
 
@@ -94,7 +104,7 @@ impl RunningLaunch<'_> {
     pub fn finish(self, findings: Vec<Finding>) -> Vec<Finding> {
         let Early { added, herald, .. } = self.early.into_inner();
         drop(herald);
-        let findings = self.reporter.publish_over(&added, findings);
+        let findings = self.reporter.publish_over(&added, findings, &self.occasion);
         self.reporter.journal.iter().for_each(|journal| journal.end(self.kernel));
         findings
     }
@@ -108,13 +118,13 @@ impl RunningLaunch<'_> {
     }
 }
 
-fn start_herald(prints: bool) -> Sender<Notice> {
+fn start_herald() -> Sender<Notice> {
     let (sender, receiver) = mpsc::channel();
-    let _ = thread::Builder::new().name("refcl".into()).spawn(move || herald(receiver, prints));
+    let _ = thread::Builder::new().name("refcl".into()).spawn(move || herald(receiver));
     sender
 }
 
-fn herald(notices: Receiver<Notice>, prints: bool) {
+fn herald(notices: Receiver<Notice>) {
     let (start, mut held) = (Instant::now(), Vec::new());
     loop {
         match notices.recv_timeout(PATIENCE.saturating_sub(start.elapsed())) {
@@ -123,7 +133,7 @@ fn herald(notices: Receiver<Notice>, prints: bool) {
             Err(RecvTimeoutError::Disconnected) => return,
         }
     }
-    for (finding, streams) in held.into_iter().chain(notices) {
+    for (finding, prints, streams) in held.into_iter().chain(notices) {
         if prints {
             print(&format!("refcl: found in a launch that still runs: {}\n", finding.brief()));
         }

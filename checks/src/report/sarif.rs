@@ -37,7 +37,7 @@ pub fn log(findings: &[&Finding], subject: &Path) -> Value {
         "version": env!("CARGO_PKG_VERSION"),
         "rules": Kind::ALL.iter().map(rule).collect::<Value>(),
     });
-    let is_decided = findings.iter().all(|it| it.kind.severity() != Severity::Undecided);
+    let is_decided = findings.iter().all(|it| it.severity != Severity::Undecided);
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -51,15 +51,15 @@ pub fn log(findings: &[&Finding], subject: &Path) -> Value {
 }
 
 /// Whatever fails a run is an error.
-fn level(kind: Kind) -> &'static str {
-    if kind.severity() == Severity::Warning { "warning" } else { "error" }
+fn level(severity: Severity) -> &'static str {
+    if severity == Severity::Warning { "warning" } else { "error" }
 }
 
 fn rule(kind: &Kind) -> Value {
     let effect = match kind.severity() {
         Severity::Error => "This fails the run.",
         Severity::Undecided => "The run is neither right nor wrong, and does not pass.",
-        Severity::Warning => "This does not fail the run.",
+        Severity::Warning => "This fails only a run with --strict.",
     };
     let help = format!(
         "Each result says what happened and how it is usually fixed. To accept one, give \
@@ -70,7 +70,7 @@ fn rule(kind: &Kind) -> Value {
         "shortDescription": { "text": kind.summary() },
         "fullDescription": { "text": format!("{} {effect}", kind.summary()) },
         "help": { "text": help },
-        "defaultConfiguration": { "level": level(*kind) },
+        "defaultConfiguration": { "level": level(kind.severity()) },
     })
 }
 
@@ -98,13 +98,17 @@ impl Sources<'_> {
         }
         json!({
             "ruleId": finding.kind,
-            "level": level(finding.kind),
+            "level": level(finding.severity),
             "message": message(format!("{}\n{}", finding.place.message, finding.help).trim_end()),
             "locations": [own],
             "relatedLocations": related,
             "partialFingerprints": { "primaryLocationLineHash": self.fingerprint(finding) },
             "occurrenceCount": finding.count.max(1),
-            "properties": { "sameValue": finding.same_value },
+            "properties": {
+                "sameValue": finding.same_value,
+                "class": finding.class,
+                "label": finding.occasion.label,
+            },
         })
     }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
-use crate::{Finding, Kind, Place};
+use crate::{Finding, Kind, Place, RaceClass};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -51,6 +51,10 @@ struct Rule {
     file: Option<String>,
     line: Option<u32>,
     same_value: Option<bool>,
+    class: Option<RaceClass>,
+    /// The names of the sources that `file` means by their place in the order of a process's builds.
+    #[serde(skip)]
+    numbered_files: Vec<String>,
 }
 
 impl Suppressions {
@@ -63,7 +67,38 @@ impl Suppressions {
     }
 
     pub fn covers(&self, finding: &Finding) -> bool {
-        self.rules.iter().any(|rule| rule.covers(finding))
+        self.covering(finding).next().is_some()
+    }
+
+    /// The indices of the rules that cover a finding.
+    pub fn covering(&self, finding: &Finding) -> impl Iterator<Item = usize> {
+        (0..self.rules.len()).filter(|&index| self.rules[index].covers(finding))
+    }
+
+    /// A warning for each rule that is not among those that a whole run has used.
+    pub fn stale(&self, used: &BTreeSet<usize>) -> impl Iterator<Item = Finding> {
+        (0..self.rules.len()).filter(|index| !used.contains(index)).map(|index| {
+            let Rule { kind, kernel, file, line, .. } = &self.rules[index];
+            let fields = [
+                kind.map(|it| it.to_string()),
+                kernel.clone(),
+                file.clone(),
+                line.map(|it| format!("line {it}")),
+            ];
+            let fields =
+                String::from_iter(fields.into_iter().flatten().map(|it| format!(", {it}")));
+            let message = format!("a suppression covers no finding (rule {}{fields})", index + 1);
+            Finding::on_host(Kind::Stale, None, message, "remove it, if the fault has been fixed")
+        })
+    }
+
+    /// A rule may call the `number`th source that a process gives as text `program-NUMBER.cl`.
+    pub(super) fn note_source(&mut self, number: u64, name: &str) {
+        for rule in &mut self.rules {
+            if !rule.covers_file(name) && rule.covers_file(&format!("program-{number}.cl")) {
+                rule.numbered_files.push(name.into());
+            }
+        }
     }
 }
 
@@ -72,15 +107,20 @@ impl Rule {
         // A rule that was written for faults must not pass what was never judged.
         self.kind.map_or(finding.kind != Kind::Unchecked, |kind| kind == finding.kind)
             && self.same_value.is_none_or(|same_value| same_value == finding.same_value)
+            && self.class.is_none_or(|class| Some(class) == finding.class)
             && self.kernel.as_ref().is_none_or(|kernel| matches(kernel, &finding.kernel))
             && finding.places().any(|place| self.covers_place(place))
     }
 
     fn covers_place(&self, place: &Place) -> bool {
-        let names = |file: &String| {
-            matches(file, &place.file) || matches(&format!("*/{file}"), &place.file)
-        };
-        self.line.is_none_or(|line| line == place.line) && self.file.as_ref().is_none_or(names)
+        self.line.is_none_or(|line| line == place.line) && self.covers_file(&place.file)
+    }
+
+    fn covers_file(&self, name: &str) -> bool {
+        self.file
+            .as_ref()
+            .is_none_or(|file| matches(file, name) || matches(&format!("*/{file}"), name))
+            || self.numbered_files.iter().any(|file| file == name)
     }
 }
 

@@ -152,10 +152,6 @@ fn every_way_to_order_commands_counts() {
             scene.queues[0].finish();
         },
         |scene| {
-            let event = scene.fill(0, 0, &[]);
-            while event.observe() != Progress::COMPLETE {}
-        },
-        |scene| {
             scene.fill(OUT_OF_ORDER, 0, &[]);
             scene.enqueue(OUT_OF_ORDER, Command::BARRIER, &[]);
             scene.fill(1, 0, &[scene.fill(OUT_OF_ORDER, 0, &[])]);
@@ -314,7 +310,7 @@ fn a_use_that_the_host_waited_for_is_kept_for_a_command_that_was_enqueued_before
     let found = messages(|scene| {
         // Unlike a user event, this hands on nothing that the host has seen.
         let (go_on, held_up) = std::sync::mpsc::channel();
-        scene.enqueue(1, Command::host(move || held_up.recv().unwrap()), &[]);
+        scene.enqueue(1, Command::host(Vec::new(), move || held_up.recv().unwrap()), &[]);
         scene.fill_box(1, byte(0), &[]);
         (0..1000).for_each(|offset| scene.fill_box(0, byte(offset), &[]).wait().unwrap());
         go_on.send(Ok(())).unwrap();

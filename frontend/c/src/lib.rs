@@ -53,6 +53,8 @@ pub struct Target {
     pub contract: bool,
     /// Whether signed arithmetic gets an assertion that it does not overflow.
     pub assert_no_signed_overflow: bool,
+    /// Whether the code gets [remarks](refcl_ir::Remark) for the checks.
+    pub remarks: bool,
 }
 
 impl Default for Target {
@@ -64,6 +66,7 @@ impl Default for Target {
             float_mode: FloatMode::default(),
             contract: false,
             assert_no_signed_overflow: false,
+            remarks: false,
         }
     }
 }
@@ -112,7 +115,7 @@ pub fn compile(
         let text = sema::Text { names: &names, sources: &sources, preprocessed: &preprocessed };
         let program = sema::check(&unit, text, &mut diagnostics, options, target_as_asked, dialect);
         drop(unit);
-        (!diagnostics.has_errors()).then(|| lower::lower(&program, &sources, target.float_mode))
+        (!diagnostics.has_errors()).then(|| lower::lower(&program, &sources, target))
     });
     let module = module.map(|mut module| {
         if options.denorms_are_zero {

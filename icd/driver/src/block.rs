@@ -5,6 +5,7 @@ use std::sync::Arc;
 use refcl::{Result, Status, ensure};
 use refcl_checks::Region;
 use refcl_interp::View;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::MemoryObject;
 
@@ -134,8 +135,29 @@ impl Block {
         }
     }
 
-    fn overlaps(&self, other: &Self) -> bool {
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.region().shared_bytes(&other.region()) > 0
+    }
+
+    /// A hash of its bytes.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let (mut hasher, mut piece) = (Xxh3Default::new(), [0; 4096]);
+        let whole = Rectangle::linear(self.rectangle.offset, self.bytes());
+        let rectangle = if self.rectangle.has_gaps() { self.rectangle } else { whole };
+        for row in rectangle.rows() {
+            for start in (0..rectangle.extent[0]).step_by(piece.len()) {
+                let len = piece.len().min(rectangle.extent[0] - start);
+                self.view.read(row + start, &mut piece[..len]);
+                hasher.update(&piece[..len]);
+            }
+        }
+        hasher.digest()
+    }
+
+    /// Makes its bytes count as unwritten.
+    pub(crate) fn forget(&self) -> Result<()> {
+        let Rectangle { extent: [bytes, ..], .. } = self.rectangle;
+        Ok(self.rectangle.rows().try_for_each(|row| self.view.forget(row..row + bytes))?)
     }
 
     /// `source` must have the same extent.

@@ -6,7 +6,7 @@ use refcl::internal::Invocation;
 use refcl::{Result, ensure};
 
 use crate::exit::{self, PendingLaunch};
-use crate::{Block, Context, Mapping, MemoryFlags, MemoryObject};
+use crate::{Block, Context, Event, HostChecks, Mapping, MemoryFlags, MemoryObject};
 
 /// Up to this size, moving the bytes is quicker than waking another thread to move them.
 const SMALL_TRANSFER_BYTES: usize = 16 << 10;
@@ -16,7 +16,7 @@ pub struct Command(pub(crate) Action);
 pub(crate) enum Action {
     /// A migration, for one, which only has to take its turn.
     Nothing,
-    /// This and an unmap move nothing either, as the host and the device share the bytes.
+    /// This and an unmap move nothing either, unless the host has a copy of its own.
     Map(Mapping),
     Unmap(Mapping),
     Marker,
@@ -34,7 +34,11 @@ pub(crate) enum Action {
         /// By parameter. Their destructors wait for the launch.
         memory: Vec<(usize, Arc<MemoryObject>)>,
     },
-    Host(Box<dyn FnOnce() -> Result<()> + Send>),
+    Host {
+        function: Box<dyn FnOnce() -> Result<()> + Send>,
+        /// What it may read and write.
+        memory: Vec<Arc<MemoryObject>>,
+    },
 }
 
 impl Command {
@@ -68,9 +72,23 @@ impl Command {
         Self(Action::Fill { block, pattern })
     }
 
-    /// Calls the host program, on the queue's thread.
-    pub fn host(function: impl FnOnce() -> Result<()> + Send + 'static) -> Self {
-        Self(Action::Host(Box::new(function)))
+    /// Calls the host program, on the queue's thread, to work on `memory`.
+    pub fn host(
+        memory: Vec<Arc<MemoryObject>>,
+        function: impl FnOnce() -> Result<()> + Send + 'static,
+    ) -> Self {
+        Self(Action::Host { function: Box::new(function), memory })
+    }
+
+    /// A migration after which the contents are undefined. Only the checks can tell.
+    pub fn discard(memory: Vec<Arc<MemoryObject>>) -> Self {
+        let views = Vec::from_iter(memory.iter().map(|it| it.view().clone()));
+        match memory.iter().any(|it| it.context.device().checks_kernels()) {
+            true => Self::host(memory, move || {
+                Ok(views.iter().try_for_each(|it| it.forget(0..it.len()))?)
+            }),
+            false => Self::NOTHING,
+        }
     }
 
     /// Whether the thread that enqueues it should run it, if nothing has to come first.
@@ -81,7 +99,7 @@ impl Command {
             Action::Copy { to: block, .. } | Action::Fill { block, .. } => {
                 blocking || block.bytes() <= SMALL_TRANSFER_BYTES
             }
-            Action::Launch { .. } | Action::Host(_) => false,
+            Action::Launch { .. } | Action::Host { .. } => false,
         }
     }
 
@@ -90,29 +108,43 @@ impl Command {
         Some(PendingLaunch::new(&invocation.kernel))
     }
 
+    pub(crate) fn objects(&self) -> Vec<Arc<MemoryObject>> {
+        match &self.0 {
+            Action::Copy { from, to } => from.owner.iter().chain(&to.owner).cloned().collect(),
+            Action::Fill { block, .. } => Vec::from_iter(block.owner.clone()),
+            Action::Launch { memory, .. } => memory.iter().map(|(_, it)| it.clone()).collect(),
+            Action::Host { memory, .. } => memory.clone(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether it may use memory or code that is the host program's own.
-    fn needs_host(&self) -> bool {
+    pub(crate) fn needs_host(&self) -> bool {
         let is_hosts = |it: &MemoryObject| it.root().flags.contains(MemoryFlags::USE_HOST_PTR);
         let is_in_host = |block: &Block| block.owner.as_deref().is_none_or(is_hosts);
         match &self.0 {
             Action::Copy { from, to } => is_in_host(from) || is_in_host(to),
             Action::Fill { block, .. } => is_in_host(block),
             Action::Launch { memory, .. } => memory.iter().any(|(_, it)| is_hosts(it)),
-            action => matches!(action, Action::Host(_)),
+            Action::Map(mapping) | Action::Unmap(mapping) => mapping.hosts_copy.is_some(),
+            action => matches!(action, Action::Host { .. }),
         }
     }
 
-    pub(crate) fn run(self, context: &Context, pending: Option<PendingLaunch>) -> Result<()> {
-        match self.needs_host() {
-            true => exit::at_host(|| self.perform(context, pending)),
-            false => self.perform(context, pending),
-        }
+    pub(crate) fn run(self, event: &Event, pending: Option<PendingLaunch>) -> Result<()> {
+        let (context, needs_host) = (&event.context, self.needs_host());
+        let perform = || match HostChecks::of(context.device()) {
+            Some(checks) => checks.around(self, event, |command| command.perform(context, pending)),
+            None => self.perform(context, pending),
+        };
+        if needs_host { exit::at_host(perform) } else { perform() }
     }
 
     fn perform(self, context: &Context, pending: Option<PendingLaunch>) -> Result<()> {
         match self.0 {
             Action::Nothing | Action::Marker | Action::Barrier => {}
-            Action::Map(_) | Action::Unmap(_) => {}
+            Action::Map(mapping) => mapping.open(context)?,
+            Action::Unmap(mapping) => mapping.close(),
             Action::Copy { from, to } => to.copy_from(&from),
             Action::Fill { block, pattern } => block.fill(&pattern),
             Action::Launch { ref invocation, .. } => {
@@ -128,7 +160,13 @@ impl Command {
                     "a fault ended the kernel '{name}' early"
                 );
             }
-            Action::Host(function) => function()?,
+            Action::Host { function, memory } => {
+                memory
+                    .iter()
+                    .filter(|_| context.device().checks_kernels())
+                    .for_each(|it| it.view().expose());
+                function()?;
+            }
         }
         Ok(())
     }

@@ -9,7 +9,8 @@ use refcl::{Device, Error, Profile, Result, Status, ensure};
 use refcl_checks::CommandOrder;
 use refcl_interp::{STORAGE_ALIGNMENT, SharedMemory, View};
 
-use crate::mapping::Mappings;
+use crate::mapping::CoarseGrained;
+use crate::mistakes::LateTransfers;
 use crate::{Attachment, Destructors, DeviceObject};
 
 /// How a context reaches the program that it lives in.
@@ -18,6 +19,10 @@ pub trait Host: Send + Sync {
     fn print(&self, text: &[u8]);
     /// Takes an error that came too late for an API call to return it.
     fn notify(&self, error: &Error);
+    /// False if the program has given some of this memory back to the system.
+    fn can_reach(&self, _memory: &View) -> bool {
+        true
+    }
 }
 
 pub struct Context {
@@ -26,8 +31,9 @@ pub struct Context {
     pub devices: Vec<Arc<DeviceObject>>,
     pub(crate) host: Box<dyn Host>,
     pub(crate) order: CommandOrder,
-    /// With checks on, the maps of each coarse-grained shared allocation, by its address.
-    pub(crate) coarse_grained: Mutex<BTreeMap<usize, Mappings>>,
+    /// With checks on, each coarse-grained shared allocation, by its address.
+    pub(crate) coarse_grained: Mutex<BTreeMap<usize, CoarseGrained>>,
+    pub(crate) late: LateTransfers,
     bytes_in_use: Arc<AtomicU64>,
     /// With the reservation of each allocation, by its address.
     shared: Mutex<(SharedMemory, BTreeMap<u64, Reservation>)>,
@@ -56,6 +62,7 @@ impl Context {
             host: Box::new(host),
             order: CommandOrder::default(),
             coarse_grained: Mutex::default(),
+            late: LateTransfers::default(),
             bytes_in_use: Arc::default(),
             shared: Mutex::default(),
             attachment: Attachment::new(),
@@ -113,6 +120,10 @@ impl Context {
         );
         let reservation = self.reserve(bytes)?;
         let view = View::allocate_shared(bytes, alignment.max(STORAGE_ALIGNMENT))?;
+        if self.device().checks_kernels() {
+            view.forget(0..bytes)?;
+            view.expose();
+        }
         let (memory, reservations) = &mut *self.shared.lock();
         memory.insert(view.clone());
         reservations.insert(view.address(), reservation);

@@ -15,6 +15,7 @@ use refcl::{Error, Result, Status, ensure};
 use refcl_checks::Past;
 
 use crate::exit::{self, PendingLaunch};
+use crate::mistakes::Loan;
 use crate::worker::{park_until, spin_until};
 use crate::{Attachment, Command, Context, HostChecks, Queue, QueueProperties};
 
@@ -27,7 +28,8 @@ const CALLBACK_GRACE: Duration = Duration::from_millis(100);
 pub struct Progress(pub i32);
 
 impl Progress {
-    /// Every command is submitted as soon as it is enqueued.
+    /// Only the checks hold a command back.
+    const QUEUED: Self = Self(3);
     pub const SUBMITTED: Self = Self(2);
     pub const RUNNING: Self = Self(1);
     pub const COMPLETE: Self = Self(0);
@@ -70,6 +72,8 @@ pub struct Event {
     /// The unfinished events that come before it, and one more until they have all been added.
     blockers: AtomicUsize,
     wait_list_failed: AtomicBool,
+    /// Whether the host has asked for its status while its queue was not flushed.
+    was_polled: AtomicBool,
     state: Mutex<State>,
     /// The commands that the program has made sure are finished when this one is.
     pub(crate) past: Past,
@@ -80,6 +84,7 @@ pub struct Event {
 struct State {
     command: Option<Command>,
     pending: Option<PendingLaunch>,
+    loan: Loan,
     dependents: Vec<(Arc<Event>, Dependency)>,
     callbacks: Vec<Callback>,
     waiters: Vec<Thread>,
@@ -109,7 +114,9 @@ impl Callback {
 
 impl Event {
     pub fn user(context: Arc<Context>, command_type: u32) -> Arc<Self> {
-        Arc::new(Self::new(context, command_type))
+        let mut event = Self::new(context, command_type);
+        event.state.get_mut().loan = Loan::of_user_event(&event.context);
+        Arc::new(event)
     }
 
     /// It stays blocked until [`Self::start`].
@@ -118,11 +125,13 @@ impl Event {
         number: u64,
         command_type: u32,
         command: Command,
+        loan: Loan,
     ) -> Arc<Self> {
         let context = queue.context.clone();
         let mut event = Self { queue: Some(queue), number, ..Self::new(context, command_type) };
         event.state.get_mut().pending = command.pending_launch();
         event.state.get_mut().command = Some(command);
+        event.state.get_mut().loan = loan;
         event.state.get_mut().timestamps.queued = event.timestamp();
         Arc::new(event)
     }
@@ -137,20 +146,45 @@ impl Event {
             settled: AtomicBool::new(false),
             blockers: AtomicUsize::new(1),
             wait_list_failed: AtomicBool::new(false),
+            was_polled: AtomicBool::new(false),
             state: Mutex::default(),
             past: Past::default(),
             attachment: Attachment::new(),
         }
     }
 
+    /// Its progress, for a host program that asks. With checks on, a command whose queue has not been
+    /// flushed seems not to have started, and asking again is a finding.
+    pub fn poll(&self) -> Progress {
+        if let Some((checks, queue)) =
+            HostChecks::of(self.context.device()).zip(self.queue.as_ref())
+            && !queue.flushes.covers(self.number)
+        {
+            if !self.was_polled.swap(true, Ordering::Relaxed) {
+                return Progress::QUEUED;
+            }
+            checks.polled_without_flush(queue);
+        }
+        self.learn(Past::include_by_polling)
+    }
+
     /// Its progress, for the host program, whose later commands follow it if it is finished.
-    pub fn observe(&self) -> Progress {
+    fn observe(&self) -> Progress {
+        self.learn(Past::include)
+    }
+
+    fn learn(&self, include: fn(&Past, &Past)) -> Progress {
         exit::resume();
         let progress = self.progress();
         if progress.is_finished() {
-            self.context.order.host.include(&self.past);
+            include(&self.context.order.host, &self.past);
+            HostChecks::of(self.context.device()).inspect(|it| it.host_learns(&self.context));
         }
         progress
+    }
+
+    pub(crate) fn loan(&self) -> Loan {
+        self.state.lock().loan.clone()
     }
 
     fn progress(&self) -> Progress {
@@ -159,7 +193,7 @@ impl Event {
 
     pub fn timestamps(&self) -> Result<Timestamps> {
         ensure!(self.is_profiled(), ProfilingInfoNotAvailable, "the event has no profiling queue");
-        let is_complete = self.observe() == Progress::COMPLETE;
+        let is_complete = self.learn(Past::include_by_polling) == Progress::COMPLETE;
         ensure!(is_complete, ProfilingInfoNotAvailable, "the command is not complete");
         Ok(self.state.lock().timestamps)
     }
@@ -176,6 +210,8 @@ impl Event {
 
     /// Calls `function` once the event has got as far as `trigger`, which may be at once.
     pub fn on_reaching(&self, trigger: Progress, function: impl FnOnce(Progress) + Send + 'static) {
+        // The callback may come before a query, which must then not say that nothing has started.
+        self.queue.iter().for_each(|queue| queue.flushes.note_flush(self.number + 1));
         let callback = Callback { trigger, function: Box::new(function) };
         let mut state = self.state.lock();
         if self.progress() > trigger {
@@ -193,6 +229,10 @@ impl Event {
     /// A failure is told only once all of them are finished.
     pub fn wait_for_all(events: &[Arc<Self>]) -> Result<()> {
         exit::resume();
+        let queues = || events.iter().filter_map(|it| Some((it.queue.as_ref()?, it)));
+        let checked =
+            || queues().filter_map(|it| Some((HostChecks::of(it.0.context.device())?, it)));
+        checked().for_each(|(_, (queue, _))| queue.flush());
         // The latest is likely the last to finish, so this thread sleeps only once.
         for event in events.iter().rev().filter(|event| !spin_until(|| event.is_settled())) {
             event.state.lock().waiters.push(thread::current());
@@ -205,6 +245,7 @@ impl Event {
                 break;
             }
         }
+        checked().for_each(|(checks, (queue, event))| checks.waited_for(queue, event.number));
         events.iter().map(|event| event.outcome()).fold(Ok(()), Result::and)
     }
 
@@ -271,7 +312,7 @@ impl Event {
             return self.advance(Progress(Status::ExecStatusErrorForEventsInWaitList.code()));
         }
         self.advance(Progress::RUNNING);
-        let result = catch_unwind(AssertUnwindSafe(|| command.run(&self.context, pending)));
+        let result = catch_unwind(AssertUnwindSafe(|| command.run(self, pending)));
         match result.unwrap_or_else(|_| Err(Error::internal())) {
             Ok(()) => self.advance(Progress::COMPLETE),
             Err(error) => {
@@ -289,6 +330,7 @@ impl Event {
         let mut dependents = Vec::new();
         if is_finished {
             state.timestamps.ended = now;
+            state.loan = Loan::default();
             dependents = std::mem::take(&mut state.dependents);
             if !due.is_empty() {
                 state.waiters.iter().for_each(Thread::unpark);

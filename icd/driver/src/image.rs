@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use refcl::internal::{layout_bytes, packed_layout};
-use refcl::{ChannelOrder, ChannelType, ImageFormat, ImageKind, Permission};
+use refcl::{ChannelOrder, ImageFormat, ImageKind, Permission};
 use refcl::{Result, Status, bail, ensure};
 use refcl_builtins::capability::Capability;
-use refcl_builtins::image::{self, ImageLayout, PixelType};
+use refcl_builtins::image::{self, ImageLayout};
 use refcl_interp::{DefaultFloatEnvironment, View};
 
 use crate::block::pitch;
@@ -86,15 +86,9 @@ impl ImageShape {
 
     /// The bytes of a pixel of this colour, whose channels are floats or integers by the format.
     pub fn encode(&self, channels: [u32; 4]) -> Vec<u8> {
-        use ChannelType::*;
         let format = self.layout.format;
-        let pixel = match format.channel_type {
-            SignedInt8 | SignedInt16 | SignedInt32 => PixelType::Int,
-            UnsignedInt8 | UnsignedInt16 | UnsignedInt32 => PixelType::UInt,
-            _ => PixelType::Float,
-        };
         let _modes = DefaultFloatEnvironment::enter();
-        image::encode(format, pixel, channels).to_vec()
+        image::encode(format, format.channel_type.pixel_type(), channels).to_vec()
     }
 }
 

@@ -26,6 +26,8 @@ pub struct KernelObject {
     /// For each of the program's devices, if it has been built for that.
     per_device: Vec<Option<Kernel>>,
     arguments: Mutex<Vec<Slot>>,
+    /// Addresses in the shared allocations that it may reach besides its arguments.
+    declared: Mutex<Vec<usize>>,
     pub(crate) attachment: Attachment,
 }
 
@@ -71,13 +73,10 @@ impl KernelObject {
     }
 
     pub fn duplicate(&self) -> Arc<Self> {
-        let arguments = self.arguments.lock().clone();
-        Self::assemble(
-            self.program.clone(),
-            self.kernel.clone(),
-            self.per_device.clone(),
-            arguments,
-        )
+        let (arguments, per_device) = (self.arguments.lock().clone(), self.per_device.clone());
+        let copy = Self::assemble(self.program.clone(), self.kernel.clone(), per_device, arguments);
+        copy.declare_shared(self.declared.lock().clone());
+        copy
     }
 
     fn assemble(
@@ -87,8 +86,8 @@ impl KernelObject {
         arguments: Vec<Slot>,
     ) -> Arc<Self> {
         program.kernel_count.fetch_add(1, Ordering::Relaxed);
-        let arguments = Mutex::new(arguments);
-        Arc::new(Self { program, kernel, per_device, arguments, attachment: Attachment::new() })
+        let (arguments, (declared, attachment)) = (Mutex::new(arguments), Default::default());
+        Arc::new(Self { program, kernel, per_device, arguments, declared, attachment })
     }
 
     pub fn parameter(&self, index: usize) -> Result<&KernelParameter> {
@@ -136,6 +135,11 @@ impl KernelObject {
         Ok(())
     }
 
+    /// A launch can reach all of its context's allocations, so only the checks care.
+    pub fn declare_shared(&self, addresses: Vec<usize>) {
+        *self.declared.lock() = addresses;
+    }
+
     /// The kernel for `device`, which may be left out if the program has only one.
     pub fn on(&self, device: Option<&DeviceObject>) -> Result<&Kernel> {
         let index = match device {
@@ -180,6 +184,17 @@ impl KernelObject {
             .collect::<Result<_>>()?;
         let mut invocation = kernel.invocation(range, arguments)?;
         invocation.indirect = queue.context.shared_allocations();
+        if kernel.device().checks_kernels() {
+            let buffers = memory.iter().filter_map(|(_, it)| it.shared_allocation());
+            let declared = self
+                .declared
+                .lock()
+                .clone()
+                .into_iter()
+                .filter_map(|it| queue.context.find_shared(it));
+            invocation.indirect.declared =
+                declared.chain(buffers).map(|(it, _)| (it.address(), it)).collect();
+        }
         invocation.threads = queue.device.threads();
         Ok((invocation, memory))
     }

@@ -4,10 +4,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use refcl::{Result, Status, ensure};
 use refcl_checks::{MapCommand, Region};
 use refcl_interp::View;
 
+use crate::mistakes::{Claim, Watch, Watched};
 use crate::{Block, Command, Context, HostChecks, MemoryObject};
 
 /// A block that the host asks to use directly.
@@ -15,13 +17,58 @@ use crate::{Block, Command, Context, HostChecks, MemoryObject};
 pub struct Mapping {
     pub(crate) block: Block,
     pub(crate) writes: bool,
+    /// Whether the host is to write all of it, and so does not need what it holds.
+    discards: bool,
+    /// The same bytes of the host's array, if the device works on a copy of that.
+    pub(crate) hosts_copy: Option<Block>,
     pub(crate) command: MapCommand,
+    pub(crate) claim: Arc<Mutex<Option<Claim>>>,
 }
 
 impl Mapping {
     pub fn new(block: Block, writes: bool) -> Self {
-        Self { block, writes, command: MapCommand::default() }
+        let array = block.owner.as_ref().and_then(|it| it.hosts_copy.clone());
+        let hosts_copy = array.and_then(|view| Block::new(view, block.rectangle).ok());
+        let (command, claim) = Default::default();
+        Self { block, writes, discards: false, hosts_copy, command, claim }
     }
+
+    #[must_use]
+    pub fn discarding(self, discards: bool) -> Self {
+        Self { discards, ..self }
+    }
+
+    pub(crate) fn for_host(&self) -> &Block {
+        self.hosts_copy.as_ref().unwrap_or(&self.block)
+    }
+
+    pub(crate) fn open(&self, context: &Context) -> Result<()> {
+        match &self.hosts_copy {
+            Some(copy) if !self.discards => copy.copy_from(&self.block),
+            None if self.writes && context.device().checks_kernels() => {
+                self.block.span().expose();
+                if self.discards {
+                    self.block.forget()?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(crate) fn close(&self) {
+        match &self.hosts_copy {
+            _ if !self.writes => {}
+            Some(copy) => self.block.copy_from(copy),
+            None => self.block.span().notice_writes(),
+        }
+    }
+}
+
+/// What the checks keep of an allocation of coarse-grained shared memory.
+pub(crate) struct CoarseGrained {
+    mappings: Mappings,
+    watch: Arc<Watch>,
 }
 
 /// By the address that the host was given. They have no owners, as those hold the table.
@@ -31,7 +78,7 @@ pub(crate) struct Mappings(BTreeMap<usize, Vec<Mapping>>);
 impl Mappings {
     fn add(&mut self, mut mapping: Mapping) {
         mapping.block.owner = None;
-        self.0.entry(mapping.block.span().host_pointer().addr()).or_default().push(mapping);
+        self.0.entry(mapping.for_host().span().host_pointer().addr()).or_default().push(mapping);
     }
 
     fn take(&mut self, address: usize) -> Option<Mapping> {
@@ -57,7 +104,7 @@ impl MemoryObject {
             *mapped.entry(region) = Arc::downgrade(self);
         }
         self.mappings.lock().add(mapping.clone());
-        Ok(mapping.block.span())
+        Ok(mapping.for_host().span())
     }
 
     /// Undoes the latest map that gave `address`.
@@ -82,7 +129,10 @@ impl Context {
     pub fn note_coarse_grained(&self, allocation: &View) {
         if HostChecks::of(self.device()).is_some() {
             let start = allocation.host_pointer().addr();
-            self.coarse_grained.lock().insert(start, Mappings::default());
+            let watch = Watch::new(allocation.clone(), Watched::SharedMemory);
+            self.coarse_grained
+                .lock()
+                .insert(start, CoarseGrained { mappings: Mappings::default(), watch });
         }
     }
 
@@ -96,20 +146,28 @@ impl Context {
 
     pub fn map_shared(&self, mapping: Mapping) -> Command {
         let address = mapping.block.span().host_pointer().addr();
-        let recorded = self.with_mappings(address, |mappings| mappings.add(mapping.clone()));
+        let recorded = self.with_coarse_grained(address, |it| it.mappings.add(mapping.clone()));
         recorded.map_or(Command::NOTHING, |()| Command::map(mapping))
     }
 
     pub fn unmap_shared(&self, address: usize) -> Command {
-        let mapping = self.with_mappings(address, |mappings| mappings.take(address));
+        let mapping = self.with_coarse_grained(address, |it| it.mappings.take(address));
         mapping.flatten().map_or(Command::NOTHING, Command::unmap)
     }
 
     pub(crate) fn is_coarse_grained(&self, address: usize) -> bool {
-        self.with_mappings(address, |_| ()).is_some()
+        self.with_coarse_grained(address, |_| ()).is_some()
     }
 
-    fn with_mappings<T>(&self, address: usize, act: impl FnOnce(&mut Mappings) -> T) -> Option<T> {
+    pub(crate) fn watch_of_shared(&self, address: usize) -> Option<Arc<Watch>> {
+        self.with_coarse_grained(address, |it| it.watch.clone())
+    }
+
+    fn with_coarse_grained<T>(
+        &self,
+        address: usize,
+        act: impl FnOnce(&mut CoarseGrained) -> T,
+    ) -> Option<T> {
         let (_, offset) = self.find_shared(address)?;
         self.coarse_grained.lock().get_mut(&(address - offset)).map(act)
     }

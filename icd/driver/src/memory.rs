@@ -1,5 +1,6 @@
 //! Memory objects, and those of them that are buffers. The host and the device share one copy of
-//! the bytes, so mapping and migrating move nothing.
+//! the bytes, so mapping and migrating move nothing. But with checks on, the device works on a copy
+//! of an array that is given with `CL_MEM_USE_HOST_PTR`, as a GPU with memory of its own does.
 
 use std::sync::{Arc, Weak};
 
@@ -10,7 +11,10 @@ use refcl_interp::{Argument as Value, STORAGE_ALIGNMENT, View};
 
 use crate::context::Reservation;
 use crate::mapping::Mappings;
-use crate::{Attachment, Block, Context, Destructors, ImageShape, MemoryFlags, Rectangle};
+use crate::mistakes::{Watch, Watched};
+use crate::{
+    Attachment, Block, Context, Destructors, HostChecks, ImageShape, MemoryFlags, Rectangle,
+};
 
 pub struct MemoryObject {
     /// First, so that they run while the rest is intact.
@@ -24,6 +28,10 @@ pub struct MemoryObject {
     pub offset: usize,
     pub context: Arc<Context>,
     contents: Buffer,
+    /// The host's array, if `contents` is a copy of it.
+    pub(crate) hosts_copy: Option<View>,
+    /// With checks on, if it has no parent and is not in shared memory.
+    watch: Option<Arc<Watch>>,
     _reservation: Option<Reservation>,
     pub(crate) mappings: Mutex<Mappings>,
     /// The regions that are mapped for writing, each with the object that it was mapped through.
@@ -31,6 +39,14 @@ pub struct MemoryObject {
     pub(crate) write_mapped: Mutex<RegionMap<Weak<Self>>>,
     pub(crate) uses: UseHistory,
     pub(crate) attachment: Attachment,
+}
+
+impl Drop for MemoryObject {
+    fn drop(&mut self) {
+        if let Some(checks) = HostChecks::of(self.context.device()) {
+            checks.memory_ends(self, self.watch.as_deref());
+        }
+    }
 }
 
 /// Where a new object's bytes come from.
@@ -47,13 +63,30 @@ impl MemoryObject {
         storage: Storage,
         image: Option<ImageShape>,
     ) -> Result<Arc<Self>> {
+        let (is_checked, mut hosts_copy, mut watch) =
+            (HostChecks::of(context.device()).is_some(), None, None);
         let (view, reservation, parent, offset) = match storage {
             Storage::New { bytes } => {
-                let reservation = context.reserve(bytes)?;
-                (View::allocate(bytes)?, Some(reservation), None, 0)
+                let (reservation, view) = (context.reserve(bytes)?, View::allocate(bytes)?);
+                if context.device().checks_kernels() && !flags.contains(MemoryFlags::COPY_HOST_PTR)
+                {
+                    view.forget(0..bytes)?;
+                }
+                watch = is_checked.then(|| Watch::new(view.clone(), Watched::Buffer));
+                (view, Some(reservation), None, 0)
+            }
+            Storage::Host(array)
+                if is_checked && context.find_shared(array.host_pointer().addr()).is_none() =>
+            {
+                let view = View::allocate(array.len())?;
+                view.copy_from(0, &array, 0, array.len());
+                (watch, hosts_copy) =
+                    (Some(Watch::new(array.clone(), Watched::HostArray)), Some(array));
+                (view, None, None, 0)
             }
             Storage::Host(view) => (view, None, None, 0),
             Storage::Parent { parent, offset, bytes } => {
+                hosts_copy = parent.hosts_copy.as_ref().and_then(|array| array.part(offset, bytes));
                 (parent.contents.part(offset, bytes)?.view, None, Some(parent), offset)
             }
         };
@@ -65,6 +98,8 @@ impl MemoryObject {
             offset,
             context,
             contents: Buffer { view, permission: flags.permission() },
+            hosts_copy,
+            watch,
             _reservation: reservation,
             mappings: Mutex::default(),
             write_mapped: Mutex::default(),
@@ -128,6 +163,17 @@ impl MemoryObject {
 
     pub fn view(&self) -> &View {
         &self.contents.view
+    }
+
+    /// Its bytes as the host gave them, or maps them.
+    pub fn view_for_host(&self) -> &View {
+        self.hosts_copy.as_ref().unwrap_or(self.view())
+    }
+
+    pub(crate) fn watch(&self) -> Option<Arc<Watch>> {
+        let shared =
+            || self.context.watch_of_shared(self.shared_allocation()?.0.host_pointer().addr());
+        self.root().watch.clone().or_else(shared)
     }
 
     /// The result of `clSVMAlloc` that it was made over, if any, and its offset in that.

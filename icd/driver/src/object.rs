@@ -53,6 +53,10 @@ impl Destructors {
     pub fn add(&self, destructor: impl FnOnce() + Send + 'static) {
         self.0.lock().push(Box::new(destructor));
     }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
+    }
 }
 
 impl Drop for Destructors {

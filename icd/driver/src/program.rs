@@ -11,7 +11,7 @@ use crate::context::position;
 use crate::{Attachment, BinaryType, Context, DeviceObject};
 use refcl::internal::Binary;
 use refcl::internal::on_large_stack;
-use refcl::internal::{Translation, compile, parse_options};
+use refcl::internal::{Translation, compile, link, parse_options};
 use refcl::{Device, Program, Result, Status, bail, ensure};
 
 pub struct ProgramObject {
@@ -75,7 +75,7 @@ impl Build {
         let binaries = || parts.iter().flat_map(|it| &it.binary);
         let modules: Vec<_> = binaries().map(|it| it.module_under(options)).collect();
         let modules: Vec<_> = modules.iter().map(Arc::as_ref).collect();
-        let link = || refcl_ir::link(&modules).map_err(|it| failure.because(format!("{it}\n")));
+        let link = || link(device, &modules).map_err(|it| failure.because(format!("{it}\n")));
         let module = Arc::new(on_large_stack(link)?);
         let build = if options.create_library {
             let takes_link_options =
@@ -114,10 +114,8 @@ impl ProgramObject {
         Self { context, devices, origin, builds, kernel_count, attachment }
     }
 
-    /// Messages call the sources of a process `program-1.cl`, `program-2.cl` and so on.
     pub fn with_source(context: Arc<Context>, bytes: Vec<u8>) -> Arc<Self> {
-        static SOURCES: AtomicUsize = AtomicUsize::new(0);
-        let name = format!("program-{}.cl", SOURCES.fetch_add(1, Ordering::Relaxed) + 1);
+        let name = context.device().name_source(&bytes);
         let devices = context.devices.clone();
         Arc::new(Self::new(context, devices, Origin::Source { name, bytes }))
     }
@@ -133,14 +131,7 @@ impl ProgramObject {
 
     pub fn load_binary(&self, device_index: usize, bytes: &[u8]) -> Result<()> {
         let binary = Binary::from_bytes(self.context.device(), bytes)?;
-        // Some programs take kernels from an executable's binary without building it first.
-        let load = || {
-            let translation = Translation { module: binary.module.clone(), log: String::new() };
-            Program::load(self.context.device(), translation, Status::InvalidBinary)
-        };
-        let executable = (binary.binary_type == BinaryType::Executable).then(load).transpose()?;
-        self.builds.lock()[device_index] =
-            Build { binary: Some(binary), executable, ..Build::default() };
+        self.builds.lock()[device_index] = Build { binary: Some(binary), ..Build::default() };
         Ok(())
     }
 

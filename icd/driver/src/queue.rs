@@ -10,6 +10,7 @@ use refcl_checks::Past;
 
 use crate::command::Action;
 use crate::event::Dependency;
+use crate::mistakes::Flushes;
 use crate::worker::Worker;
 use crate::{Attachment, Command, Context, DeviceObject, Event, HostChecks};
 
@@ -29,6 +30,7 @@ pub struct Queue {
     pub(crate) commands: Worker,
     pub(crate) callbacks: Worker,
     backlog: Mutex<Backlog>,
+    pub(crate) flushes: Flushes,
     pub(crate) attachment: Attachment,
 }
 
@@ -60,6 +62,7 @@ impl Queue {
             commands: Worker::default(),
             callbacks: Worker::default(),
             backlog: Mutex::default(),
+            flushes: Flushes::default(),
             attachment: Attachment::new(),
         }))
     }
@@ -78,12 +81,13 @@ impl Queue {
         let awaits_all =
             wait_list.is_empty() && matches!(command.0, Action::Marker | Action::Barrier);
 
+        let checks = HostChecks::of(self.context.device());
+        let loan = checks.map(|it| it.loan(&command, &self.context, blocking)).unwrap_or_default();
+
         let mut backlog = self.backlog.lock();
         let number = backlog.next_number;
-        let event = Event::of_command(self.clone(), number, command_type, command);
-        if HostChecks::of(self.context.device()).is_some() {
-            self.context.order.enqueue(&event.past);
-        }
+        let event = Event::of_command(self.clone(), number, command_type, command, loan);
+        checks.inspect(|checks| checks.enqueued(self, &event, wait_list));
         event.past.include(if awaits_all { &backlog.settled } else { &backlog.settled_barriers });
         if awaits_all && !is_in_order {
             for (_, earlier) in backlog.pending.range(backlog.awaiting_all..) {
@@ -105,12 +109,22 @@ impl Queue {
         event
     }
 
+    /// Commands are submitted as they are enqueued, so only the checks care.
+    pub fn flush(&self) {
+        self.flushes.note_flush(self.backlog.lock().next_number);
+    }
+
     /// Waits for every command that has been enqueued so far.
     pub fn finish(&self) {
+        self.flush();
         let pending: Vec<_> = self.backlog.lock().pending.values().cloned().collect();
         // A command's failure is told by its event alone.
         let _ = Event::wait_for_all(&pending);
         self.context.order.host.include(&self.backlog.lock().settled);
+        if let Some(checks) = HostChecks::of(self.context.device()) {
+            checks.waited_for(self, u64::MAX);
+            checks.host_learns(&self.context);
+        }
     }
 
     pub(crate) fn forget(&self, event: &Event) {

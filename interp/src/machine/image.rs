@@ -10,9 +10,18 @@ use refcl_builtins::types::ScalarType;
 use refcl_simd::{CHUNK, Mask, Region, set_bits};
 
 use super::Machine;
+use super::values::Values;
 use crate::bytecode::{Effect, Location, Request};
 use crate::memory_map::{Backing, Mapping};
-use crate::{Direction, FaultKind};
+use crate::{Direction, FaultKind, MemoryAccess, Offsets};
+
+#[inline(always)]
+fn coordinates(values: &Values, position: &[Location], chunk: usize) -> Coordinates<CHUNK> {
+    match position[0].ty {
+        ScalarType::F32 => Coordinates::Float(values.chunks_of(position, chunk)),
+        _ => Coordinates::Int(values.chunks_of(position, chunk)),
+    }
+}
 
 impl<'a> Machine<'a> {
     /// Reports an image that is not one of the kernel's arguments.
@@ -67,10 +76,7 @@ impl<'a> Machine<'a> {
             let is_outside = self.run.plan.isa.run(
                 #[inline(always)]
                 || {
-                    let coordinates = match position[0].ty {
-                        ScalarType::F32 => Coordinates::Float(values.chunks_of(position, chunk)),
-                        _ => Coordinates::Int(values.chunks_of(position, chunk)),
-                    };
+                    let coordinates = coordinates(values, position, chunk);
                     let Sampled { colours, is_outside } = image::read(
                         layout,
                         sampler,
@@ -91,6 +97,29 @@ impl<'a> Machine<'a> {
                     self.outside_image(effect, mapping, lane, position, Direction::Read);
                 }
             }
+        }
+        if self.observers.iter().any(|observer| observer.watches(mapping.id, Direction::Read)) {
+            let mut inside = Mask::EMPTY;
+            for (chunk, active) in lanes.chunks() {
+                let pixels =
+                    image::nearest(layout, sampler, &coordinates(&self.values, position, chunk));
+                for (index, offset) in set_bits(active).filter_map(|it| Some((it, pixels[it]?))) {
+                    inside.insert(chunk * CHUNK + index);
+                    self.offsets[chunk * CHUNK + index] = offset;
+                }
+            }
+            let access = MemoryAccess {
+                inst: effect.inst,
+                site: effect.site,
+                mask: &inside,
+                direction: Direction::Read,
+                allocation: mapping.id,
+                offsets: Offsets::PerLane(&self.offsets),
+                bytes: layout.pitch[0] as u64,
+                skipped: 0,
+                stored: &[],
+            };
+            self.observers.iter_mut().for_each(|observer| observer.pixels_read(&access));
         }
     }
 

@@ -168,6 +168,9 @@ impl<'a> Machine<'a> {
             ControlFlow::Continue(label) => self.execute(label),
             ControlFlow::Break(pause) => pause,
         };
+        if pause == Pause::Finished {
+            self.observers.iter_mut().for_each(|observer| observer.finish());
+        }
         if !pause.is_wait() {
             self.observers.clear();
         }

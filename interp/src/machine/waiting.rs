@@ -124,9 +124,13 @@ impl Machine<'_> {
             true => POLLING_ROUNDS_PER_SLICE,
             false => READING_ROUNDS_PER_SLICE,
         };
+        let site = repeat.waiting_loop.unwrap_or(repeat.site);
+        if polls {
+            self.observers.iter_mut().for_each(|observer| observer.set_aside(site, &self.mask));
+        }
         self.flow.spinners.push(Spinner {
             target: repeat.target,
-            site: repeat.waiting_loop.unwrap_or(repeat.site),
+            site,
             lanes: self.mask,
             rounds_per_slice: repeat.waiting_loop.map(|_| rounds_per_slice),
             polls,

@@ -1,5 +1,5 @@
 //! Finds the memory that each pointer of an inlined kernel may lead to, and from that what the
-//! kernel may write.
+//! kernel may read and write.
 //!
 //! A pointer starts as a parameter or as the address of a variable, and keeps that origin through
 //! arithmetic. Selects and block parameters join the origins of their inputs. A pointer that is
@@ -93,6 +93,7 @@ pub struct Pointers {
     targets: SecondaryMap<Value, Targets>,
     /// Of the origins that the kernel names.
     spaces: FxHashMap<Origin, AddressSpace>,
+    read: Union,
     written: Union,
     exposed: Union,
 }
@@ -139,6 +140,10 @@ impl Pointers {
             if let Op::Store(_) | Op::Copy { .. } | Op::Clear { .. } | Op::Atomic(_) = inst.op {
                 this.written.add(&this.targets[inst.args[0]]);
             }
+            if let Op::Load(_) | Op::Atomic(_) | Op::Copy { .. } = inst.op {
+                let source = usize::from(matches!(inst.op, Op::Copy { .. }));
+                this.read.add(&this.targets[inst.args[source]]);
+            }
             let turned_into_bits = match inst.op {
                 Op::Store(_) => &inst.args[1..],
                 Op::PointerToInt => &inst.args[..],
@@ -155,10 +160,10 @@ impl Pointers {
         for (value, index, _) in kernel.parameter_values() {
             let kind = kernel.kernel_parameters()[index].kind;
             sources.push((value, Origin::Parameter(index), kind.space()));
-            if let ParameterKind::Image { permission, .. } = kind
-                && permission != Permission::ReadOnly
-            {
-                self.written.origins.insert(Origin::Parameter(index));
+            if let ParameterKind::Image { permission, .. } = kind {
+                let image = |unless| (permission != unless).then_some(Origin::Parameter(index));
+                self.read.origins.extend(image(Permission::WriteOnly));
+                self.written.origins.extend(image(Permission::ReadOnly));
             }
         }
         for (value, data) in kernel.values.iter().filter(|(_, data)| data.ty == Type::Pointer) {
@@ -184,6 +189,10 @@ impl Pointers {
 
     pub fn of(&self, pointer: Value) -> &Targets {
         &self.targets[pointer]
+    }
+
+    pub fn may_read(&self, origin: Origin) -> bool {
+        self.is_in(&self.read, origin)
     }
 
     /// Whether the kernel has code that may change this memory.

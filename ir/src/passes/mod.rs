@@ -58,6 +58,9 @@ pub fn prepare(module: &Module, kernel: FuncId, level: Level) -> Result<Function
         let mut editor = inline(&module.functions[id], body);
         // A kernel that is called gets no parameters from the host.
         editor.kernel.take_if(|_| id != kernel);
+        if level == Level::Full {
+            editor.drop_remarks();
+        }
         if level > Level::Debug {
             // Whatever a callee grows by would be multiplied by its calls.
             let unrolling = if id == kernel { Budget::new(&editor) } else { Budget::NONE };

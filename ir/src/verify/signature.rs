@@ -64,6 +64,9 @@ pub fn fits(module: &Module, op: &Op, args: &[Type], results: &[Type]) -> bool {
         Op::Assert(_) => is(&[BOOL], &[]),
         Op::Call(id) => is(&module.functions[id].parameters, &module.functions[id].results),
         Op::Probe(_) => !results.contains(&POINTER),
+        Op::Remark(_) => {
+            results.is_empty() || results != [POINTER] && args.get(..1) == Some(results)
+        }
     }
 }
 

@@ -6,12 +6,13 @@
 #![allow(clippy::unit_arg, reason = "`Ok(field = parse(text)?)` keeps a row short")]
 
 pub mod environment;
+pub mod oclgrind;
 pub mod variable;
 
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use refcl_checks::{Finding, Journal, KernelFilter, Kind, Suppressions};
+use refcl_checks::{Baseline, Finding, Journal, KernelFilter, Kind, Suppressions};
 use refcl_explain::{ChosenItems, MAX_DETAILED_GROUPS};
 use refcl_interp::MAX_LANES;
 
@@ -39,8 +40,12 @@ pub struct Settings {
     /// The most loop iterations that one batch may run.
     pub step_limit: Option<u64>,
     pub profile: Profile,
-    /// Whether to look for races, uninitialised values and the host program's mistakes.
+    /// Added to the options of every build.
+    pub build_options: String,
+    /// Whether to look for races, undefined values and the host program's mistakes.
     pub check: bool,
+    /// How many launches of each kernel run with `check` and `check_nan`, if not all.
+    pub check_first: Option<u64>,
     pub check_overflow: bool,
     /// Whether to report the operations that make a NaN or an infinity.
     pub check_nan: bool,
@@ -52,6 +57,12 @@ pub struct Settings {
     /// Whether findings are printed on standard error.
     pub print_findings: bool,
     pub suppressions: Suppressions,
+    /// The findings that are not printed.
+    pub baseline: Baseline,
+    /// The lcov file that counts of lines and branches are appended to.
+    pub coverage: Option<PathBuf>,
+    /// The folder that sources which are given as text are saved in.
+    pub saved_sources: Option<PathBuf>,
     /// The kernels whose findings are wanted.
     pub kernels: KernelFilter,
     /// The folder that each launch is recorded in.
@@ -94,7 +105,7 @@ pub const VARIABLES: [(&str, &[Variable]); 4] =
 
 #[rustfmt::skip]
 const CHECKS: &[Variable] = &[
-    row("REFCL_CHECK", "Also look for data races, uninitialised values and mistakes of the host",
+    row("REFCL_CHECK", "Also look for data races, undefined values and mistakes of the host",
         Switch(|it, on| it.check = on)),
     row("REFCL_CHECK_OVERFLOW", "Report signed integer overflow",
         Switch(|it, on| it.check_overflow = on)),
@@ -103,12 +114,20 @@ const CHECKS: &[Variable] = &[
     row("REFCL_KERNEL",
         "Check and explain only these kernels: names or patterns, with commas between them",
         Text("NAMES", |it, text| Ok(it.kernels = KernelFilter::new(text)))),
+    row("REFCL_CHECK_FIRST", "Check only the first N launches of each kernel in each process",
+        Text("N", |it, text| Ok(it.check_first = Some(number(text, 1..=u64::MAX)?)))),
+    row("REFCL_BASELINE", "Accept the findings that this file has, and fail only on new ones",
+        Input(|it, path| Ok(it.baseline = Baseline::load(path)?))),
     row("REFCL_SUPPRESS", "Leave out the findings that this file lists",
         Input(|it, path| Ok(it.suppressions = Suppressions::load(path)?))),
     row("REFCL_STEP_LIMIT", "End a launch after this many loop iterations of one batch",
         Text("N", |it, text| Ok(it.step_limit = Some(number(text, 1..=u64::MAX)?)))),
     row("REFCL_REPORT", "Append the findings to this file, as JSON Lines",
         Output("FILE", |it, path| it.reports.push(path))),
+    row("REFCL_COVERAGE", "Write which lines and branches of the kernels ran, as lcov does",
+        Output("FILE", |it, path| it.coverage = Some(path))),
+    row("REFCL_SAVE_SOURCES", "Save the sources that are given as text in this folder",
+        Output("FOLDER", |it, path| it.saved_sources = Some(path))),
     row("REFCL_QUIET", "", Switch(|it, on| it.print_findings = !on)),
 ];
 
@@ -117,6 +136,8 @@ const DEVICE: &[Variable] = &[
     row("REFCL_DEVICE",
         "The device to stand in for: default, wide32, wide64, minimum, embedded or FILE.toml",
         NameOrInput("PROFILE", |it, text| Ok(it.profile = Profile::named(text)?))),
+    row("REFCL_BUILD_OPTIONS", "Add these options to every build",
+        Text("OPTIONS", |it, text| Ok(it.build_options = text.into()))),
     row("REFCL_SEED", "Pick another legal order of work-groups, sub-groups and lanes",
         Text("N", |it, text| Ok(it.seed = Some(number(text, 0..=u64::MAX)?)))),
     row("REFCL_CAPTURE", "Record each launch in this folder, with its inputs and outputs",
@@ -177,13 +198,18 @@ impl Default for Settings {
             seed: None,
             step_limit: None,
             profile: Profile::default(),
+            build_options: String::new(),
             check: false,
+            check_first: None,
             check_overflow: false,
             check_nan: false,
             reports: Vec::new(),
             journal: None,
             print_findings: true,
             suppressions: Suppressions::default(),
+            baseline: Baseline::default(),
+            coverage: None,
+            saved_sources: None,
             kernels: KernelFilter::default(),
             capture: None,
             explain: refcl_explain::Options::default(),

@@ -19,6 +19,12 @@ pub struct Flags {
     /// Pass even if nothing was checked, or a pattern of --kernel matched no launch
     #[arg(long, help_heading = "Checks")]
     allow_empty: bool,
+    /// Fail on warnings too
+    #[arg(long, help_heading = "Checks")]
+    strict: bool,
+    /// Write this run's findings to the file that --baseline names
+    #[arg(long, help_heading = "Checks")]
+    pub update_baseline: bool,
     /// Write the findings to this file, as SARIF
     #[arg(long, value_name = "FILE", help_heading = "Checks")]
     pub sarif: Option<PathBuf>,
@@ -26,13 +32,11 @@ pub struct Flags {
 
 impl Flags {
     pub fn allows_empty(&self) -> Result<bool> {
-        let value = variable("REFCL_ALLOW_EMPTY").unwrap_or("0".into());
-        ensure!(
-            value == "0" || value == "1",
-            "REFCL_ALLOW_EMPTY={}: expected 0 or 1",
-            value.display()
-        );
-        Ok(self.allow_empty || value == "1")
+        Ok(is_on("REFCL_ALLOW_EMPTY")? || self.allow_empty)
+    }
+
+    pub fn is_strict(&self) -> Result<bool> {
+        Ok(is_on("REFCL_STRICT")? || self.strict)
     }
 
     /// Those of the flags, and of the environment for the rest.
@@ -57,6 +61,12 @@ impl Flags {
     }
 }
 
+fn is_on(name: &str) -> Result<bool> {
+    let value = variable(name).unwrap_or("0".into());
+    ensure!(value == "0" || value == "1", "{name}={}: expected 0 or 1", value.display());
+    Ok(value == "1")
+}
+
 /// Each with its heading.
 fn rows() -> impl Iterator<Item = (&'static str, &'static Variable)> {
     VARIABLES.into_iter().flat_map(|(heading, rows)| rows.iter().map(move |row| (heading, row)))
@@ -73,7 +83,7 @@ fn flag(&Variable { name, help, ref form }: &Variable) -> Arg {
         Form::Choice(words, _) => flag
             .value_name(long.to_uppercase())
             .value_parser(PossibleValuesParser::new(words).map(OsString::from)),
-        Form::Text(value, _) => flag.value_name(value),
+        Form::Text(value, _) => flag.value_name(value).allow_hyphen_values(value == "OPTIONS"),
         Form::Input(_) => flag.value_name("FILE").value_hint(ValueHint::FilePath),
         Form::NameOrInput(value, _) | Form::Output(value, _) => {
             flag.value_name(value).value_hint(ValueHint::AnyPath)

@@ -12,7 +12,7 @@ use refcl_builtins::types::AddressSpace;
 use refcl_ir::TranslationUnit;
 use refcl_launch::{Description, Mismatch, Print};
 
-use crate::flags::{Flags, Variables};
+use crate::flags::{Flags, Variables, variable};
 use crate::verdict::{Tally, Verdict};
 use crate::{results, say};
 
@@ -25,7 +25,7 @@ pub const MAX_KEPT_PROGRAMS: usize = 32;
 /// launch could not be made or was not judged.
 #[derive(clap::Args)]
 #[command(after_help = r#"A launch file:
-  version = 1
+  version = 2
   source = "saxpy.cl"
   global = 8
 
@@ -36,12 +36,15 @@ pub const MAX_KEPT_PROGRAMS: usize = 32;
 
 Examples:
   refcl launch saxpy.toml
-  refcl launch --check reduce.sim
-  refcl launch captured-folder"#)]
+  refcl launch reduce.sim
+  refcl launch --no-check captured-folder"#)]
 pub struct Launch {
     /// TOML launch files, Oclgrind's .sim files, or folders of them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Leave out the checks of --check, which are on by default
+    #[arg(long, conflicts_with = "REFCL_CHECK", help_heading = "Checks")]
+    no_check: bool,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -60,8 +63,14 @@ pub struct Output {
 }
 
 impl Launch {
-    pub fn execute(self) -> Result<ExitCode> {
-        let (tally, variables) = Tally::start(&self.flags, &self.files[0])?;
+    pub fn execute(mut self) -> Result<ExitCode> {
+        let is_unsaid =
+            self.flags.given.get("REFCL_CHECK").is_none() && variable("REFCL_CHECK").is_none();
+        if is_unsaid || self.no_check {
+            self.flags.given.set("REFCL_CHECK", if self.no_check { "0" } else { "1" });
+        }
+        let (mut tally, variables) = Tally::start(&self.flags, &self.files[0])?;
+        tally.checks_by_default = is_unsaid;
         match self.launch_all(Reader::new(variables)) {
             Ok(is_as_expected) => {
                 let verdict = tally.finish()?;

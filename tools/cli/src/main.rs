@@ -20,6 +20,7 @@ mod verdict;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser};
 
 /// The exit status when a kernel or a device is at fault.
@@ -102,8 +103,22 @@ impl Command {
     }
 }
 
+/// As [`Parser::parse`], with our word for a flag of Oclgrind's.
+fn parse() -> Command {
+    Command::try_parse().unwrap_or_else(|mut error| {
+        if error.kind() == clap::error::ErrorKind::UnknownArgument
+            && let Some(ContextValue::String(flag)) = error.get(ContextKind::InvalidArg)
+            && let Some(advice) = refcl::internal::oclgrind_advice(flag)
+        {
+            error.remove(ContextKind::SuggestedArg);
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![advice.into()]));
+        }
+        error.exit()
+    })
+}
+
 fn main() -> ExitCode {
-    Command::parse().execute().unwrap_or_else(|error| {
+    parse().execute().unwrap_or_else(|error| {
         let is_cut_off =
             error.downcast_ref().is_some_and(|it: &io::Error| it.kind() == ErrorKind::BrokenPipe);
         let message = format!("{error:#}");

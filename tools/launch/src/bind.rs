@@ -231,6 +231,7 @@ impl<'a> Binder<'a> {
             expected: expected(&room)?,
             tolerance: entry.tolerance,
             print: entry.print,
+            is_unwritten: entry.is_unwritten,
             ..Memory::new(storage, range, entry.permission.unwrap_or(Permission::ReadWrite))
         })
     }

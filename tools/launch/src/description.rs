@@ -67,6 +67,8 @@ pub(crate) struct Entry {
     pub within: Option<(String, usize)>,
     pub permission: Option<Permission>,
     pub is_null: bool,
+    /// Oclgrind's `noinit`.
+    pub is_unwritten: bool,
     pub sampler: Option<Sampler>,
     pub image: Option<ImageEntry>,
     pub expected: Option<Data>,

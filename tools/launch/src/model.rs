@@ -66,6 +66,9 @@ pub struct Memory {
     pub tolerance: Tolerance,
     #[serde(skip)]
     pub print: Print,
+    /// Whether its zeros only stand in for contents that nothing has written.
+    #[serde(skip)]
+    pub is_unwritten: bool,
 }
 
 /// When to show what memory holds after the launch.
@@ -99,8 +102,8 @@ impl Launch {
 
 impl Memory {
     pub fn new(storage: usize, range: Range<usize>, permission: Permission) -> Self {
-        let (tolerance, print) = Default::default();
-        Self { storage, range, permission, image: None, expected: None, tolerance, print }
+        let (image, expected, tolerance, print, is_unwritten) = Default::default();
+        Self { storage, range, permission, image, expected, tolerance, print, is_unwritten }
     }
 
     pub fn bytes<'a>(&self, storages: &'a [Storage]) -> &'a [u8] {

@@ -112,7 +112,10 @@ fn read_argument(words: &mut Words) -> Result<Entry, String> {
                 let [start, step, stop] = parts.try_into().or(Err("a range is START:STEP:END"))?;
                 contents.push(Some(Data::Range { start, stop, step, includes_stop: true }));
             }
-            ("noinit", "") => contents.push(None),
+            ("noinit", "") => {
+                entry.is_unwritten = true;
+                contents.push(None);
+            }
             ("null", "") => entry.is_null = true,
             ("dump", "") => entry.print = Print::Dump { hexadecimal },
             ("hex", "") => {}

@@ -67,7 +67,7 @@ pub struct Areas {
 }
 
 impl Areas {
-    pub fn new(launch: &Launch) -> Self {
+    pub fn new(launch: &Launch, has_copies: bool) -> Self {
         let mut areas = Self::default();
         let is_written =
             |id: AllocationId| launch.kernel.pointers().may_write(launch.allocations[id].origin);
@@ -77,7 +77,7 @@ impl Areas {
                 let start = view.host_pointer().addr();
                 host_ranges.push((start, start + view.len(), id));
             } else if allocation.space == AddressSpace::Local
-                && launch.range.group_size() > 1
+                && (launch.range.group_size() > 1 || has_copies)
                 && is_written(id)
             {
                 let start = Address { area: areas.add(Space::Local), offset: 0 };

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::access_kind::Class;
 use super::areas::Address;
+use super::class::Pair;
 use super::displaced::{Allowance, Displaced, Lists, Run};
 use super::history::{Event, History, Stamp};
 use super::log::Access;
@@ -21,6 +22,7 @@ use super::releases::Releases;
 use super::scope::ScopeInstance;
 use super::shadow::{PAGE_BYTES, Page, Shadow};
 use super::{AccessKind, BatchOrder, Order, RaceContext, Scope};
+use crate::RaceClass;
 use crate::lanes::Item;
 use crate::tally::Sighting;
 
@@ -35,7 +37,7 @@ pub enum Gap {
 pub struct RaceKey {
     pub earlier: Inst,
     pub later: Inst,
-    pub same_value: bool,
+    pub class: RaceClass,
 }
 
 #[derive(Clone, Copy)]
@@ -48,7 +50,7 @@ pub struct Side {
 pub struct Race {
     pub earlier: Side,
     pub later: Side,
-    pub distance: Scope,
+    pub is_next_iteration: bool,
     /// Where the two meet in the later one's allocation.
     pub offset: u64,
     pub bytes: u64,
@@ -147,7 +149,8 @@ impl Checker<'_, '_> {
         let start = span.address.offset as usize % PAGE_BYTES;
         let cells = start >> page.cell_shift()..(start >> page.cell_shift()) + lanes.len();
         let (oldest, own_batch) = (self.history.oldest_stamp(), self.history.batch_stamp());
-        if self.context.facts.mixes_scopes && event.kind.atomic_scope().is_some() {
+        let facts = self.context.facts;
+        if facts.mixes_scopes && event.kind.atomic_scope().is_some() || facts.is_copy[event.inst] {
             return false;
         }
         let is_free = |stamps: &[Stamp]| {
@@ -215,6 +218,7 @@ impl Checker<'_, '_> {
         let [sub_group_barrier, work_group_barrier] = self.batch.barriers(*lane);
         let (distance, ordered_until) = match stamp.lane() {
             other if !in_batch || !work_group.contains(&other) => (Scope::Device, 0),
+            _ if self.context.facts.is_copy[event.inst] => (Scope::WorkGroup, work_group_barrier),
             other if other == *lane => return None,
             other if sub_group.contains(&other) => (Scope::SubGroup, sub_group_barrier),
             _ => (Scope::WorkGroup, work_group_barrier),
@@ -270,8 +274,18 @@ impl Checker<'_, '_> {
     /// The distance to a past access, if it races with the current one.
     #[inline]
     fn races_with(&self, stamp: Stamp) -> Option<Scope> {
-        let kind = self.current.event.kind;
-        self.unordered(stamp).filter(|&far| self.history.event(stamp).kind.conflicts(kind, far))
+        self.unordered(stamp).filter(|&far| {
+            let earlier = self.history.event(stamp);
+            let is_own_copy = far < Scope::Device && self.context.facts.is_copy[earlier.inst];
+            earlier.kind.conflicts(self.current.event.kind, far) && !is_own_copy
+        })
+    }
+
+    /// Whether a barrier with other flags lies between an unordered past access and this one.
+    fn have_met(&self, stamp: Stamp, distance: Scope) -> bool {
+        let [sub_group, work_group] = self.batch.meetings(self.current.lane);
+        let met_at = if distance == Scope::SubGroup { sub_group } else { work_group };
+        distance < Scope::Device && met_at > 0 && self.history.time(stamp) < met_at
     }
 
     /// Finds a race with an access that the cell's own stamps do not stand for.
@@ -317,9 +331,14 @@ impl Checker<'_, '_> {
             _ if first == Stamp::FORGOTTEN => Some(1),
             None => Some(0),
             _ if second == Stamp::FORGOTTEN => Some(0),
-            // If the two are not equally far from here, they are already the farthest apart.
-            Some(distance) if self.unordered(second).is_some_and(|other| other != distance) => None,
-            Some(_) => Some(1),
+            Some(distance) => match self.unordered(second) {
+                // A race with one from before a barrier may be harmless, and must hide no other.
+                Some(other) if self.have_met(second, other) => Some(1),
+                Some(_) if self.have_met(first, distance) => Some(0),
+                // If the two are not equally far from here, they are already the farthest apart.
+                Some(other) if other != distance => None,
+                _ => Some(1),
+            },
         };
         let replaced = which.map(|which| {
             std::mem::replace(&mut page.array_mut(class, which, &self.context.headroom)[cell], own)
@@ -392,9 +411,23 @@ impl Checker<'_, '_> {
             kind: event.kind,
             allocation: event.allocation,
         };
-        let key = RaceKey { earlier: earlier.inst, later: later.inst, same_value };
-        let (earlier, later) = (side(earlier, stamp.lane()), side(later, self.current.lane));
-        let detail = Race { earlier, later, distance, offset, bytes };
+        let facts = self.context.facts;
+        let pair = Pair {
+            insts: [earlier.inst, later.inst],
+            sides: [side(earlier, stamp.lane()), side(later, self.current.lane)],
+            distance,
+            same_value,
+            have_met: self.have_met(stamp, distance),
+            has_copy: distance < Scope::Device && facts.is_copy[later.inst],
+        };
+        let key = RaceKey {
+            earlier: earlier.inst,
+            later: later.inst,
+            class: pair.class(&facts.surroundings),
+        };
+        let ([earlier, later], is_next_iteration) =
+            (pair.sides, pair.is_next_iteration(&facts.surroundings));
+        let detail = Race { earlier, later, is_next_iteration, offset, bytes };
         let new = Sighting { item: later.item, count: 1, detail };
         let serial = self.found.serial;
         match self.found.races.entry(key) {

@@ -3,10 +3,12 @@
 //! Each fact errs towards more checking: an order or a scope that is not a constant may be any.
 
 use cranelift_entity::SecondaryMap;
-use refcl_ir::{Block, Function, Inst, Op, Value};
+use refcl_ir::{Block, Function, Inst, Op, Remark, Value};
 use rustc_hash::FxHashSet;
 
+use super::class::{Surroundings, surroundings};
 use super::{Order, Scope};
+use crate::Checks;
 
 #[derive(Debug, Default)]
 pub struct KernelFacts {
@@ -20,10 +22,21 @@ pub struct KernelFacts {
     pub(super) keeps_displaced: bool,
     /// Set for atomic operations only.
     pub(super) result_is_used: SecondaryMap<Inst, bool>,
+    /// Whether an instruction moves the elements of an async copy.
+    pub(super) is_copy: SecondaryMap<Inst, bool>,
+    pub(super) has_copies: bool,
+    pub(super) surroundings: SecondaryMap<Inst, Surroundings>,
+    /// Whether the device promises it.
+    pub(super) lock_step: bool,
 }
 
 impl KernelFacts {
-    pub fn new(function: &Function, blocks: &[Block]) -> Self {
+    pub fn new(
+        function: &Function,
+        lifted: Option<&Function>,
+        blocks: &[Block],
+        wanted: Checks,
+    ) -> Self {
         let blocks = || blocks.iter().map(|&block| &function.blocks[block]);
         let insts = || blocks().flat_map(|block| &block.insts).map(|&id| (id, &function.insts[id]));
         let mut is_used = SecondaryMap::<Value, bool>::new();
@@ -32,12 +45,16 @@ impl KernelFacts {
             .chain(insts().flat_map(|(_, inst)| &inst.args))
             .for_each(|&value| is_used[value] = true);
 
-        let mut facts = Self::default();
+        let surroundings = surroundings(function, lifted.unwrap_or(function));
+        let mut facts = Self { surroundings, lock_step: wanted.lock_step, ..Self::default() };
+        let mut copies = FxHashSet::default();
         let (mut can_acquire, mut can_release) = (false, false);
         let mut scopes = FxHashSet::default();
         for (id, inst) in insts() {
             match inst.op {
                 Op::Load(access) => can_acquire |= access.volatile,
+                Op::Remark(Remark::CopyStarts { .. }) => _ = copies.insert(inst.site),
+                Op::Copy { .. } => facts.is_copy[id] = copies.contains(&inst.site),
                 Op::Fence => facts.has_fences = true,
                 Op::Barrier(_) => can_release = true,
                 Op::Atomic(op) => {
@@ -54,6 +71,7 @@ impl KernelFacts {
                 _ => {}
             }
         }
+        facts.has_copies = !copies.is_empty();
         facts.synchronises = !scopes.is_empty() && can_acquire;
         facts.mixes_scopes = scopes.len() > 1 || scopes.contains(&None);
         facts.keeps_displaced =

@@ -11,6 +11,10 @@
 //! 3. A [`detector`] replays the log. It gives each access a stamp ([`history`]) and follows what
 //!    barriers and atomic operations order ([`order`], [`releases`]).
 //! 4. [`cells`] compares the access with the stamps in the [`shadow`], and adds its own.
+//! 5. A race gets a [`class`], which decides its severity and its advice.
+//!
+//! An async copy is an agent of its own. So it races even with the work-item that happens to copy
+//! an element, unless a barrier lies between. What follows the call is left to [`super::copies`].
 //!
 //! Local and global memory have separate orders, and so separate detectors. A batch replays its
 //! local log itself at each barrier, and skips the arrays that had no conflict since the last. The
@@ -24,9 +28,9 @@
 mod access_kind;
 mod areas;
 mod cells;
+mod class;
 mod detector;
 mod displaced;
-
 mod facts;
 mod history;
 mod log;
@@ -85,12 +89,12 @@ pub struct RaceCheck<'a> {
 impl Check for KernelFacts {
     fn watch<'a>(&'a self, audience: Audience<'a>) -> Option<Box<dyn Watch + 'a>> {
         let (facts, launch) = (self, audience.describer.launch);
-        // A race takes two work-items.
-        (launch.range.global != [1; 3]).then_some(())?;
+        // A race takes two work-items, or one and a copy.
+        (launch.range.global != [1; 3] || facts.has_copies).then_some(())?;
         let context = RaceContext {
             facts,
             function: launch.kernel.function(),
-            areas: Areas::new(launch),
+            areas: Areas::new(launch, facts.has_copies),
             sub_group_size: launch.settings.sub_group_size.max(1) as usize,
             headroom: Headroom::default(),
             gaps: Tally::new(audience, |describer, (inst, gap), item, _| {
@@ -227,6 +231,10 @@ impl BatchObserver for Batch<'_> {
         }
     }
 
+    fn pixels_read(&mut self, access: &MemoryAccess) {
+        self.record(access, AccessKind::Read, None);
+    }
+
     fn atomic(&mut self, atomic: &AtomicAccess) {
         for_each_alike(
             atomic.access.mask,
@@ -279,7 +287,6 @@ impl BatchObserver for Batch<'_> {
             let is_fenced = space.is_fenced_by(barrier.flags);
             match (space, &mut self.local) {
                 (Space::Local, Some(local)) if ends_interval => local.end_interval(context),
-                _ if !is_fenced && !context.facts.has_fences && !context.facts.synchronises => {}
                 _ => self.log(space).into_iter().for_each(|log| log.barrier(barrier, is_fenced)),
             }
         }

@@ -70,6 +70,8 @@ pub struct BatchOrder {
     pub shape: BatchShape,
     /// For each lane, the times of its last sub-group barrier and work-group barrier.
     barriers: Vec<[Time; 2]>,
+    /// The same for the barriers whose flags leave this space out, and which so order nothing.
+    meetings: Vec<[Time; 2]>,
     /// The lanes that have passed a release fence since their last barrier.
     fenced: Mask,
     clocks: Vec<LaneClocks>,
@@ -78,8 +80,8 @@ pub struct BatchOrder {
 
 impl BatchOrder {
     pub fn new(shape: BatchShape) -> Self {
-        let objects = Objects::default();
-        Self { shape, barriers: Vec::new(), fenced: Mask::EMPTY, clocks: Vec::new(), objects }
+        let (barriers, meetings, clocks, objects) = Default::default();
+        Self { shape, barriers, meetings, fenced: Mask::EMPTY, clocks, objects }
     }
 
     /// The lanes of a lane's sub-group, or else of its work-group.
@@ -96,6 +98,10 @@ impl BatchOrder {
     /// The times before which the accesses of a lane's sub-group, and of its work-group, are past.
     pub fn barriers(&self, lane: usize) -> [Time; 2] {
         self.barriers.get(lane).copied().unwrap_or_default()
+    }
+
+    pub fn meetings(&self, lane: usize) -> [Time; 2] {
+        self.meetings.get(lane).copied().unwrap_or_default()
     }
 
     pub fn acquired(&self, lane: usize) -> Option<&Known> {
@@ -145,7 +151,15 @@ impl BatchOrder {
         moment: &mut Moment,
     ) {
         let Moment { now, context, .. } = *moment;
+        let lanes = self.shape.lanes();
+        let note = |times: &mut Vec<[Time; 2]>, reach| {
+            times.resize(lanes, [0; 2]);
+            let reached = if reach >= Scope::WorkGroup { 2 } else { 1 };
+            mask.runs()
+                .for_each(|run| times[run].iter_mut().for_each(|it| it[..reached].fill(now)));
+        };
         if !is_fenced && self.fenced.intersection(mask).is_empty() {
+            note(&mut self.meetings, team);
             // Kernels for 1.x tell a group through local memory what one work-item has acquired.
             if context.facts.has_legacy_atomics {
                 self.share_acquired(mask, team, moment);
@@ -154,11 +168,7 @@ impl BatchOrder {
         }
         self.fence(mask, Order::Acquire, scope, moment);
         self.share_acquired(mask, team, moment);
-        self.barriers.resize(self.shape.lanes(), [0; 2]);
-        let reached = if team.min(scope) >= Scope::WorkGroup { 2 } else { 1 };
-        for run in mask.runs() {
-            self.barriers[run].iter_mut().for_each(|times| times[..reached].fill(now));
-        }
+        note(&mut self.barriers, team.min(scope));
         self.fence(mask, Order::Release, scope, moment);
         self.fenced.remove(mask);
     }

@@ -1,13 +1,13 @@
-//! Words for a race, and for an access that could not be checked. The advice goes by what the two
-//! accesses are and how far apart their work-items are.
+//! Words for a race, and for an access that could not be checked. The advice goes by its class.
 
 use refcl_builtins::types::AddressSpace;
 use refcl_ir::Inst;
 
-use super::{AccessKind, Gap, KernelFacts, Race, RaceKey, Scope};
+use super::cells::Side;
+use super::{AccessKind, Gap, KernelFacts, Race, RaceKey};
 use crate::describe::Describer;
 use crate::lanes::Item;
-use crate::{Finding, Kind};
+use crate::{Finding, Kind, RaceClass, Severity};
 
 pub fn describe(describer: &Describer, facts: &KernelFacts, key: RaceKey, race: &Race) -> Finding {
     // Whichever came first, the race is placed at the access that is the likelier to need a change.
@@ -26,26 +26,37 @@ pub fn describe(describer: &Describer, facts: &KernelFacts, key: RaceKey, race: 
             start(race.later.allocation).unwrap_or(0).wrapping_sub(start(allocation).unwrap_or(0));
         describer.element(allocation, race.offset.wrapping_add(shift as u64) as i64, race.bytes)
     };
-    let what_else = match key.same_value {
+    let same_value = key.class == RaceClass::SameValue;
+    let who = |side: Side, site| {
+        let is_copy =
+            key.class == RaceClass::AsyncCopy && site == describer.function.insts[key.later].site;
+        if is_copy { "an async copy".into() } else { describer.item(side.item) }
+    };
+    let what_else = match same_value {
         true => "writes the same value to",
         false => verb(other.kind),
     };
     let message = format!(
-        "{} {} {}, and {} {what_else} it, in no defined order",
-        describer.item(own.item),
+        "{} {} {}, and {} {what_else} it, in no defined order ({})",
+        who(own, site),
         verb(own.kind),
         element(own.allocation),
-        describer.item(other.item),
+        who(other, other_site),
+        key.class,
     );
     let space = describer.launch.allocations[own.allocation].space;
     let help = help(facts, key, race, space);
     let mut finding = describer.finding(Kind::DataRace, site, message, help);
+    let whose = if key.class == RaceClass::AsyncCopy { "side" } else { "work-item" };
     let remark =
-        format!("the other work-item {} {} here", verb(other.kind), element(other.allocation));
+        format!("the other {whose} {} {} here", verb(other.kind), element(other.allocation));
     if key.earlier != key.later {
         finding.related.extend(describer.note(other_site, remark));
     }
-    Finding { same_value: key.same_value, ..finding }
+    let is_harmless =
+        key.class.is_harmless() || key.class == RaceClass::LockStep && facts.lock_step;
+    let severity = if is_harmless { Severity::Warning } else { Severity::Error };
+    Finding { severity, class: Some(key.class), same_value, ..finding }
 }
 
 pub fn describe_gap(describer: &Describer, inst: Inst, gap: Gap, item: Item) -> Finding {
@@ -69,34 +80,46 @@ fn verb(kind: AccessKind) -> &'static str {
 }
 
 fn help(facts: &KernelFacts, key: RaceKey, race: &Race, space: AddressSpace) -> &'static str {
-    let atomics =
-        [race.earlier, race.later].iter().filter_map(|side| side.kind.atomic_scope()).count();
-    match race.distance {
-        _ if atomics == 2 => "give both atomic operations a scope that holds both work-items",
-        _ if key.same_value => {
-            "let one work-item do the write; if the race is meant, suppress it with same_value = true"
+    let is_local = space == AddressSpace::Local;
+    match key.class {
+        RaceClass::NarrowScope => "give both atomic operations a scope that holds both work-items",
+        RaceClass::SameValue => "no device gets this wrong, but one work-item could do the write",
+        RaceClass::SeedsExchange => {
+            "the compare-and-swap corrects a stale value; an atomic load would make that official"
         }
-        _ if key.earlier == key.later => {
+        RaceClass::ReadBeforeBarrier => {
+            "the read is over by the barrier between them; to make that official, add this \
+             memory's fence to the barrier's flags"
+        }
+        RaceClass::MissingFence if is_local => {
+            "add CLK_LOCAL_MEM_FENCE to the barrier between them"
+        }
+        RaceClass::MissingFence => "add CLK_GLOBAL_MEM_FENCE to the barrier between them",
+        RaceClass::AsyncCopy => "put a barrier that fences this memory before the copy",
+        RaceClass::SharedElement => {
             "give each work-item an element of its own, or use an atomic operation"
         }
-        Scope::Device if atomics == 1 => {
+        RaceClass::PlainAndAtomic => {
             "make this access atomic too, or move it to a later kernel: no barrier orders work-groups"
         }
-        Scope::Device if facts.synchronises && facts.has_legacy_atomics => {
+        RaceClass::BetweenGroups if facts.synchronises && facts.has_legacy_atomics => {
             "if a lock or a flag is to order them, put mem_fence(CLK_GLOBAL_MEM_FENCE) before the \
              atomic operation that releases it"
         }
-        Scope::Device if facts.synchronises => {
+        RaceClass::BetweenGroups if facts.synchronises => {
             "if an atomic object is to order them, release and acquire it with memory_scope_device"
         }
-        Scope::Device => {
+        RaceClass::BetweenGroups => {
             "no barrier orders different work-groups: write to another buffer, use atomic \
              operations, or split the kernel in two"
         }
-        _ if space == AddressSpace::Local => {
+        RaceClass::LockStep | RaceClass::MissingBarrier if race.is_next_iteration => {
+            "the next iteration's write overtakes the read: put a barrier at the end of the loop"
+        }
+        RaceClass::LockStep | RaceClass::MissingBarrier if is_local => {
             "put barrier(CLK_LOCAL_MEM_FENCE) between the two accesses"
         }
-        _ => {
+        RaceClass::LockStep | RaceClass::MissingBarrier => {
             "if several work-items update the element, use an atomic operation; otherwise put \
              barrier(CLK_GLOBAL_MEM_FENCE) between the two accesses"
         }

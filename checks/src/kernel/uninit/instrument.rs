@@ -7,21 +7,30 @@ use refcl_builtins::types::{AddressSpace, Sign};
 use refcl_interp::Origin;
 use refcl_ir::analysis::Pointers;
 use refcl_ir::{
-    Block, Builder, Function, Inst, InstData, Module, Op, Site, Terminator, Type, Value, ValueDef,
+    Block, Builder, Function, Inst, InstData, Op, Remark, Site, Terminator, Type, Value, ValueDef,
 };
 
+use super::cause::COMPUTED;
 use super::rules::{self, CAUSE, Doubt, Doubts, Shadow, Shadows};
-use super::{Cause, Effect, Role, WrittenElement};
+use super::{Cause, Effect, Role, Shadowed, WrittenElement, latitude};
+use crate::Checks;
 use crate::probes::Probes;
 
-pub fn instrument(function: &mut Function, module: &Module, blocks: &[Block]) -> Probes<Role> {
-    let (doubts, probes) = (find_doubts(function, module, blocks), Probes::new(function));
+pub fn instrument(
+    function: &mut Function,
+    blocks: &[Block],
+    pointers: &Pointers,
+    wanted: Checks,
+) -> Shadowed {
+    let reads_unwritten = wanted.unwritten_memory;
+    let doubts = find_doubts(function, blocks, pointers, reads_unwritten);
+    let probes = Probes::new(function);
     let empty = Function::new(String::new(), function.declared, Vec::new(), Vec::new());
     let site = Site { span: function.declared, inlined_at: None };
     let builder =
         Builder { function: std::mem::replace(function, empty), block: Function::ENTRY, site };
     let shadows = Shadows { builder, of: Default::default() };
-    let mut pass = Pass { shadows, doubts, probes };
+    let mut pass = Pass { shadows, doubts, probes, reads_unwritten };
 
     pass.shadow_undefined_constants();
     blocks.iter().for_each(|&block| pass.shadow_params(block));
@@ -33,16 +42,23 @@ pub fn instrument(function: &mut Function, module: &Module, blocks: &[Block]) ->
         pass.terminator(block);
     }
     *function = pass.shadows.builder.function;
-    pass.probes
+    Shadowed { probes: pass.probes, reads_unwritten }
 }
 
 /// Doubts only grow, so going over the kernel until none does comes to an end.
-fn find_doubts(function: &Function, module: &Module, blocks: &[Block]) -> Doubts {
-    let pointers = Pointers::new(module, function, blocks);
+fn find_doubts(
+    function: &Function,
+    blocks: &[Block],
+    pointers: &Pointers,
+    reads_unwritten: bool,
+) -> Doubts {
     let is_shadowed = |pointer| {
-        [AddressSpace::Private, AddressSpace::Local]
-            .iter()
-            .any(|&it| pointers.of(pointer).may_reach(it))
+        let may_reach = |space| pointers.of(pointer).may_reach(space);
+        // A program's own constants are always set.
+        let is_literal = matches!(pointers.of(pointer).only(), Some(Origin::Global(_)));
+        may_reach(AddressSpace::Private)
+            || may_reach(AddressSpace::Local)
+            || reads_unwritten && !is_literal
     };
     let mut doubts = Doubts::new();
     for (value, data) in &function.values {
@@ -62,6 +78,8 @@ fn find_doubts(function: &Function, module: &Module, blocks: &[Block]) -> Doubts
                     Op::Load(_) | Op::Atomic(_) if !is_shadowed(inst.args[0]) => Doubt::Never,
                     Op::Load(access) if rules::has_bits(access.element) => Doubt::BitByBit,
                     Op::Load(_) | Op::Atomic(_) => Doubt::AllOrNothing,
+                    Op::ImageRead { .. } if reads_unwritten => Doubt::AllOrNothing,
+                    Op::Collective { op: CollectiveOp::Shuffle, .. } => Doubt::AllOrNothing,
                     Op::Collective { .. } => rules::doubt(inst, &doubts),
                     _ if inst.op.is_pure() => rules::doubt(inst, &doubts),
                     _ => Doubt::Never,
@@ -83,6 +101,7 @@ struct Pass {
     shadows: Shadows,
     doubts: Doubts,
     probes: Probes<Role>,
+    reads_unwritten: bool,
 }
 
 impl Pass {
@@ -97,7 +116,7 @@ impl Pass {
     fn shadow_undefined_constants(&mut self) {
         for value in self.function().values.keys() {
             if let ValueDef::Undefined(slot) = self.function().values[value].def {
-                let cause = Cause::new(slot.map(Origin::Slot)).to_bits();
+                let cause = Cause::of_variable(slot.map(Origin::Slot)).to_bits();
                 let cause = self.shadows.builder.constant(CAUSE, cause);
                 self.shadows.of[value] = Some(Shadow { cause, bits: None });
             }
@@ -127,16 +146,101 @@ impl Pass {
         match (self.doubts[result], &inst.op) {
             (Doubt::Never, _) => {}
             (doubt, Op::Load(_) | Op::Atomic(_)) => self.loaded(&inst.results, doubt),
+            (_, Op::ImageRead { .. }) => {
+                let cause = self.probe(Role::Pixel, &[], &[CAUSE.into()])[0];
+                inst.results
+                    .iter()
+                    .for_each(|&it| self.shadows.of[it] = Some(Shadow { cause, bits: None }));
+            }
             (_, &Op::Collective { op, team, .. }) => {
-                let shadow = Op::Collective { op: on_causes(op), team, whole_team: false };
-                let args = [&[self.shadows.cause(inst.args[0])], &inst.args[1..]].concat();
-                let cause = self.shadows.builder.emit_one(shadow, &args, CAUSE.into());
-                let of_index = self.shadows.any_cause(&inst.args[1..]);
-                let cause = self.shadows.either(cause, of_index);
+                let cause = self.collective(
+                    id,
+                    &inst,
+                    Op::Collective { op: on_causes(op), team, whole_team: false },
+                );
                 self.shadows.of[result] = Some(Shadow { cause, bits: None });
             }
-            (doubt, _) => self.shadows.of[result] = Some(self.shadows.of_pure(&inst, doubt)),
+            (doubt, &Op::Remark(remark)) => {
+                let cause = match remark {
+                    Remark::Open(open) => {
+                        let builder = &mut self.shadows.builder;
+                        let is_open =
+                            latitude::is_open(builder, open, inst.args[0], &inst.args[1..]);
+                        let causes = [Cause::of_operation(id, &inst.op).to_bits(), 0];
+                        let [own, none] = causes.map(|bits| builder.constant(CAUSE, bits));
+                        builder.select(is_open, own, none)
+                    }
+                    _ => self.computed(inst.args[1]),
+                };
+                let own = self.passed_on(inst.args[0]);
+                self.shadows.of[result] =
+                    Some(self.shadows.with_cause(inst.args[0], own, cause, doubt));
+            }
+            (doubt, op) => {
+                let mut shadow = self.shadows.of_pure(&inst, doubt);
+                if self.reads_unwritten && moves(op) {
+                    shadow.cause = self.of_move(&inst, shadow);
+                }
+                self.shadows.of[result] = Some(shadow);
+            }
         }
+    }
+
+    /// `on_causes` is the same collective, for the causes.
+    fn collective(&mut self, id: Inst, inst: &InstData, on_causes: Op) -> Value {
+        let is_shuffle = matches!(inst.op, Op::Collective { op: CollectiveOp::Shuffle, .. });
+        // A shuffle gives zero for a work-item that is not there, which two flips make this cause.
+        let absent = if is_shuffle { Cause::of_operation(id, &inst.op).to_bits() } else { 0 };
+        let own =
+            if is_shuffle { self.passed_on(inst.args[0]) } else { self.computed(inst.args[0]) };
+        let builder = &mut self.shadows.builder;
+        let absent = builder.constant(CAUSE, absent);
+        let flipped = builder.int(IntOp::Xor, &[own, absent]);
+        let moved =
+            builder.emit_one(on_causes, &[&[flipped], &inst.args[1..]].concat(), CAUSE.into());
+        let cause = builder.int(IntOp::Xor, &[moved, absent]);
+        let of_index = self.shadows.any_cause(&inst.args[1..]);
+        let of_index = self.mark_computed(of_index);
+        self.shadows.either(cause, of_index)
+    }
+
+    /// The cause of a value as it goes into memory, a choice or another block. Arithmetic does not
+    /// mark its causes as computed, since only these few places can tell.
+    fn passed_on(&mut self, value: Value) -> Value {
+        let is_computed =
+            self.function().definition(value).is_some_and(|it| it.op.is_pure() && !moves(&it.op));
+        if is_computed { self.computed(value) } else { self.shadows.cause(value) }
+    }
+
+    fn computed(&mut self, value: Value) -> Value {
+        let cause = self.shadows.cause(value);
+        if self.doubts[value] == Doubt::Never { cause } else { self.mark_computed(cause) }
+    }
+
+    fn mark_computed(&mut self, cause: Value) -> Value {
+        if !self.reads_unwritten {
+            return cause;
+        }
+        let builder = &mut self.shadows.builder;
+        let mark = builder.constant(CAUSE, COMPUTED.into());
+        let mark = builder.int(IntOp::Min(Sign::Unsigned), &[cause, mark]);
+        builder.int(IntOp::Or, &[cause, mark])
+    }
+
+    /// The cause of an operation that only [`moves`], with the marks of its operands.
+    fn of_move(&mut self, inst: &InstData, shadow: Shadow) -> Value {
+        let (condition, [if_true, if_false]) = match inst.args[..] {
+            [condition, a, b] => (condition, [a, b].map(|it| self.passed_on(it))),
+            _ => {
+                let builder = &mut self.shadows.builder;
+                let none = builder.constant(CAUSE, 0);
+                let is_undefined = builder.int(IntOp::Ne, &[shadow.cause, none]);
+                (is_undefined, [self.passed_on(inst.args[0]), none])
+            }
+        };
+        let chosen = self.shadows.builder.select(condition, if_true, if_false);
+        let of_condition = self.computed(condition);
+        self.shadows.either(chosen, of_condition)
     }
 
     fn before(&mut self, id: Inst, inst: &InstData) {
@@ -163,7 +267,17 @@ impl Pass {
                 );
             }
             Op::Declare(slot) => _ = self.probe(Role::Declare(slot), &[], &[]),
-            Op::ImageRead { .. } | Op::ImageWrite(_) => self.require(Effect::Image, args),
+            Op::ImageRead { .. } => self.require(Effect::Image, args),
+            Op::ImageWrite(_) => {
+                let (position, channels) = args.split_at(args.len() - 4);
+                self.require(Effect::Image, position);
+                if channels.iter().any(|&channel| self.doubts[channel] != Doubt::Never) {
+                    let causes: Vec<_> = channels.iter().map(|&it| self.passed_on(it)).collect();
+                    let any =
+                        causes.into_iter().reduce(|one, other| self.shadows.either(one, other));
+                    self.probe(Role::Use(Effect::Pixel), any.as_slice(), &[]);
+                }
+            }
             Op::Printf(_) => self.require(Effect::Print, args),
             _ => {}
         }
@@ -193,10 +307,9 @@ impl Pass {
             // The fourth component of a 3-vector, which `as_float4` and `.hi` bring to light.
             let is_hidden_lane =
                 values.len() > 1 && self.function().values[value].def == ValueDef::Undefined(None);
-            if let Some(Shadow { cause, bits }) = self.shadows.of[value].filter(|_| !is_hidden_lane)
-            {
+            if let Some(Shadow { bits, .. }) = self.shadows.of[value].filter(|_| !is_hidden_lane) {
                 elements.push(WrittenElement { index, has_bits: bits.is_some() });
-                operands.extend(std::iter::once(cause).chain(bits));
+                operands.extend(std::iter::once(self.passed_on(value)).chain(bits));
             }
         }
         if !elements.is_empty() {
@@ -215,13 +328,24 @@ impl Pass {
             let params = self.function().blocks[edge.target].params.clone();
             for (argument, param) in edge.args.clone().into_iter().zip(params) {
                 if let Some(shadow) = self.shadows.of[param] {
-                    edge.args.push(self.shadows.cause(argument));
+                    edge.args.push(self.passed_on(argument));
                     edge.args.extend(shadow.bits.map(|_| self.shadows.bits(argument)));
                 }
             }
         }
         self.shadows.builder.terminate(terminator);
     }
+}
+
+/// Whether an operation gives one of its operands again, if only in another type.
+fn moves(op: &Op) -> bool {
+    use ScalarOp::{Bitcast, FloatToFloat, IntToInt};
+    matches!(
+        op,
+        Op::Select
+            | Op::Remark(_)
+            | Op::Scalar(Bitcast { .. } | IntToInt { .. } | FloatToFloat { .. })
+    )
 }
 
 /// The collective that gives each work-item a cause from among the values that `op` gives it.

@@ -53,7 +53,7 @@ impl Start {
             }
         }
         let (cause, is_local) =
-            (Cause::new(Some(allocation.origin)), allocation.space == AddressSpace::Local);
+            (Cause::of_variable(Some(allocation.origin)), allocation.space == AddressSpace::Local);
         Self { undefined_bytes: count_undefined(&bits), bits, cause, is_local }
     }
 }

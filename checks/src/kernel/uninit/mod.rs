@@ -1,30 +1,38 @@
-//! Finds uninitialised values that have an effect, after MemorySanitizer (Stepanov and
-//! Serebryany, 2015).
+//! Finds undefined values that have an effect, after MemorySanitizer (Stepanov and Serebryany,
+//! 2015). They come from variables that were never set, from memory that nothing wrote, and from
+//! operations whose results the device chooses.
 //!
 //! A value that may be undefined gets a shadow, computed by ordinary instructions beside it. The
 //! shadow of private and local memory is kept here, from the engine's access events, and probes
 //! carry it to and from values. Copying an undefined value is no fault: it is reported where it
-//! decides a branch or an address, or leaves the work-group.
+//! decides a branch or an address, or leaves the work-group. Unwritten global memory may even be
+//! copied to other global memory, which is then unwritten too.
 
 mod cause;
+mod global;
 mod instrument;
+mod latitude;
 mod memory;
 mod rules;
+mod wording;
 
 use std::ops::ControlFlow;
 
 use cause::Cause;
 use cranelift_entity::SecondaryMap;
+pub use global::may_read_unwritten;
 pub use instrument::instrument;
 use memory::{MemoryShadow, Start, Taint};
 use refcl_builtins::atomic::AtomicOp;
 use refcl_interp::{
     AllocationId, AtomicAccess, BatchObserver, BatchShape, Column, Direction, Mask, Memory,
-    MemoryAccess, Observer, Origin, Probe,
+    MemoryAccess, Observer, Origin, Probe, View,
 };
-use refcl_ir::{Inst, Op, Site, Slot};
+use refcl_ir::{Inst, Op, Slot};
+use wording::{Effect, Key, Misuse};
 
 use super::{Check, Watch};
+use crate::Finding;
 use crate::describe::Describer;
 use crate::headroom::Headroom;
 use crate::lanes::Item;
@@ -32,7 +40,16 @@ use crate::layout::Coverage;
 use crate::live::Audience;
 use crate::probes::Probes;
 use crate::tally::{Sighting, Tally};
-use crate::{Finding, Kind};
+
+/// The widest vector. Only a copy of a struct is larger.
+const MAX_BYTES_WITHOUT_ASKING: u64 = 128;
+
+/// A kernel's probes, and whether its loads from global memory have shadows.
+#[derive(Debug)]
+pub struct Shadowed {
+    probes: Probes<Role>,
+    reads_unwritten: bool,
+}
 
 /// What a probe does.
 #[derive(Debug)]
@@ -42,6 +59,8 @@ pub enum Role {
         element_bytes: usize,
         has_bits: bool,
     },
+    /// Gives the cause of the pixel that was just read.
+    Pixel,
     /// Takes the shadow of what `inst` is about to write, for the elements that may be undefined.
     Writing {
         inst: Inst,
@@ -60,38 +79,31 @@ pub struct WrittenElement {
     has_bits: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
-    Branch,
-    Address,
-    Image,
-    Print,
-    GlobalWrite,
-}
-
-struct Misuse {
-    cause: Cause,
-    /// The allocation, offset and size of the element that it was written to.
-    written: Option<(AllocationId, u64, u64)>,
-}
-
 pub struct UninitCheck<'a> {
     probes: &'a Probes<Role>,
+    reads_unwritten: bool,
     describer: Describer<'a>,
     /// For private and local memory.
     starts: SecondaryMap<AllocationId, Option<Start>>,
     slots: SecondaryMap<Slot, Option<AllocationId>>,
     headroom: Headroom,
-    tally: Tally<'a, (Site, Effect), Misuse>,
+    tally: Tally<'a, Key, Misuse>,
 }
 
-impl Check for Probes<Role> {
+impl Check for Shadowed {
     fn watch<'a>(&'a self, audience: Audience<'a>) -> Option<Box<dyn Watch + 'a>> {
-        let probes = Some(self).filter(|probes| !probes.is_empty())?;
+        let Self { ref probes, reads_unwritten } = *self;
         let (describer, headroom) = (audience.describer, Headroom::default());
+        let launch = describer.launch;
+        let views = launch.allocations.iter().filter_map(|(_, it)| it.view.as_ref());
+        let has_unwritten = views.chain(launch.shared.declared.values()).any(View::has_unwritten);
+        (has_unwritten || !probes.is_empty()).then_some(())?;
         let (mut starts, mut slots) = (SecondaryMap::new(), SecondaryMap::new());
         for (id, allocation) in describer.launch.allocations.iter() {
-            if allocation.view.is_none() && allocation.origin != Origin::Nowhere {
+            if allocation.view.is_none()
+                && allocation.origin != Origin::Nowhere
+                && !probes.is_empty()
+            {
                 starts[id] =
                     Some(Start::new(allocation, describer.layout(allocation.origin), &headroom));
             }
@@ -99,8 +111,16 @@ impl Check for Probes<Role> {
                 slots[slot] = Some(id);
             }
         }
-        let tally = Tally::new(audience, describe);
-        Some(Box::new(UninitCheck { probes, describer, starts, slots, headroom, tally }))
+        let tally = Tally::new(audience, wording::describe);
+        Some(Box::new(UninitCheck {
+            probes,
+            reads_unwritten,
+            describer,
+            starts,
+            slots,
+            headroom,
+            tally,
+        }))
     }
 }
 
@@ -112,45 +132,28 @@ impl Watch for UninitCheck<'_> {
     }
 }
 
-impl UninitCheck<'_> {
+impl<'a> UninitCheck<'a> {
+    fn view(&self, allocation: AllocationId) -> Option<&'a View> {
+        self.describer.launch.allocations[allocation].view.as_ref()
+    }
+
+    /// The unwritten bytes of global memory that an access reads.
+    fn unwritten(&self, access: &MemoryAccess) -> Vec<Taint> {
+        let view =
+            self.view(access.allocation).filter(|it| self.reads_unwritten && it.has_unwritten());
+        // A copy passes the list through two more.
+        let has_room = || {
+            self.headroom.take(3 * access.mask.count() * access.bytes as usize * size_of::<Taint>())
+        };
+        view.filter(|_| access.bytes <= MAX_BYTES_WITHOUT_ASKING || has_room())
+            .map_or_else(Vec::new, |view| global::read(view, access))
+    }
+
     /// Whether a byte is sure to hold data, and so must be defined when it reaches global memory.
     fn is_data(&self, allocation: AllocationId, offset: u64) -> bool {
         let layout = self.describer.layout(self.describer.launch.allocations[allocation].origin);
         layout.is_none_or(|layout| layout.coverage(offset) == Coverage::Data)
     }
-}
-
-fn describe(
-    describer: &Describer,
-    (site, effect): (Site, Effect),
-    item: Item,
-    &Misuse { cause, written }: &Misuse,
-) -> Finding {
-    let origin = cause.origin();
-    let value = match origin {
-        Some(origin) => format!("an uninitialized value from {}", describer.memory(origin)),
-        None => "an uninitialized value".into(),
-    };
-    let action = match (effect, written) {
-        (_, Some((allocation, offset, bytes))) => {
-            format!("writes {value} to {}", describer.element(allocation, offset as i64, bytes))
-        }
-        (Effect::Branch, _) => format!("branches on {value}"),
-        (Effect::Address, _) => format!("uses an address that depends on {value}"),
-        (Effect::Print, _) => format!("prints {value}"),
-        (Effect::Image | Effect::GlobalWrite, _) => format!("gives an image function {value}"),
-    };
-    let help = match origin {
-        Some(Origin::Slot(_)) => "give it a value on every path before it is read",
-        Some(_) => {
-            "local memory starts undefined: write each element, then a barrier, then read it"
-        }
-        None => "check that every path through a function returns a value",
-    };
-    let message = format!("{} {action}", describer.item(item));
-    let mut finding = describer.finding(Kind::Uninitialized, site, message, help);
-    finding.related.extend(origin.and_then(|origin| describer.declaration(origin)));
-    finding
 }
 
 impl Observer for UninitCheck<'_> {
@@ -214,8 +217,8 @@ impl<'a> Batch<'a> {
 
     fn read(&mut self, access: &MemoryAccess) {
         let check = self.check;
-        let Some(shadow) = self.shadow(access.allocation) else { return };
-        let mut taints = shadow.read(access);
+        let shadow = self.shadow(access.allocation);
+        let mut taints = shadow.map_or_else(|| check.unwritten(access), |it| it.read(access));
         let is_copy = matches!(check.describer.function.insts[access.inst].op, Op::Copy { .. });
         for taint in &mut taints {
             let offset = access.offset(taint.lane) + taint.byte as u64;
@@ -245,27 +248,64 @@ impl<'a> Batch<'a> {
             return taints.iter().for_each(|taint| shadow.taint(access.offset(taint.lane), taint));
         }
         let offset = |taint: &Taint| access.offset(taint.lane) + taint.byte as u64;
+        let (copied, computed): (Vec<_>, Vec<_>) =
+            taints.iter().partition(|it| it.cause.is_mere_copy());
+        for (view, at) in copied
+            .into_iter()
+            .filter_map(|it| Some((self.check.view(access.allocation)?, offset(it))))
+        {
+            // With no room for a record the byte counts as written, which can invent no fault.
+            let _ = view.forget(at as usize..at as usize + 1);
+        }
         let is_data =
             |taint: &&Taint| taint.is_data && self.check.is_data(access.allocation, offset(taint));
-        let faulty = || taints.iter().filter(is_data);
-        if let Some(first) = faulty().min_by_key(|taint| (taint.lane, taint.byte)) {
-            let start = offset(first) - (first.byte % element_bytes) as u64;
-            let written = Some((access.allocation, start, element_bytes as u64));
-            let lanes = faulty().map(|taint| taint.lane).collect();
-            self.report(
-                access.site,
-                Effect::GlobalWrite,
-                &lanes,
-                Misuse { cause: first.cause, written },
-            );
+        let faulty: Vec<_> = computed.into_iter().filter(is_data).collect();
+        self.report_write(Effect::GlobalWrite, access, element_bytes, &faulty);
+    }
+
+    fn report_write(
+        &self,
+        effect: Effect,
+        access: &MemoryAccess,
+        element_bytes: usize,
+        taints: &[&Taint],
+    ) {
+        for is_harmless in [false, true] {
+            let alike = || taints.iter().filter(|taint| taint.cause.is_harmless() == is_harmless);
+            if let Some(first) = alike().min_by_key(|taint| (taint.lane, taint.byte)) {
+                let start =
+                    access.offset(first.lane) + (first.byte - first.byte % element_bytes) as u64;
+                let written = Some((access.allocation, start, element_bytes as u64));
+                let misuse = Misuse { site: access.site, effect, cause: first.cause, written };
+                self.report(&alike().map(|taint| taint.lane).collect(), misuse);
+            }
         }
     }
 
-    fn report(&self, site: Site, effect: Effect, lanes: &Mask, detail: Misuse) {
+    fn report_use(&self, effect: Effect, probe: &Probe) {
+        let cause = |lane| Cause::from_bits(probe.operands[0].get(lane));
+        let undefined = undefined_lanes(&probe.operands[0], probe.mask);
+        for is_harmless in [false, true].into_iter().filter(|_| !undefined.is_empty()) {
+            let is_excused = |lane| effect == Effect::Pixel && cause(lane).is_mere_copy();
+            let counts =
+                |&lane: &usize| cause(lane).is_harmless() == is_harmless && !is_excused(lane);
+            let lanes: Mask = undefined.lanes().filter(counts).collect();
+            if let Some(cause) = lanes.first().map(cause) {
+                self.report(&lanes, Misuse { site: probe.site, effect, cause, written: None });
+            }
+        }
+    }
+
+    fn report(&self, lanes: &Mask, detail: Misuse) {
         let item = Item::of_lane(self.shape, lanes.first().unwrap_or_default());
-        self.check
-            .tally
-            .add((site, effect), Sighting { item, count: lanes.count() as u64, detail });
+        self.check.tally.add(detail.key(), Sighting { item, count: lanes.count() as u64, detail });
+    }
+
+    fn define(&mut self, access: &MemoryAccess) {
+        match self.check.view(access.allocation) {
+            Some(view) => global::define(view, access),
+            None => self.shadow(access.allocation).into_iter().for_each(|it| it.define(access)),
+        }
     }
 
     fn take_written(&mut self, probe: &Probe, element_bytes: usize, elements: &[WrittenElement]) {
@@ -297,7 +337,11 @@ impl BatchObserver for Batch<'_> {
     fn watches(&self, allocation: AllocationId, direction: Direction) -> bool {
         let has_undefined = match &self.shadows[allocation] {
             Some(shadow) => !shadow.is_defined(),
-            None => self.check.starts[allocation].is_some(),
+            None if self.check.starts[allocation].is_some() => true,
+            None => {
+                (self.check.reads_unwritten || direction == Direction::Write)
+                    && self.check.view(allocation).is_some_and(View::has_unwritten)
+            }
         };
         has_undefined || direction == Direction::Write && !self.to_write.is_empty()
     }
@@ -307,21 +351,32 @@ impl BatchObserver for Batch<'_> {
         if access.direction == Direction::Read {
             return self.read(access);
         }
-        if let Some(shadow) = self.shadow(access.allocation) {
-            shadow.define(access);
-        }
+        self.define(access);
         self.write_taints(access);
     }
 
+    fn pixels_read(&mut self, access: &MemoryAccess) {
+        self.loaded.append(&mut self.check.unwritten(access));
+    }
+
     fn atomic(&mut self, atomic: &AtomicAccess) {
-        if atomic.op != AtomicOp::Store {
-            self.read(&atomic.access);
+        let (access, is_global) =
+            (&atomic.access, self.check.view(atomic.access.allocation).is_some());
+        let overwrites = matches!(atomic.op, AtomicOp::Store | AtomicOp::Exchange);
+        if is_global && !overwrites && atomic.op != AtomicOp::Load {
+            let taints = self.check.unwritten(access);
+            self.report_write(
+                Effect::Update,
+                access,
+                access.bytes as usize,
+                &Vec::from_iter(&taints),
+            );
+        } else if atomic.op != AtomicOp::Store {
+            self.read(access);
         }
-        let written = MemoryAccess { mask: atomic.wrote, ..atomic.access };
-        if matches!(atomic.op, AtomicOp::Store | AtomicOp::Exchange)
-            && let Some(shadow) = self.shadow(written.allocation)
-        {
-            shadow.define(&written);
+        let written = MemoryAccess { mask: atomic.wrote, ..*access };
+        if overwrites || is_global {
+            self.define(&written);
         }
         self.write_taints(&written);
     }
@@ -350,13 +405,10 @@ impl BatchObserver for Batch<'_> {
                     shadow.declare(probe.mask);
                 }
             }
-            Some(&Role::Use(effect)) => {
-                let lanes = undefined_lanes(&probe.operands[0], probe.mask);
-                if let Some(first) = lanes.first() {
-                    let cause = Cause::from_bits(probe.operands[0].get(first));
-                    self.report(probe.site, effect, &lanes, Misuse { cause, written: None });
-                }
+            Some(&Role::Pixel) => {
+                self.loaded.drain(..).for_each(|it| probe.results[0][it.lane] = it.cause.to_bits());
             }
+            Some(&Role::Use(effect)) => self.report_use(effect, probe),
             None => {}
         }
         ControlFlow::Continue(())

@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use refcl_builtins::op::{IntOp, ScalarOp};
 use refcl_builtins::types::{ScalarType, Sign};
-use refcl_ir::{Builder, InstData, Op, Type, Value};
+use refcl_ir::{Builder, InstData, Op, Remark, Type, Value};
 
 pub const CAUSE: ScalarType = ScalarType::I32;
 
@@ -29,7 +29,10 @@ pub fn doubt(inst: &InstData, doubts: &Doubts) -> Doubt {
         |values: &[Value]| values.iter().map(|&value| doubts[value]).max().unwrap_or_default();
     let whole = most(&inst.args).min(Doubt::AllOrNothing);
     match inst.op {
+        Op::Remark(Remark::Choosing) => Doubt::Never,
+        Op::Remark(Remark::Open(_)) => doubts[inst.args[0]].max(Doubt::AllOrNothing),
         _ if whole == Doubt::Never => whole,
+        Op::Remark(_) => doubts[inst.args[0]].max(whole),
         Op::Scalar(ScalarOp::Int(_, ScalarType::Bool)) => whole,
         Op::Scalar(ScalarOp::Int(And | Or | Shl | Shr(_) | RotateLeft, _)) => Doubt::BitByBit,
         Op::Scalar(ScalarOp::IntToInt { .. }) => Doubt::BitByBit,
@@ -104,6 +107,15 @@ impl Shadows {
         let Some(shadow) = self.of[decider] else { return bits };
         let spoiled = self.all_bits_if(shadow.cause, self.builder.scalar_type(bits));
         self.builder.int(IntOp::Or, &[bits, spoiled])
+    }
+
+    /// The shadow of `value`, whose cause is `own`, if `other` can spoil all of it too.
+    pub fn with_cause(&mut self, value: Value, own: Value, other: Value, doubt: Doubt) -> Shadow {
+        let bits = (doubt == Doubt::BitByBit).then(|| {
+            let both = [self.bits(value), self.all_bits_if(other, self.builder.scalar_type(value))];
+            self.builder.int(IntOp::Or, &both)
+        });
+        Shadow { cause: self.either(own, other), bits }
     }
 
     /// The shadow of a pure operation's result, which is in this much doubt.

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use refcl_builtins::op::{IntOp, ScalarOp};
 use refcl_builtins::types::{ScalarType, Sign};
-use refcl_ir::{Assertion, Op, Value};
+use refcl_ir::{Assertion, Op, Requirement, Value};
 
 use super::Lowering;
 
-/// An index into an array that is a member of a record.
+/// An index into an array that is part of something larger.
 #[derive(Clone)]
-pub(super) struct MemberBound {
-    pub member: Arc<str>,
+pub(super) struct Bound {
+    /// None if the array is an element of another.
+    pub member: Option<Arc<str>>,
     pub length: u64,
     pub index: Value,
 }
@@ -21,10 +22,13 @@ impl Lowering<'_, '_> {
         self.builder.emit(Op::Assert(assertion), operands, &[]);
     }
 
-    pub(super) fn assert_within(&mut self, MemberBound { member, length, index }: MemberBound) {
+    pub(super) fn assert_within(&mut self, Bound { member, length, index }: Bound) {
         if self.builder.function.constant_bits(index).is_some_and(|index| index < length) {
             return;
         }
+        let Some(member) = member else {
+            return self.builder.require(Requirement::InnerIndex { length }, &[index]);
+        };
         let limit = self.builder.constant(ScalarType::I64, length);
         let within = self.builder.int(IntOp::Lt(Sign::Unsigned), &[index, limit]);
         self.assert(Assertion::MemberIndex { member, length }, &[within, index]);

@@ -3,8 +3,10 @@
 use refcl_builtins::op::IntOp;
 use refcl_builtins::types::ScalarType;
 use refcl_ir::{self as ir, Access, Assertion, Block, Op, Terminator, Value, ValueDef, Values};
+use refcl_library::{lower_call, lower_checked_call};
 use smallvec::{SmallVec, smallvec};
 
+use super::remark::Choice;
 use super::{Lowering, representation, value_types};
 use crate::sema::tree::{Assignment, Expr, ExprKind, FunctionId, Operation};
 
@@ -79,7 +81,8 @@ impl Lowering<'_, '_> {
             ExprKind::Call(function, arguments) => self.call(*function, arguments, expr),
             ExprKind::Builtin(overload, arguments) => {
                 let arguments = self.operands(arguments, expr);
-                refcl_library::lower_call(&mut self.builder, overload, &arguments)
+                let lower = if self.has_remarks { lower_checked_call } else { lower_call };
+                lower(&mut self.builder, overload, &arguments)
             }
             ExprKind::Statements(statements, last) => {
                 self.statements(statements);
@@ -138,7 +141,7 @@ impl Lowering<'_, '_> {
             if *asserts_fit {
                 self.assert_fit(*op, &operands, result);
             }
-            result
+            self.remark_on_operation(*op, &operands, result)
         };
         (0..operands[0].len()).map(component).collect()
     }
@@ -174,7 +177,16 @@ impl Lowering<'_, '_> {
     fn conditional(&mut self, [condition, arms @ ..]: &[Expr; 3], expr: &Expr) -> Values {
         self.at(expr.location);
         let [if_true, if_false, join] = [(); 3].map(|()| self.builder.new_block());
-        self.branch(condition, if_true, if_false);
+        let choice = if self.has_remarks && condition.bits().is_none() {
+            let value = self.value(condition);
+            self.at(condition.location);
+            self.builder.branch(value, if_true, if_false);
+            let first_inst = self.builder.function.insts.next_key();
+            Some(Choice { condition: value, block: self.builder.block, first_inst })
+        } else {
+            self.branch(condition, if_true, if_false);
+            None
+        };
         // Copying a record keeps its address out of a block parameter, where it would escape.
         let copy = expr.ty.is_record().then(|| self.new_slot(expr.ty, None, expr.location).1);
         for (arm, block) in arms.iter().zip([if_true, if_false]) {
@@ -190,12 +202,12 @@ impl Lowering<'_, '_> {
             self.builder.jump(join, &values);
         }
         self.builder.block = join;
-        match copy {
-            Some(copy) => smallvec![copy.pointer],
-            None => value_types(expr.ty)
-                .map(|ty| self.builder.function.add_block_param(join, ty))
-                .collect(),
+        if let Some(copy) = copy {
+            return smallvec![copy.pointer];
         }
+        let types = value_types(expr.ty);
+        let values = types.map(|ty| self.builder.function.add_block_param(join, ty)).collect();
+        choice.into_iter().fold(values, |values, choice| self.remark_on_choice(choice, values))
     }
 
     fn assign(&mut self, [target, value]: &[Expr; 2], assignment: Assignment) -> Values {

@@ -7,19 +7,21 @@ mod assertion;
 mod describe;
 mod expression;
 mod place;
+mod remark;
 mod statement;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use refcl_builtins::types::{FloatMode, ScalarType};
+use refcl_builtins::types::ScalarType;
 use refcl_ir::{self as ir, Builder, FuncId, Terminator, Value, ValueDef, Values};
 
+use crate::Target;
 use crate::sema::tree::{Body, Function, FunctionId, Global, Kernel, LabelId, LocalId, Program};
 use crate::sema::types::{Kind, Type, Types};
 use crate::source::{Location, SourceMap};
 use describe::Describer;
 use place::Memory;
 
-pub(crate) fn lower(program: &Program, sources: &SourceMap, float_mode: FloatMode) -> ir::Module {
+pub(crate) fn lower(program: &Program, sources: &SourceMap, target: &Target) -> ir::Module {
     let mut describer = Describer::new(&program.types, sources);
     let globals = program.globals.values().map(|global| lower_global(global, &mut describer));
     let globals = globals.collect();
@@ -45,12 +47,13 @@ pub(crate) fn lower(program: &Program, sources: &SourceMap, float_mode: FloatMod
                 labels: SecondaryMap::new(),
                 updates: Vec::new(),
                 result: function.signature.result,
+                has_remarks: target.remarks,
             };
             lowered = ir::passes::excuse_unused_quotients(lowering.function(function, body));
         }
         functions.push(lowered);
     }
-    ir::Module { functions, globals, source: describer.finish(), float_mode }
+    ir::Module { functions, globals, source: describer.finish(), float_mode: target.float_mode }
 }
 
 /// The functions of the module: those that are defined, then each prototype when it is first
@@ -153,6 +156,7 @@ struct Lowering<'a, 'program> {
     /// The places that are being updated, the innermost last, with what was read from each.
     updates: Vec<(Memory, Values)>,
     result: Type,
+    has_remarks: bool,
 }
 
 impl Lowering<'_, '_> {

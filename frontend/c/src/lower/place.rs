@@ -5,7 +5,7 @@ use refcl_builtins::types::{ScalarType, Sign};
 use refcl_ir::{self as ir, Access, Op, Value, ValueDef, Values};
 use smallvec::{SmallVec, smallvec};
 
-use super::assertion::MemberBound;
+use super::assertion::Bound;
 use super::{Lowering, representation};
 use crate::sema::tree::{Components, Expr, ExprKind, Initializer, LocalId, Place};
 use crate::sema::types::{Kind, Type};
@@ -20,7 +20,7 @@ pub(super) struct Memory {
     /// Which components of the vector at `pointer` are meant, and how many it has.
     swizzle: Option<(Components, u8)>,
     /// What to assert before an access, which merely taking the address does not need.
-    bounds: Vec<MemberBound>,
+    bounds: Vec<Bound>,
     location: Location,
 }
 
@@ -112,7 +112,7 @@ impl Lowering<'_, '_> {
         let steps_by_element = (self.types.element(array.ty).zip(self.types.pointee(base.ty)))
             .is_some_and(|(element, pointee)| element.kind == pointee.kind);
         if steps_by_element {
-            memory.bounds.extend(self.member_bound(array, index));
+            memory.bounds.extend(self.bound(array, index));
         } else if array.ty.as_vector().is_none() || self.types.pointee(base.ty) == Some(array.ty) {
             // `(&s.array[n])[-1]` leaves the element that it starts from, which need not exist.
             memory.bounds.clear();
@@ -120,14 +120,20 @@ impl Lowering<'_, '_> {
         Some(memory)
     }
 
-    fn member_bound(&self, array: &Expr, index: Value) -> Option<MemberBound> {
-        let ExprKind::Place(Place::Member(record, position)) = &array.kind else { return None };
+    fn bound(&self, array: &Expr, index: Value) -> Option<Bound> {
         let Kind::Array(_, Some(length)) = array.ty.kind else { return None };
+        let (record, position) = match &array.kind {
+            ExprKind::Place(Place::Member(record, position)) => (record, position),
+            ExprKind::Place(Place::Dereference(_)) if self.has_remarks => {
+                return Some(Bound { member: None, length, index });
+            }
+            _ => return None,
+        };
         let fields = &self.types.body(record.ty)?.fields;
         // C programs use a last member of length 0 or 1 as an array of any length.
         let is_last = position + 1 == fields.len() || self.types.is_union(record.ty);
         let member = fields[*position].name.clone()?;
-        (length > 1 || !is_last).then_some(MemberBound { member, length, index })
+        (length > 1 || !is_last).then_some(Bound { member: Some(member), length, index })
     }
 
     /// Readies a memory for its first access.

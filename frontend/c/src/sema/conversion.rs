@@ -240,7 +240,7 @@ impl Checker<'_> {
             }
             (Kind::Pointer(_), Kind::Pointer(_)) => {
                 return match self.shared_space(from, to).is_some() || self.is_null(&value) {
-                    true => Ok(value.retyped(to)),
+                    true => Ok(self.pointer_cast(value, to, at)),
                     false => self.changes_space(from, to, at),
                 };
             }
@@ -252,6 +252,22 @@ impl Checker<'_> {
             _ => String::new(),
         };
         self.fail(at, format!("cannot convert {} to {}{advice}", self.quote(from), self.quote(to)))
+    }
+
+    /// The checks are told of a cast out of the generic space, unless it may have to be a constant.
+    fn pointer_cast(&self, pointer: Expr, to: Type, at: Location) -> Expr {
+        let space = |ty| self.types().pointee(ty).map_or(AddressSpace::Generic, Type::space);
+        let mut start = &pointer;
+        while let ExprKind::PointerAdd(operands, _) = &start.kind {
+            start = &operands[0];
+        }
+        let may_be_constant = matches!(start.kind, ExprKind::AddressOf(_) | ExprKind::Constant(_));
+        let narrows = space(pointer.ty) == AddressSpace::Generic && space(to) != space(pointer.ty);
+        if !self.target.remarks || !narrows || may_be_constant {
+            return pointer.retyped(to);
+        }
+        let overload = refcl_library::Overload::of_cast(space(to));
+        Expr::new(ExprKind::Builtin(overload.into(), [pointer].into()), to, at)
     }
 
     /// The address space of one pointer that includes that of the other.

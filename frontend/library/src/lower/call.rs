@@ -11,6 +11,7 @@ use refcl_ir::{Access, Builder, Value, Values};
 pub(super) struct Call<'a> {
     pub overload: &'a Overload,
     pub arguments: &'a [Values],
+    pub has_remarks: bool,
 }
 
 /// A scalar or vector type.

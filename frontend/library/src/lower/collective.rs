@@ -23,6 +23,8 @@ pub enum CollectiveFn {
     Combine(Extent, Combiner),
     /// Reads the work-item whose id follows the value, in one to three dimensions.
     Read,
+    /// The same, with an id that all must agree on.
+    Broadcast,
     ReadFirst,
     ReadXor,
     ReadBelow,
@@ -82,7 +84,7 @@ pub(super) fn lower(
             let all = CollectiveOp::Reduce(ScalarOp::Int(IntOp::And, ScalarType::I32));
             return smallvec![together(builder, all, who, &[equal])];
         }
-        CollectiveFn::Read => {
+        CollectiveFn::Read | CollectiveFn::Broadcast => {
             let id = linear_id(builder, &call.flattened(1..), WorkItemQuery::LocalSize);
             builder.resize(id, Sign::Unsigned, ScalarType::I32)
         }

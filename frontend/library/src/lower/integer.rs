@@ -13,7 +13,8 @@ use super::emit::Emit;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IntegerFn {
     Clamp,
-    MulAdd,
+    Mul24,
+    MulAdd24,
     MulHiAdd,
     Upsample,
     RotateRight,
@@ -47,7 +48,8 @@ pub(super) fn lower(builder: &mut Builder, call: Call, function: IntegerFn) -> V
     };
     match function {
         IntegerFn::Clamp => nested(builder, IntOp::Max(sign), IntOp::Min(sign)),
-        IntegerFn::MulAdd => nested(builder, IntOp::Mul, IntOp::Add),
+        IntegerFn::Mul24 => call.map(builder, |builder, pair| builder.int(IntOp::Mul, pair)),
+        IntegerFn::MulAdd24 => nested(builder, IntOp::Mul, IntOp::Add),
         IntegerFn::MulHiAdd => nested(builder, IntOp::MulHi(sign), IntOp::Add),
         IntegerFn::Upsample => call.map(builder, |builder, operands| {
             concatenate(builder, &[operands[1], operands[0]], result.scalar_type())

@@ -4,7 +4,9 @@ use refcl_builtins::atomic::{FenceFlags, MemoryOrder, MemoryScope};
 use refcl_builtins::collective::{CollectiveOp, Team};
 use refcl_builtins::op::IntOp;
 use refcl_builtins::types::{AddressSpace, Rounding, ScalarType, Sign};
-use refcl_ir::{Access, Assertion, Builder, Op, Type, Value, ValueDef, Values, WorkItemQuery};
+use refcl_ir::{
+    Access, Assertion, Builder, Op, Remark, Type, Value, ValueDef, Values, WorkItemQuery,
+};
 use smallvec::smallvec;
 
 use super::call::{Call, Numbers};
@@ -32,6 +34,8 @@ pub enum MemoryFn {
     /// Has this order and the work-group's scope, unless arguments give them.
     Fence(MemoryOrder),
     CastTo(AddressSpace),
+    /// A cast of a generic pointer, which changes nothing.
+    AssumeIn(AddressSpace),
     FenceFlagsOf,
 }
 
@@ -54,14 +58,24 @@ pub(super) fn lower(builder: &mut Builder, call: Call, function: MemoryFn) -> Va
         }
         MemoryFn::AsyncCopy => {
             assert_same_copy(builder, call);
+            let mut event = call.scalar(call.arguments.len() - 1);
+            if call.has_remarks {
+                let stride = stride(call).unwrap_or_else(|| builder.constant(ScalarType::I64, 1));
+                let remark = Remark::CopyStarts { element_bytes: call.parameter(0).bytes() };
+                let details = [call.scalar(0), call.scalar(1), call.scalar(2), stride];
+                event = builder.remark_on(event, remark, &details);
+            }
             copy_share(builder, call);
-            // Any event but 0 will do, as a wait completes every copy.
-            let shared_event = call.scalar(call.arguments.len() - 1);
-            smallvec![builder.int_with(IntOp::Max(Sign::Unsigned), shared_event, 1)]
+            // Any event but 0 will do, as every copy is complete by now.
+            smallvec![builder.int_with(IntOp::Max(Sign::Unsigned), event, 1)]
         }
         MemoryFn::WaitForCopies => {
             let flags = builder.word((FenceFlags::LOCAL | FenceFlags::GLOBAL).bits());
-            barrier(builder, Team::WorkGroup, flags, None)
+            barrier(builder, Team::WorkGroup, flags, None);
+            if call.has_remarks {
+                builder.emit(Op::Remark(Remark::CopiesAwaited), &call.flattened(..), &[]);
+            }
+            Values::new()
         }
         MemoryFn::Prefetch => Values::new(),
         MemoryFn::Barrier(team) => barrier(builder, team, call.scalar(0), call.optional(1)),
@@ -75,6 +89,7 @@ pub(super) fn lower(builder: &mut Builder, call: Call, function: MemoryFn) -> Va
             let null = builder.function.add_value(Type::Pointer, ValueDef::Constant(0));
             smallvec![builder.select(is_inside, call.scalar(0), null)]
         }
+        MemoryFn::AssumeIn(_) => call.arguments[0].clone(),
         MemoryFn::FenceFlagsOf => {
             let is_local = Op::PointsInto(AddressSpace::Local);
             let is_local = builder.emit_one(is_local, &[call.scalar(0)], Type::BOOL);
@@ -133,9 +148,12 @@ fn assert_same_copy(builder: &mut Builder, call: Call) {
     builder.emit(Op::Assert(Assertion::SameCopy), &[is_same], &[]);
 }
 
+fn stride(call: Call) -> Option<Value> {
+    (call.arguments.len() == 5).then(|| call.scalar(3))
+}
+
 /// The work-items of the group take the elements in turn, and copy theirs at once.
 fn copy_share(builder: &mut Builder, call: Call) {
-    let stride = (call.arguments.len() == 5).then(|| call.scalar(3));
     let bytes = call.parameter(0).bytes();
     let (first, step) = (local_linear_id(builder), volume(builder, WorkItemQuery::LocalSize));
     let [header, body, done] = [(); 3].map(|()| builder.new_block());
@@ -148,7 +166,7 @@ fn copy_share(builder: &mut Builder, call: Call) {
 
     builder.block = body;
     let ends = [0, 1].map(|end| {
-        let index = match (&call.overload.parameters[end], stride) {
+        let index = match (&call.overload.parameters[end], stride(call)) {
             (CType::Pointer { space: AddressSpace::Global, .. }, Some(stride)) => {
                 builder.int(IntOp::Mul, &[index, stride])
             }

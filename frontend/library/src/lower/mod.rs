@@ -13,13 +13,14 @@ mod integer;
 mod memory;
 mod real;
 mod relational;
+mod remark;
 #[cfg(test)]
 mod tests;
 mod work_item;
 
 use refcl_builtins::op::{FloatOp, IntOp, MathFn, ScalarOp, SmallFormat};
 use refcl_builtins::printf::PrintfType;
-use refcl_builtins::types::{Rounding, Sign};
+use refcl_builtins::types::{AddressSpace, Rounding, Sign};
 use refcl_ir::{Builder, Op, Type, Values};
 
 use crate::CType;
@@ -79,9 +80,32 @@ pub struct Overload {
     pub result: CType,
 }
 
+impl Overload {
+    /// Stands for a cast of a generic pointer to one into `space`.
+    pub fn of_cast(space: AddressSpace) -> Self {
+        let builtin = Builtin::Memory(MemoryFn::AssumeIn(space));
+        Self { builtin, parameters: Vec::new(), result: CType::Void }
+    }
+}
+
 /// Emits a call. Each argument has its parameter's type, and is split into its components.
 pub fn lower_call(builder: &mut Builder, overload: &Overload, arguments: &[Values]) -> Values {
-    let call = Call { overload, arguments };
+    lower(builder, Call { overload, arguments, has_remarks: false })
+}
+
+/// As [`lower_call`], with [remarks](refcl_ir::Remark) for the checks.
+pub fn lower_checked_call(
+    builder: &mut Builder,
+    overload: &Overload,
+    arguments: &[Values],
+) -> Values {
+    let call = Call { overload, arguments, has_remarks: true };
+    let results = lower(builder, call);
+    remark::on_call(builder, call, results)
+}
+
+fn lower(builder: &mut Builder, call: Call) -> Values {
+    let Call { overload, arguments, .. } = call;
     match overload.builtin {
         Builtin::Int(op) => call.map(builder, |builder, operands| {
             // `__builtin_clzl` and its kin give an `int`.

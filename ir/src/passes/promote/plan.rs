@@ -208,6 +208,12 @@ impl Survey<'_> {
             }
             return;
         };
+        // A variable that is used after its function has returned stays where checks can see that.
+        for &pointer in pointers {
+            if let Some(slot) = self.addresses.get(pointer).slot(self.function) {
+                self.slots[slot].stays |= !self.function.is_alive(slot, inst.site);
+            }
+        }
         inst.args[pointers.len()..].iter().for_each(|&stored| self.keep_in_memory(stored));
         if let Op::Copy { size, .. } = inst.op {
             if size > MAX_COPY_BYTES {

@@ -19,7 +19,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Context;
 use crate::analysis::{Cfg, Dominators};
 use crate::edit::{Editor, Replacements};
-use crate::{Block, Function, Inst, Op, Site, Terminator, Type, Value, ValueDef, Values};
+use crate::{Block, Function, Inst, Op, Remark, Site, Terminator, Type, Value, ValueDef, Values};
 
 pub fn run(editor: &mut Editor, context: Context) -> bool {
     let cfg = Cfg::new(editor);
@@ -213,6 +213,9 @@ impl Simplifier<'_> {
             Op::PointsInto(space) => self.rewrite_points_into(args[0], space),
             Op::Load(access) => return self.load_constant(args[0], access),
             Op::Assert(_) if self.bits(args[0]) == Some(1) => return Some(Values::new()),
+            Op::Remark(Remark::Choosing | Remark::Chosen) => {
+                self.bits(args[args.len() - 1]).map(|_| args[0])
+            }
             _ => None,
         };
         Some(smallvec![value?])

@@ -145,7 +145,7 @@ impl Compare {
             findings: outcome
                 .findings
                 .iter()
-                .filter(|it| it.kind.severity() == Severity::Error)
+                .filter(|it| it.severity == Severity::Error)
                 .cloned()
                 .collect(),
             ..Comparison::new(path, &launch.kernel, verdict, problem)

@@ -66,6 +66,7 @@ impl Run {
         } else if status.success() && processes.any_left() {
             say(format_args!("refcl: {name} left a process running, which cannot use refcl now\n"));
         }
+        tally.is_cut_short = !status.success();
         let verdict = tally.finish()?;
         Ok(match (status.signal(), status.code()) {
             (Some(signal), _) => {

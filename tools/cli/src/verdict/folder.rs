@@ -13,7 +13,7 @@ use std::process::Command;
 use std::{env, io};
 
 use anyhow::{Context, Result};
-use refcl::internal::Environment;
+use refcl::internal::{Environment, Form, VARIABLES};
 use refcl_checks::Ledger;
 use rustix::fs::{StatVfsMountFlags, statvfs};
 use tempfile::TempDir;
@@ -70,7 +70,10 @@ impl RunFolder {
 
     /// Gives `program` refcl as its only platform, with these variables.
     pub fn select(&self, mut variables: Variables, program: &mut Command) -> Result<()> {
-        for name in ["REFCL_SUPPRESS", "REFCL_DEBUG_SCRIPT", "REFCL_DEVICE"] {
+        let is_input = |form: &Form| matches!(form, Form::Input(_) | Form::NameOrInput(..));
+        for name in
+            VARIABLES.iter().flat_map(|it| it.1).filter(|it| is_input(&it.form)).map(|it| it.name)
+        {
             if let Some(input) = variables.get(name).map(Path::new).filter(|it| it.is_absolute()) {
                 variables.set(name, self.within_reach(input, &format!("{name}.toml")));
             }

@@ -1,6 +1,7 @@
 //! Gathers what the processes of one run did and found, and judges the run at its end: right, wrong,
 //! or not decided.
 
+mod accepted;
 mod folder;
 mod outputs;
 mod summary;
@@ -9,11 +10,12 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use accepted::{Sorted, Update};
 use anyhow::{Context, Result};
 pub use folder::RunFolder;
 use outputs::Outputs;
 use refcl::Settings;
-use refcl::internal::{Environment, JOURNAL_VARIABLE};
+use refcl::internal::{Environment, JOURNAL_VARIABLE, oclgrind_variable_advice};
 use refcl_checks::{Finding, Journal, Kind, Record, Report, Severity};
 use refcl_explain::Page;
 
@@ -42,9 +44,15 @@ pub struct Tally {
     outputs: Outputs,
     settings: Settings,
     allows_empty: bool,
+    is_strict: bool,
+    update: Option<Update>,
+    /// Whether the checks are on only because they are by default, so that a clean run says nothing.
+    pub checks_by_default: bool,
+    /// Whether the program failed, and so may have left out some of its work.
+    pub is_cut_short: bool,
     /// The file that stands for what is run, where a finding has no place of its own.
     subject: PathBuf,
-    /// What the command itself has seen to go unjudged.
+    /// What the command itself has found: what went unjudged, and what is stale.
     gaps: Vec<Finding>,
 }
 
@@ -54,10 +62,16 @@ fn gap(message: impl Display, help: &str) -> Finding {
 
 impl Tally {
     pub fn start(flags: &Flags, subject: &Path) -> Result<(Self, Variables)> {
+        say(oclgrind_variable_advice());
+        let update = flags.update_baseline.then(|| Update::start(&flags.given)).transpose()?;
         let (mut variables, folder) = (flags.variables()?, RunFolder::create()?);
         let sarif = flags.sarif.clone().or_else(|| variable("REFCL_SARIF").map(Into::into));
         let tally = Self {
             allows_empty: flags.allows_empty()?,
+            is_strict: flags.is_strict()?,
+            update,
+            checks_by_default: false,
+            is_cut_short: false,
             settings: variables.settings()?,
             outputs: Outputs::start(&mut variables, sarif, folder.path())?,
             enclosing: Environment::read().journal(),
@@ -97,40 +111,74 @@ impl Tally {
             self.gaps.push(gap(problem, ""));
             None
         });
+        self.gaps.extend(self.outputs.finish_coverage().err().map(|it| gap(it, "")));
         self.report_for_others(&record);
-        self.note_losses(&record);
+        self.note_losses(&mut record);
         if let Some(journal) = &self.enclosing {
             journal.add_run(&record);
             journal.add(&self.gaps);
         }
+        let asked = summary::asks_for_checks(&self.settings, self.checks_by_default);
         if !self.allows_empty {
-            self.gaps.extend(summary::what_never_ran(&self.settings, &record));
+            self.gaps.extend(summary::what_never_ran(&self.settings, asked, &record));
         }
+        let Sorted { accepted, new } = self.sort_out(&record);
         if let Some(path) = self.outputs.report.as_ref().filter(|_| !self.gaps.is_empty()) {
             let problem = Report::append(path, &self.gaps).err();
             self.gaps.extend(problem.map(|problem| gap(problem, "")));
         }
 
-        let found = std::mem::take(&mut record.findings);
-        let with_gaps = |gaps: &[Finding]| Report::new([&found, gaps].concat());
+        let with_gaps = |gaps: &[Finding]| Report::new([&new, gaps].concat());
         if let Err(problem) = self.outputs.write_sarif(&with_gaps(&self.gaps), &self.subject) {
             self.gaps.push(gap(problem, ""));
         }
         let report = with_gaps(&self.gaps);
         if self.settings.print_findings {
-            // No process lived to print these.
-            let cut_off = report.findings().iter().filter(|finding| finding.count == 0);
+            // No process lived to print these, or it took them for accepted.
+            let is_unshown = |it: &&Finding| it.count == 0 || self.settings.baseline.mentions(it);
             let gaps = Report::new(self.gaps);
-            cut_off.chain(gaps.findings()).for_each(say);
+            report.findings().iter().filter(is_unshown).chain(gaps.findings()).for_each(say);
         }
-        say(summary::text(&self.settings, &record, &report));
+        let accepted = Report::new(accepted).findings().len();
+        if asked || accepted > 0 || !report.findings().is_empty() {
+            say(summary::text(&self.settings, &record, &report, accepted));
+        }
+        let fails = |it: &Finding| it.severity == Severity::Warning && !it.kind.is_about_run();
+        let fails_on_warning = self.is_strict && report.findings().iter().any(fails);
+        if fails_on_warning {
+            say("refcl: with --strict, warnings fail the run\n");
+        }
         if let Some(page) = page {
             say(format_args!("refcl: open {} in a browser\n", page.display()));
         }
         Ok(Verdict {
-            is_wrong: report.has(Severity::Error) || record.lost_errors > 0,
+            is_wrong: report.has(Severity::Error) || record.lost_errors > 0 || fails_on_warning,
             is_undecided: report.has(Severity::Undecided),
         })
+    }
+
+    /// Also updates the baseline if that was asked for, and names what is stale.
+    fn sort_out(&mut self, record: &Record) -> Sorted {
+        let Settings { baseline, suppressions, kernels, check_first, .. } = &self.settings;
+        let is_undecided = |it: &Finding| it.severity == Severity::Undecided;
+        let is_whole = !self.is_cut_short
+            && *kernels == Default::default()
+            && check_first.is_none()
+            && !self.gaps.iter().chain(&record.findings).any(is_undecided);
+        let updated = self.update.as_ref().map(|it| it.write(baseline, &record.findings, is_whole));
+        let updated = updated.transpose().unwrap_or_else(|problem| {
+            self.gaps.push(gap(problem, ""));
+            None
+        });
+        let baseline = updated.as_ref().unwrap_or(baseline);
+        // A run inside another is only a part of it.
+        if is_whole && self.enclosing.is_none() {
+            self.gaps.extend(
+                baseline.stale(&record.findings).chain(suppressions.stale(&record.used_rules)),
+            );
+        }
+        let (accepted, new) = baseline.sort_out(record.findings.clone());
+        Sorted { accepted, new }
     }
 
     /// Writes to the report what a process could not, as one of another user's.
@@ -144,9 +192,11 @@ impl Tally {
         }
     }
 
-    fn note_losses(&mut self, record: &Record) {
-        let unfinished = record.unfinished.iter().map(|kernel| Finding::unfinished(kernel));
-        self.gaps.extend(unfinished.filter(|it| !self.settings.suppressions.covers(it)));
+    fn note_losses(&mut self, record: &mut Record) {
+        for finding in record.unfinished.iter().map(|kernel| Finding::unfinished(kernel)) {
+            record.used_rules.extend(self.settings.suppressions.covering(&finding));
+            self.gaps.extend(Some(finding).filter(|it| !self.settings.suppressions.covers(it)));
+        }
         if record.lost_errors + record.lost_others > 0 {
             let lost =
                 if record.lost_errors > 0 { "errors that it found" } else { "all that it did" };

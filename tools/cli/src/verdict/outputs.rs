@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use refcl::internal::JOURNAL_VARIABLE;
-use refcl_checks::{Output, REPORT, Report, SARIF};
+use refcl_checks::{COVERAGE, Output, REPORT, Report, SARIF, merge_coverage};
 use refcl_explain::{COUNTS, PAGE, Page, TRACE};
 
 use crate::flags::{Variables, variable};
@@ -15,6 +15,7 @@ use crate::flags::{Variables, variable};
 pub struct Outputs {
     pub report: Option<PathBuf>,
     sarif: Option<PathBuf>,
+    coverage: Option<PathBuf>,
     pub page: Option<Page>,
     /// Where the page goes at the end, if that is a stream and so cannot be shared meanwhile.
     page_stream: Option<Output>,
@@ -27,14 +28,18 @@ impl Outputs {
     pub fn start(variables: &mut Variables, sarif: Option<PathBuf>, folder: &Path) -> Result<Self> {
         let path = |name| variables.get(name).map(PathBuf::from);
         let (report, mut page) = (path("REFCL_REPORT"), path("REFCL_EXPLAIN"));
+        let coverage = path("REFCL_COVERAGE");
         let files = [
             (REPORT, report.clone()),
             (TRACE, path("REFCL_TRACE")),
             (COUNTS, path("REFCL_STATS_JSON")),
             (SARIF, sarif.clone()),
             (PAGE, page.clone()),
+            (COVERAGE, coverage.clone()),
         ];
-        let (mut streams, mut taken) = (Vec::new(), HashSet::new());
+        // An empty baseline would pass for a file of any kind.
+        let baseline = path("REFCL_BASELINE").and_then(|it| it.canonicalize().ok());
+        let (mut streams, mut taken) = (Vec::new(), HashSet::<PathBuf>::from_iter(baseline));
         for (format, path) in files.iter().filter_map(|(format, it)| Some((format, it.as_ref()?))) {
             match format.open(path)? {
                 stream if stream.is_stream() => streams.push(stream),
@@ -45,7 +50,16 @@ impl Outputs {
                 ),
             }
         }
-        if let Some(folder) = variables.get("REFCL_CAPTURE") {
+        // A run around this one has started its own.
+        let is_own = |it: &PathBuf| {
+            variable(JOURNAL_VARIABLE).and(variable("REFCL_COVERAGE")).as_deref()
+                != Some(it.as_os_str())
+        };
+        let coverage = coverage.filter(is_own);
+        coverage.iter().try_for_each(|path| COVERAGE.open(path)?.replace(b""))?;
+        for folder in
+            ["REFCL_CAPTURE", "REFCL_SAVE_SOURCES"].iter().filter_map(|it| variables.get(it))
+        {
             fs::create_dir_all(folder)
                 .with_context(|| format!("cannot create {}", folder.display()))?;
         }
@@ -64,7 +78,11 @@ impl Outputs {
             _ => Page::start(path),
         };
         let page = page.as_deref().map(start).transpose()?;
-        Ok(Self { report, sarif, page, page_stream, _streams: streams })
+        Ok(Self { report, sarif, coverage, page, page_stream, _streams: streams })
+    }
+
+    pub fn finish_coverage(&self) -> Result<()> {
+        Ok(self.coverage.iter().try_for_each(|path| merge_coverage(path))?)
     }
 
     /// Gives the page's path, if it is one to open.

@@ -5,12 +5,12 @@ use refcl_checks::{Finding, Record, Report, counted};
 
 use super::gap;
 
-fn asks_for_checks(settings: &Settings) -> bool {
-    settings.check || settings.check_overflow || settings.check_nan
+pub fn asks_for_checks(settings: &Settings, checks_by_default: bool) -> bool {
+    settings.check && !checks_by_default || settings.check_overflow || settings.check_nan
 }
 
 /// A program that fell back to the processor, or a mistyped name, must not pass as checked.
-pub fn what_never_ran(settings: &Settings, record: &Record) -> Vec<Finding> {
+pub fn what_never_ran(settings: &Settings, asked: bool, record: &Record) -> Vec<Finding> {
     let unmatched = settings.kernels.unmatched(&record.kernels).map(|pattern| {
         let names: Vec<_> = record.kernels.iter().map(String::as_str).take(20).collect();
         let (names, accept) = (names.join(", "), "--allow-empty accepts this");
@@ -18,7 +18,7 @@ pub fn what_never_ran(settings: &Settings, record: &Record) -> Vec<Finding> {
         let help = if names.is_empty() { accept } else { &help };
         gap(format_args!("no kernel that matches '{pattern}' was launched"), help)
     });
-    let is_empty = asks_for_checks(settings) && record.checked_launches == 0;
+    let is_empty = asked && record.checked_launches == 0;
     let empty = is_empty.then(|| match record.launches {
         0 => gap(
             "nothing was checked: no kernel was launched on refcl",
@@ -32,15 +32,12 @@ pub fn what_never_ran(settings: &Settings, record: &Record) -> Vec<Finding> {
     unmatched.chain(empty).collect()
 }
 
-/// Empty for a run that asked for no checks and has no findings.
-pub fn text(settings: &Settings, record: &Record, report: &Report) -> String {
-    if !asks_for_checks(settings) && report.findings().is_empty() {
-        return String::new();
-    }
+/// `accepted` is the number of findings that the baseline has.
+pub fn text(settings: &Settings, record: &Record, report: &Report, accepted: usize) -> String {
     let Record { launches, checked_launches, ref kernels, .. } = *record;
     let noun = if launches == 1 { "launch" } else { "launches" };
     let mut ran = format!("{launches} {noun} of {}", counted(kernels.len() as u64, "kernel"));
-    if asks_for_checks(settings) && checked_launches < launches {
+    if asks_for_checks(settings, false) && checked_launches < launches {
         ran += &format!(", {checked_launches} of them checked");
     }
     let checks = [
@@ -52,6 +49,10 @@ pub fn text(settings: &Settings, record: &Record, report: &Report) -> String {
     ];
     let checks: Vec<_> = checks.iter().filter_map(|&(is_on, name)| is_on.then_some(name)).collect();
     let mut text = format!("refcl: {ran}; checks: {}\n{}", checks.join(", "), report.summary());
+    if accepted > 0 {
+        text +=
+            &format!("refcl: the baseline accepts {}\n", counted(accepted as u64, "other finding"));
+    }
     if settings.kernels != Default::default() {
         text += &format!("refcl: only kernels that match '{}' were checked\n", settings.kernels);
     }

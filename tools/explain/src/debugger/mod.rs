@@ -50,7 +50,7 @@ struct Session {
     finished_groups: HashSet<u64>,
     /// The findings that have not been stopped at yet, and the places of all there have been.
     pending: Vec<(Finding, WorkItem)>,
-    noticed: HashSet<(Kind, Line, u32, bool)>,
+    noticed: HashSet<(Kind, Line, u32, refcl_checks::Severity)>,
 }
 
 impl Session {
@@ -102,7 +102,7 @@ impl LaunchDebugger<'_> {
     /// The launch stops at its next event, unless it has had this finding before.
     pub fn notice(&self, finding: Finding, work_item: WorkItem) {
         let (session, place) = (&mut *self.session.lock(), &finding.place);
-        if session.noticed.insert((finding.kind, place.into(), place.column, finding.same_value)) {
+        if session.noticed.insert((finding.kind, place.into(), place.column, finding.severity)) {
             session.pending.push((finding, work_item));
         }
     }

@@ -62,7 +62,7 @@ fn work_groups(table: &mut Table) {
     reductions(numbers, "work_group", BASIC, who);
     for dimensions in 1..=3 {
         let parameters = &[T, SIZE_T, SIZE_T, SIZE_T][..=dimensions];
-        numbers.add("work_group_broadcast", Builtin::Collective(Read, who), T, parameters);
+        numbers.add("work_group_broadcast", Builtin::Collective(Broadcast, who), T, parameters);
     }
 }
 
@@ -70,7 +70,7 @@ fn whole_sub_groups(table: &mut Table) {
     use Capability::{SubgroupExtendedTypes, Subgroups};
     let who = Participants::Whole(Team::SubGroup);
     let broadcast = |family: &mut Family| {
-        family.add("sub_group_broadcast", Builtin::Collective(Read, who), T, &[T, UINT]);
+        family.add("sub_group_broadcast", Builtin::Collective(Broadcast, who), T, &[T, UINT]);
     };
     votes(&mut table.plain().needs(Subgroups), "sub_group", who);
     for (elements, needs) in [(WIDE, Subgroups), (NARROW, SubgroupExtendedTypes)] {
@@ -116,7 +116,7 @@ fn active_exchanges(table: &mut Table) {
     add(SubgroupRotate, "sub_group_clustered_rotate", Rotate, T, &[T, INT, UINT]);
 
     let mut numbers = table.family(NUMBERS, ALL_WIDTHS).needs(SubgroupBallot);
-    numbers.add("sub_group_non_uniform_broadcast", active(Read), T, &[T, UINT]);
+    numbers.add("sub_group_non_uniform_broadcast", active(Broadcast), T, &[T, UINT]);
 }
 
 fn ballots(table: &mut Table) {

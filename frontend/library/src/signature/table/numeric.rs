@@ -160,8 +160,8 @@ fn integer(table: &mut Table) {
     integers.add("ctz", Builtin::Int(IntOp::Ctz), T, &[T]);
 
     let mut words = table.family(&[Int, UInt], ALL_WIDTHS);
-    words.add("mul24", Builtin::Int(IntOp::Mul), T, &[T, T]);
-    words.add("mad24", Builtin::Integer(IntegerFn::MulAdd), T, &[T, T, T]);
+    words.add("mul24", Builtin::Integer(IntegerFn::Mul24), T, &[T, T]);
+    words.add("mad24", Builtin::Integer(IntegerFn::MulAdd24), T, &[T, T, T]);
 }
 
 fn integer_extensions(table: &mut Table) {

@@ -1,15 +1,37 @@
 //! Reports the host program's mistakes, when checks are on.
 
+mod flush;
+mod late;
+mod watch;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub(crate) use flush::Flushes;
+pub(crate) use late::LateTransfers;
 use refcl::internal::Invocation;
-use refcl::{Device, Error, Status};
+use refcl::{Device, Error, Result, Status};
 use refcl_checks::{Finding, How, Kind, MemoryUse, Past, Region, UseHistory};
 use refcl_interp::{Argument, View};
+pub(crate) use watch::{Claim, Watch, Watched};
 
 use crate::command::Action;
-use crate::{Block, Command, Context, Mapping, MemoryObject, Object};
+use crate::{Block, Command, Context, Event, Mapping, MemoryObject, Object, Queue};
+
+/// What a command or a user event has to do with the host's memory, until it is finished.
+#[derive(Clone, Default)]
+pub(crate) struct Loan {
+    /// Whether it is a read or a write that does not block.
+    is_late: bool,
+    source_fingerprint: Option<u64>,
+    _hold: Option<late::Hold>,
+}
+
+impl Loan {
+    pub fn of_user_event(context: &Context) -> Self {
+        Self { _hold: Some(context.late.hold()), ..Self::default() }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct HostChecks<'a>(&'a Device);
@@ -30,6 +52,7 @@ impl<'a> HostChecks<'a> {
             error.status,
             Status::DeviceNotFound | Status::ExecStatusErrorForEventsInWaitList
         ) {
+            self.0.reporter().read_label();
             let rule = error.message.lines().next().unwrap_or_default();
             let message = format!("{function} fails with {}: {rule}", api_name(error.status));
             self.publish([Finding::on_host(Kind::ApiError, None, message, "")]);
@@ -54,6 +77,110 @@ impl<'a> HostChecks<'a> {
             finding.count = count;
             finding
         }));
+    }
+
+    pub(crate) fn loan(self, command: &Command, context: &Context, blocking: bool) -> Loan {
+        let is_hosts = |it: &Block| {
+            it.owner.is_none() && context.find_shared(it.span().host_pointer().addr()).is_none()
+        };
+        let (is_late, source) = match &command.0 {
+            Action::Copy { from, to } if !blocking && is_hosts(from) => {
+                (to.owner.is_some(), Some(from))
+            }
+            // An array that the device has a copy of is watched already.
+            Action::Copy { from, to } if !blocking && is_hosts(to) => {
+                (from.owner.as_ref().is_some_and(|it| it.hosts_copy.is_none()), None)
+            }
+            _ => (false, None),
+        };
+        let may_write_host =
+            source.is_none() && (command.needs_host() || matches!(command.0, Action::Map(_)));
+        Loan {
+            is_late,
+            source_fingerprint: source
+                .filter(|_| is_late)
+                .and_then(|it| context.late.early_fingerprint(it)),
+            _hold: (may_write_host || !is_late && source.is_some()).then(|| context.late.hold()),
+        }
+    }
+
+    pub(crate) fn enqueued(self, queue: &Queue, event: &Event, wait_list: &[Arc<Event>]) {
+        self.0.reporter().read_label();
+        queue.context.order.enqueue(&event.past);
+        queue.flushes.note_wait_list(event, wait_list);
+    }
+
+    /// Has `perform` run a command, unless that is a read whose data is to arrive later.
+    pub(crate) fn around(
+        self,
+        command: Command,
+        event: &Event,
+        perform: impl FnOnce(Command) -> Result<()>,
+    ) -> Result<()> {
+        let (context, loan) = (&event.context, event.loan());
+        let settle = |is_due: &dyn Fn(&late::Transfer) -> bool| {
+            self.publish(context.late.settle(context, is_due))
+        };
+        match &command.0 {
+            Action::Nothing | Action::Marker | Action::Barrier => {}
+            Action::Copy { from, to } if command.needs_host() => {
+                settle(&|it| it.host.overlaps(from) || it.host.overlaps(to))
+            }
+            // Through shared memory a kernel can tell the host that earlier commands are complete.
+            Action::Launch { invocation, .. } if invocation.indirect.is_empty() => {}
+            Action::Copy { .. } | Action::Fill { .. } if !command.needs_host() => {}
+            _ => settle(&|it| event.past.has(it.command)),
+        }
+        let mut uses = watch::uses_of(&command, context);
+        self.publish(Vec::from_iter(uses.iter().filter_map(watch::Use::begin)));
+        let is_deferred = match (&command.0, event.past.command().filter(|_| loan.is_late)) {
+            (Action::Copy { from, to }, Some(id)) if to.owner.is_some() => {
+                context.late.add_write(id, from, to, loan.source_fingerprint);
+                false
+            }
+            (Action::Copy { from, to }, Some(id)) => LateTransfers::add_read(context, id, from, to),
+            _ => false,
+        };
+        // A destructor may free the memory, so the objects must outlive the uses.
+        let _objects = command.objects();
+        let (mapped, unmapped) = match &command.0 {
+            Action::Map(mapping) => (Some(mapping.clone()), None),
+            Action::Unmap(mapping) => (None, Some(mapping.clone())),
+            _ => (None, None),
+        };
+        let result = if is_deferred { Ok(()) } else { perform(command) };
+        mapped
+            .iter()
+            .zip(uses.pop_if(|_| mapped.is_some()))
+            .for_each(|(it, used)| it.begin_claim(used));
+        uses.iter().for_each(watch::Use::end);
+        self.publish(unmapped.and_then(|mapping| mapping.end_claim()));
+        result
+    }
+
+    /// For when the host has learnt that some commands are complete.
+    pub(crate) fn host_learns(self, context: &Context) {
+        self.publish(context.late.settle(context, |it| context.order.host.has(it.command)));
+    }
+
+    pub(crate) fn waited_for(self, queue: &Queue, number: u64) {
+        self.publish(queue.flushes.after_wait(number));
+    }
+
+    pub(crate) fn polled_without_flush(self, queue: &Queue) {
+        queue.flush();
+        self.publish([flush::missing_flush("the host polls an event whose queue was not flushed")]);
+    }
+
+    pub(crate) fn memory_ends(self, memory: &MemoryObject, watch: Option<&Watch>) {
+        // A destructor is a way to learn that the object's commands are complete.
+        if !memory.destructors.is_empty() {
+            let context = &memory.context;
+            self.publish(
+                context.late.settle(context, |it| std::ptr::eq(it.memory.as_ptr(), memory)),
+            );
+        }
+        self.publish(watch.and_then(Watch::unread_results));
     }
 
     pub(crate) fn command_starts(self, command: &Command, past: &Past, context: &Context) {
@@ -101,7 +228,7 @@ fn uses_of<'a>(command: &'a Command, context: &Context) -> Vec<Use<'a>> {
             let indices = 0..invocation.arguments.len();
             indices.filter_map(|index| argument_use(invocation, memory, index)).collect()
         }
-        Action::Nothing | Action::Marker | Action::Barrier | Action::Host(_) => Vec::new(),
+        Action::Nothing | Action::Marker | Action::Barrier | Action::Host { .. } => Vec::new(),
     }
 }
 

@@ -1,0 +1,107 @@
+//! What a front end tells the checks about places where the specification asks something of a
+//! kernel, or leaves something to the device.
+//!
+//! A remark computes nothing: if it has a result, that is its first operand. A front end makes
+//! remarks only for a device whose checks are on, and they are dropped before a kernel runs or a
+//! program is stored. So only the checks need to know what they mean.
+
+use refcl_builtins::collective::Team;
+use refcl_builtins::types::{AddressSpace, Rounding, Sign};
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::Cfg;
+use crate::edit::Replacements;
+use crate::{Builder, Function, Op, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Remark {
+    /// `T, the operands that made it -> T`: with some operands, the device chooses this value.
+    Open(Latitude),
+    /// `Bool -> Bool`: the branch on this only chooses between values, as in `?:`.
+    Choosing,
+    /// `T, Bool -> T`: such a branch chose this value.
+    Chosen,
+    /// `event I64, destination Pointer, source Pointer, count I64, stride I64 -> I64`: a whole
+    /// group starts an async copy, whose `Copy` instruction has the same site. The stride is that
+    /// of the side in global memory.
+    CopyStarts { element_bytes: u32 },
+    /// `count I32, events Pointer ->`: a whole group has waited for async copies.
+    CopiesAwaited,
+    /// Operands `->`, which must obey a rule.
+    Requires(Requirement),
+}
+
+/// An operation whose result is not specified for all operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Latitude {
+    /// From floating point to an integer, with no saturation.
+    Conversion(Sign, Rounding),
+    /// Of signed integers.
+    Quotient,
+    /// `mul24` and `mad24`.
+    Product24(Sign),
+    /// The sign is of no account for floats.
+    Clamp(Sign),
+    SmoothStep,
+    Mix,
+    /// `min` and `max` of floats.
+    Extreme,
+    /// Its last two operands are the offset and the count.
+    BitField,
+    /// The lowest or the highest bit of a ballot.
+    BallotEnd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Requirement {
+    /// `I64`: an index into an array that is an element of another.
+    InnerIndex { length: u64 },
+    /// The id to read from, which the whole team must agree on.
+    Broadcast(Team),
+    /// `I32`: the size of a rotation's clusters.
+    Cluster,
+    /// `I32`: the order of a compare-exchange that fails.
+    FailureOrder,
+    /// `Pointer`: a generic pointer that is cast to this space.
+    Space(AddressSpace),
+}
+
+impl Remark {
+    /// Whether it is about its result alone, and so may go with that.
+    pub fn is_pure(self) -> bool {
+        matches!(self, Self::Open(_) | Self::Choosing | Self::Chosen)
+    }
+}
+
+impl Builder {
+    /// Gives `value` again, with a remark on it.
+    pub fn remark_on(&mut self, value: Value, remark: Remark, details: &[Value]) -> Value {
+        let operands = [&[value], details].concat();
+        self.emit_one(Op::Remark(remark), &operands, self.function.type_of(value))
+    }
+
+    pub fn require(&mut self, requirement: Requirement, operands: &[Value]) {
+        self.emit(Op::Remark(Remark::Requires(requirement)), operands, &[]);
+    }
+}
+
+impl Function {
+    /// Takes the remarks out of its reachable blocks. They stay in the table of instructions.
+    pub fn drop_remarks(&mut self) {
+        if !self.insts.values().any(|inst| matches!(inst.op, Op::Remark(_))) {
+            return;
+        }
+        let mut replacements = Replacements::default();
+        for &block in Cfg::new(self).reverse_postorder() {
+            self.blocks[block].insts.retain(|&id| {
+                let inst = &self.insts[id];
+                let is_remark = matches!(inst.op, Op::Remark(_));
+                if let Some(&result) = inst.results.first().filter(|_| is_remark) {
+                    replacements.insert(result, replacements.get(inst.args[0]));
+                }
+                !is_remark
+            });
+            replacements.apply_to_block(self, block);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Makes a kernel ready for the engine, with the checks that a launch of it is to have.
+
+use std::sync::OnceLock;
+
+use refcl_checks::{Checks, Instrumentation};
+use refcl_explain::Outline;
+use refcl_ir::passes::{self, Level};
+
+use crate::stack::on_large_stack;
+use crate::{Kernel, Result, Status};
+
+#[derive(Debug)]
+pub(crate) struct Prepared {
+    pub kernel: refcl_interp::Kernel,
+    pub checks: Checks,
+    pub instrumentation: Instrumentation,
+    /// Only if the kernel is to be explained.
+    pub outline: Option<Outline>,
+}
+
+/// A kernel without checks, with them, and with them for memory that is partly unwritten. Each is
+/// made when it is first needed, as most programs launch few of their kernels.
+#[derive(Debug, Default)]
+pub(crate) struct Preparations([OnceLock<Result<Prepared>>; 3]);
+
+impl Kernel {
+    /// The kernel as the engine runs it, with its calls inlined.
+    #[doc(hidden)]
+    pub fn prepared(&self) -> Result<&refcl_interp::Kernel> {
+        Ok(&self.with_checks(self.device().checks(self.name()))?.kernel)
+    }
+
+    /// `checks` are none, or else the device's.
+    pub(crate) fn with_checks(&self, checks: Checks) -> Result<&Prepared> {
+        let Preparations(all) = &self.program.0.kernels[self.index].preparations;
+        let known = &all[usize::from(checks.any()) + usize::from(checks.unwritten_memory)];
+        known.get_or_init(|| on_large_stack(|| self.prepare(checks))).as_ref().map_err(Clone::clone)
+    }
+
+    fn prepare(&self, checks: Checks) -> Result<Prepared> {
+        let (loaded, settings) = (&self.program.0, self.device().settings());
+        let module = loaded.coverage.as_ref().map_or(&**self.program.module(), |it| &it.module);
+        let at = |level| {
+            passes::prepare(module, loaded.kernels[self.index].function, level)
+                .map_err(|cause| Status::OutOfResources.because(cause))
+        };
+        let optimize = settings.optimize && settings.trace.is_none() && !checks.any();
+        let is_explained = self.device().explainer(self.name()).is_some();
+        let mut function = at(match (is_explained, optimize) {
+            (true, _) => Level::Debug,
+            (false, true) => Level::Full,
+            (false, false) => Level::Checked,
+        })?;
+        let outline = is_explained.then(|| Outline::instrument(&mut function, module));
+        let lifted = (is_explained && checks.standard).then(|| at(Level::Checked)).transpose()?;
+        let instrumentation =
+            Instrumentation::apply(&mut function, lifted.as_ref(), module, checks);
+        let kernel = refcl_interp::Kernel::new(loaded.memory.clone(), function);
+        Ok(Prepared { kernel, checks, instrumentation, outline })
+    }
+}
