@@ -7,6 +7,7 @@ mod addresses;
 mod dead_code;
 mod evaluate;
 mod forward;
+mod guards;
 mod jumps;
 mod normalize;
 mod promote;
@@ -64,7 +65,7 @@ pub fn prepare(module: &Module, kernel: FuncId, level: Level) -> Result<Function
         if level > Level::Debug {
             // Whatever a callee grows by would be multiplied by its calls.
             let unrolling = if id == kernel { Budget::new(&editor) } else { Budget::NONE };
-            optimize(&mut editor, context, unrolling);
+            optimize(&mut editor, context, unrolling, id == kernel);
         }
         editor.function
     };
@@ -97,11 +98,15 @@ impl Context<'_> {
 }
 
 /// Each pass says whether it changed anything.
-fn optimize(editor: &mut Editor, context: Context, mut unrolling: Budget) {
-    for _ in 0..MAX_ROUNDS {
+fn optimize(editor: &mut Editor, context: Context, mut unrolling: Budget, is_kernel: bool) {
+    for round in 0..MAX_ROUNDS {
         let mut changed = jumps::thread(editor, context);
         changed |= jumps::merge_blocks(editor);
         changed |= promote::run(editor, context);
+        // Before equal divisions are merged, which would give one the guards of another.
+        if is_kernel && round == 0 {
+            guards::run(editor);
+        }
         changed |= simplify::run(editor, context);
         changed |= dead_code::run(editor, context);
         if context.is_full() {
