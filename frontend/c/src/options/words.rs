@@ -5,12 +5,18 @@
 //!
 //! - White space separates words, except between double quotes, which are dropped.
 //! - A backslash before `"`, `\` or a space stands for that character, as in Intel's runtime. Any
-//!   other backslash is kept, so `C:\include` and `'\n'` need no care.
+//!   other backslash is kept, so `C:\include` and `'\n'` need no care. So is one that ends a
+//!   folder's name: before a space and the next option, or before a quote that must be the closing one.
 //! - Outside double quotes a character constant is kept whole, even `'\\'`, `'"'` and `' '`.
 
 use super::OptionsError;
 
 pub(super) fn split(text: &str) -> Result<Vec<String>, OptionsError> {
+    split_with(text, false).or_else(|_| split_with(text, true))
+}
+
+/// `ends_folders` says that a backslash does not hide a quote that ends a word.
+fn split_with(text: &str, ends_folders: bool) -> Result<Vec<String>, OptionsError> {
     let (mut words, mut word, mut is_quoted) = (Vec::new(), None::<String>, false);
     let mut rest = text.as_bytes();
     while !rest.is_empty() {
@@ -26,6 +32,12 @@ pub(super) fn split(text: &str) -> Result<Vec<String>, OptionsError> {
                 is_quoted = !is_quoted;
                 (1, 0..0)
             }
+            [b'\\', b' ', after @ ..]
+                if !is_quoted && matches!(after.trim_ascii_start(), [] | [b'-', ..]) =>
+            {
+                (1, 0..1)
+            }
+            [b'\\', b'"'] | [b'\\', b'"', b' ', ..] if ends_folders && is_quoted => (1, 0..1),
             [b'\\', b'"' | b'\\' | b' ', ..] => (2, 1..2),
             [b'\'', b'\\', _, b'\'', ..] if !is_quoted => (4, 0..4),
             [b'\'', inner, b'\'', ..] if !is_quoted && *inner != b'\\' => (3, 0..3),
@@ -75,6 +87,8 @@ mod tests {
                 &[r"-Da='\\'", "-Db='\"'", "-Dc=' '", r"-Dd='\''"],
             ),
             ("-I /home/o'brien -I /home/d'é", &["-I", "/home/o'brien", "-I", "/home/d'é"]),
+            (r"-I C:\inc\ -DN=2", &["-I", r"C:\inc\", "-DN=2"]),
+            (r#"-I "C:\a b\" -I "D:\" -I "E:\""#, &["-I", r"C:\a b\", "-I", r"D:\", "-I", r"E:\"]),
             ("-DA=#x # -w", &["-DA=#x", "#", "-w"]),
             (r#"-I C:\new\têtes -I "C:\a b""#, &["-I", r"C:\new\têtes", "-I", r"C:\a b"]),
             (r#"-D S="a b" -DE="" -I a\ b"#, &["-D", "S=a b", "-DE=", "-I", "a b"]),
