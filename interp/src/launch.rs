@@ -1,4 +1,8 @@
 //! One run of a kernel: what goes in and what comes out.
+//!
+//! A launch checks that each argument fits its parameter, and gives every piece of memory that the
+//! kernel names its size and its contents. Nothing later asks again, so a bad argument cannot reach a
+//! machine.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,8 @@
 //! What all the batches of a launch share while it runs.
+//!
+//! The plan, the bytecode and the map of memory are fixed before the first batch starts, and are only
+//! read after that. What batches add to, the faults and the printed text, is behind locks, and comes
+//! out in an order that does not depend on the threads.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;

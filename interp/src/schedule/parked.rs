@@ -8,12 +8,14 @@
 use std::sync::atomic::Ordering::Acquire;
 use std::time::{Duration, Instant};
 
+use crate::View;
 use crate::machine::{Machine, Pause};
 use crate::run::Run;
 
 const MOST_BATCHES: usize = 1024;
 const MOST_BYTES: usize = 1 << 30;
-/// How long stuck batches wait for the host program, if it shares memory with the launch.
+/// How long stuck batches wait for the host program, if it has no right to write the memory that it
+/// shares with the launch. If it has, they wait for as long as it takes.
 const PATIENCE_WITH_HOST: Duration = Duration::from_secs(60);
 const PAUSE_FOR_OTHERS: Duration = Duration::from_micros(100);
 
@@ -40,7 +42,13 @@ impl<'a> Parked<'a> {
 
     /// Called at the end of a turn, with its batch if that has not finished.
     pub fn serve(&mut self, waiting: Option<Box<Machine<'a>>>) {
-        self.entries.extend(waiting.map(|machine| Entry { machine, is_stuck: false }));
+        // With the earliest groups first, a chain of waits ends in one round, however it was shuffled.
+        if let Some(machine) = waiting {
+            let place = self
+                .entries
+                .partition_point(|it| it.machine.shape.first_group < machine.shape.first_group);
+            self.entries.insert(place, Entry { machine, is_stuck: false });
+        }
         self.turns_since_round += 1;
         // The more there are, the rarer the rounds, so each turn pays for two batches at most.
         if 2 * self.turns_since_round >= self.entries.len() {
@@ -98,7 +106,11 @@ impl<'a> Parked<'a> {
                 stuck_since = None;
             }
             let waited = stuck_since.get_or_insert_with(Instant::now).elapsed();
-            if others_are_running || run.map.is_shared_with_host() && waited < PATIENCE_WITH_HOST {
+            let host_may_write = |view: &View| {
+                view.is_fine_grained() || view.is_shared_with_host() && waited < PATIENCE_WITH_HOST
+            };
+            let mut views = run.launch.allocations.iter().filter_map(|(_, it)| it.view.as_ref());
+            if others_are_running || views.any(host_may_write) {
                 std::thread::sleep(PAUSE_FOR_OTHERS);
             } else {
                 self.entries.iter_mut().for_each(|entry| entry.machine.report_endless_wait());
