@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use refcl_builtins::types::{AddressSpace, Permission};
 use refcl_interp::{Argument, OutOfMemory, View, zeroed_bytes};
-use refcl_ir::Global;
+use refcl_ir::{Global, TranslationUnit};
 use refcl_launch::{Binding, Element, Launch, Memory, Sizes, Value};
 
 use crate::Program;
@@ -37,6 +37,18 @@ fn stretches<'a>(views: impl Iterator<Item = &'a View>) -> Vec<Range<usize>> {
     ranges
 }
 
+/// A capture keeps a source under another name, which `__FILE__` must not show.
+fn under_its_name(unit: &TranslationUnit) -> TranslationUnit {
+    let mut unit = unit.clone();
+    let mut texts = std::iter::once(&*unit.text).chain(unit.headers.values().map(|it| &**it));
+    if texts.any(|text| text.contains("__FILE__")) {
+        let name = unit.name.replace('\\', "\\\\").replace('"', "\\\"");
+        unit.text =
+            format!("#line 1 \"{name}\"\n{}", unit.text.trim_start_matches('\u{feff}')).into();
+    }
+    unit
+}
+
 impl<'a> Recording<'a> {
     pub fn start(invocation: &'a Invocation) -> Result<Self, OutOfMemory> {
         let Invocation { kernel, range, arguments, .. } = invocation;
@@ -44,7 +56,7 @@ impl<'a> Recording<'a> {
         let used =
             |sizes: [u64; 3]| sizes.map(|it| it as usize)[..range.dimensions.into()].to_vec();
         let launch = Launch {
-            units: source.units.clone(),
+            units: source.units.iter().map(under_its_name).collect(),
             kernel: kernel.name().into(),
             sizes: Sizes {
                 global: used(range.global),

@@ -62,8 +62,7 @@ fn images_keep_their_layout() {
 
 #[test]
 fn the_profile_and_the_seed_are_kept() {
-    let source =
-        "kernel void k(global int *out) { out[1 + get_sub_group_id()] = atomic_inc(out); }";
+    let source = "kernel void k(global int *out) { atomic_xchg(out + 1 + get_sub_group_id(), atomic_inc(out)); }";
     let folder = Folder::with_launch(source, "global = 128\nlocal = 128\narguments.out.count = 5");
     assert_has(&capture_and_replay(&folder, "--device wide64 --seed 9"), "seed = 9");
 }
@@ -227,4 +226,10 @@ fn a_capture_that_cannot_be_written_fails_the_run_and_replaces_nothing() {
         assert_has(&ran.stderr, message);
         assert_eq!(folder.read(obstacle), "mine");
     }
+}
+
+#[test]
+fn a_source_keeps_its_own_name() {
+    let source = "kernel void k(global int *out) { *out = sizeof(__FILE__); }";
+    capture_and_replay(&Folder::with_launch(source, "global = 1\narguments.out.count = 1"), "");
 }
