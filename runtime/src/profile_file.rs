@@ -5,7 +5,7 @@ use refcl_builtins::types::{FloatMode, Rounding};
 use refcl_interp::MAX_LANES;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use toml::de::DeTable;
+use toml::de::{DeTable, ValueDeserializer};
 
 use crate::Profile;
 
@@ -50,11 +50,17 @@ impl Profile {
         let version = table.get_mut().remove("version");
         let version = version.ok_or(format!("the file needs 'version = {FORMAT_VERSION}'"))?;
         if version.get_ref().as_integer().is_none_or(|it| it.as_str() != FORMAT_VERSION) {
-            let cause = format!("this refcl reads only version {FORMAT_VERSION}");
+            let cause =
+                format!("this refcl reads only version {FORMAT_VERSION}, as a plain number");
             return Err(at(version.span().start, &cause));
         }
+        let only = table.get_mut().remove("only").map(ValueDeserializer::from);
+        let only = only.map(without_key::deserialize).transpose().map_err(located)?;
         let mut profile =
             Self::deserialize(toml::Deserializer::from(table.clone())).map_err(located)?;
+        // Read as `without` is, the list gives all that it does not name.
+        let unnamed = only.iter().flat_map(|others| others.iter());
+        profile.capabilities = unnamed.fold(profile.capabilities, Capabilities::without);
         profile.capabilities = consistent(profile.capabilities, profile.version);
         profile.check().map_err(|(key, cause)| {
             let offset = table.get_ref().get(key).map_or(0, |value| value.span().start);
