@@ -96,9 +96,9 @@ pub extern "C" fn clCreateImageWithProperties(
     error_code: Out<cl_int>,
 ) -> Handle<MemoryObject> {
     create(error_code, || {
- check_is_after_1_2()?;
-new_image(context, properties, flags, format, description, host)
-})
+        check_is_after_1_2()?;
+        new_image(context, properties, flags, format, description, host)
+    })
 }
 
 fn new_image(

@@ -45,9 +45,9 @@ pub extern "C" fn clCloneKernel(
     error_code: Out<cl_int>,
 ) -> Handle<KernelObject> {
     create(error_code, || {
- check_is_after_1_2()?;
-Ok(kernel.get()?.duplicate())
-})
+        check_is_after_1_2()?;
+        Ok(kernel.get()?.duplicate())
+    })
 }
 
 pub extern "C" fn clRetainKernel(kernel: Handle<KernelObject>) -> cl_int {

@@ -46,7 +46,9 @@ pub extern "C" fn clCreateCommandQueueWithProperties(
     properties: PropertyList,
     error_code: Out<cl_int>,
 ) -> Handle<Queue> {
-    create(error_code, || check_is_after_1_2().and_then(|()| new_queue(context, device, properties)))
+    create(error_code, || {
+        check_is_after_1_2().and_then(|()| new_queue(context, device, properties))
+    })
 }
 
 /// Unlike the core function, a device of OpenCL 1.2 may have it.
@@ -59,13 +61,17 @@ pub extern "C" fn clCreateCommandQueueWithPropertiesKHR(
     create(error_code, || new_queue(context, device, properties))
 }
 
-fn new_queue(context: Handle<Context>, device: Handle<DeviceObject>, properties: PropertyList) -> Result<Arc<Queue>> {
-        let (context, device) = (context.get()?, device.get()?);
-        let known = [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE];
-        let list = Properties::read(properties, &known, Status::InvalidValue)?;
-        let properties = parse_properties(list.get(CL_QUEUE_PROPERTIES).unwrap_or(0))?;
-        ensure!(list.get(CL_QUEUE_SIZE).is_none(), InvalidValue, "only a device queue has a size");
-        Ok(with_properties(Queue::new(context, device, properties)?, list.into_list()))
+fn new_queue(
+    context: Handle<Context>,
+    device: Handle<DeviceObject>,
+    properties: PropertyList,
+) -> Result<Arc<Queue>> {
+    let (context, device) = (context.get()?, device.get()?);
+    let known = [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE];
+    let list = Properties::read(properties, &known, Status::InvalidValue)?;
+    let properties = parse_properties(list.get(CL_QUEUE_PROPERTIES).unwrap_or(0))?;
+    ensure!(list.get(CL_QUEUE_SIZE).is_none(), InvalidValue, "only a device queue has a size");
+    Ok(with_properties(Queue::new(context, device, properties)?, list.into_list()))
 }
 
 pub extern "C" fn clRetainCommandQueue(queue: Handle<Queue>) -> cl_int {

@@ -53,8 +53,9 @@ pub extern "C" fn clSVMAlloc(
         let is_known = MemoryFlags::KERNEL_ACCESS.contains(MemoryFlags::parse(flags & !grain)?);
         ensure!(is_known, InvalidValue, "{flags:#x} has flags that are not for clSVMAlloc");
         let allocation = context.allocate_shared(bytes, alignment as usize)?;
-        if grain == 0 {
-            context.note_coarse_grained(&allocation);
+        match grain {
+            0 => context.note_coarse_grained(&allocation),
+            _ => allocation.make_fine_grained(),
         }
         Ok(HostPointer::to(&allocation))
     })

@@ -1,4 +1,7 @@
 //! A table that grows while others hold references into it.
+//!
+//! A vector would move its entries as it grew. This never moves one, and fills each place only once, so
+//! readers need no lock.
 
 use std::sync::OnceLock;
 

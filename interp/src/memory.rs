@@ -8,7 +8,7 @@
 use std::alloc::Layout;
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
@@ -40,6 +40,7 @@ struct Storage {
     /// The block to free, if the memory is ours.
     owned: Option<(Region<'static>, Layout)>,
     atomics: RwLock<()>,
+    is_fine_grained: AtomicBool,
     /// Unset while every byte has always counted as written.
     unwritten: OnceLock<Unwritten>,
 }
@@ -169,6 +170,15 @@ impl View {
         self.storage.address < FIRST_DEVICE_ADDRESS
     }
 
+    /// Says that the host program has the right to write the storage while a kernel runs.
+    pub fn make_fine_grained(&self) {
+        self.storage.is_fine_grained.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_fine_grained(&self) -> bool {
+        self.storage.is_fine_grained.load(Ordering::Relaxed)
+    }
+
     /// Every atomic instruction holds this, so its sole holder may use plain loads and stores. The
     /// host's atomics know of no lock, so memory shared with it has none.
     pub(crate) fn atomic_lock(&self) -> Option<&RwLock<()>> {
@@ -234,8 +244,15 @@ impl View {
 
 impl Storage {
     fn new(region: Region<'static>, owned: Option<(Region<'static>, Layout)>) -> Self {
-        let (atomics, unwritten) = Default::default();
-        Self { region, address: region.as_ptr().addr() as u64, owned, atomics, unwritten }
+        let (atomics, is_fine_grained, unwritten) = Default::default();
+        Self {
+            region,
+            address: region.as_ptr().addr() as u64,
+            owned,
+            atomics,
+            is_fine_grained,
+            unwritten,
+        }
     }
 
     fn zeroed(len: usize, alignment: usize) -> Result<Self, OutOfMemory> {

@@ -1,4 +1,7 @@
 //! A module whose variables have been given memory, and its kernels.
+//!
+//! A kernel is analysed once, and compiled for each plan that a launch has. Bytecode relies on nothing
+//! of a launch but its plan, so launches with equal plans share it.
 
 use std::sync::Arc;
 

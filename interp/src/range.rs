@@ -1,4 +1,7 @@
 //! The index space of a launch.
+//!
+//! Groups and their work-items are numbered with the first dimension running fastest. A batch is a run
+//! of whole groups in that order, so a lane's number is enough to tell all its ids.
 
 /// Unused dimensions have size 1 and offset 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

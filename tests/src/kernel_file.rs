@@ -24,6 +24,8 @@ pub struct Expected {
     pub error_lines: Vec<u64>,
     /// The kind and the line of each.
     pub findings: Vec<(String, u64)>,
+    /// Those that only `REFCL_CHECK` finds.
+    pub checked_findings: Vec<(String, u64)>,
 }
 
 fn numbers<T: std::str::FromStr>(text: &str) -> Vec<T> {
@@ -60,7 +62,7 @@ impl KernelFile {
                 _ => {}
             }
         }
-        let Expected { words, printed, error_lines, findings } = &file.expected;
+        let Expected { words, printed, error_lines, findings, .. } = &file.expected;
         let expectations = words.len() + printed.len() + error_lines.len() + findings.len();
         assert!(expectations > 0, "{} expects nothing", path.display());
         Self { source, words: file.words.max(words.len()).max(1), ..file }
@@ -82,6 +84,7 @@ impl Expected {
                 let (kind, at) = first_word(finding);
                 self.findings.extend(lines(at).into_iter().map(|line| (kind.into(), line)));
             }
+            ("if-checked", kind) => self.checked_findings.push((kind.into(), own_line)),
             (other, _) => panic!("line {own_line}: cannot expect '{other}'"),
         }
     }

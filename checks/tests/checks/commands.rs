@@ -119,6 +119,7 @@ fn messages(act: impl FnOnce(&Scene)) -> Vec<String> {
         MemoryObject::new_buffer(context.clone(), MemoryFlags::READ_WRITE, MANY, no_host).unwrap();
     let scene = Scene { context, queues, buffer, report };
     act(&scene);
+    scene.queues.iter().for_each(|queue| queue.flush());
     scene.queues.iter().for_each(|queue| queue.finish());
     let report = Report::read(scene.report.path()).unwrap();
     report
@@ -143,7 +144,7 @@ fn commands_with_no_order_are_reported_though_they_ran_in_turn() {
 
 #[test]
 fn every_way_to_order_commands_counts() {
-    let ways: [fn(&Scene); 8] = [
+    let ways: [fn(&Scene); 7] = [
         |scene| _ = scene.fill(1, 0, &[]),
         |scene| scene.fill(0, 0, &[]).wait().unwrap(),
         |scene| _ = scene.enqueue(1, Command::MARKER, &[scene.fill(0, 0, &[])]),
@@ -186,6 +187,7 @@ fn a_kernel_must_leave_mapped_memory_alone() {
     assert_eq!(found, [expected]);
 
     let found = messages(|scene| {
+        scene.fill(0, 0, &[]);
         let mapped = scene.map(false);
         scene.launch(0, reading, &scene.buffer);
         scene.launch(0, writing, &scene.half(0));

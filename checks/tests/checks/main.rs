@@ -1,11 +1,13 @@
 //! Tests of the checks through the Rust API. Those that one kernel file can express are in
 //! `tests/kernels/checks`.
 
+mod arguments;
 mod commands;
 mod messages;
 mod mutants;
 mod race_limits;
 mod race_oracle;
+mod races;
 mod reports;
 
 use refcl::{Argument, Buffer, Device, Finding, Kind, Program, Range, Settings};

@@ -34,7 +34,9 @@ fn each_launch_appends_a_line_for_each_finding() {
     let lines: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(lines.len(), 6);
     assert_eq!(lines[..3], lines[3..]);
-    assert_snapshot!(format!("{:#}", lines[0]));
+    let mut first = lines[0].clone();
+    assert_eq!(first["process"].take(), std::process::id());
+    assert_snapshot!(format!("{first:#}"));
 }
 
 #[test]
@@ -51,12 +53,12 @@ fn sarif_has_a_rule_and_a_place_for_each_finding() {
     let log: Value = serde_json::from_str(&report.to_sarif("host".as_ref())).unwrap();
     let (rules, results) = (&log["runs"][0]["tool"]["driver"]["rules"], &log["runs"][0]["results"]);
     assert_eq!(log["version"], "2.1.0");
-    assert_eq!(results[2]["ruleId"], "out-of-bounds");
-    assert!(rules.as_array().unwrap().iter().any(|rule| rule["id"] == results[2]["ruleId"]));
-    let place = &results[2]["locations"][0]["physicalLocation"];
+    assert_eq!(results[1]["ruleId"], "out-of-bounds");
+    assert!(rules.as_array().unwrap().iter().any(|rule| rule["id"] == results[1]["ruleId"]));
+    let place = &results[1]["locations"][0]["physicalLocation"];
     assert_eq!(place["artifactLocation"], json!({ "uri": "my%20%231.cl" }));
     assert_eq!(place["region"]["startLine"], 4);
-    assert!(results[2]["message"]["text"].as_str().unwrap().contains(r"out\[2\]"));
+    assert!(results[1]["message"]["text"].as_str().unwrap().contains(r"out\[2\]"));
 }
 
 #[test]

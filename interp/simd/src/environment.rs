@@ -1,4 +1,7 @@
 //! Shields arithmetic from the rounding, flushing and trapping modes that the host program set.
+//!
+//! Those modes belong to the thread, and kernels may run on one of the host's. So they are set on the
+//! way in and put back on the way out, and a result never depends on who called.
 
 use std::marker::PhantomData;
 

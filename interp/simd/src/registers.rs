@@ -1,4 +1,7 @@
 //! The register file of a batch. A register holds one value for each lane, side by side.
+//!
+//! A loop reads whole machine vectors without checking each. That is sound because a register can only
+//! be made at an aligned offset, and the file has room for the widest one after its last.
 
 use bytemuck::Pod;
 use refcl_builtins::types::ScalarType;

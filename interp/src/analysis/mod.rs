@@ -1,4 +1,7 @@
 //! What can be known about a kernel before the shape of a launch is.
+//!
+//! Each analysis errs on the side that is slower but right: a pointer may lead to more places, and a
+//! loop may wait, than any run will show.
 
 mod control;
 mod layout;

@@ -73,7 +73,7 @@ pub struct Machine<'a> {
     /// The lanes that are running.
     mask: Mask,
     all_lanes: Mask,
-    shape: BatchShape,
+    pub shape: BatchShape,
     first_group_id: [u64; 3],
     observers: Vec<Box<dyn BatchObserver + 'a>>,
     faults: FaultLog,

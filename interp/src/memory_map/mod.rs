@@ -178,12 +178,6 @@ impl<'a> MemoryMap<'a> {
             && !self.mappings.iter().any(|it| it.is_shared() && it.overlaps(own) && is_written(it))
     }
 
-    /// Whether the host program may change memory that the launch has reached.
-    pub fn is_shared_with_host(&self) -> bool {
-        let mut views = self.launch.allocations.iter().filter_map(|(_, it)| it.view.as_ref());
-        views.any(View::is_shared_with_host)
-    }
-
     #[inline]
     pub fn local_bases(&self, plan: &Plan) -> &LaneBases {
         if plan.groups_per_batch == 1 {

@@ -89,5 +89,8 @@ fn a_probe_is_refused() {
     let probe = function.add_inst(Op::Probe(ProbeId::from_u32(0)), &[], &[], site);
     function.blocks[Function::ENTRY].insts.push(probe);
     let error = Module::from_bytes(&module.to_bytes()).unwrap_err();
-    assert_eq!(error.to_string(), "the binary holds invalid IR: a stored program has a probe");
+    assert_eq!(
+        error.to_string(),
+        "the binary holds invalid IR: a stored program has a probe or a remark"
+    );
 }

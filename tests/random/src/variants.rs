@@ -5,7 +5,9 @@ use std::fmt;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use refcl::{Arithmetic, Buffer, Device, Permission, Program, Range, Settings, Simd, Status};
+use refcl::{
+    Arithmetic, Buffer, Device, Permission, Program, Range, Settings, Severity, Simd, Status,
+};
 
 use crate::case::{Argument, WORD};
 use crate::{Case, Results};
@@ -105,7 +107,7 @@ pub fn compare(case: &Case, variants: &[Variant]) -> Result<(), Failure> {
     })
 }
 
-/// Also gives the first finding.
+/// Also gives the first finding, but for warnings: the generated waits need progress on purpose.
 pub fn run(case: &Case, settings: Settings) -> refcl::Result<(Results, Option<refcl::Finding>)> {
     let (device, name) = (Device::new(settings), case.name());
     let program = Program::build(&device, &format!("{name}.cl"), case.source(), &case.options())?;
@@ -130,5 +132,5 @@ pub fn run(case: &Case, settings: Settings) -> refcl::Result<(Results, Option<re
     let range = Range::new(&case.global).with_local(&case.local).with_offset(&case.offset);
     let outcome = program.kernel(&name)?.launch(range, &arguments)?;
     let Ok(results) = case.results(|index| Ok::<_, Infallible>(buffers[index].to_vec()));
-    Ok((results, outcome.findings.into_iter().next()))
+    Ok((results, outcome.findings.into_iter().find(|it| it.severity != Severity::Warning)))
 }

@@ -4,18 +4,19 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use refcl_tests::kernel_file::{Expected, KernelFile};
+use refcl_tests::kernel_file::KernelFile;
 use serde_json::Value;
 
 include!(concat!(env!("OUT_DIR"), "/kernel_files.rs"));
 
+const CHECKED: (&str, &str) = ("REFCL_CHECK", "1");
 /// Build options and variables that must not change what a kernel does.
 const VARIANTS: [(&str, &[(&str, &str)]); 5] = [
     ("", &[]),
     ("-cl-opt-disable", &[]),
     ("", &[("REFCL_SIMD", "portable")]),
     ("", &[("REFCL_BATCH", "32"), ("REFCL_THREADS", "3")]),
-    ("", &[("REFCL_CHECK", "1")]),
+    ("", &[CHECKED]),
 ];
 
 fn check(path: &str) {
@@ -39,7 +40,11 @@ fn check(path: &str) {
         let words = out.as_chunks().0.iter().map(|&word| i32::from_le_bytes(word));
         let expected: Vec<_> = file.expected.words.iter().map(|word| word.cast_signed()).collect();
         assert_eq!(words.take(expected.len()).collect::<Vec<_>>(), expected, "values of {context}");
-        check_findings(&text("report"), &file.expected, &context);
+        let mut findings = file.expected.findings.clone();
+        if variables.contains(&CHECKED) {
+            findings.extend_from_slice(&file.expected.checked_findings);
+        }
+        check_findings(&text("report"), &findings, &context);
     }
 }
 
@@ -53,17 +58,17 @@ fn error_lines(log: &str) -> Vec<u64> {
 }
 
 /// Every expected finding must be reported, and every reported one expected.
-fn check_findings(report: &str, expected: &Expected, context: &str) {
+fn check_findings(report: &str, expected: &[(String, u64)], context: &str) {
     let findings: Vec<Value> = report.lines().map(|it| serde_json::from_str(it).unwrap()).collect();
     let matches = |finding: &Value, (kind, line): &(String, u64)| {
         let mut places = finding["related"].as_array().into_iter().flatten().chain([finding]);
         finding["kind"] == *kind && places.any(|place| place["line"] == *line)
     };
-    for wanted in &expected.findings {
+    for wanted in expected {
         assert!(findings.iter().any(|it| matches(it, wanted)), "no {wanted:?} in {context}");
     }
     for finding in &findings {
-        let is_expected = expected.findings.iter().any(|it| matches(finding, it));
+        let is_expected = expected.iter().any(|it| matches(finding, it));
         assert!(is_expected, "unexpected {finding} in {context}");
     }
 }

@@ -5,6 +5,7 @@
 //! then: a program that looks too early sees old bytes, as it might on a GPU. A transfer is
 //! *settled* when the host waits for it, or when a later command may touch the same memory.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -26,6 +27,8 @@ pub(crate) struct LateTransfers {
     /// Has a clone for each thing that may yet change the host's memory, or wait for it to.
     writers: Arc<()>,
     timer: Worker,
+    /// Whether the timer has its job. It changes only while `unsettled` is locked.
+    is_timing: AtomicBool,
 }
 
 pub(crate) struct Transfer {
@@ -34,7 +37,13 @@ pub(crate) struct Transfer {
     pub memory: Weak<MemoryObject>,
     fingerprint: u64,
     /// For a read.
-    data: Option<(Block, Hold)>,
+    data: Option<Data>,
+}
+
+struct Data {
+    bytes: Block,
+    due: Instant,
+    _hold: Hold,
 }
 
 /// While there is one, the source of a write may rightly change before the write runs.
@@ -48,7 +57,7 @@ impl Transfer {
 
     fn settle(&self, context: &Context) -> Option<Finding> {
         if self.is_intact(context) {
-            self.data.iter().for_each(|(data, _)| self.host.copy_from(data));
+            self.data.iter().for_each(|data| self.host.copy_from(&data.bytes));
             return None;
         }
         let what = if self.data.is_some() { "destination of a read" } else { "source of a write" };
@@ -77,29 +86,39 @@ impl LateTransfers {
     /// Takes the place of the read, unless there is no room for its data.
     pub fn add_read(context: &Arc<Context>, command: CommandId, from: &Block, to: &Block) -> bool {
         let Ok(view) = View::allocate_shared(from.bytes(), 1) else { return false };
-        let data = Block::new(view, from.rectangle.packed_at(0)).expect("it has that size");
-        data.copy_from(from);
+        let bytes = Block::new(view, from.rectangle.packed_at(0)).expect("it has that size");
+        bytes.copy_from(from);
         let (late, fingerprint) = (&context.late, to.fingerprint());
-        let (host, memory, data) = (to.clone(), owner(from), Some((data, late.hold())));
-        late.unsettled.lock().push(Transfer { command, host, memory, fingerprint, data });
-
-        let (context, due) = (Arc::downgrade(context), Instant::now() + LONGEST_DELAY);
-        late.timer.submit(move || {
-            std::thread::sleep(due.saturating_duration_since(Instant::now()));
-            if let Some(context) = context.upgrade() {
-                exit::at_host(|| context.late.deliver_overdue(&context, command));
-            }
+        let data = Some(Data { bytes, due: Instant::now() + LONGEST_DELAY, _hold: late.hold() });
+        let mut unsettled = late.unsettled.lock();
+        unsettled.push(Transfer {
+            command,
+            host: to.clone(),
+            memory: owner(from),
+            fingerprint,
+            data,
         });
+        if !late.is_timing.swap(true, Relaxed) {
+            let context = Arc::downgrade(context);
+            late.timer.submit(move || {
+                let deliver = |it: Arc<Context>| exit::at_host(|| it.late.deliver_overdue(&it));
+                while let Some(due) = context.upgrade().and_then(deliver) {
+                    std::thread::sleep(due.saturating_duration_since(Instant::now()));
+                }
+            });
+        }
         true
     }
 
-    /// Reads fall due in the order that they ran, so it is the first of them if it is still here.
-    fn deliver_overdue(&self, context: &Context, command: CommandId) {
-        let mut unsettled = self.unsettled.lock();
-        let index = unsettled.iter().take(MAX_TOLD_APART).position(|it| it.command == command);
-        if let Some(index) = index.filter(|&index| unsettled[index].is_intact(context)) {
-            unsettled.remove(index).settle(context);
-        }
+    /// Gives the time when the next read falls due. One that is spoilt waits for its finding.
+    fn deliver_overdue(&self, context: &Context) -> Option<Instant> {
+        let (mut unsettled, now) = (self.unsettled.lock(), Instant::now());
+        let due = |it: &Transfer| it.data.as_ref().map(|data| data.due);
+        let is_overdue = |it: &Transfer| due(it).is_some_and(|due| due <= now);
+        unsettled.retain(|it| !is_overdue(it) || it.settle(context).is_some());
+        let next = unsettled.iter().filter_map(due).find(|&due| due > now);
+        self.is_timing.store(next.is_some(), Relaxed);
+        next.map(|due| due.max(now + LONGEST_DELAY / 8))
     }
 
     /// The lock is held throughout, so that no other thread goes on before its data has arrived.

@@ -83,7 +83,7 @@ pub struct Plan {
 impl Plan {
     /// None if no slot can leave memory.
     pub fn new(function: &Function, cfg: &Cfg, context: Context) -> Option<Self> {
-        let mut survey = Survey {
+        let mut uses = SlotUses {
             function,
             addresses: Addresses::new(function, cfg),
             slots: SecondaryMap::new(),
@@ -91,18 +91,18 @@ impl Plan {
         };
         for &block in cfg.reverse_postorder() {
             let data = &function.blocks[block];
-            data.insts.iter().for_each(|&inst| survey.note(inst));
-            data.terminator.operands().for_each(|&operand| survey.keep_in_memory(operand));
+            data.insts.iter().for_each(|&inst| uses.note(inst));
+            data.terminator.operands().for_each(|&operand| uses.keep_in_memory(operand));
         }
-        survey.spread_fields();
-        let copies = survey.split_copies();
+        uses.spread_fields();
+        let copies = uses.split_copies();
         if !context.is_full() {
-            survey.keep_checked_accesses();
+            uses.keep_checked_accesses();
         }
 
         let (mut pieces, mut promoted) = (Vec::new(), SecondaryMap::new());
         let mut any = false;
-        for (slot, usage) in survey.slots.iter() {
+        for (slot, usage) in uses.slots.iter() {
             if usage.is_used && !usage.stays {
                 let start = pieces.len();
                 pieces.extend(usage.pieces().into_iter().map(|field| Piece { slot, field }));
@@ -110,7 +110,7 @@ impl Plan {
                 any = true;
             }
         }
-        any.then_some(Self { addresses: survey.addresses, pieces, promoted, copies })
+        any.then_some(Self { addresses: uses.addresses, pieces, promoted, copies })
     }
 
     /// Where a pointer points, if that is into a slot that leaves memory.
@@ -138,7 +138,7 @@ struct Usage {
     fields: BTreeSet<Field>,
     /// Where clears begin and end.
     cuts: Vec<u64>,
-    /// Indices into [`Survey::copies`].
+    /// Indices into [`SlotUses::copies`].
     copies: Vec<usize>,
 }
 
@@ -190,14 +190,14 @@ struct Transfer {
     ends: [Option<Place>; 2],
 }
 
-struct Survey<'a> {
+struct SlotUses<'a> {
     function: &'a Function,
     addresses: Addresses,
     slots: SecondaryMap<Slot, Usage>,
     copies: Vec<Transfer>,
 }
 
-impl Survey<'_> {
+impl SlotUses<'_> {
     fn note(&mut self, id: Inst) {
         let inst = &self.function.insts[id];
         let Some((extent, pointers)) = Extent::accessed_by(inst) else {

@@ -76,7 +76,7 @@ fn sub_group_info<T: Default>(kernel: &Kernel, name: cl_uint, input: &[usize]) -
 fn sub_groups_are_as_the_queries_foretell() {
     let context = context();
     let kernel = kernel(&context, MEASURE, &[]);
-    for local in [&[100][..], &[7, 9], &[4, 4, 8]] {
+    for local in [&[100][..], &[1], &[7, 9], &[4, 4, 8]] {
         let foretold =
             [CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE]
                 .map(|name| sub_group_info::<usize>(&kernel, name, local));

@@ -4,6 +4,8 @@
 
 #[macro_use]
 mod raw;
+#[macro_use]
+mod checked;
 
 mod builds;
 mod capture;
@@ -14,6 +16,7 @@ mod extensions;
 mod guest;
 mod handles;
 mod host_independence;
+mod host_memory;
 mod image_transfers;
 mod images;
 mod kernels;
@@ -26,6 +29,9 @@ mod queues;
 mod references;
 mod samplers;
 mod shared_memory;
+mod sources;
 mod stored;
+mod strictness;
 mod transfers;
 mod unsupported;
+mod unwritten;

@@ -47,6 +47,7 @@ fn a_queue_needs_sound_properties_and_a_device_of_its_context() {
         [UNKNOWN.into(), 1, 0],
         [PROPERTIES, 1 << 20, 0],
         // The rest lack a property that they depend on.
+        [PROPERTIES, CL_QUEUE_ON_DEVICE, 0],
         [PROPERTIES, CL_QUEUE_ON_DEVICE_DEFAULT, 0],
         [CL_QUEUE_SIZE.into(), 1024, 0],
     ] {

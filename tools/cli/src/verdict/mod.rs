@@ -44,6 +44,7 @@ pub struct Tally {
     outputs: Outputs,
     settings: Settings,
     allows_empty: bool,
+    switches: Vec<&'static str>,
     is_strict: bool,
     update: Option<Update>,
     /// Whether the checks are on only because they are by default, so that a clean run says nothing.
@@ -68,6 +69,7 @@ impl Tally {
         let sarif = flags.sarif.clone().or_else(|| variable("REFCL_SARIF").map(Into::into));
         let tally = Self {
             allows_empty: flags.allows_empty()?,
+            switches: summary::check_switches(&variables),
             is_strict: flags.is_strict()?,
             update,
             checks_by_default: false,
@@ -118,7 +120,7 @@ impl Tally {
             journal.add_run(&record);
             journal.add(&self.gaps);
         }
-        let asked = summary::asks_for_checks(&self.settings, self.checks_by_default);
+        let asked = self.switches.len() > usize::from(self.checks_by_default);
         if !self.allows_empty {
             self.gaps.extend(summary::what_never_ran(&self.settings, asked, &record));
         }
@@ -141,7 +143,7 @@ impl Tally {
         }
         let accepted = Report::new(accepted).findings().len();
         if asked || accepted > 0 || !report.findings().is_empty() {
-            say(summary::text(&self.settings, &record, &report, accepted));
+            say(summary::text(&self.settings, &self.switches, &record, &report, accepted));
         }
         let fails = |it: &Finding| it.severity == Severity::Warning && !it.kind.is_about_run();
         let fails_on_warning = self.is_strict && report.findings().iter().any(fails);

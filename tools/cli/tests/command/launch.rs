@@ -25,11 +25,11 @@ fn the_examples_give_what_they_expect() {
     let launch =
         |arguments| refcl_tests::run(Folder::with(&[]).command(arguments).current_dir(examples));
     assert_has(
-        &launch("launch .").expect_code(0).stdout,
+        &launch("launch --no-check .").expect_code(0).stdout,
         "y = [1.0, 3.0, 5.0, 7.0, 9.0, 11.0, 13.0, 15.0]\ny is as expected\n",
     );
-    launch("launch --check reduce.toml").expect_code(0);
-    assert_has(&launch("launch --check race.toml").expect_code(1).stderr, "data-race");
+    launch("launch reduce.toml resample.toml saxpy.toml").expect_code(0);
+    assert_has(&launch("launch race.toml").expect_code(1).stderr, "data-race");
 }
 
 #[test]

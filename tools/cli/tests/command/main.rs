@@ -6,6 +6,7 @@ mod build;
 mod capture;
 mod compare;
 mod debugger;
+mod gate;
 mod host;
 mod install;
 mod launch;

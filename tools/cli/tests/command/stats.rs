@@ -17,7 +17,9 @@ fn folder(body: &str) -> Folder {
 
 fn stats_with(flags: &str, body: &str) -> Value {
     let folder = folder(body);
-    folder.refcl(&format!("launch -q k.toml --stats-json stats.json {flags}")).expect_code(0);
+    folder
+        .refcl(&format!("launch -q --no-check k.toml --stats-json stats.json {flags}"))
+        .expect_code(0);
     serde_json::from_str(&folder.read("stats.json")).unwrap()
 }
 

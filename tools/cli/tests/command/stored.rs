@@ -125,7 +125,7 @@ fn a_profile_with_every_key_describes_the_same_device() {
 #[test]
 fn suppressions_cover_the_same_findings() {
     let folder = copy_of_version_1();
-    let arguments = "launch --check --suppress suppressions.toml faulty.toml";
+    let arguments = "launch --check --strict --suppress suppressions.toml faulty.toml";
     folder.refcl(arguments).expect_code(0);
     let rules = folder.read("suppressions.toml");
     for (field, other) in
@@ -141,7 +141,7 @@ fn a_report_is_read_whole() {
     let path = Path::new(VERSION_1).join("report.jsonl");
     let mut lines = json_lines(&fs::read_to_string(&path).unwrap());
     for line in lines.as_array_mut().unwrap() {
-        line.as_object_mut().unwrap().retain(|key, _| key != "version" && key != "severity");
+        line.as_object_mut().unwrap().remove("version");
     }
     assert_eq!(serde_json::to_value(Report::read(&path).unwrap().findings()).unwrap(), lines);
 }
@@ -155,7 +155,12 @@ fn reports_traces_and_counts_are_kept_and_get_the_same_lines_again() {
     for (name, stored) in names.into_iter().zip(stored) {
         let now = folder.read(name);
         let added = now.strip_prefix(&stored).unwrap_or_else(|| panic!("{name} has changed"));
-        assert_says_the_same(&json_lines(&stored), &json_lines(added), name);
+        let mut stored = json_lines(&stored);
+        let lines = stored.as_array_mut().unwrap().iter_mut();
+        lines
+            .filter(|it| it["same_value"] == true)
+            .for_each(|it| it["severity"] = "warning".into());
+        assert_says_the_same(&stored, &json_lines(added), name);
     }
 }
 
