@@ -21,11 +21,8 @@ impl Display for Code {
         writeln!(f, "once for each thread:")?;
         for (index, instruction) in (0..).zip(&self.instructions) {
             if Label(index) == self.body {
-                writeln!(
-                    f,
-                    "for each batch{}:",
-                    if self.is_independent { ", in any order" } else { "" }
-                )?;
+                let order = if self.is_independent { ", in any order" } else { "" };
+                writeln!(f, "for each batch{order}:")?;
             }
             writeln!(f, "{index:4}  {}", text.instruction(Label(index), instruction).trim_end())?;
         }
@@ -133,12 +130,8 @@ fn operation(op: LaneOp) -> String {
     match op {
         LaneOp::Scalar(op) => Op::Scalar(op).to_string(),
         LaneOp::Fused { inner, outer, swapped } => {
-            format!(
-                "{}+{}{}",
-                Op::Scalar(inner),
-                Op::Scalar(outer),
-                if swapped { ".swapped" } else { "" }
-            )
+            let order = if swapped { ".swapped" } else { "" };
+            format!("{}+{}{order}", Op::Scalar(inner), Op::Scalar(outer))
         }
         other => word(&other),
     }

@@ -11,5 +11,5 @@ mod signature;
 mod types;
 
 pub use lower::*;
-pub use signature::{Mismatch, all_overloads, builtin_names, is_builtin, resolve};
+pub use signature::{Mismatch, all_overloads, builtin_names, image_name, is_builtin, resolve};
 pub use types::*;

@@ -106,7 +106,7 @@ fn either(choices: impl IntoIterator<Item = impl ToString>) -> String {
     }
 }
 
-fn image_name(kind: ImageKind, depth: bool) -> String {
+pub fn image_name(kind: ImageKind, depth: bool) -> String {
     let kind = match kind {
         ImageKind::D1 => "1d",
         ImageKind::D1Buffer => "1d_buffer",

@@ -7,6 +7,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use describe::image_name;
 pub use resolve::resolve;
 
 use refcl_builtins::capability::Dialect;

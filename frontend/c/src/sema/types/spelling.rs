@@ -1,8 +1,7 @@
 //! Writes types as C does.
 
-use refcl_builtins::image::ImageKind;
 use refcl_builtins::types::{AddressSpace, Permission};
-use refcl_library::ImageType;
+use refcl_library::image_name;
 
 use super::{Kind, Qualifiers, Type, Types};
 
@@ -51,7 +50,7 @@ impl Types {
                     Permission::WriteOnly => "write_only",
                     Permission::ReadWrite => "read_write",
                 };
-                format!("{permission} {}", image_name(image))
+                format!("{permission} {}", image_name(image.kind, image.depth))
             }
             Kind::AtomicFlag => "atomic_flag".to_owned(),
             Kind::Sampler => "sampler_t".to_owned(),
@@ -72,7 +71,7 @@ impl Types {
     pub fn spell_bare(&self, ty: Type) -> String {
         match (self.pointee(ty), ty.kind) {
             (Some(pointee), _) => self.spell_bare(pointee) + "*",
-            (None, Kind::Image(image)) => image_name(image),
+            (None, Kind::Image(image)) => image_name(image.kind, image.depth),
             _ => self.spell(ty.unqualified()),
         }
     }
@@ -90,16 +89,4 @@ fn spell_qualifiers(qualifiers: Qualifiers) -> String {
         qualifiers.is_restrict.then_some("restrict"),
     ];
     words.into_iter().flatten().flat_map(|word| [word, " "]).collect()
-}
-
-fn image_name(image: ImageType) -> String {
-    let shape = match image.kind {
-        ImageKind::D1 => "1d",
-        ImageKind::D1Buffer => "1d_buffer",
-        ImageKind::D1Array => "1d_array",
-        ImageKind::D2 => "2d",
-        ImageKind::D2Array => "2d_array",
-        ImageKind::D3 => "3d",
-    };
-    format!("image{shape}{}_t", if image.depth { "_depth" } else { "" })
 }
