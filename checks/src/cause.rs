@@ -71,7 +71,9 @@ impl Finding {
                 continue;
             };
             first.count = first.count.saturating_add(finding.count);
-            if finding.place.line != first.place.line && *notes < MAX_OTHER_PLACES {
+            let is_elsewhere =
+                (finding.place.line, &finding.place.file) != (first.place.line, &first.place.file);
+            if is_elsewhere && *notes < MAX_OTHER_PLACES {
                 first
                     .related
                     .push(Place { message: "the same happens here".into(), ..finding.place });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use opencl_sys::{CL_NAME_VERSION_MAX_NAME_SIZE, cl_bool, cl_image_format, cl_uint, cl_version};
 use refcl::{Result, bail, ensure};
-use refcl_driver::Object;
+use refcl_driver::{Object, VENDORS_QUERY};
 
 use crate::handle::Handle;
 use crate::pointer::Out;
@@ -73,6 +73,8 @@ impl Query {
     }
 
     pub fn unknown(self, name: cl_uint) -> Result<()> {
+        // Khronos hands the numbers from here on to vendors.
+        ensure!(name < 0x4000, InvalidValue, "{name:#x} {VENDORS_QUERY}");
         bail!(InvalidValue, "{name:#x} is not a query of this function")
     }
 }

@@ -3,7 +3,8 @@
 //! A view's own writes, fills and copies keep the record, and an observer does so for kernels. The
 //! host's writes through a map or to shared memory cannot be seen. So before the host gets at the
 //! storage, its unwritten bytes are filled with a pattern, and a word that no longer holds the
-//! pattern counts as written.
+//! pattern counts as written. So do the nearest bytes of the words beside it, since a write may
+//! end there with a byte or two that equal the pattern by chance.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -16,6 +17,7 @@ use crate::{ByteSet, OutOfMemory};
 const PATTERN: [u8; 8] = [0x7B, 0xF1, 0xC3, 0xA5, 0x1D, 0x9E, 0x86, 0xDB];
 /// Fewer bytes could hold the pattern by chance.
 const LEAST_TELLING_BYTES: usize = 4;
+const EDGE_BYTES: usize = 2;
 /// Ranges are gone through in pieces, most of which are all written or all not.
 const PIECE_BYTES: usize = 256;
 
@@ -81,6 +83,18 @@ impl Unwritten {
             };
             if !is_intact {
                 self.remove(word);
+                continue;
+            }
+            let is_changed = |other: usize| {
+                let mut bytes = PATTERN;
+                memory.read(other, &mut bytes[..PATTERN.len().min(memory.len() - other)]);
+                bytes != PATTERN
+            };
+            if first > 0 && is_changed(first - PATTERN.len()) {
+                self.remove(first..first + EDGE_BYTES);
+            }
+            if word.end < memory.len() && is_changed(word.end) {
+                self.remove(word.end - EDGE_BYTES..word.end);
             }
         }
     }
@@ -131,6 +145,15 @@ mod tests {
         view.forget(0..24).unwrap();
         view.expose();
         view.region().write(8, &[0; 8]);
-        assert_eq!(unwritten(&view), Vec::from_iter((0..8).chain(16..24)));
+        assert_eq!(unwritten(&view), Vec::from_iter((0..6).chain(18..24)));
+    }
+
+    #[test]
+    fn a_write_may_end_with_a_byte_of_the_pattern() {
+        let view = View::allocate(24).unwrap();
+        view.forget(0..24).unwrap();
+        view.expose();
+        view.region().write(0, b"int f() {");
+        assert_eq!(view.unwritten(8..9).count(), 0);
     }
 }

@@ -10,7 +10,7 @@ use refcl_explain::{Explainer, Model};
 
 use crate::capture::Capture;
 use crate::program::Loaded;
-use crate::{Profile, Settings};
+use crate::{Kernel, Profile, Settings};
 
 /// Clones are the same device.
 #[derive(Clone, Debug)]
@@ -22,8 +22,8 @@ struct State {
     reporter: Reporter,
     capture: Option<Capture>,
     explainer: Option<Explainer>,
-    /// By the kernel's name, if only the first ones are to be checked.
-    launches: Mutex<HashMap<String, u64>>,
+    /// By the program's fingerprint and the kernel's place in it, if only the first are to be checked.
+    launches: Mutex<HashMap<(u64, usize), u64>>,
     /// The programs whose coverage is counted.
     covered: Mutex<Vec<Weak<Loaded>>>,
 }
@@ -99,13 +99,13 @@ impl Device {
         self.0.settings.check || self.0.settings.explain.needs_checks()
     }
 
-    /// Counts a launch of a kernel of this name, and gives the checks that it runs under.
-    pub(crate) fn checks_for_launch(&self, kernel: &str) -> Checks {
+    /// Counts a launch, and gives the checks that it runs under.
+    pub(crate) fn checks_for_launch(&self, kernel: &Kernel) -> Checks {
         let is_past_first = self.0.settings.check_first.is_some_and(|first| {
-            *self.0.launches.lock().entry(kernel.into()).and_modify(|it| *it += 1).or_insert(1)
-                > first
+            let key = (kernel.program.0.fingerprint, kernel.index);
+            *self.0.launches.lock().entry(key).and_modify(|it| *it += 1).or_insert(1) > first
         });
-        if is_past_first { Checks::default() } else { self.checks(kernel) }
+        if is_past_first { Checks::default() } else { self.checks(kernel.name()) }
     }
 
     /// The name for a source that is given as text, which is saved under it if that was asked for.

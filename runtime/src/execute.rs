@@ -39,7 +39,7 @@ impl Invocation {
         if self.range.group_count() == 0 {
             return Ok(Outcome::default());
         }
-        let prepared = self.prepare(self.kernel.device().checks_for_launch(self.kernel.name()))?;
+        let prepared = self.prepare(self.kernel.device().checks_for_launch(&self.kernel))?;
         let launch = self.engine_launch(prepared)?;
         let run = |observers: &[&dyn Observer]| self.run_covered(prepared, &launch, observers);
         match self.kernel.device().capture() {

@@ -1,5 +1,6 @@
 //! A program that is ready to run, and the steps that lead from source to one.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -24,6 +25,8 @@ pub(crate) struct Loaded {
     pub memory: Arc<refcl_interp::Program>,
     pub kernels: Vec<KernelEntry>,
     pub coverage: Option<Coverage>,
+    /// Equal for programs of the same sources and options.
+    pub fingerprint: u64,
     log: String,
 }
 
@@ -136,8 +139,16 @@ impl Program {
             .collect();
         let coverage = device.settings().coverage.clone();
         let coverage = coverage.map(|path| Coverage::new(Module::clone(&module), path));
+        let fingerprint = BuildHasherDefault::<DefaultHasher>::new().hash_one(&module.source.units);
         let memory = refcl_interp::Program::load(module).map_err(|cause| failed(&cause))?;
-        let loaded = Arc::new(Loaded { device: device.clone(), memory, kernels, coverage, log });
+        let loaded = Arc::new(Loaded {
+            device: device.clone(),
+            memory,
+            kernels,
+            coverage,
+            fingerprint,
+            log,
+        });
         if loaded.coverage.is_some() {
             // What never runs is to be listed too.
             loaded.write_coverage();

@@ -25,6 +25,11 @@ impl ChannelOrder {
         Self::ALL.into_iter().find(|&order| order as u32 == code)
     }
 
+    /// Whether a write keeps this component of a kernel's colour.
+    pub fn stores(self, component: usize) -> bool {
+        self.channels().iter().any(|&channel| channel as usize == component)
+    }
+
     /// In the order of memory.
     #[inline(always)]
     pub(super) const fn channels(self) -> &'static [Channel] {

@@ -275,5 +275,7 @@ fn unordered_commands(one: &MemoryUse, other: &MemoryUse, noun: &str) -> Finding
         counted(first.region.shared_bytes(&second.region) as u64, "byte"),
     );
     let kernel = first.kernel.as_deref().or(second.kernel.as_deref());
-    Finding::on_host(Kind::UnorderedCommands, kernel, message, HOW_TO_ORDER)
+    let note = kernel.map(|_| "; a kernel counts as using all of each buffer or sub-buffer");
+    let help = [HOW_TO_ORDER, note.unwrap_or_default()].concat();
+    Finding::on_host(Kind::UnorderedCommands, kernel, message, &help)
 }

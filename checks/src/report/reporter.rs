@@ -161,10 +161,10 @@ impl Reporter {
 
     fn not_yet_shown(&self, findings: &[Finding]) -> String {
         let mut shown = self.published.lock();
-        let news =
-            Vec::from_iter(findings.iter().filter(|it| !shown.contains(&it.cause())).cloned());
+        let is_new = |it: &&Finding| self.shows(it) && !shown.contains(&it.cause());
+        let news = Vec::from_iter(findings.iter().filter(is_new).cloned());
         shown.extend(news.iter().map(Finding::cause));
-        Finding::by_cause(news).iter().filter(|it| self.shows(it)).map(Finding::to_string).collect()
+        Finding::by_cause(news).iter().map(Finding::to_string).collect()
     }
 }
 

@@ -76,8 +76,16 @@ impl Suppressions {
     }
 
     /// A warning for each rule that is not among those that a whole run has used.
-    pub fn stale(&self, used: &BTreeSet<usize>) -> impl Iterator<Item = Finding> {
-        (0..self.rules.len()).filter(|index| !used.contains(index)).map(|index| {
+    /// A rule that names no kind stands for the standard checks.
+    pub fn stale(
+        &self,
+        used: &BTreeSet<usize>,
+        was_sought: impl Fn(Kind) -> bool,
+    ) -> impl Iterator<Item = Finding> {
+        let is_stale = move |index: &usize| {
+            !used.contains(index) && was_sought(self.rules[*index].kind.unwrap_or(Kind::DataRace))
+        };
+        (0..self.rules.len()).filter(is_stale).map(|index| {
             let Rule { kind, kernel, file, line, .. } = &self.rules[index];
             let fields = [
                 kind.map(|it| it.to_string()),

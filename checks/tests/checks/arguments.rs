@@ -37,6 +37,14 @@ fn a_function_must_fit_the_channel_type() {
 }
 
 #[test]
+fn only_the_channels_that_are_stored_must_be_defined() {
+    for (channel, expected) in [("x", &[][..]), ("y", &[Kind::Uninitialized])] {
+        let body = format!("float4 colour; colour.{channel} = 1; write_imagef(it, me, colour);");
+        assert_eq!(with_image("write_only", ChannelType::Float, &body), expected);
+    }
+}
+
+#[test]
 fn a_sampler_must_fit_the_function_and_its_coordinates() {
     let (normalised, linear, repeat) =
         ("CLK_NORMALIZED_COORDS_TRUE", "CLK_FILTER_LINEAR", "CLK_ADDRESS_REPEAT");

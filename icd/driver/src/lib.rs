@@ -35,7 +35,7 @@ pub use image::{ImageDescription, ImageShape};
 pub use kernel::KernelObject;
 pub use mapping::Mapping;
 pub use memory::MemoryObject;
-pub use mistakes::HostChecks;
+pub use mistakes::{HostChecks, VENDORS_QUERY};
 pub use object::{Attachment, Destructors, Object};
 pub use program::{Build, BuildStatus, Header, ProgramObject};
 pub use queue::{Queue, QueueProperties};

@@ -8,7 +8,7 @@ const COUNTERPARTS: &[(&[&str], &str)] = &[
     (&["interactive", "i"], "--debug, or REFCL_DEBUG=1"),
     (&["log"], "--report, or REFCL_REPORT"),
     (&["num-threads"], "--threads, or REFCL_THREADS"),
-    (&["quick", "q"], "--check-first, or REFCL_CHECK_FIRST"),
+    (&["quick", "q"], "--check-first N beside --check, or REFCL_CHECK_FIRST"),
     (&["max-errors"], "--baseline or --suppress; each cause is shown only once"),
     (&["dump-spir"], "refcl build --emit-ir"),
     (&["plugins"], "--trace, or REFCL_TRACE"),

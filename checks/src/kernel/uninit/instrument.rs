@@ -272,10 +272,9 @@ impl Pass {
                 let (position, channels) = args.split_at(args.len() - 4);
                 self.require(Effect::Image, position);
                 if channels.iter().any(|&channel| self.doubts[channel] != Doubt::Never) {
-                    let causes: Vec<_> = channels.iter().map(|&it| self.passed_on(it)).collect();
-                    let any =
-                        causes.into_iter().reduce(|one, other| self.shadows.either(one, other));
-                    self.probe(Role::Use(Effect::Pixel), any.as_slice(), &[]);
+                    let mut operands = vec![position[0]];
+                    operands.extend(channels.iter().map(|&it| self.passed_on(it)));
+                    self.probe(Role::Channels, &operands, &[]);
                 }
             }
             Op::Printf(_) => self.require(Effect::Print, args),

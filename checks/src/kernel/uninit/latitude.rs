@@ -11,7 +11,8 @@ use crate::Kind;
 pub fn wording(op: &Op) -> (Kind, &'static str, &'static str) {
     use Kind::{DeviceDependent, UndefinedValue};
     let Op::Remark(Remark::Open(latitude)) = op else {
-        let help = "test the id against get_sub_group_size(): the last sub-group may be short";
+        let help =
+            "test the id against the size of the group or the sub-group: the last may be short";
         return (UndefinedValue, "takes a value from a work-item that is not there", help);
     };
     match latitude {

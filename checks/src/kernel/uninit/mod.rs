@@ -25,8 +25,8 @@ pub use instrument::instrument;
 use memory::{MemoryShadow, Start, Taint};
 use refcl_builtins::atomic::AtomicOp;
 use refcl_interp::{
-    AllocationId, AtomicAccess, BatchObserver, BatchShape, Column, Direction, Mask, Memory,
-    MemoryAccess, Observer, Origin, Probe, View,
+    AllocationId, Argument, AtomicAccess, BatchObserver, BatchShape, Column, Direction, Mask,
+    Memory, MemoryAccess, Observer, Origin, Probe, View,
 };
 use refcl_ir::{Inst, Op, Slot};
 use wording::{Effect, Key, Misuse};
@@ -68,6 +68,8 @@ pub enum Role {
         elements: Vec<WrittenElement>,
     },
     Declare(Slot),
+    /// Takes an image, and the cause of each channel that is about to be written to it.
+    Channels,
     /// Takes the cause of a value that must be defined.
     Use(Effect),
 }
@@ -282,9 +284,24 @@ impl<'a> Batch<'a> {
         }
     }
 
-    fn report_use(&self, effect: Effect, probe: &Probe) {
-        let cause = |lane| Cause::from_bits(probe.operands[0].get(lane));
-        let undefined = undefined_lanes(&probe.operands[0], probe.mask);
+    /// A channel that the image does not store may be anything.
+    fn report_channels(&self, probe: &Probe) {
+        let describer = self.check.describer;
+        let image = probe.operands[0].get(probe.mask.first().unwrap_or_default());
+        let image = describer.launch.allocations.iter().nth(image as usize);
+        let Some(Argument::Image { layout, .. }) =
+            image.and_then(|it| describer.argument(it.1.origin))
+        else {
+            return;
+        };
+        for channel in (0..4).filter(|&channel| layout.format.order.stores(channel)) {
+            self.report_use(Effect::Pixel, &probe.operands[1 + channel], probe);
+        }
+    }
+
+    fn report_use(&self, effect: Effect, causes: &Column, probe: &Probe) {
+        let cause = |lane| Cause::from_bits(causes.get(lane));
+        let undefined = undefined_lanes(causes, probe.mask);
         for is_harmless in [false, true].into_iter().filter(|_| !undefined.is_empty()) {
             let is_excused = |lane| effect == Effect::Pixel && cause(lane).is_mere_copy();
             let counts =
@@ -408,7 +425,8 @@ impl BatchObserver for Batch<'_> {
             Some(&Role::Pixel) => {
                 self.loaded.drain(..).for_each(|it| probe.results[0][it.lane] = it.cause.to_bits());
             }
-            Some(&Role::Use(effect)) => self.report_use(effect, probe),
+            Some(&Role::Use(effect)) => self.report_use(effect, &probe.operands[0], probe),
+            Some(Role::Channels) => self.report_channels(probe),
             None => {}
         }
         ControlFlow::Continue(())

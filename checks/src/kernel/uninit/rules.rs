@@ -127,6 +127,7 @@ impl Shadows {
             Op::Scalar(ScalarOp::Int(op @ (IntOp::And | IntOp::Or), _)) => {
                 (self.masked(op, args), true)
             }
+            Op::Scalar(ScalarOp::Int(IntOp::Mul, _)) => return self.of_product(args),
             _ if !by_bit => return Shadow { cause: self.any_cause(args), bits: None },
             Op::Scalar(ScalarOp::Int(IntOp::Not, _)) => (self.bits(args[0]), false),
             Op::Scalar(ScalarOp::Int(IntOp::Xor, _)) => {
@@ -172,6 +173,17 @@ impl Shadows {
             );
         }
         undefined.expect("an operand is in doubt if the result is")
+    }
+
+    /// A product of integers is defined if a factor is a defined zero.
+    fn of_product(&mut self, factors: &[Value]) -> Shadow {
+        let (mut cause, defined) = (self.any_cause(factors), self.builder.constant(CAUSE, 0));
+        for &factor in factors {
+            let both = [factor, self.cause(factor)].map(|it| self.is_nonzero(it));
+            let counts = self.builder.int(IntOp::Or, &both);
+            cause = self.builder.select(counts, cause, defined);
+        }
+        Shadow { cause, bits: None }
     }
 
     fn of_select(&mut self, args: &[Value], by_bit: bool) -> Shadow {

@@ -18,6 +18,9 @@ pub(crate) use watch::{Claim, Watch, Watched};
 use crate::command::Action;
 use crate::{Block, Command, Context, Event, Mapping, MemoryObject, Object, Queue};
 
+/// How the error ends for a query that programs try on every device, to see whether it answers.
+pub const VENDORS_QUERY: &str = "is a query of another vendor";
+
 /// What a command or a user event has to do with the host's memory, until it is finished.
 #[derive(Clone, Default)]
 pub(crate) struct Loan {
@@ -51,7 +54,8 @@ impl<'a> HostChecks<'a> {
         if !matches!(
             error.status,
             Status::DeviceNotFound | Status::ExecStatusErrorForEventsInWaitList
-        ) {
+        ) && !error.message.ends_with(VENDORS_QUERY)
+        {
             self.0.reporter().read_label();
             let rule = error.message.lines().next().unwrap_or_default();
             let message = format!("{function} fails with {}: {rule}", api_name(error.status));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use refcl_checks::{BASELINE, Baseline, Finding};
+use refcl_checks::{BASELINE, Baseline, Finding, Kind};
 
 use crate::flags::Variables;
 
@@ -26,12 +26,15 @@ impl Update {
         Ok(Self(path))
     }
 
-    /// A run that was not whole may have missed what an entry is for, so it drops none.
-    pub fn write(&self, old: &Baseline, findings: &[Finding], is_whole: bool) -> Result<Baseline> {
+    /// Drops only the entries of kinds that the whole run was checked for.
+    pub fn write(
+        &self,
+        old: &Baseline,
+        findings: &[Finding],
+        was_sought: impl Fn(Kind) -> bool,
+    ) -> Result<Baseline> {
         let mut baseline = Baseline::of(findings);
-        if !is_whole {
-            baseline.include(old);
-        }
+        baseline.include(old, |kind| !was_sought(kind));
         baseline.save(&self.0)?;
         Ok(baseline)
     }

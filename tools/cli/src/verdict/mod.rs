@@ -120,7 +120,8 @@ impl Tally {
             journal.add_run(&record);
             journal.add(&self.gaps);
         }
-        let asked = self.switches.len() > usize::from(self.checks_by_default);
+        let asked = self.switches.len() > usize::from(self.checks_by_default)
+            || self.settings.check_first.is_some();
         if !self.allows_empty {
             self.gaps.extend(summary::what_never_ran(&self.settings, asked, &record));
         }
@@ -167,17 +168,24 @@ impl Tally {
             && *kernels == Default::default()
             && check_first.is_none()
             && !self.gaps.iter().chain(&record.findings).any(is_undecided);
-        let updated = self.update.as_ref().map(|it| it.write(baseline, &record.findings, is_whole));
+        let Settings { check, check_overflow, check_nan, .. } = self.settings;
+        let was_sought = |kind| match kind {
+            _ if !is_whole => false,
+            Kind::SignedOverflow => check_overflow,
+            Kind::Nan | Kind::Infinity => check_nan,
+            _ => check,
+        };
+        let updated =
+            self.update.as_ref().map(|it| it.write(baseline, &record.findings, was_sought));
         let updated = updated.transpose().unwrap_or_else(|problem| {
             self.gaps.push(gap(problem, ""));
             None
         });
         let baseline = updated.as_ref().unwrap_or(baseline);
         // A run inside another is only a part of it.
-        if is_whole && self.enclosing.is_none() {
-            self.gaps.extend(
-                baseline.stale(&record.findings).chain(suppressions.stale(&record.used_rules)),
-            );
+        if self.enclosing.is_none() {
+            self.gaps.extend(baseline.stale(&record.findings, was_sought));
+            self.gaps.extend(suppressions.stale(&record.used_rules, was_sought));
         }
         let (accepted, new) = baseline.sort_out(record.findings.clone());
         Sorted { accepted, new }

@@ -39,7 +39,10 @@ fn a_baseline_accepts_what_it_has_wherever_that_moves() {
         "known.jsonl",
         format!("\u{feff}\r\n{}", folder.read("known.jsonl").replace('\n', "\r\n")),
     );
-    folder.write("k.cl", format!("// Moved.\n\n{}", kernel(&format!("\t{FAULT}"))));
+    folder.write(
+        "k.cl",
+        format!("// Moved.\n\n{}", kernel("\tout[ 4+get_global_id(0) ]=1; // Reformatted.\n")),
+    );
     let accepted = folder.refcl(launch).expect_code(0).stderr;
     assert_has(&accepted, "no findings\nrefcl: the baseline accepts 1 other finding");
     assert!(!accepted.contains("error"), "{accepted}");
@@ -52,12 +55,47 @@ fn a_baseline_accepts_what_it_has_wherever_that_moves() {
     let stale = folder.refcl(&format!("{launch} --strict")).expect_code(0).stderr;
     assert_has(
         &stale,
-        "the baseline's out-of-bounds at `out[4 + get_global_id(0)] = 1;` was not found",
+        "the baseline's out-of-bounds at `out[4+get_global_id(0)]=1;` was not found",
     );
     folder.refcl(&format!("{launch} --update-baseline")).expect_code(0);
     assert_eq!(folder.read("known.jsonl"), "");
     folder.refcl("launch k.toml --baseline k.cl --update-baseline").expect_code(2);
     assert_eq!(folder.read("k.cl"), kernel(""));
+}
+
+#[test]
+fn a_baseline_accepts_no_other_side_of_a_race_and_no_other_caller() {
+    let helper = "void put(global int *p, int i) { p[i] = 1; }\n";
+    let race =
+        "    local int l[4]; int i = get_local_id(0);\n    l[i] = i;\n    out[i] = l[3 - i];\n";
+    for (body, old, new) in [(race, "3 - i", "i ^ 1"), ("    put(out, 9);\n", "9", "-9")] {
+        let (folder, launch) = (with_body(""), "launch k.toml --baseline known.jsonl");
+        folder.write("k.cl", helper.to_owned() + &kernel(body));
+        folder.refcl(&format!("{launch} --update-baseline")).expect_code(0);
+        folder.refcl(launch).expect_code(0);
+        folder.write("k.cl", helper.to_owned() + &kernel(&body.replace(old, new)));
+        assert_has(&folder.refcl(launch).expect_code(1).stderr, new);
+    }
+}
+
+#[test]
+fn a_baseline_keeps_the_entries_of_checks_that_are_off() {
+    let folder = with_body("    out[0] = get_global_id(0);\n");
+    let update = "launch k.toml --baseline known.jsonl --update-baseline";
+    folder.refcl(update).expect_code(0);
+    let known = folder.read("known.jsonl");
+    assert_eq!(folder.refcl(&format!("{update} --no-check")).expect_code(0).stderr, "");
+    assert_eq!(folder.read("known.jsonl"), known);
+}
+
+#[test]
+fn the_first_launches_are_counted_for_each_source() {
+    let folder = with_body("");
+    folder.write("racy.cl", kernel("    out[0] = get_global_id(0);\n"));
+    folder.write("racy.toml", folder.read("k.toml").replace("k.cl", "racy.cl"));
+    folder.refcl("launch --check-first 1 k.toml racy.toml").expect_code(1);
+    let unchecked = folder.refcl("launch --no-check --check-first 1 racy.toml").expect_code(2);
+    assert_has(&unchecked.stderr, "nothing was checked");
 }
 
 #[test]
@@ -72,9 +110,10 @@ fn a_run_that_fails_drops_nothing_from_the_baseline() {
 #[test]
 fn a_suppression_that_covers_nothing_is_named() {
     let folder = with_body(FAULT);
-    folder.write("rules.toml", "version = 1\n[[suppress]]\nline = 2\n[[suppress]]\nkind = 'nan'");
+    folder.write("rules.toml", "version = 1\n[[suppress]]\nline = 2\n[[suppress]]\nkind = 'printf'\n[[suppress]]\nkind = 'nan'");
     let stderr = folder.refcl("launch k.toml --suppress rules.toml").expect_code(0).stderr;
-    assert_has(&stderr, "a suppression covers no finding (rule 2, nan)");
+    assert_has(&stderr, "a suppression covers no finding (rule 2, printf)");
+    assert!(!stderr.contains("rule 3"), "{stderr}");
     assert_has(&stderr, "other findings were left out by 1 suppression");
 }
 
