@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 pub mod atomic;
+pub mod bounds;
 pub mod capability;
 pub mod collective;
 pub mod eval;
