@@ -29,7 +29,7 @@ pub use commands::{
 pub use coverage::{COVERAGE, Coverage, merge_coverage};
 pub use describe::{Describer, coordinates};
 pub use finding::{Finding, Occasion, Place, counted};
-pub use kernel::{Checks, Instrumentation, may_read_unwritten};
+pub use kernel::{Checks, Instrumentation, is_open, may_read_unwritten};
 pub use kind::{Kind, RaceClass, Severity, UnknownKind};
 pub use lanes::Item;
 pub use live::Listener;

@@ -2,10 +2,12 @@
 //! kernel, or leaves something to the device.
 //!
 //! A remark computes nothing: if it has a result, that is its first operand. A front end makes
-//! remarks only for a device whose checks are on, and they are dropped before a kernel runs or a
-//! program is stored. So only the checks need to know what they mean.
+//! remarks only for a device whose checks are on, or to judge another device's results, and they are
+//! dropped before a kernel runs or a program is stored. So nothing else needs to know what they mean.
 
+use refcl_builtins::bounds::{GeometricFn, Grade};
 use refcl_builtins::collective::Team;
+use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::{AddressSpace, Rounding, Sign};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +31,31 @@ pub enum Remark {
     CopiesAwaited,
     /// Operands `->`, which must obey a rule.
     Requires(Requirement),
+    /// `T, the operands that made it -> T`: another device may get another value from them.
+    /// These survive every pass, even where the value itself is folded to a constant.
+    Leeway(Leeway),
+}
+
+/// Why a device's result may differ from refcl's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Leeway {
+    /// It may be some ULPs off.
+    Function(ScalarOp, Grade),
+    /// A sum may take this product before it is rounded, if `FP_CONTRACT` or an option allows.
+    Product {
+        may_contract: bool,
+    },
+    Mad,
+    Mix,
+    SmoothStep,
+    /// One component of the result. The operands are all the components of all the arguments.
+    Geometric {
+        function: GeometricFn,
+        grade: Grade,
+        width: u8,
+        component: u8,
+    },
+    Open(Latitude),
 }
 
 /// An operation whose result is not specified for all operands.
@@ -69,7 +96,7 @@ pub enum Requirement {
 impl Remark {
     /// Whether it is about its result alone, and so may go with that.
     pub fn is_pure(self) -> bool {
-        matches!(self, Self::Open(_) | Self::Choosing | Self::Chosen)
+        matches!(self, Self::Open(_) | Self::Choosing | Self::Chosen | Self::Leeway(_))
     }
 }
 
@@ -88,14 +115,19 @@ impl Builder {
 impl Function {
     /// Takes the remarks out of its reachable blocks. They stay in the table of instructions.
     pub fn drop_remarks(&mut self) {
-        if !self.insts.values().any(|inst| matches!(inst.op, Op::Remark(_))) {
+        self.drop_remarks_that(|_| true);
+    }
+
+    pub(crate) fn drop_remarks_that(&mut self, goes: impl Fn(Remark) -> bool) {
+        let is_dropped = |op: &Op| matches!(*op, Op::Remark(remark) if goes(remark));
+        if !self.insts.values().any(|inst| is_dropped(&inst.op)) {
             return;
         }
         let mut replacements = Replacements::default();
         for &block in Cfg::new(self).reverse_postorder() {
             self.blocks[block].insts.retain(|&id| {
                 let inst = &self.insts[id];
-                let is_remark = matches!(inst.op, Op::Remark(_));
+                let is_remark = is_dropped(&inst.op);
                 if let Some(&result) = inst.results.first().filter(|_| is_remark) {
                     replacements.insert(result, replacements.get(inst.args[0]));
                 }

@@ -26,20 +26,35 @@ struct State {
     launches: Mutex<HashMap<(u64, usize), u64>>,
     /// The programs whose coverage is counted.
     covered: Mutex<Vec<Weak<Loaded>>>,
+    marks_leeway: bool,
 }
 
 impl Device {
     pub fn new(settings: Settings) -> Self {
-        Self::with_client(settings, None)
+        Self(Arc::new(Self::state(settings, None)))
     }
 
     /// A device whose launches run in the debugger, and stop for `client`.
     pub fn with_debugger(mut settings: Settings, client: impl Client + 'static) -> Self {
         settings.explain.debug = true;
-        Self::with_client(settings, Some(Box::new(client)))
+        Self(Arc::new(Self::state(settings, Some(Box::new(client)))))
     }
 
-    fn with_client(settings: Settings, client: Option<Box<dyn Client>>) -> Self {
+    /// The same kind of device with no checks, whose programs say where others have
+    /// [leeway](refcl_ir::Leeway).
+    #[doc(hidden)]
+    pub fn marking_leeway(&self) -> Self {
+        let Settings { profile, threads, step_limit, build_options, .. } = self.settings().clone();
+        let settings =
+            Settings { profile, threads, step_limit, build_options, ..Settings::default() };
+        Self(Arc::new(State { marks_leeway: true, ..Self::state(settings, None) }))
+    }
+
+    pub(crate) fn marks_leeway(&self) -> bool {
+        self.0.marks_leeway
+    }
+
+    fn state(settings: Settings, client: Option<Box<dyn Client>>) -> State {
         let Settings { reports, print_findings, suppressions, baseline, kernels, journal, .. } =
             settings.clone();
         let model = Model {
@@ -47,7 +62,7 @@ impl Device {
             line_bytes: settings.profile.cache_line_bytes,
             banks: settings.profile.local_memory_banks,
         };
-        Self(Arc::new(State {
+        State {
             explainer: Explainer::new(&settings.explain, model, client),
             capture: settings.capture.clone().map(Capture::new),
             settings,
@@ -61,7 +76,8 @@ impl Device {
             ),
             launches: Mutex::default(),
             covered: Mutex::default(),
-        }))
+            marks_leeway: false,
+        }
     }
 
     pub fn settings(&self) -> &Settings {

@@ -158,7 +158,7 @@ impl Kernel {
         on_large_stack(|| Ok(kernel.bytecode(&settings)?))
     }
 
-    fn engine_settings(&self, threads: usize) -> refcl_interp::Settings {
+    pub(crate) fn engine_settings(&self, threads: usize) -> refcl_interp::Settings {
         let settings = self.device().settings();
         refcl_interp::Settings {
             threads,

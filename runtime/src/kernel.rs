@@ -44,8 +44,13 @@ impl Kernel {
         &self.program.0.device
     }
 
+    #[doc(hidden)]
+    pub fn function_id(&self) -> refcl_ir::FuncId {
+        self.program.0.kernels[self.index].function
+    }
+
     fn function(&self) -> &Function {
-        &self.program.module().functions[self.program.0.kernels[self.index].function]
+        &self.program.module().functions[self.function_id()]
     }
 
     /// Checks a launch against the kernel's parameters and the device's limits.

@@ -78,6 +78,18 @@ impl Program {
         Self::load(device, translate(device, units, folder)?, Status::BuildProgramFailure)
     }
 
+    /// The same program, with its variables as they start.
+    #[doc(hidden)]
+    pub fn reloaded(&self) -> Result<Self> {
+        let translation = Translation { module: self.module().clone(), log: String::new() };
+        Self::load(self.device(), translation, Status::BuildProgramFailure)
+    }
+
+    #[doc(hidden)]
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
     /// The warnings of the build.
     pub fn log(&self) -> &str {
         &self.0.log
@@ -222,6 +234,7 @@ pub fn compile(
     let target = Target {
         assert_no_signed_overflow,
         remarks: device.checks_kernels(),
+        leeway: device.marks_leeway(),
         ..device.profile().target()
     };
     let refcl_frontend::Compilation { module, log } =

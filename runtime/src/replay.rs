@@ -2,9 +2,10 @@
 
 use parking_lot::Mutex;
 use refcl_interp::{
-    AtomicAccess, BatchObserver, BatchShape, Direction, MemoryAccess, Observer, WorkItem,
+    AtomicAccess, BatchObserver, BatchShape, Direction, MemoryAccess, NdRange, Observer, View,
+    WorkItem,
 };
-use refcl_ir::Site;
+use refcl_ir::{Function, Site};
 use refcl_launch::{Launch, Memory, Storage, Value};
 
 use crate::execute::Invocation;
@@ -77,8 +78,36 @@ impl Replay {
     /// Also gives what each of the launch's storages holds afterwards.
     pub fn run(self) -> Result<(Outcome, Vec<Storage>)> {
         let outcome = on_large_stack(|| self.invocation.execute())?;
-        let storages = self.storages.iter().map(|buffer| Ok(buffer.view.to_vec(0)?.into()));
-        Ok((outcome, storages.collect::<Result<_>>()?))
+        Ok((outcome, self.contents()?))
+    }
+
+    fn contents(&self) -> Result<Vec<Storage>> {
+        self.storages.iter().map(|buffer| Ok(buffer.view.to_vec(0)?.into())).collect()
+    }
+
+    /// The launch's sizes, with refcl's choice of groups if it leaves them open.
+    pub fn range(&self) -> NdRange {
+        self.invocation.range
+    }
+
+    /// Runs `function` in the kernel's place. `observer` is given the launch and its storages.
+    /// If the launch ends early, there are no results.
+    pub fn run_observed<O: Observer>(
+        self,
+        function: Function,
+        observer: impl FnOnce(&refcl_interp::Launch, &[&View]) -> O,
+    ) -> Result<(O, Option<Vec<Storage>>)> {
+        let Invocation { kernel, range, arguments, indirect, threads, .. } = &self.invocation;
+        let (observer, outcome) = on_large_stack(|| {
+            let code = refcl_interp::Kernel::new(kernel.program.0.memory.clone(), function);
+            let settings = kernel.engine_settings(*threads);
+            let launch = refcl_interp::Launch::new(&code, *range, arguments, indirect, settings)?;
+            let observer =
+                observer(&launch, &Vec::from_iter(self.storages.iter().map(|it| &it.view)));
+            let outcome = launch.run(&[&observer])?;
+            Ok((observer, outcome))
+        })?;
+        Ok((observer, (!outcome.aborted).then(|| self.contents()).transpose()?))
     }
 
     /// Runs the launch to find the last write to each of these bytes, given by storage and offset.

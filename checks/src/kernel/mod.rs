@@ -20,7 +20,7 @@ use std::fmt::Debug;
 use refcl_interp::{Launch, LaunchError, Observer, Outcome};
 use refcl_ir::analysis::{Cfg, Pointers};
 use refcl_ir::{Function, Module, verify_function};
-pub use uninit::may_read_unwritten;
+pub use uninit::{is_open, may_read_unwritten};
 
 use crate::describe::Describer;
 use crate::live::{Audience, Listener};

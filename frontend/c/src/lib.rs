@@ -55,6 +55,9 @@ pub struct Target {
     pub assert_no_signed_overflow: bool,
     /// Whether the code gets [remarks](refcl_ir::Remark) for the checks.
     pub remarks: bool,
+    /// Whether it gets those on [leeway](refcl_ir::Leeway) instead, and no option makes it
+    /// contract or flush.
+    pub leeway: bool,
 }
 
 impl Default for Target {
@@ -67,6 +70,7 @@ impl Default for Target {
             contract: false,
             assert_no_signed_overflow: false,
             remarks: false,
+            leeway: false,
         }
     }
 }
@@ -74,8 +78,8 @@ impl Default for Target {
 impl Target {
     /// With the arithmetic that the options ask for.
     fn as_asked_by(mut self, options: &Options) -> Self {
-        self.contract = options.contract.unwrap_or(self.contract);
-        self.float_mode.flush_subnormals |= options.denorms_are_zero;
+        self.contract = options.contract.unwrap_or(self.contract) && !self.leeway;
+        self.float_mode.flush_subnormals |= options.denorms_are_zero && !self.leeway;
         self
     }
 }
@@ -118,7 +122,7 @@ pub fn compile(
         (!diagnostics.has_errors()).then(|| lower::lower(&program, &sources, target))
     });
     let module = module.map(|mut module| {
-        if options.denorms_are_zero {
+        if options.denorms_are_zero && !target.leeway {
             module.flush_subnormals();
         }
         let mut unit = TranslationUnit {

@@ -23,7 +23,7 @@ use self::unroll::Budget;
 use crate::calls::CallGraph;
 use crate::edit::Editor;
 use crate::inline::{compact, inline};
-use crate::{FuncId, Function, LinkError, Module, verify_function};
+use crate::{FuncId, Function, LinkError, Module, Remark, verify_function};
 
 /// A round can open the way for the next, by one level of pointers to variables or of unrolled
 /// loops. The limit keeps the time linear.
@@ -60,7 +60,7 @@ pub fn prepare(module: &Module, kernel: FuncId, level: Level) -> Result<Function
         // A kernel that is called gets no parameters from the host.
         editor.kernel.take_if(|_| id != kernel);
         if level == Level::Full {
-            editor.drop_remarks();
+            editor.drop_remarks_that(|remark| !matches!(remark, Remark::Leeway(_)));
         }
         if level > Level::Debug {
             // Whatever a callee grows by would be multiplied by its calls.

@@ -22,6 +22,7 @@ use cause::Cause;
 use cranelift_entity::SecondaryMap;
 pub use global::may_read_unwritten;
 pub use instrument::instrument;
+pub use latitude::is_open;
 use memory::{MemoryShadow, Start, Taint};
 use refcl_builtins::atomic::AtomicOp;
 use refcl_interp::{

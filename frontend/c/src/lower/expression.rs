@@ -3,7 +3,7 @@
 use refcl_builtins::op::IntOp;
 use refcl_builtins::types::ScalarType;
 use refcl_ir::{self as ir, Access, Assertion, Block, Op, Terminator, Value, ValueDef, Values};
-use refcl_library::{lower_call, lower_checked_call};
+use refcl_library::{lower_call, lower_call_with_leeway, lower_checked_call};
 use smallvec::{SmallVec, smallvec};
 
 use super::remark::Choice;
@@ -81,7 +81,11 @@ impl Lowering<'_, '_> {
             ExprKind::Call(function, arguments) => self.call(*function, arguments, expr),
             ExprKind::Builtin(overload, arguments) => {
                 let arguments = self.operands(arguments, expr);
-                let lower = if self.has_remarks { lower_checked_call } else { lower_call };
+                let lower = match self.has_remarks {
+                    _ if self.marks_leeway => lower_call_with_leeway,
+                    true => lower_checked_call,
+                    false => lower_call,
+                };
                 lower(&mut self.builder, overload, &arguments)
             }
             ExprKind::Statements(statements, last) => {
@@ -128,7 +132,7 @@ impl Lowering<'_, '_> {
     }
 
     fn operation(&mut self, operation: &Operation, expr: &Expr) -> Values {
-        let Operation { op, operands, last_first, asserts_fit } = operation;
+        let Operation { op, operands, last_first, asserts_fit, may_contract } = operation;
         let (early, late) = operands.split_at(operands.len() - usize::from(*last_first));
         let late = self.operands(late, expr);
         let mut operands = self.operands(early, expr);
@@ -141,7 +145,7 @@ impl Lowering<'_, '_> {
             if *asserts_fit {
                 self.assert_fit(*op, &operands, result);
             }
-            self.remark_on_operation(*op, &operands, result)
+            self.remark_on_operation(*op, &operands, result, *may_contract)
         };
         (0..operands[0].len()).map(component).collect()
     }

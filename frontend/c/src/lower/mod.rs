@@ -48,6 +48,7 @@ pub(crate) fn lower(program: &Program, sources: &SourceMap, target: &Target) -> 
                 updates: Vec::new(),
                 result: function.signature.result,
                 has_remarks: target.remarks,
+                marks_leeway: target.leeway,
             };
             lowered = ir::passes::excuse_unused_quotients(lowering.function(function, body));
         }
@@ -157,6 +158,7 @@ struct Lowering<'a, 'program> {
     updates: Vec<(Memory, Values)>,
     result: Type,
     has_remarks: bool,
+    marks_leeway: bool,
 }
 
 impl Lowering<'_, '_> {

@@ -1,8 +1,9 @@
 //! The remarks that tell the checks about C's own operators.
 
-use refcl_builtins::op::{IntOp, ScalarOp};
+use refcl_builtins::bounds::Grade;
+use refcl_builtins::op::{FloatOp, IntOp, ScalarOp};
 use refcl_builtins::types::Sign;
-use refcl_ir::{Block, Inst, Latitude, Op, Remark, Terminator, Type, Value, Values};
+use refcl_ir::{Block, Inst, Latitude, Leeway, Op, Remark, Terminator, Type, Value, Values};
 
 use super::Lowering;
 
@@ -25,18 +26,30 @@ impl Lowering<'_, '_> {
         op: ScalarOp,
         operands: &[Value],
         result: Value,
+        may_contract: bool,
     ) -> Value {
-        let latitude = match op {
-            _ if !self.has_remarks => return result,
-            ScalarOp::FloatToInt { sign, rounding, .. } => Latitude::Conversion(sign, rounding),
+        if !self.has_remarks && !self.marks_leeway {
+            return result;
+        }
+        let leeway = match op {
+            ScalarOp::FloatToInt { sign, rounding, .. } => {
+                Leeway::Open(Latitude::Conversion(sign, rounding))
+            }
             ScalarOp::Int(IntOp::Div(Sign::Signed), _)
                 if self.builder.function.constant_bits(operands[1]).is_none() =>
             {
-                Latitude::Quotient
+                Leeway::Open(Latitude::Quotient)
             }
+            ScalarOp::Float(FloatOp::Mul, _) => Leeway::Product { may_contract },
+            ScalarOp::Float(FloatOp::Div, _) => Leeway::Function(op, Grade::Full),
             _ => return result,
         };
-        self.builder.remark_on(result, Remark::Open(latitude), operands)
+        let remark = match leeway {
+            _ if self.marks_leeway => Remark::Leeway(leeway),
+            Leeway::Open(latitude) => Remark::Open(latitude),
+            _ => return result,
+        };
+        self.builder.remark_on(result, remark, operands)
     }
 
     /// If the arms had no effect, says that the branch only chose between these values.

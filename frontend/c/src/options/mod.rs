@@ -23,15 +23,10 @@ pub const FEATURES_FROM_2_0: [Capability; 8] = [
     Capability::FeatureWorkGroupCollectives,
 ];
 
-/// Options that have nothing to change. Each permits less exact results, asks for what refcl does
+/// Options that have nothing to change. Each asks for what refcl does
 /// anyway, or tunes an optimiser, and refcl's keeps every bit at any level.
 const IGNORED: &[&str] = &[
     "-cl-opt-disable",
-    "-cl-mad-enable",
-    "-cl-no-signed-zeros",
-    "-cl-no-signed-zeroes",
-    "-cl-unsafe-math-optimizations",
-    "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-strict-aliasing",
     "-cl-no-subgroup-ifp",
     "-fno-builtin",
@@ -75,6 +70,15 @@ pub struct Options {
     pub fast_math: bool,
     /// `-cl-finite-math-only`, which both of those imply.
     pub finite_math_only: bool,
+    /// `-cl-unsafe-math-optimizations`. This and the next three change only what is legal on
+    /// other devices.
+    pub unsafe_math: bool,
+    /// `-cl-mad-enable`
+    pub mad_enable: bool,
+    /// `-cl-no-signed-zeros`
+    pub no_signed_zeros: bool,
+    /// `-cl-fp32-correctly-rounded-divide-sqrt`
+    pub rounded_divide_sqrt: bool,
     /// `-cl-std=`
     pub standard: Option<Version>,
     pub warnings: Warnings,
@@ -171,6 +175,10 @@ impl Options {
             }
             "-ffast-math" => (self.fast_math, self.finite_math_only) = (true, true),
             "-cl-finite-math-only" => self.finite_math_only = true,
+            "-cl-unsafe-math-optimizations" => self.unsafe_math = true,
+            "-cl-mad-enable" => self.mad_enable = true,
+            "-cl-no-signed-zeros" | "-cl-no-signed-zeroes" => self.no_signed_zeros = true,
+            "-cl-fp32-correctly-rounded-divide-sqrt" => self.rounded_divide_sqrt = true,
             _ if self.warnings.obey(flag) => {}
             _ if IGNORED.contains(&flag) => {}
             _ if IGNORED_PREFIXES.iter().any(|prefix| flag.starts_with(prefix)) => {}

@@ -43,7 +43,7 @@ impl Checker<'_> {
         ty: Type,
         at: Location,
     ) -> Expr {
-        self.finish(Operation { op, operands, last_first: false, asserts_fit: false }, ty, at)
+        self.finish(Operation::new(op, operands), ty, at)
     }
 
     pub(super) fn finish(&self, operation: Operation, ty: Type, at: Location) -> Expr {

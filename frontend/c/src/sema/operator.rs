@@ -133,11 +133,7 @@ impl Checker<'_> {
             UnaryOp::Negate => {
                 let (op, asserts_fit) =
                     (ScalarOp::Int(IntOp::Neg, scalar), self.asserts_fit(element));
-                self.finish(
-                    Operation { op, operands: vec![operand], last_first: false, asserts_fit },
-                    ty,
-                    at,
-                )
+                self.finish(Operation { asserts_fit, ..Operation::new(op, vec![operand]) }, ty, at)
             }
             _ => operand,
         })
@@ -186,7 +182,9 @@ impl Checker<'_> {
         {
             self.diagnostics.warning("division-by-zero", operator.symbol, "this divides by zero");
         }
-        let mut operation = Operation { op: scalar_op, operands, last_first, asserts_fit: false };
+        let may_contract = self.may_contract;
+        let mut operation =
+            Operation { last_first, may_contract, ..Operation::new(scalar_op, operands) };
         if matches!(op, BinaryOp::Greater | BinaryOp::GreaterEqual) {
             operation.operands.reverse();
             operation.last_first = true;
@@ -239,12 +237,7 @@ impl Checker<'_> {
             );
         }
         let last_first = position == 1 && !sum.last_first;
-        Operation {
-            op: ScalarOp::Float(FloatOp::Fma, ty),
-            operands,
-            last_first,
-            asserts_fit: false,
-        }
+        Operation { last_first, ..Operation::new(ScalarOp::Float(FloatOp::Fma, ty), operands) }
     }
 
     fn pointer_binary(&mut self, operator: Operator, left: Expr, right: Expr) -> Checked<Expr> {

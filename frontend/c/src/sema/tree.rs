@@ -220,6 +220,14 @@ pub(crate) struct Operation {
     pub last_first: bool,
     /// Whether to assert that the exact result of signed arithmetic fits.
     pub asserts_fit: bool,
+    /// Whether `FP_CONTRACT` is on for a product.
+    pub may_contract: bool,
+}
+
+impl Operation {
+    pub fn new(op: ScalarOp, operands: Vec<Expr>) -> Self {
+        Self { op, operands, last_first: false, asserts_fit: false, may_contract: false }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

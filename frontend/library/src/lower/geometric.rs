@@ -1,6 +1,7 @@
 //! The geometric functions. Lengths are computed in `double`, where the square of a `float`
 //! neither overflows nor underflows; a `double` vector is first scaled by a power of two.
 
+use refcl_builtins::bounds::GeometricFn;
 use refcl_builtins::op::{FloatOp, IntOp};
 use refcl_builtins::types::Arithmetic;
 use refcl_ir::{Builder, Value, Values};
@@ -11,15 +12,6 @@ use super::convert::convert;
 use super::emit::Emit;
 use super::relational::test;
 use crate::Predicate;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum GeometricFn {
-    Cross,
-    Distance,
-    Dot,
-    Length,
-    Normalize,
-}
 
 /// A vector whose largest component has a binary exponent beyond this, either way, is scaled.
 const SAFE_EXPONENT: i64 = 450;

@@ -10,6 +10,7 @@ mod emit;
 mod geometric;
 mod image;
 mod integer;
+mod leeway;
 mod memory;
 mod real;
 mod relational;
@@ -18,6 +19,8 @@ mod remark;
 mod tests;
 mod work_item;
 
+pub use refcl_builtins::bounds::GeometricFn;
+use refcl_builtins::bounds::Grade;
 use refcl_builtins::op::{FloatOp, IntOp, MathFn, ScalarOp, SmallFormat};
 use refcl_builtins::printf::PrintfType;
 use refcl_builtins::types::{AddressSpace, Rounding, Sign};
@@ -29,7 +32,6 @@ pub use ballot::{BallotFn, Members};
 use call::Call;
 pub use collective::{CollectiveFn, Combiner, Extent, Participants};
 pub use convert::{conversion, reinterpret};
-pub use geometric::GeometricFn;
 pub use image::ImageFn;
 pub use integer::{CheckedOp, IntegerFn};
 pub use memory::MemoryFn;
@@ -75,6 +77,7 @@ pub enum Builtin {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Overload {
     pub builtin: Builtin,
+    pub grade: Grade,
     /// One for each argument, which the caller converts to it implicitly.
     pub parameters: Vec<CType>,
     pub result: CType,
@@ -84,7 +87,7 @@ impl Overload {
     /// Stands for a cast of a generic pointer to one into `space`.
     pub fn of_cast(space: AddressSpace) -> Self {
         let builtin = Builtin::Memory(MemoryFn::AssumeIn(space));
-        Self { builtin, parameters: Vec::new(), result: CType::Void }
+        Self { builtin, grade: Grade::Full, parameters: Vec::new(), result: CType::Void }
     }
 }
 
@@ -102,6 +105,17 @@ pub fn lower_checked_call(
     let call = Call { overload, arguments, has_remarks: true };
     let results = lower(builder, call);
     remark::on_call(builder, call, results)
+}
+
+/// As [`lower_call`], with each result's [leeway](refcl_ir::Leeway) marked.
+pub fn lower_call_with_leeway(
+    builder: &mut Builder,
+    overload: &Overload,
+    arguments: &[Values],
+) -> Values {
+    let call = Call { overload, arguments, has_remarks: false };
+    let results = lower(builder, call);
+    leeway::on_call(builder, call, results)
 }
 
 fn lower(builder: &mut Builder, call: Call) -> Values {

@@ -14,8 +14,18 @@ pub(super) fn on_call(builder: &mut Builder, call: Call, results: Values) -> Val
     if let Some((requirement, operands)) = requirement(call) {
         builder.require(requirement, &operands);
     }
+    on_latitude(builder, call, results, Remark::Open)
+}
+
+/// Gives the results again, with a remark on each if the device may choose it.
+pub(super) fn on_latitude(
+    builder: &mut Builder,
+    call: Call,
+    results: Values,
+    remark: fn(Latitude) -> Remark,
+) -> Values {
     let Some(latitude) = latitude(call) else { return results };
-    let remark = Remark::Open(latitude);
+    let remark = remark(latitude);
     if latitude == Latitude::BallotEnd {
         let any = builder.fold(IntOp::Or, &call.arguments[0]);
         return Values::from_elem(builder.remark_on(results[0], remark, &[any]), 1);

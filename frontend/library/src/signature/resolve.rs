@@ -7,6 +7,7 @@ use super::shape::{Binding, Pointee, Shape, size_of};
 use super::table::{self, Instance};
 use super::{Mismatch, describe};
 use crate::{CType, Overload};
+use refcl_builtins::bounds::Grade;
 use refcl_builtins::capability::Dialect;
 use refcl_builtins::types::Arithmetic;
 
@@ -54,7 +55,7 @@ pub fn resolve(name: &str, arguments: &[CType], dialect: Dialect) -> Result<Over
     }
     match &best[..] {
         [] => Err(why_none_fits(name, instances().collect(), arguments, dialect)),
-        [winner] => Ok(winner.instance.overload(arguments)),
+        [winner] => Ok(Overload { grade: Grade::of(name), ..winner.instance.overload(arguments) }),
         several => Err(why_several_fit(name, several, arguments)),
     }
 }

@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::shape::{Binding, Element, Pointee, Shape, Width};
 use crate::{Builtin, CType, Overload};
+use refcl_builtins::bounds::Grade;
 use refcl_builtins::capability::{Capability, Dialect, Version};
 use refcl_builtins::types::Arithmetic::*;
 use refcl_builtins::types::{AddressSpace, Arithmetic, Rounding, Sign};
@@ -125,6 +126,7 @@ impl Instance {
         let parameter = |(index, argument)| binding.apply(row.parameter(index), Some(argument));
         Overload {
             builtin: row.builtin,
+            grade: Grade::Full,
             parameters: arguments.iter().enumerate().map(parameter).collect(),
             result: binding.apply(row.result, arguments.first()),
         }
