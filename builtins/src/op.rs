@@ -267,16 +267,14 @@ impl ScalarOp {
         }
     }
 
-    /// Whether its `float` operands and result are flushed where subnormals are. Moving bits,
-    /// setting signs and the reference conversions of small formats never flush.
+    /// Whether its operands and result are flushed where the subnormals of their types are. Moving
+    /// bits, setting signs and the reference conversions of small formats never flush.
     pub fn obeys_flushing(self) -> bool {
         use FloatOp::{Abs, CopySign, Flush, Neg};
         match self {
             Self::Float(Neg | Abs | CopySign | Flush, _) => false,
-            Self::Float(_, ty) | Self::Math(_, ty) | Self::FloatToInt { from: ty, .. } => {
-                ty == ScalarType::F32
-            }
-            Self::FloatToFloat { from, to, .. } => [from, to].contains(&ScalarType::F32),
+            Self::Float(..) | Self::Math(..) => true,
+            Self::FloatToInt { .. } | Self::FloatToFloat { .. } => true,
             _ => false,
         }
     }

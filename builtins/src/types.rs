@@ -163,11 +163,49 @@ pub enum Rounding {
     TowardNegative,
 }
 
-/// How a device does basic floating-point arithmetic.
+/// How a device does the basic arithmetic of one floating-point type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FloatMode {
     /// The rounding of `+ - * /`, `sqrt` and `fma`.
     pub rounding: Rounding,
-    /// Whether `float` operations read and write subnormals as zeros.
+    /// Whether operations read and write subnormals as zeros.
     pub flush_subnormals: bool,
+}
+
+/// One value for each floating-point type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PerFloat<T> {
+    pub half: T,
+    pub float: T,
+    pub double: T,
+}
+
+impl<T: Copy> PerFloat<T> {
+    pub const fn all(value: T) -> Self {
+        Self { half: value, float: value, double: value }
+    }
+
+    /// None for an integer type.
+    pub const fn of(self, ty: ScalarType) -> Option<T> {
+        match ty {
+            ScalarType::F16 => Some(self.half),
+            ScalarType::F32 => Some(self.float),
+            ScalarType::F64 => Some(self.double),
+            _ => None,
+        }
+    }
+
+    pub const fn values(self) -> [T; 3] {
+        [self.half, self.float, self.double]
+    }
+}
+
+/// How a device does basic arithmetic in each type.
+pub type FloatModes = PerFloat<FloatMode>;
+
+impl From<FloatMode> for FloatModes {
+    /// A device of which only `float` is described: the other types round alike, and never flush.
+    fn from(float: FloatMode) -> Self {
+        Self { float, ..Self::all(FloatMode { flush_subnormals: false, ..float }) }
+    }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::{Profile, Result};
+use refcl::{Profile, Result, ScalarType};
 use refcl_driver::{
     Capability, DeviceObject, QueueProperties, Rounding, STORAGE_ALIGNMENT, Version,
 };
@@ -11,7 +11,7 @@ use refcl_driver::{
 use crate::device::type_bit;
 use crate::entry::status;
 use crate::handle::{Handle, properties_of};
-use crate::platform::{NAME, RELEASE, numeric_version, platform, profile_name, version_text};
+use crate::platform::{RELEASE, numeric_version, platform, profile_name, version_text};
 use crate::pointer::Out;
 use crate::query::{AnswerOut, Capacity, EMPTY_LIST, NameVersion, Query, joined};
 
@@ -74,8 +74,8 @@ fn identity(query: Query, name: cl_device_info, profile: &Profile) -> Option<Res
     Some(match name {
         CL_DEVICE_TYPE => query.answer(type_bit(profile.device_type)),
         CL_DEVICE_NAME => query.answer(&profile.name),
-        CL_DEVICE_VENDOR => query.answer(NAME),
-        CL_DEVICE_VENDOR_ID => query.answer::<cl_uint>(0),
+        CL_DEVICE_VENDOR => query.answer(&profile.vendor),
+        CL_DEVICE_VENDOR_ID => query.answer(profile.vendor_id),
         CL_DEVICE_PLATFORM => platform().and_then(|platform| query.answer(platform)),
         CL_DRIVER_VERSION => query.answer(RELEASE),
         CL_DEVICE_PROFILE => query.answer(profile_name(profile)),
@@ -155,7 +155,6 @@ fn execution(query: Query, name: cl_device_info, profile: &Profile) -> Option<Re
 }
 
 fn memory(query: Query, name: cl_device_info, profile: &Profile) -> Option<Result<()>> {
-    let alignment = STORAGE_ALIGNMENT as cl_uint;
     Some(match name {
         CL_DEVICE_ADDRESS_BITS => query.answer::<cl_uint>(64),
         CL_DEVICE_ENDIAN_LITTLE | CL_DEVICE_HOST_UNIFIED_MEMORY => query.answer(true),
@@ -169,8 +168,8 @@ fn memory(query: Query, name: cl_device_info, profile: &Profile) -> Option<Resul
         CL_DEVICE_MAX_CONSTANT_ARGS => query.answer(profile.max_constant_arguments),
         CL_DEVICE_LOCAL_MEM_TYPE => query.answer(CL_LOCAL),
         CL_DEVICE_LOCAL_MEM_SIZE => query.answer(profile.local_memory_bytes),
-        CL_DEVICE_MEM_BASE_ADDR_ALIGN => query.answer(alignment * u8::BITS),
-        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => query.answer(alignment),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => query.answer(profile.base_alignment_bytes * u8::BITS),
+        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => query.answer(STORAGE_ALIGNMENT as cl_uint),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             let bytes = profile.global_variable_bytes;
             query.answer(given(profile, Capability::FeatureProgramScopeGlobals, bytes))
@@ -211,14 +210,15 @@ fn atomic_capabilities(profile: &Profile) -> cl_device_atomic_capabilities {
 
 fn numbers(query: Query, name: cl_device_info, profile: &Profile) -> Option<Result<()>> {
     let width_given = |capability| query.answer::<cl_uint>(given(profile, capability, 1));
-    let nearest = profile.float_mode.rounding == Rounding::NearestEven;
-    let config = CL_FP_DENORM
-        | CL_FP_INF_NAN
-        | CL_FP_FMA
-        | CL_FP_ROUND_TO_ZERO
-        | CL_FP_ROUND_TO_INF
-        | if nearest { CL_FP_ROUND_TO_NEAREST } else { 0 };
-    let flushed = if profile.float_mode.flush_subnormals { CL_FP_DENORM } else { 0 };
+    let config = |ty| {
+        let (rounding, flushes) = profile.arithmetic(ty);
+        CL_FP_INF_NAN
+            | CL_FP_FMA
+            | CL_FP_ROUND_TO_ZERO
+            | CL_FP_ROUND_TO_INF
+            | if rounding == Rounding::NearestEven { CL_FP_ROUND_TO_NEAREST } else { 0 }
+            | if flushes { 0 } else { CL_FP_DENORM }
+    };
     let has_dot_product = profile.capabilities.has(Capability::IntegerDotProduct);
     Some(match name {
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR
@@ -239,10 +239,14 @@ fn numbers(query: Query, name: cl_device_info, profile: &Profile) -> Option<Resu
             width_given(Capability::Fp16)
         }
         CL_DEVICE_SINGLE_FP_CONFIG => {
-            query.answer(config & !flushed | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+            query.answer(config(ScalarType::F32) | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
         }
-        CL_DEVICE_DOUBLE_FP_CONFIG => query.answer(given(profile, Capability::Fp64, config)),
-        CL_DEVICE_HALF_FP_CONFIG => query.answer(given(profile, Capability::Fp16, config)),
+        CL_DEVICE_DOUBLE_FP_CONFIG => {
+            query.answer(given(profile, Capability::Fp64, config(ScalarType::F64)))
+        }
+        CL_DEVICE_HALF_FP_CONFIG => {
+            query.answer(given(profile, Capability::Fp16, config(ScalarType::F16)))
+        }
         CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR if has_dot_product => {
             let packed = CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR;
             let vectors = CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR;
@@ -280,8 +284,11 @@ fn images(query: Query, name: cl_device_info, profile: &Profile) -> Option<Resul
         CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
             count(Capability::FeatureReadWriteImages, limits.write_arguments)
         }
-        CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
-            count(Capability::Image2dFromBuffer, 1)
+        CL_DEVICE_IMAGE_PITCH_ALIGNMENT => {
+            count(Capability::Image2dFromBuffer, limits.pitch_alignment)
+        }
+        CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
+            count(Capability::Image2dFromBuffer, limits.base_alignment)
         }
         _ => return None,
     })

@@ -173,8 +173,16 @@ impl Kernel {
             LaneOp::Estimate(..) => true,
             _ => false,
         };
-        let is_default =
-            plan.backend == Backend::Host && self.program.module.float_mode == FloatMode::default();
+        let modes = self.program.module.float_mode;
+        let has_default_mode = |ty| modes.of(ty).is_none_or(|mode| mode == FloatMode::default());
+        let has_default_modes = match op {
+            LaneOp::Scalar(op) | LaneOp::Fused { outer: op, .. } => {
+                op.operand_types().into_iter().chain([op.result_type()]).all(has_default_mode)
+            }
+            LaneOp::Estimate(_, ty) => has_default_mode(ty),
+            _ => true,
+        };
+        let is_default = plan.backend == Backend::Host && has_default_modes;
         (is_default || !computes_floats) && op.is_vectorised(plan.isa)
     }
 }

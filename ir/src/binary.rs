@@ -40,6 +40,35 @@ struct Payload {
     text_of_each_file: Vec<usize>,
 }
 
+/// The mode of `float` comes first, and is all that the oldest files have.
+pub(crate) mod stored_modes {
+    use refcl_builtins::types::{FloatMode, FloatModes, Rounding};
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(Serialize, Deserialize)]
+    struct Stored {
+        rounding: Rounding,
+        flush_subnormals: bool,
+        #[serde(default)]
+        half_and_double: Option<(FloatMode, FloatMode)>,
+    }
+
+    pub fn serialize<S: Serializer>(modes: &FloatModes, to: S) -> Result<S::Ok, S::Error> {
+        let FloatModes { half, float: FloatMode { rounding, flush_subnormals }, double } = *modes;
+        Stored { rounding, flush_subnormals, half_and_double: Some((half, double)) }.serialize(to)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<FloatModes, D::Error> {
+        let Stored { rounding, flush_subnormals, half_and_double } = Stored::deserialize(from)?;
+        let float = FloatMode { rounding, flush_subnormals };
+        Ok(half_and_double.map_or(float.into(), |(half, double)| FloatModes {
+            half,
+            float,
+            double,
+        }))
+    }
+}
+
 impl Module {
     pub fn to_bytes(&self) -> Vec<u8> {
         let stored = |function: &Function| {

@@ -14,7 +14,7 @@ const FLUSH: Op = Op::Scalar(ScalarOp::Float(FloatOp::Flush, ScalarType::F32));
 impl Module {
     /// Doing this again changes nothing.
     pub fn flush_subnormals(&mut self) {
-        if self.float_mode.flush_subnormals {
+        if self.float_mode.float.flush_subnormals {
             return;
         }
         for function in self.functions.values_mut() {

@@ -40,11 +40,16 @@ pub fn link(modules: &[&Module]) -> Result<Module, LinkError> {
     let mut linked = Module::default();
     if let Some(first) = modules.first() {
         linked.float_mode = first.float_mode;
-        if modules.iter().any(|it| it.float_mode.rounding != first.float_mode.rounding) {
+        let roundings = |module: &Module| module.float_mode.values().map(|it| it.rounding);
+        if modules.iter().any(|it| roundings(it) != roundings(first)) {
             errors.0.push("error: the inputs were built for devices that round differently".into());
         }
         // Flushing is only ever permitted, so one module that needs subnormals keeps them for all.
-        linked.float_mode.flush_subnormals = modules.iter().all(|m| m.float_mode.flush_subnormals);
+        for Module { float_mode: modes, .. } in modules {
+            linked.float_mode.half.flush_subnormals &= modes.half.flush_subnormals;
+            linked.float_mode.float.flush_subnormals &= modes.float.flush_subnormals;
+            linked.float_mode.double.flush_subnormals &= modes.double.flush_subnormals;
+        }
     }
     let mut moves = Vec::new();
     for (index, module) in modules.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 use refcl_builtins::image::ImageKind;
-use refcl_builtins::types::{AddressSpace, FloatMode, Permission, ScalarType};
+use refcl_builtins::types::{AddressSpace, FloatModes, Permission, ScalarType};
 use serde::{Deserialize, Serialize};
 
 use crate::{Function, SourceInfo, SourceTypeId, Variable};
@@ -17,7 +17,8 @@ pub struct Module {
     pub functions: PrimaryMap<FuncId, Function>,
     pub globals: PrimaryMap<GlobalId, Global>,
     pub source: SourceInfo,
-    pub float_mode: FloatMode,
+    #[serde(with = "crate::binary::stored_modes")]
+    pub float_mode: FloatModes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

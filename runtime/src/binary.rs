@@ -131,6 +131,18 @@ mod tests {
     }
 
     #[test]
+    fn a_binary_keeps_the_arithmetic_of_each_type() {
+        let mut settings = Settings::default();
+        settings.profile.half.rounding = Some(crate::Rounding::TowardZero);
+        settings.profile.double.flush_subnormals = true;
+        let program = Program::build(&Device::new(settings), "k.cl", "", "").unwrap();
+        let read = Binary::from_bytes(&Device::new(Settings::default()), &program.binary());
+        let modes = read.unwrap().module.float_mode;
+        assert_eq!(modes, program.module().float_mode);
+        assert!(modes.double.flush_subnormals && modes.half.rounding != modes.float.rounding);
+    }
+
+    #[test]
     fn the_options_in_a_version_1_binary_still_describe_its_code() {
         let device = Device::new(Settings::default());
         let program = Program::build(&device, "k.cl", "", "").unwrap();

@@ -30,6 +30,7 @@ mod kernel;
 mod prepare;
 mod profile;
 mod profile_file;
+mod profile_keys;
 mod program;
 mod range;
 mod replay;
@@ -43,7 +44,7 @@ pub use error::{Error, Result, Status};
 pub use execute::Outcome;
 pub use image::Image;
 pub use kernel::Kernel;
-pub use profile::{DeviceType, ImageLimits, Profile};
+pub use profile::{DeviceType, ImageLimits, NativeBound, Profile, TypeArithmetic};
 pub use program::Program;
 pub use range::Range;
 pub use refcl_builtins::capability::{Capabilities, Capability, Version};
@@ -51,7 +52,7 @@ pub use refcl_builtins::image::{
     Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind, Sampler,
 };
 pub use refcl_builtins::number::{E4M3Fn, E5M2, Element, SmallFloat, Tf32, bf16, f16};
-pub use refcl_builtins::types::{FloatMode, Permission, Rounding};
+pub use refcl_builtins::types::{FloatMode, Permission, Rounding, ScalarType};
 pub use refcl_checks::{
     Baseline, Finding, KernelFilter, Kind, Occasion, Place, RaceClass, Severity, Suppressions,
 };
@@ -68,6 +69,10 @@ pub mod internal {
     pub use crate::binary::{Binary, BinaryType};
     pub use crate::execute::Invocation;
     pub use crate::image::{layout_bytes, packed_layout};
+    pub use crate::profile_file::{
+        FORMAT_VERSION as PROFILE_VERSION, MAX_ALIGNMENT, MAX_COMPUTE_UNITS, MAX_SUB_GROUP_SIZE,
+        MAX_WORK_GROUP_SIZE,
+    };
     pub use crate::program::{Translation, compile, link, parse_options};
     pub use crate::replay::{Replay, Writer};
     pub use crate::settings::environment::{Environment, VENDOR_VARIABLES};

@@ -1,21 +1,32 @@
 //! Device profiles as TOML files, and the ones that ship with refcl.
 
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
 use refcl_builtins::capability::{Capabilities, Capability, Version};
-use refcl_builtins::types::{FloatMode, Rounding};
 use refcl_interp::MAX_LANES;
-use serde::de::Error;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use toml::de::{DeTable, ValueDeserializer};
+use serde::Deserialize;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::Profile;
+use crate::profile_keys::without_key;
 
-const FORMAT_VERSION: &str = "1";
+/// The latest comes last. Each only added keys, so all are read alike.
+const FORMAT_VERSIONS: [&str; 2] = ["1", "2"];
+pub const FORMAT_VERSION: &str = FORMAT_VERSIONS[FORMAT_VERSIONS.len() - 1];
+
+pub const MAX_WORK_GROUP_SIZE: u64 = MAX_LANES as u64;
 
 /// A ballot has a bit for each of this many work-items.
-const MAX_SUB_GROUP_SIZE: u64 = 128;
+pub const MAX_SUB_GROUP_SIZE: u64 = 128;
 
 /// Each can become a sub-device.
-const MAX_COMPUTE_UNITS: u64 = 4096;
+pub const MAX_COMPUTE_UNITS: u64 = 4096;
+
+pub const MAX_ALIGNMENT: u64 = 1 << 16;
+const MAX_BANKS: u64 = 1024;
+/// A weight is a `float`.
+const MAX_FILTER_BITS: u64 = f32::MANTISSA_DIGITS as u64;
 
 const SHIPPED: [(&str, &str); 5] = [
     ("default", "version = 1"),
@@ -30,16 +41,19 @@ impl Profile {
     /// is wrong.
     pub fn named(name: &str) -> Result<Self, String> {
         match SHIPPED.iter().find(|shipped| shipped.0 == name) {
-            Some((_, text)) => Self::from_toml(text),
+            Some((_, text)) => Self::from_toml(text, Path::new("")),
             None if name.contains('.') => {
                 let bytes = std::fs::read(name).map_err(|cause| cause.to_string())?;
-                Self::from_toml(&String::from_utf8_lossy(&bytes))
+                let folder = Path::new(name).parent().unwrap_or(Path::new(""));
+                Self::from_toml(&String::from_utf8_lossy(&bytes), folder)
             }
             None => Err(format!("expected {} or FILE.toml", SHIPPED.map(|it| it.0).join(", "))),
         }
     }
 
-    fn from_toml(text: &str) -> Result<Self, String> {
+    /// The path of a prelude starts from `folder`.
+    #[doc(hidden)]
+    pub fn from_toml(text: &str, folder: &Path) -> Result<Self, String> {
         let at = |offset: usize, cause: &str| {
             let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
             format!("line {line}: {cause}")
@@ -49,22 +63,28 @@ impl Profile {
         let mut table = DeTable::parse(text).map_err(located)?;
         let version = table.get_mut().remove("version");
         let version = version.ok_or(format!("the file needs 'version = {FORMAT_VERSION}'"))?;
-        if version.get_ref().as_integer().is_none_or(|it| it.as_str() != FORMAT_VERSION) {
+        if version.get_ref().as_integer().is_none_or(|it| !FORMAT_VERSIONS.contains(&it.as_str())) {
             let cause =
-                format!("this refcl reads only version {FORMAT_VERSION}, as a plain number");
+                format!("this refcl reads only versions 1 to {FORMAT_VERSION}, as plain numbers");
             return Err(at(version.span().start, &cause));
         }
         let only = table.get_mut().remove("only").map(ValueDeserializer::from);
         let only = only.map(without_key::deserialize).transpose().map_err(located)?;
+        let names_file = table.get_ref().get("prelude").is_some_and(|it| it.get_ref().is_table());
+        let prelude_file = names_file.then(|| table.get_mut().remove("prelude")).flatten();
         let mut profile =
             Self::deserialize(toml::Deserializer::from(table.clone())).map_err(located)?;
+        if let Some(value) = prelude_file {
+            let offset = value.span().start;
+            let file = PreludeFile::deserialize(ValueDeserializer::from(value)).map_err(located)?;
+            profile.prelude = Some(file.read(folder).map_err(|cause| at(offset, &cause))?);
+        }
         // Read as `without` is, the list gives all that it does not name.
         let unnamed = only.iter().flat_map(|others| others.iter());
         profile.capabilities = unnamed.fold(profile.capabilities, Capabilities::without);
         profile.capabilities = consistent(profile.capabilities, profile.version);
         profile.check().map_err(|(key, cause)| {
-            let offset = table.get_ref().get(key).map_or(0, |value| value.span().start);
-            at(offset, &format!("{key} {cause}"))
+            at(offset_of(table.get_ref(), &key).unwrap_or(0), &format!("{key} {cause}"))
         })?;
         Ok(profile)
     }
@@ -74,34 +94,77 @@ impl Profile {
     }
 
     /// Gives the key whose value no device can have, and why.
-    fn check(&self) -> Result<(), (&'static str, String)> {
+    fn check(&self) -> Result<(), (String, String)> {
         let powers_of_two = [
             ("sub_group_size", self.sub_group_size),
             ("cache_line_bytes", self.cache_line_bytes),
             ("local_memory_banks", self.local_memory_banks),
         ];
-        if let Some((key, _)) = powers_of_two.iter().find(|it| !it.1.is_power_of_two()) {
-            return Err((key, "must be a power of two".into()));
+        let alignments = [
+            ("base_alignment_bytes", self.base_alignment_bytes),
+            ("images.pitch_alignment", self.images.pitch_alignment),
+            ("images.base_alignment", self.images.base_alignment),
+        ];
+        let mut powers_of_two = powers_of_two.into_iter().chain(alignments);
+        if let Some((key, _)) = powers_of_two.find(|it| !it.1.is_power_of_two()) {
+            return Err((key.into(), "must be a power of two".into()));
         }
-        let item_sizes =
-            self.max_work_item_sizes.map(|it| ("max_work_item_sizes", it as u64, MAX_LANES as u64));
+        for (name, bound) in &self.native {
+            if ![bound.ulps, bound.absolute].iter().all(|it| (0.0..f64::INFINITY).contains(it)) {
+                return Err((format!("native.{name}"), "must be finite and not negative".into()));
+            }
+        }
+        let item_sizes = self
+            .max_work_item_sizes
+            .map(|it| ("max_work_item_sizes", it as u64, MAX_WORK_GROUP_SIZE));
         let bounded = [
             ("compute_units", self.compute_units.into(), MAX_COMPUTE_UNITS),
             ("sub_group_size", self.sub_group_size.into(), MAX_SUB_GROUP_SIZE),
-            ("local_memory_banks", self.local_memory_banks.into(), MAX_LANES as u64),
-            ("max_work_group_size", self.max_work_group_size as u64, MAX_LANES as u64),
+            ("local_memory_banks", self.local_memory_banks.into(), MAX_BANKS),
+            ("max_work_group_size", self.max_work_group_size as u64, MAX_WORK_GROUP_SIZE),
             ("max_allocation_bytes", self.max_allocation_bytes, self.global_memory_bytes),
+            ("images.filter_bits", self.images.filter_bits.map_or(1, u64::from), MAX_FILTER_BITS),
         ];
         match bounded
-            .iter()
-            .chain(&item_sizes)
+            .into_iter()
+            .chain(item_sizes)
+            .chain(alignments.map(|(key, value)| (key, value.into(), MAX_ALIGNMENT)))
             .find(|(_, value, most)| !(1..=*most).contains(value))
         {
             Some((key, value, most)) => {
-                Err((key, format!("must be from 1 to {most}, not {value}")))
+                Err((key.into(), format!("must be from 1 to {most}, not {value}")))
             }
             None => Ok(()),
         }
+    }
+}
+
+/// `prelude = { file = "builtins.cl" }`
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PreludeFile {
+    file: PathBuf,
+}
+
+impl PreludeFile {
+    fn read(&self, folder: &Path) -> Result<Arc<str>, String> {
+        let path = folder.join(&self.file);
+        // Only a plain file: reading a pipe or a device might never end.
+        let bytes = match path.exists() && !path.is_file() {
+            true => Err(std::io::Error::other("it is not a plain file")),
+            false => std::fs::read(&path),
+        };
+        let bytes = bytes
+            .map_err(|cause| format!("cannot read the prelude {}: {cause}", path.display()))?;
+        Ok(String::from_utf8_lossy(&bytes).into())
+    }
+}
+
+/// Where the value of a key such as `images.layers` starts.
+fn offset_of(table: &DeTable, key: &str) -> Option<usize> {
+    match key.split_once('.') {
+        Some((outer, rest)) => offset_of(DeValue::as_table(table.get(outer)?.get_ref())?, rest),
+        None => Some(table.get(key)?.span().start),
     }
 }
 
@@ -137,84 +200,74 @@ fn consistent(mut set: Capabilities, version: Version) -> Capabilities {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "FloatMode", deny_unknown_fields)]
-pub(crate) struct FloatKeys {
-    #[serde(default, with = "RoundingKey")]
-    rounding: Rounding,
-    #[serde(default)]
-    flush_subnormals: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Rounding", rename_all = "snake_case")]
-enum RoundingKey {
-    NearestEven,
-    TowardZero,
-    TowardPositive,
-    TowardNegative,
-}
-
-pub(crate) mod opencl_key {
-    use super::*;
-
-    pub fn serialize<S: Serializer>(version: &Version, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(if *version < Version::V3_0 { "1.2" } else { "3.0" })
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Version, D::Error> {
-        match String::deserialize(from).as_deref() {
-            Ok("1.2") => Ok(Version::V1_2),
-            Ok("3.0") => Ok(Version::V3_0),
-            _ => Err(Error::custom("opencl must be \"1.2\" or \"3.0\", in quotes")),
-        }
-    }
-}
-
-/// A file lists what its device lacks, so that it stays short.
-pub(crate) mod without_key {
-    use super::*;
-
-    pub fn serialize<S: Serializer>(set: &Capabilities, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_seq(Capabilities::ALL.iter().filter(|&it| !set.has(it)).map(Capability::name))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Capabilities, D::Error> {
-        Vec::<String>::deserialize(from)?.iter().try_fold(Capabilities::ALL, |set, name| {
-            let unknown = || Error::custom(format!("refcl has no extension or feature '{name}'"));
-            Ok(set.without(Capability::named(name).ok_or_else(unknown)?))
-        })
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use refcl_builtins::types::{Rounding, ScalarType};
+
     use super::*;
+    use crate::NativeBound;
+
+    fn read(text: &str) -> Result<Profile, String> {
+        Profile::from_toml(text, Path::new("no such folder"))
+    }
+
+    #[test]
+    fn the_keys_of_version_2_survive_being_written() {
+        let text = "version = 2
+            vendor = 'Société'
+            prelude = \"#define A '\\\\n'\\r\\n\"
+            float = { rounding = 'toward_zero', flush_subnormals = true }
+            half = { flush_subnormals = true, contract = true }
+            double.rounding = 'nearest_even'
+            images.filter_bits = 8
+            native = { exp = 2, divide = 2.5, sin = { ulps = 2, absolute = 1e-6 } }";
+        let profile = read(text).unwrap();
+        assert_eq!(profile.arithmetic(ScalarType::F16), (Rounding::TowardZero, true));
+        assert_eq!(profile.arithmetic(ScalarType::F64), (Rounding::NearestEven, false));
+        assert!(profile.contracts(ScalarType::F16) && !profile.contracts(ScalarType::F64));
+        let bound = |ulps, absolute| Some(NativeBound { ulps, absolute });
+        let bounds = ["exp", "divide", "sin", "cos"].map(|name| profile.native_bound(name));
+        assert_eq!(bounds, [bound(2.0, 0.0), bound(2.5, 0.0), bound(2.0, 1e-6), None]);
+        assert_eq!(profile.images.filter_bits, Some(8));
+        assert_eq!(read(&profile.to_toml().unwrap()), Ok(profile));
+    }
 
     #[test]
     fn shipped_profiles_survive_being_written() {
         assert_eq!(Profile::named("default"), Ok(Profile::default()));
         for (name, _) in SHIPPED {
             let profile = Profile::named(name).unwrap();
-            assert_eq!(Profile::from_toml(&profile.to_toml().unwrap()), Ok(profile));
+            assert_eq!(read(&profile.to_toml().unwrap()), Ok(profile));
         }
     }
 
     #[test]
     fn a_feature_goes_with_what_it_needs() {
         let text = "\u{feff}version = 1\r\nwithout = ['cl_khr_fp64', '__opencl_c_subgroups']";
-        let set = Profile::from_toml(text).unwrap().capabilities;
+        let set = read(text).unwrap().capabilities;
         assert!(!set.has(Capability::FeatureFp64) && !set.has(Capability::SubgroupBallot));
         assert!(set.has(Capability::Fp16));
     }
 
     #[test]
     fn a_mistake_names_its_line() {
-        let problem = |line: &str| Profile::from_toml(&format!("version = 1\n{line}")).unwrap_err();
+        let problem = |line: &str| read(&format!("version = 1\n{line}")).unwrap_err();
         assert_eq!(problem("sub_group_size = 48"), "line 2: sub_group_size must be a power of two");
         assert!(problem("compute_units = 0").starts_with("line 2: compute_units must be from 1"));
         assert!(problem("\nwarp = 32").starts_with("line 3: unknown field `warp`"));
         assert!(problem("[float]\nrounding = 'up'").starts_with("line 3: unknown variant `up`"));
-        assert!(Profile::from_toml("version = 2").unwrap_err().contains("only version 1"));
+        assert!(read("version = 3").unwrap_err().contains("only versions 1 to 2"));
+        for (lines, start) in [
+            ("[native]\nsinh = 2", "line 3: unknown field `sinh`"),
+            ("[native]\nexp = 'two'", "line 3: expected a number of ULPs"),
+            ("[native]\nexp = 1\nsin = { absolute = nan }", "line 4: native.sin must be finite"),
+            ("[images]\npitch_alignment = 3", "line 3: images.pitch_alignment must be a power"),
+            ("[images]\nfilter_bits = 0", "line 3: images.filter_bits must be from 1 to 24"),
+            ("base_alignment_bytes = 0x80000000", "line 2: base_alignment_bytes must be from 1"),
+            ("prelude.file = 'x.cl'", "line 2: cannot read the prelude no such folder/x.cl"),
+            ("prelude = { file = '/' }", "line 2: cannot read the prelude /: it is not a plain"),
+        ] {
+            assert!(problem(lines).starts_with(start), "{}", problem(lines));
+        }
     }
 }

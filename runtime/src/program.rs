@@ -126,7 +126,8 @@ impl Program {
     ) -> Result<Self> {
         let failed = |cause: &dyn std::error::Error| failure.because(format!("{log}{cause}\n"));
         module.check_complete().map_err(|cause| failed(&cause))?;
-        if !HAS_SOFT_FLOAT && module.float_mode.rounding != Rounding::NearestEven {
+        let modes = module.float_mode.values();
+        if !HAS_SOFT_FLOAT && modes.iter().any(|it| it.rounding != Rounding::NearestEven) {
             let cause = "on this host, refcl's arithmetic can only round to nearest";
             return Err(failure.because(format!("{log}error: {cause}\n")));
         }

@@ -65,21 +65,21 @@ mod soft {
     }
 }
 
-use crate::number::{Dyadic, Float, Format};
+use crate::number::{Dyadic, Float};
 use crate::op::ScalarOp;
-use crate::types::{FloatMode, Rounding, ScalarType};
+use crate::types::{FloatModes, Rounding, ScalarType};
 
 /// What computes basic arithmetic and conversions. Both give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Backend {
-    /// The processor, wherever the [`FloatMode`] allows.
+    /// The processor, wherever the [`FloatModes`] allow.
     #[default]
     Host,
     SoftFloat,
 }
 
 /// Whether SoftFloat builds for this target. Where it does not, the processor stands in for it and
-/// arithmetic always rounds to nearest, so a device must refuse any other [`FloatMode::rounding`].
+/// arithmetic always rounds to nearest, so a device must refuse any other [`Rounding`].
 pub const HAS_SOFT_FLOAT: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
 
 /// Takes three operands, and the evaluator for the settings that it is not specialised for.
@@ -93,8 +93,9 @@ pub struct Evaluator {
     function: Function,
     /// What [`flushing`] wraps.
     unflushed: Function,
-    flush_operands: [bool; 3],
-    flush_result: bool,
+    /// The types of the operands that are flushed, and of the result if it is.
+    flush_operands: [Option<ScalarType>; 3],
+    flush_result: Option<ScalarType>,
     rounding: Rounding,
 }
 
@@ -102,7 +103,12 @@ impl Evaluator {
     /// # Panics
     ///
     /// If `op` names an integer type where it needs a float, or the reverse.
-    pub fn new(op: ScalarOp, mode: FloatMode, backend: Backend) -> Self {
+    pub fn new(op: ScalarOp, modes: impl Into<FloatModes>, backend: Backend) -> Self {
+        Self::in_modes(op, modes.into(), backend)
+    }
+
+    fn in_modes(op: ScalarOp, modes: FloatModes, backend: Backend) -> Self {
+        let mode = modes.of(op.result_type()).unwrap_or_default();
         let needs_soft = backend == Backend::SoftFloat
             || (matches!(op, ScalarOp::Float(..)) && mode.rounding != Rounding::NearestEven);
         let soft = if needs_soft { soft::function(op) } else { None };
@@ -110,8 +116,8 @@ impl Evaluator {
         let mut evaluator = Self {
             function,
             unflushed: function,
-            flush_operands: [false; 3],
-            flush_result: false,
+            flush_operands: [None; 3],
+            flush_result: None,
             rounding: match op {
                 ScalarOp::IntToFloat { rounding, .. }
                 | ScalarOp::FloatToInt { rounding, .. }
@@ -119,11 +125,17 @@ impl Evaluator {
                 _ => mode.rounding,
             },
         };
-        if mode.flush_subnormals && op.obeys_flushing() {
+        if modes.values().iter().any(|it| it.flush_subnormals) && op.obeys_flushing() {
+            // `vload_half` and `vstore_half` are such conversions, and must keep subnormals.
+            let keeps_half = matches!(op, ScalarOp::FloatToFloat { .. });
+            let flushed = |ty| {
+                let is_kept = keeps_half && ty == ScalarType::F16;
+                (modes.of(ty)?.flush_subnormals && !is_kept).then_some(ty)
+            };
             for (flush, ty) in evaluator.flush_operands.iter_mut().zip(op.operand_types()) {
-                *flush = ty == ScalarType::F32;
+                *flush = flushed(ty);
             }
-            evaluator.flush_result = op.result_type() == ScalarType::F32;
+            evaluator.flush_result = flushed(op.result_type());
             evaluator.function = flushing;
         }
         evaluator
@@ -170,7 +182,9 @@ fn host_function(op: ScalarOp) -> Function {
 }
 
 fn flushing(a: u64, b: u64, c: u64, evaluator: &Evaluator) -> u64 {
-    let flush = |bits, wanted| if wanted { Format::SINGLE.flush(bits) } else { bits };
+    let flush = |bits, ty: Option<ScalarType>| {
+        ty.map_or(bits, |ty| with_float!(ty, F => F::FORMAT.flush(bits)))
+    };
     let [flush_a, flush_b, flush_c] = evaluator.flush_operands;
     let result =
         (evaluator.unflushed)(flush(a, flush_a), flush(b, flush_b), flush(c, flush_c), evaluator);

@@ -17,7 +17,7 @@ use lcov::{Counted, Counts};
 use parking_lot::Mutex;
 use refcl_interp::{AllocationId, BatchObserver, BatchShape, Direction, Memory, Observer, Probe};
 use refcl_ir::analysis::Cfg;
-use refcl_ir::{Function, Module, Op, ProbeId, SpanId, Terminator};
+use refcl_ir::{Function, Module, Op, PRELUDE_NAME, ProbeId, SpanId, Terminator};
 
 use crate::OutputError;
 use crate::probes::FIRST_COVERAGE_PROBE;
@@ -46,7 +46,9 @@ pub struct Coverage {
 impl Coverage {
     pub fn new(mut module: Module, path: PathBuf) -> Self {
         let (mut stretches, source) = (Vec::new(), &module.source);
-        for function in module.functions.values_mut().filter(|it| !it.blocks.is_empty()) {
+        let is_counted =
+            |it: &Function| !it.blocks.is_empty() && source.file_name(it.declared) != PRELUDE_NAME;
+        for function in module.functions.values_mut().filter(|it| is_counted(it)) {
             let mut branches_at = BTreeMap::<_, u32>::new();
             for &block in Cfg::new(function).reverse_postorder() {
                 let (terminator, end) =

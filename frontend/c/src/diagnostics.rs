@@ -1,6 +1,7 @@
 //! Collects errors and warnings, and writes them as the build log, in the order of the source.
 
 use std::fmt::{Display, Write};
+use std::ops::Range;
 
 use refcl_ir::{marked_line, printable};
 use rustc_hash::FxHashSet;
@@ -62,11 +63,17 @@ pub struct Diagnostics {
     warning_count: usize,
     /// Whether the last report was kept, so that its notes are too.
     takes_notes: bool,
+    unwarned_offsets: Range<u32>,
 }
 
 impl Diagnostics {
     pub fn new(warnings: Warnings) -> Self {
         Self { warnings, ..Self::default() }
+    }
+
+    /// For text that the program's author cannot change.
+    pub fn ignore_warnings_in(&mut self, offsets: Range<u32>) {
+        self.unwarned_offsets = offsets;
     }
 
     pub fn error(&mut self, location: Location, message: impl Into<String>) {
@@ -75,7 +82,8 @@ impl Diagnostics {
 
     /// `name` is what options call the warning, as in `-Wno-NAME`.
     pub fn warning(&mut self, name: &str, location: Location, message: impl Into<String>) {
-        match self.warnings.severity(name) {
+        let is_ignored = self.unwarned_offsets.contains(&location.start);
+        match self.warnings.severity(name).filter(|_| !is_ignored) {
             Some(severity) => self.report(severity, location, message.into()),
             None => self.takes_notes = false,
         }

@@ -14,8 +14,10 @@ mod source;
 mod suggestion;
 mod syntax;
 
+use std::sync::Arc;
+
 use refcl_builtins::capability::{Capabilities, Version};
-use refcl_builtins::types::FloatMode;
+use refcl_builtins::types::{FloatModes, PerFloat};
 use refcl_ir::{Module, TranslationUnit};
 
 pub use options::{
@@ -42,15 +44,17 @@ pub struct Source<'a> {
 }
 
 /// The device that a program is compiled for.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Target {
     /// The OpenCL version, which bounds `-cl-std`.
     pub version: Version,
     pub capabilities: Capabilities,
     pub embedded_profile: bool,
-    pub float_mode: FloatMode,
+    pub float_mode: FloatModes,
     /// Whether `a * b + c` in one expression becomes `fma` where `FP_CONTRACT` is on.
-    pub contract: bool,
+    pub contract: PerFloat<bool>,
+    /// OpenCL C that is read before the source, and is no part of its [`TranslationUnit`].
+    pub prelude: Option<Arc<str>>,
     /// Whether signed arithmetic gets an assertion that it does not overflow.
     pub assert_no_signed_overflow: bool,
     /// Whether the code gets [remarks](refcl_ir::Remark) for the checks.
@@ -66,8 +70,9 @@ impl Default for Target {
             version: Version::V3_0,
             capabilities: Capabilities::ALL,
             embedded_profile: false,
-            float_mode: FloatMode::default(),
-            contract: false,
+            float_mode: FloatModes::default(),
+            contract: PerFloat::all(false),
+            prelude: None,
             assert_no_signed_overflow: false,
             remarks: false,
             leeway: false,
@@ -77,10 +82,12 @@ impl Default for Target {
 
 impl Target {
     /// With the arithmetic that the options ask for.
-    fn as_asked_by(mut self, options: &Options) -> Self {
-        self.contract = options.contract.unwrap_or(self.contract) && !self.leeway;
-        self.float_mode.flush_subnormals |= options.denorms_are_zero && !self.leeway;
-        self
+    fn as_asked_by(&self, options: &Options) -> Self {
+        let mut target = self.clone();
+        let contract = if self.leeway { Some(false) } else { options.contract };
+        target.contract = contract.map_or(self.contract, PerFloat::all);
+        target.float_mode.float.flush_subnormals |= options.denorms_are_zero && !self.leeway;
+        target
     }
 }
 

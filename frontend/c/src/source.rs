@@ -103,6 +103,8 @@ pub struct SourceMap {
     inclusions: Vec<Inclusion>,
     origins: PrimaryMap<OriginId, Origin>,
     pub includes: IncludeLog,
+    /// The offsets of the device's prelude.
+    pub prelude: Range<u32>,
 }
 
 impl SourceMap {
@@ -128,6 +130,10 @@ impl SourceMap {
             text,
         });
         base
+    }
+
+    pub fn is_in_prelude(&self, location: Location) -> bool {
+        self.prelude.contains(&location.start)
     }
 
     pub fn inclusion_count(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use refcl::internal::{layout_bytes, packed_layout};
-use refcl::{ChannelOrder, ImageFormat, ImageKind, Permission};
+use refcl::{ChannelOrder, ImageFormat, ImageKind, ImageLimits, Permission};
 use refcl::{Result, Status, bail, ensure};
 use refcl_builtins::capability::Capability;
 use refcl_builtins::image::{self, ImageLayout};
@@ -203,6 +203,9 @@ fn shape_over(
             let shape = ImageShape::of_storage(packed, pitches)?;
             let (needed, size) = (layout_bytes(&shape.layout), parent.view().len());
             ensure!(needed <= size, InvalidImageSize, "the image needs {needed} bytes, not {size}");
+            if packed.kind == ImageKind::D2 {
+                check_alignments(parent, &shape.layout)?;
+            }
             Ok(shape)
         }
         (ImageKind::D2, Some(ImageShape { layout, pitches })) => {
@@ -222,6 +225,26 @@ fn shape_over(
         }
         _ => bail!(InvalidImageDescriptor, "this kind of image cannot be made from that object"),
     }
+}
+
+/// For a 2D image in `buffer`. A device that asks for one pixel takes any address.
+fn check_alignments(buffer: &MemoryObject, layout: &ImageLayout) -> Result<()> {
+    let ImageLimits { pitch_alignment, base_alignment, .. } = buffer.context.profile().images;
+    let [pixel, row, _] = layout.pitch;
+    ensure!(
+        row.is_multiple_of(pitch_alignment as usize * pixel),
+        InvalidImageFormatDescriptor,
+        "the row pitch must be a multiple of {pitch_alignment} pixels, not {}",
+        row / pixel
+    );
+    let address = buffer.hosts_copy.as_ref().unwrap_or(buffer.view()).host_pointer().addr();
+    let is_hosts = buffer.root().flags.contains(MemoryFlags::USE_HOST_PTR);
+    ensure!(
+        !is_hosts || base_alignment == 1 || address.is_multiple_of(base_alignment as usize * pixel),
+        InvalidImageFormatDescriptor,
+        "the buffer's host pointer must be aligned to {base_alignment} pixels"
+    );
+    Ok(())
 }
 
 /// The plain format whose pixels have the same bytes.

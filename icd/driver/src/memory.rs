@@ -7,7 +7,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use refcl::{Argument, Buffer, Image, Result, Status, ensure};
 use refcl_checks::{RegionMap, UseHistory};
-use refcl_interp::{Argument as Value, STORAGE_ALIGNMENT, View};
+use refcl_interp::{Argument as Value, View};
 
 use crate::context::Reservation;
 use crate::mapping::Mappings;
@@ -148,10 +148,11 @@ impl MemoryObject {
         ensure!(bytes != 0, InvalidBufferSize, "a sub-buffer cannot be empty");
         let storage = Storage::Parent { parent: self.clone(), offset, bytes };
         let sub_buffer = Self::new(self.context.clone(), flags, storage, None)?;
+        let alignment = self.context.profile().base_alignment_bytes;
         ensure!(
-            offset.is_multiple_of(STORAGE_ALIGNMENT),
+            offset.is_multiple_of(alignment as usize),
             MisalignedSubBufferOffset,
-            "a sub-buffer's offset must be a multiple of {STORAGE_ALIGNMENT}, not {offset}"
+            "a sub-buffer's offset must be a multiple of {alignment}, not {offset}"
         );
         Ok(sub_buffer)
     }

@@ -64,6 +64,9 @@ impl SourceInfo {
     }
 }
 
+/// The name of the file that holds a device's prelude.
+pub const PRELUDE_NAME: &str = "<prelude>";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceFile {
     pub name: String,

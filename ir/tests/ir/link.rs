@@ -117,7 +117,7 @@ fn a_kernel_too_large_to_inline_is_refused() {
 #[test]
 fn modules_that_round_differently_are_refused() {
     let (nearest, mut truncating) = (compile("a.cl", ""), compile("b.cl", ""));
-    truncating.float_mode.rounding = refcl_builtins::types::Rounding::TowardZero;
+    truncating.float_mode.double.rounding = refcl_builtins::types::Rounding::TowardZero;
     let error = link(&[&nearest, &truncating]).unwrap_err().to_string();
     assert!(error.ends_with("devices that round differently"), "{error}");
 }

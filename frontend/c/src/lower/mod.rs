@@ -23,7 +23,15 @@ use place::Memory;
 
 pub(crate) fn lower(program: &Program, sources: &SourceMap, target: &Target) -> ir::Module {
     let mut describer = Describer::new(&program.types, sources);
-    let globals = program.globals.values().map(|global| lower_global(global, &mut describer));
+    // Every unit of a program has the prelude's definitions, which must not clash when linked.
+    let linkage = |linkage, defined_at| match linkage {
+        ir::Linkage::Exported if sources.is_in_prelude(defined_at) => ir::Linkage::Weak,
+        _ => linkage,
+    };
+    let globals = program.globals.values().map(|global| ir::Global {
+        linkage: linkage(global.linkage, global.variable.location),
+        ..lower_global(global, &mut describer)
+    });
     let globals = globals.collect();
 
     let mut numbering = Numbering::default();
@@ -35,7 +43,7 @@ pub(crate) fn lower(program: &Program, sources: &SourceMap, target: &Target) -> 
         let function = &program.functions[id];
         let mut lowered = declare_function(function, &program.types, &mut describer);
         if let Some(body) = &function.body {
-            lowered.linkage = function.linkage;
+            lowered.linkage = linkage(function.linkage, function.location);
             lowered.kernel = (function.kernel.as_ref())
                 .map(|kernel| kernel_info(kernel, body, &program.types, &mut describer));
             let lowering = Lowering {

@@ -213,7 +213,7 @@ impl Checker<'_> {
     /// Fuses a sum or a difference with a product that is one of its operands, on a device that does.
     fn contract(&self, mut sum: Operation) -> Operation {
         let ScalarOp::Float(op @ (FloatOp::Add | FloatOp::Sub), ty) = sum.op else { return sum };
-        if !self.target.contract || !self.may_contract {
+        if self.target.contract.of(ty) != Some(true) || !self.may_contract {
             return sum;
         }
         let product =

@@ -2,6 +2,7 @@
 
 use refcl_builtins::capability::{Capabilities, Capability};
 use refcl_builtins::op::{FloatOp, ScalarOp};
+use refcl_builtins::types::PerFloat;
 use refcl_builtins::types::ScalarType;
 use refcl_frontend::Target;
 use refcl_ir::{Assertion, Op};
@@ -27,7 +28,10 @@ fn products_are_fused_only_where_the_device_and_the_pragma_allow() {
     }";
     let fma = Op::Scalar(ScalarOp::Float(FloatOp::Fma, ScalarType::F32));
     assert_eq!(count(&fma, text, &Target::default()), 0);
-    assert_eq!(count(&fma, text, &Target { contract: true, ..Target::default() }), 2);
+    assert_eq!(
+        count(&fma, text, &Target { contract: PerFloat::all(true), ..Target::default() }),
+        2
+    );
 }
 
 #[test]
@@ -40,7 +44,10 @@ fn an_option_or_a_pragma_of_clangs_overrules_the_device() {
         ("#pragma clang fp contract(off)", true, 0),
     ] {
         let text = format!("{first_line}\nfloat f(float a) {{ return a * a + a; }}");
-        assert_eq!(count(&fma, &text, &Target { contract, ..Target::default() }), expected);
+        assert_eq!(
+            count(&fma, &text, &Target { contract: PerFloat::all(contract), ..Target::default() }),
+            expected
+        );
     }
 }
 

@@ -24,6 +24,7 @@ mod memory;
 mod native_kernels;
 mod options;
 mod pointers;
+mod profiles;
 mod programs;
 mod queues;
 mod references;

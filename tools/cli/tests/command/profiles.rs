@@ -70,3 +70,91 @@ fn the_limit_on_a_global_variable_is_enforced() {
     let refused = folder.refcl("build k.cl -- -cl-std=CL3.0 -DSIZE=16777217").expect_code(1);
     assert_has(&refused.stderr, "'table' has 16777217 bytes; the limit is 16777216");
 }
+
+/// Each expression is computed twice: of a parameter by the engine, and of a constant by folding.
+#[test]
+fn half_and_double_have_arithmetic_of_their_own() {
+    let (half_sum, double_third) = ("as_ushort((half)one + 0x1.8p-11h)", "as_ulong(one / 10.0)");
+    let (half_tiny, double_tiny) = ("as_ushort((half)one * 0x1p-20h)", "as_ulong(one * 0x1p-1070)");
+    let half_residue = "as_ushort(((half)one + 0x1p-8h) * ((half)one - 0x1p-8h) - (half)one)";
+    let double_residue = "as_ulong((one + 0x1p-40) * (one - 0x1p-40) - one) >> 32";
+    let float_tiny = "as_uint(one * 0x1p-140f)";
+    for (keys, expression, expected) in [
+        ("", half_sum, 0x3c01_u32),
+        ("half.rounding = 'toward_zero'", half_sum, 0x3c00),
+        ("float.rounding = 'toward_zero'", half_sum, 0x3c00),
+        ("float.rounding = 'toward_zero'\nhalf.rounding = 'nearest_even'", half_sum, 0x3c01),
+        ("half.rounding = 'toward_zero'", double_third, 0x9999_999a),
+        ("double.rounding = 'toward_zero'", double_third, 0x9999_9999),
+        ("half.flush_subnormals = true", half_tiny, 0),
+        ("half.flush_subnormals = true", "as_ushort((half)(one * 0x1p-20f))", 16),
+        ("half.flush_subnormals = true", double_tiny, 16),
+        ("float.flush_subnormals = true", half_tiny, 16),
+        ("double.flush_subnormals = true", double_tiny, 0),
+        ("double.flush_subnormals = true", float_tiny, 512),
+        ("half.contract = true", half_residue, 0x8100),
+        ("half.contract = true", double_residue, 0),
+        ("contract = true", double_residue, 0xbaf0_0000),
+        ("contract = true\ndouble.contract = false", double_residue, 0),
+    ] {
+        let source = format!(
+            "kernel void k(global uint *out, global float *ones) {{
+                size_t i = get_global_id(0);
+                {{ float one = ones[i]; out[i] = {expression}; }}
+                {{ float one = 1; out[i + 2] = {expression}; }}
+            }}"
+        );
+        let rest = "global = 2\nlocal = 2\n[arguments]\nout.count = 4\nones = [1, 1]";
+        let folder = Folder::with_launch(&source, rest);
+        folder.write("mine.toml", format!("version = 2\n{keys}"));
+        let ran = folder.refcl("launch k.toml --device mine.toml").expect_code(0);
+        assert_has(&ran.stdout, &format!("out = {:?}", [expected; 4]));
+    }
+}
+
+const PRELUDE: &str = "\u{feff}// Modèle\r\n#define cl_acme_twice 1\r
+#pragma OPENCL FP_CONTRACT OFF\r
+constant int acme_factor = 2;\r
+int acme_twice(int n) { return acme_factor * n; }\r
+int acme_careless(void) {}\r
+";
+
+fn folder_with_prelude(source: &str, rest: &str) -> Folder {
+    let folder = Folder::with_launch(source, rest);
+    folder.write("devices/modèle.cl", PRELUDE);
+    folder.write("devices/acme.toml", "version = 2\ncontract = true\nprelude.file = 'modèle.cl'");
+    folder
+}
+
+#[test]
+fn a_prelude_gives_builtins_and_leaves_the_source_as_it_is() {
+    let source = "#pragma OPENCL EXTENSION cl_acme_twice : enable
+        int other(void);
+        kernel void k(global int *out, float one) {
+            out[0] = acme_twice(__LINE__) + other();
+            out[1] = (one + 0x1p-20f) * (one - 0x1p-20f) - one != 0;
+        }";
+    let rest = "options = '-Werror -Dn=1'\nglobal = 1\n[[link]]\nsource = 'other.cl'
+        [arguments]\nout.count = 2\none = 1";
+    let folder = folder_with_prelude(source, rest);
+    folder.write("other.cl", "int other(void) { return acme_twice(100); }");
+    let flags = "--device devices/acme.toml --capture runs --coverage lcov.info";
+    let ran = folder.refcl(&format!("launch k.toml {flags}")).expect_code(0);
+    assert_eq!(ran.stdout, "out = [208, 1]\n");
+    assert!(!folder.read("lcov.info").contains("acme"));
+
+    std::fs::remove_dir_all(folder.path("devices")).unwrap();
+    assert_has(&folder.refcl("launch runs").expect_code(0).stdout, "out is as expected");
+    for name in folder.list("runs/data", ".cl") {
+        assert!(!folder.read(format!("runs/data/{name}")).contains("acme_factor"));
+    }
+}
+
+#[test]
+fn an_error_names_its_line_in_the_source_or_in_the_prelude() {
+    let folder = folder_with_prelude("\nint a = ;", "");
+    let build = || folder.refcl("build k.cl --device devices/acme.toml").expect_code(1).stderr;
+    assert_has(&build(), "k.cl:2:9: error");
+    folder.write("devices/modèle.cl", "\n\n#include \"k.cl\"");
+    assert_has(&build(), "<prelude>:3:10: error: a prelude cannot include a file");
+}

@@ -112,6 +112,7 @@ fn a_profile_with_every_key_describes_the_same_device() {
             read_arguments: 12,
             write_arguments: 6,
             samplers: 4,
+            ..ImageLimits::default()
         },
         ..Profile::default()
     };

@@ -66,6 +66,10 @@ impl<'a> Preprocessor<'a> {
                 .tables
                 .fatal(location, "expected \"FILE\" or <FILE> after '#include'"));
         };
+        if self.tables.sources.is_in_prelude(location) {
+            // A capture saves the prelude's text, which must be all of it.
+            return Err(self.tables.fatal(location, "a prelude cannot include a file"));
+        }
         if self.files.len() > MAX_INCLUDE_DEPTH {
             let message = format!("'#include' nests deeper than the limit of {MAX_INCLUDE_DEPTH}");
             return Err(self.tables.fatal(location, message));

@@ -11,6 +11,7 @@ mod pack;
 mod placement;
 mod pragma;
 mod predefined;
+mod prelude;
 mod substitute;
 mod type_macros;
 
@@ -98,6 +99,7 @@ pub fn preprocess(
     preprocessor.open(source, None)?;
     let directives = option_directives(environment.options);
     preprocessor.open(Source { name: "<options>", bytes: directives.as_bytes() }, None)?;
+    preprocessor.open_prelude()?;
     preprocessor.run()?;
     preprocessor.check_loop_pragmas();
     preprocessor.check_contraction_pragmas();

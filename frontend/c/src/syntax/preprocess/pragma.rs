@@ -60,7 +60,8 @@ impl Preprocessor<'_> {
             // Whatever the device has can always be used. Only `half` draws a warning without this.
             ["OPENCL", "EXTENSION", name, ":", behaviour @ ("enable" | "disable")] => {
                 let capabilities = self.environment.dialect.capabilities;
-                let is_supported = Capability::named(name).is_some_and(|it| capabilities.has(it));
+                let is_supported = Capability::named(name).is_some_and(|it| capabilities.has(it))
+                    || self.has_extension_of_prelude(line[2].spelling);
                 let is_enabled = behaviour == "enable";
                 if is_enabled && name != "all" && !is_supported {
                     let message = format!("the device does not have the extension '{name}'");

@@ -3,12 +3,12 @@
 
 use refcl_builtins::eval::{Backend, Evaluator};
 use refcl_builtins::op::ScalarOp;
-use refcl_builtins::types::{Arithmetic, FloatMode, ScalarType};
+use refcl_builtins::types::{Arithmetic, FloatModes, ScalarType};
 use refcl_frontend::BinaryOp;
 use refcl_ir::Number;
 use refcl_library::conversion;
 
-fn compute(op: ScalarOp, mode: FloatMode, left: u64, right: u64) -> u64 {
+fn compute(op: ScalarOp, mode: FloatModes, left: u64, right: u64) -> u64 {
     Evaluator::new(op, mode, Backend::Host).call([left, right, 0])
 }
 
@@ -21,7 +21,7 @@ pub fn is_true(number: Number) -> bool {
 }
 
 pub fn convert(number: Number, ty: Arithmetic) -> Number {
-    let apply = |op| compute(op, FloatMode::default(), number.bits, 0);
+    let apply = |op| compute(op, FloatModes::default(), number.bits, 0);
     let bits = match ty {
         Arithmetic::Bool => is_true(number).into(),
         _ => conversion(number.ty, ty, None).map_or(number.bits, apply),
@@ -33,7 +33,7 @@ pub fn convert(number: Number, ty: Arithmetic) -> Number {
 pub fn apply(
     operator: BinaryOp,
     [left, right]: [Number; 2],
-    mode: FloatMode,
+    mode: FloatModes,
 ) -> Result<Number, String> {
     use BinaryOp::{Divide, Greater, GreaterEqual, Remainder, ShiftLeft, ShiftRight};
     // The types are declared in the order in which the usual conversions prefer them.
