@@ -63,7 +63,7 @@ pub use settings::{Arithmetic, Settings, SettingsError, Simd};
 /// hides, it may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use refcl_frontend::join_options;
+    pub use refcl_frontend::{FEATURES_FROM_2_0, join_options};
 
     pub use crate::argument::check_size;
     pub use crate::binary::{Binary, BinaryType};

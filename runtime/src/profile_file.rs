@@ -89,7 +89,9 @@ impl Profile {
         Ok(profile)
     }
 
-    pub(crate) fn to_toml(&self) -> Result<String, toml::ser::Error> {
+    /// The text needs no other file.
+    #[doc(hidden)]
+    pub fn to_toml(&self) -> Result<String, toml::ser::Error> {
         Ok(format!("version = {FORMAT_VERSION}\n{}", toml::to_string(self)?))
     }
 

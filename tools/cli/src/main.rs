@@ -13,6 +13,7 @@ mod foreign;
 mod install;
 mod launch;
 mod lesson;
+mod profile;
 mod results;
 mod run;
 mod verdict;
@@ -53,6 +54,7 @@ enum Command {
     Build(build::Build),
     Compare(compare::Compare),
     Accuracy(accuracy::Accuracy),
+    Profile(profile::WriteProfile),
     /// Register the driver, so that every program sees it
     Install(install::Places),
     /// Undo `install`
@@ -84,6 +86,7 @@ impl Command {
             Self::Build(command) => command.execute(),
             Self::Compare(command) => command.execute(),
             Self::Accuracy(command) => command.execute(),
+            Self::Profile(command) => command.execute(),
             Self::Serve(command) => command.execute(),
             Self::Install(places) => places.install(),
             Self::Uninstall(places) => places.uninstall(),

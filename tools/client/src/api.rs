@@ -84,6 +84,7 @@ entry_points! {
     clReleaseProgram(Handle) -> i32;
     clCreateKernel(Handle, Text, *mut i32) -> Handle;
     clSetKernelArg(Handle, u32, usize, *const c_void) -> i32;
+    clGetKernelWorkGroupInfo(Handle, Handle, u32, usize, *mut c_void, *mut usize) -> i32;
     clReleaseKernel(Handle) -> i32;
     clEnqueueNDRangeKernel(Handle, Handle, u32, Sizes, Sizes, Sizes, u32, Unused, *mut Handle) -> i32;
     clWaitForEvents(u32, *const Handle) -> i32;
@@ -116,15 +117,23 @@ pub(crate) fn check(function: &'static str, code: i32) -> Result<()> {
     if code == CL_SUCCESS { Ok(()) } else { Err(Error::Call { function, code }) }
 }
 
-/// Runs a query twice, for the size and then for the text.
-pub(crate) fn query_text(
+/// Runs a query twice, for the size and then for the answer.
+pub(crate) fn query_bytes(
     function: &'static str,
     query: impl Fn(usize, *mut c_void, *mut usize) -> i32,
-) -> Result<String> {
+) -> Result<Vec<u8>> {
     let mut size = 0;
     check(function, query(0, null_mut(), &raw mut size))?;
     let mut bytes = vec![0u8; size];
     check(function, query(size, bytes.as_mut_ptr().cast(), null_mut()))?;
+    Ok(bytes)
+}
+
+pub(crate) fn query_text(
+    function: &'static str,
+    query: impl Fn(usize, *mut c_void, *mut usize) -> i32,
+) -> Result<String> {
+    let bytes = query_bytes(function, query)?;
     Ok(String::from_utf8_lossy(&bytes).trim_end_matches('\0').to_owned())
 }
 

@@ -7,7 +7,7 @@ use opencl_sys::{
     cl_platform_info,
 };
 
-use crate::api::{Owned, check, query_text};
+use crate::api::{Owned, check, query_bytes, query_text};
 use crate::{Api, Handle, Result};
 
 #[derive(Clone, Copy)]
@@ -81,6 +81,14 @@ impl Device {
     pub fn text(&self, query: cl_device_info) -> Result<String> {
         // SAFETY: `query_text` passes room for `room` bytes.
         query_text("clGetDeviceInfo", |room, to, size| unsafe {
+            (self.api.clGetDeviceInfo)(self.handle, query, room, to, size)
+        })
+    }
+
+    /// The answer to any query.
+    pub fn bytes(&self, query: cl_device_info) -> Result<Vec<u8>> {
+        // SAFETY: `query_bytes` passes room for `room` bytes.
+        query_bytes("clGetDeviceInfo", |room, to, size| unsafe {
             (self.api.clGetDeviceInfo)(self.handle, query, room, to, size)
         })
     }

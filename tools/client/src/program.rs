@@ -3,7 +3,10 @@
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
 
-use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_PROGRAM_BUILD_LOG};
+use opencl_sys::{
+    CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE,
+    CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, CL_PROGRAM_BUILD_LOG,
+};
 
 use crate::api::{Owned, check, query_text};
 use crate::{Buffer, Context, Error, Handle, Image, Result, Sampler};
@@ -132,6 +135,20 @@ impl Context {
             (api.clCreateKernel)(program.handle(), name.as_ptr(), code)
         })
         .map(Kernel)
+    }
+
+    /// What the size of the kernel's work-groups should be a multiple of.
+    pub fn preferred_multiple(&self, kernel: &Kernel) -> Result<usize> {
+        let (query, name) = (
+            self.device.api.clGetKernelWorkGroupInfo,
+            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+        );
+        let mut multiple = 0_usize;
+        let (room, to) = (size_of_val(&multiple), (&raw mut multiple).cast());
+        // SAFETY: the kernel is alive, and there is room for as many bytes as the call is told.
+        let code =
+            unsafe { query(kernel.handle(), self.device.handle, name, room, to, null_mut()) };
+        check("clGetKernelWorkGroupInfo", code).map(|()| multiple)
     }
 
     /// Runs the kernel to its end.

@@ -1,6 +1,7 @@
 //! Runs launches on another driver. The driver lives in a child process, so that its crash or its
 //! hang costs one launch. The two exchange MessagePack over a socket.
 
+mod inquire;
 mod replay;
 mod serve;
 
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::{NamedTempFile, TempDir};
 use wait_timeout::ChildExt;
 
+pub use inquire::little_endian;
 pub use serve::Serve;
 
 use crate::driver;
@@ -37,6 +39,12 @@ pub struct DriverChoice {
     /// The path of a driver's library, or part of the name of a platform or a device
     #[arg(long, value_name = "DRIVER")]
     with: String,
+    #[command(flatten)]
+    time_limit: TimeLimit,
+}
+
+#[derive(clap::Args)]
+pub struct TimeLimit {
     /// How long the driver may take to build and run one launch
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
@@ -45,10 +53,7 @@ pub struct DriverChoice {
 
 impl DriverChoice {
     pub fn open(&self) -> Result<Driver> {
-        let time_limit = Duration::from_secs(self.timeout.into());
-        let (name, variables) = (self.with.clone(), Variables::default());
-        let (process, identity) = Process::start(&name, &variables, time_limit)?;
-        Ok(Driver { identity, name, variables, time_limit, process: Some(process) })
+        Driver::open(&self.with, &self.time_limit)
     }
 }
 
@@ -61,9 +66,19 @@ pub struct Identity {
     pub types: Vec<Arithmetic>,
     /// Those of them in which it keeps subnormals.
     pub subnormals: Vec<Arithmetic>,
+    /// Those of them in which it cannot round to nearest.
+    pub rounds_toward_zero: Vec<Arithmetic>,
+    /// Whether it is an `EMBEDDED_PROFILE` device.
+    pub embedded: bool,
+    /// None if the device has no sub-groups, or their size depends on the launch.
+    pub sub_group_size: Option<u32>,
 }
 
 impl Identity {
+    fn is_refcl(&self) -> bool {
+        self.platform == "refcl"
+    }
+
     pub fn to_json(&self) -> serde_json::Value {
         serde_json::json!({ "platform": self.platform, "device": self.device, "version": self.version })
     }
@@ -87,6 +102,17 @@ pub enum Failure {
     Hung,
 }
 
+/// What the process is asked to do, and what it answers with unless it fails.
+#[derive(Serialize, Deserialize)]
+enum Request<L> {
+    /// The launch's storages.
+    Run { launch: L, has_state: bool },
+    /// The bytes that `clGetDeviceInfo` gives.
+    Query(u32),
+    /// What the size of a small kernel's work-groups should be a multiple of.
+    PreferredMultiple,
+}
+
 pub struct Driver {
     pub identity: Identity,
     name: String,
@@ -98,6 +124,18 @@ pub struct Driver {
 }
 
 impl Driver {
+    /// `name` is the path of a library, or part of the name of a platform or a device.
+    pub fn open(name: &str, &TimeLimit { timeout }: &TimeLimit) -> Result<Self> {
+        let (variables, time_limit) = (Variables::default(), Duration::from_secs(timeout.into()));
+        let (process, identity) = Process::start(name, &variables, time_limit)?;
+        let mut driver =
+            Self { identity, name: name.into(), variables, time_limit, process: Some(process) };
+        if !driver.identity.is_refcl() {
+            driver.identity.sub_group_size = driver.find_sub_group_size();
+        }
+        Ok(driver)
+    }
+
     /// If the driver is refcl, gives it the profile and the seed that a launch file asks for. As for
     /// `refcl launch`, the environment wins over the file.
     pub fn follow(&mut self, description: &Description) {
@@ -110,18 +148,28 @@ impl Driver {
                 .for_each(|it| variables.set(name, it));
         }
         // refcl reads its settings once, as it is loaded.
-        if self.identity.platform == "refcl" && variables != self.variables {
+        if self.identity.is_refcl() && variables != self.variables {
             (self.variables, self.process) = (variables, None);
+            // If it does not start, the next launch tries again and says why.
+            if let Ok((process, identity)) =
+                Process::start(&self.name, &self.variables, self.time_limit)
+            {
+                (self.process, self.identity) = (Some(process), identity);
+            }
         }
     }
 
     /// Gives what the launch's storages hold afterwards. A program that `has_state` is built anew.
     pub fn run(&mut self, launch: &Launch, has_state: bool) -> Result<Vec<Storage>, Failure> {
+        self.ask(&Request::Run { launch, has_state })
+    }
+
+    fn ask<T: DeserializeOwned>(&mut self, request: &Request<&Launch>) -> Result<T, Failure> {
         let restart =
             || Process::start(&self.name, &self.variables, self.time_limit).map(|it| it.0);
         let process = self.process.take().map_or_else(restart, Ok);
         let mut process = process.map_err(|error| Failure::Refused(format!("{error:#}")))?;
-        let sent = send(process.socket.get_ref(), &(launch, has_state));
+        let sent = send(process.socket.get_ref(), request);
         sent.map_err(|_| process.diagnose())?;
         let results = process.receive();
         self.process = matches!(results, Ok(_) | Err(Failure::Refused(_))).then_some(process);

@@ -11,9 +11,9 @@ use refcl_launch::{Binding, Launch, Memory, Storage, Value};
 
 use crate::launch::MAX_KEPT_PROGRAMS;
 
-pub struct Replayer {
+pub struct Replayer<'a> {
     programs: HashMap<Vec<TranslationUnit>, Result<Program>>,
-    context: Context,
+    context: &'a Context,
 }
 
 /// What a storage becomes.
@@ -30,14 +30,14 @@ enum Extra {
     Sampler(Sampler),
 }
 
-impl Replayer {
-    pub fn new(context: Context) -> Self {
+impl<'a> Replayer<'a> {
+    pub fn new(context: &'a Context) -> Self {
         Self { programs: HashMap::new(), context }
     }
 
     pub fn run(&mut self, mut launch: Launch, has_state: bool) -> Result<Vec<Storage>> {
         let (context, movers) =
-            (&self.context, launch.variables.iter().map(mover).collect::<String>());
+            (self.context, launch.variables.iter().map(mover).collect::<String>());
         if let Some(unit) = launch.units.first_mut() {
             unit.text = format!("{}{movers}", unit.text.trim_end_matches('\0')).into();
         }

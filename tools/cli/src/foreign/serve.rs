@@ -1,4 +1,4 @@
-//! The child process: opens the driver, then runs each launch that arrives on its standard input.
+//! The child process: opens the driver, then answers each request that arrives on its standard input.
 
 use std::io::{self, BufReader};
 use std::os::fd::AsFd;
@@ -10,9 +10,10 @@ use anyhow::{Context as _, Result};
 use refcl_builtins::types::Arithmetic;
 use refcl_client::{Api, Context, Device, Error, sys};
 use rustix::process::{Signal, set_parent_process_death_signal};
+use serde::Serialize;
 
 use super::replay::Replayer;
-use super::{Failure, Identity, send};
+use super::{Failure, Identity, Request, send};
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -30,15 +31,15 @@ impl Serve {
         let opened = self.open().map_err(|error| Failure::Refused(format!("{error:#}")));
         send(&socket, &opened.as_ref().map(|(_, identity)| identity))?;
         let Ok((context, _)) = opened else { return Ok(ExitCode::FAILURE) };
-        let (mut replayer, mut requests) = (Replayer::new(context), BufReader::new(&socket));
-        while let Ok((launch, has_state)) = rmp_serde::from_read(&mut requests) {
-            let results = replayer.run(launch, has_state).map_err(|error| match error {
-                Error::Call { function: "clWaitForEvents" | "clFinish", .. } => {
-                    Failure::Crashed(error.to_string())
+        let (mut replayer, mut requests) = (Replayer::new(&context), BufReader::new(&socket));
+        while let Ok(request) = rmp_serde::from_read(&mut requests) {
+            match request {
+                Request::Run { launch, has_state } => {
+                    answer(&socket, replayer.run(launch, has_state))
                 }
-                _ => Failure::Refused(error.to_string()),
-            });
-            send(&socket, &results)?;
+                Request::Query(name) => answer(&socket, context.device().bytes(name)),
+                Request::PreferredMultiple => answer(&socket, preferred_multiple(&context)),
+            }?;
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -63,6 +64,22 @@ impl Serve {
     }
 }
 
+fn answer(socket: &UnixStream, result: Result<impl Serialize, Error>) -> Result<()> {
+    let failure = |error: Error| match error {
+        Error::Call { function: "clWaitForEvents" | "clFinish", .. } => {
+            Failure::Crashed(error.to_string())
+        }
+        _ => Failure::Refused(error.to_string()),
+    };
+    send(socket, &result.map_err(failure))
+}
+
+fn preferred_multiple(context: &Context) -> Result<usize, Error> {
+    let program =
+        context.build(b"kernel void k(global int *a) { a[get_global_id(0)] = 1; }", "")?;
+    context.preferred_multiple(&context.kernel(&program, "k")?)
+}
+
 fn identify(device: Device) -> Result<Identity> {
     let queries = [
         (Arithmetic::Float, sys::CL_DEVICE_SINGLE_FP_CONFIG),
@@ -70,17 +87,26 @@ fn identify(device: Device) -> Result<Identity> {
         (Arithmetic::Half, sys::CL_DEVICE_HALF_FP_CONFIG),
     ];
     // A device may refuse the query about a type that it lacks.
-    let types_with = |flags| {
-        let have = queries.iter().filter(|it| device.number(it.1).unwrap_or(0) & flags != 0);
-        have.map(|it| it.0).collect()
+    let configs = queries.map(|(ty, query)| (ty, device.number(query).unwrap_or(0)));
+    let types_where = |test: fn(u64) -> bool| {
+        configs.iter().filter(|it| it.1 != 0 && test(it.1)).map(|it| it.0).collect()
     };
-    Ok(Identity {
+    let mut identity = Identity {
         platform: device.platform_name()?,
         device: device.name()?,
         version: device.driver_version()?,
-        types: types_with(u64::MAX),
-        subnormals: types_with(sys::CL_FP_DENORM),
-    })
+        types: types_where(|_| true),
+        subnormals: types_where(|config| config & sys::CL_FP_DENORM != 0),
+        rounds_toward_zero: types_where(|config| config & sys::CL_FP_ROUND_TO_NEAREST == 0),
+        embedded: device.text(sys::CL_DEVICE_PROFILE)? == "EMBEDDED_PROFILE",
+        sub_group_size: None,
+    };
+    // refcl answers this with its sub-group size, so it needs no launch, which a run would count.
+    if identity.is_refcl() {
+        let size = device.number(sys::CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)?;
+        identity.sub_group_size = size.try_into().ok();
+    }
+    Ok(identity)
 }
 
 fn title(device: &Device) -> Result<String> {

@@ -13,6 +13,7 @@ use std::process::Command;
 use std::{env, io};
 
 use anyhow::{Context, Result};
+use refcl::Profile;
 use refcl::internal::{Environment, Form, VARIABLES};
 use refcl_checks::Ledger;
 use rustix::fs::{StatVfsMountFlags, statvfs};
@@ -70,6 +71,7 @@ impl RunFolder {
 
     /// Gives `program` refcl as its only platform, with these variables.
     pub fn select(&self, mut variables: Variables, program: &mut Command) -> Result<()> {
+        self.gather_profile(&mut variables)?;
         let is_input = |form: &Form| matches!(form, Form::Input(_) | Form::NameOrInput(..));
         for name in
             VARIABLES.iter().flat_map(|it| it.1).filter(|it| is_input(&it.form)).map(|it| it.name)
@@ -97,6 +99,19 @@ impl RunFolder {
             io::Result::Ok(())
         };
         write().with_context(|| format!("cannot write in {}", self.path.display()))
+    }
+
+    /// A copy of a profile would not find its prelude's file, so the two become one.
+    fn gather_profile(&self, variables: &mut Variables) -> Result<()> {
+        let name = variables.get("REFCL_DEVICE").and_then(|it| it.to_str());
+        let profile = name.and_then(|it| Profile::named(it).ok());
+        if let Some(profile) = profile.filter(|it| it.prelude.is_some()) {
+            let path = self.path.join("profile.toml");
+            let written = fs::write(&path, profile.to_toml()?);
+            written.with_context(|| format!("cannot write {}", path.display()))?;
+            variables.set("REFCL_DEVICE", path);
+        }
+        Ok(())
     }
 
     /// The path of a file that the run's processes read, or of a copy if they might not get at it.

@@ -15,6 +15,7 @@ mod limits;
 mod options;
 mod outputs;
 mod page;
+mod probing;
 mod profiles;
 mod repeatable;
 mod run;

@@ -143,6 +143,9 @@ fn a_prelude_gives_builtins_and_leaves_the_source_as_it_is() {
     assert_eq!(ran.stdout, "out = [208, 1]\n");
     assert!(!folder.read("lcov.info").contains("acme"));
 
+    let inside_run = "run --device devices/acme.toml -- sh -c '\"$UNDER_TEST\" launch k.toml'";
+    assert_eq!(folder.refcl(inside_run).expect_code(0).stdout, ran.stdout);
+
     std::fs::remove_dir_all(folder.path("devices")).unwrap();
     assert_has(&folder.refcl("launch runs").expect_code(0).stdout, "out is as expected");
     for name in folder.list("runs/data", ".cl") {
