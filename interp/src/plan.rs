@@ -5,7 +5,7 @@
 //! under which a kernel keeps its bytecode, so it holds all that the bytecode relies on.
 
 use refcl_builtins::eval::Backend;
-use refcl_simd::{CHUNK, Isa, MAX_LANES};
+use refcl_simd::{CHUNK, Isa, NARROW_LANES};
 
 use crate::{Argument, BatchShape, Kernel, NdRange, Settings};
 
@@ -105,7 +105,7 @@ impl Plan {
     pub fn wider_lanes(&self, range: &NdRange, batch_bytes: usize) -> Option<usize> {
         let by_count = usize::try_from(self.batch_count(range) / FEWEST_WIDE_BATCHES).ok()?;
         let by_size = CACHED_BATCH_BYTES / batch_bytes.max(1);
-        let factor = by_count.min(by_size).min(MAX_LANES / self.lanes());
+        let factor = by_count.min(by_size).min(NARROW_LANES / self.lanes());
         (factor > 1).then(|| self.lanes() << factor.ilog2())
     }
 
@@ -148,7 +148,7 @@ impl Plan {
 fn preferred_groups(range: &NdRange, chosen_lanes: Option<usize>) -> u64 {
     let (groups, size) = (range.group_count(), range.group_size() as u64);
     let lanes = match chosen_lanes {
-        Some(lanes) => lanes.min(MAX_LANES) as u64,
+        Some(lanes) => lanes.min(NARROW_LANES) as u64,
         None if size == 1 && groups <= MOST_SCALAR_GROUPS => 1,
         None => (groups.saturating_mul(size) / PREFERRED_BATCHES)
             .clamp(FEWEST_PREFERRED_LANES as u64, PREFERRED_LANES as u64)

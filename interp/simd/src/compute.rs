@@ -8,6 +8,7 @@ use refcl_builtins::op::{MathFn, ScalarOp};
 use refcl_builtins::types::ScalarType;
 
 use crate::isa::Tier;
+use crate::mask::HALF_CHUNKS;
 use crate::{CHUNK, Isa, Mask, Register, Registers, estimate, float, integer, threaded};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,14 +31,24 @@ pub enum LaneOp {
     NarrowIndex,
 }
 
+/// Computes the chunks in the lower half of the mask.
 type Function = unsafe fn(*mut u8, &Operands, &Mask);
 
 /// Code that this processor can run, and that touches only whole chunks of its operands.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Loop {
     chunks: Function,
+    /// The size of an element of each operand.
+    bytes: [u8; 4],
     /// The same operation on one value.
     pub scalar: threaded::Code,
+}
+
+impl Loop {
+    fn of<B: Body>(chunks: Function, scalar: threaded::Code) -> Self {
+        let [result, a, b, c] = B::BYTES;
+        Self { chunks, bytes: [result as u8, a as u8, b as u8, c as u8], scalar }
+    }
 }
 
 /// The result, then the arguments.
@@ -53,6 +64,7 @@ struct Operands {
 pub struct Compute {
     code: Function,
     operands: Operands,
+    bytes: [u8; 4],
 }
 
 impl LaneOp {
@@ -98,18 +110,38 @@ impl Compute {
         let offsets = registers.map(|register| register.offset);
         let chunk_masks = registers.map(Register::chunk_mask);
         let highest = offsets.into_iter().max()?;
-        Some(Self {
-            code: op.code(isa)?.chunks,
-            operands: Operands { offsets, chunk_masks, highest },
-        })
+        let Loop { chunks: code, bytes, .. } = op.code(isa)?;
+        Some(Self { code, operands: Operands { offsets, chunk_masks, highest }, bytes })
     }
 
     #[inline(always)]
     pub fn run(&self, registers: &mut Registers, mask: &Mask) {
         let base = registers.base(self.operands.highest);
+        if mask.has_upper_chunks() {
+            // SAFETY: as below.
+            return unsafe { self.run_both_halves(base, mask) };
+        }
         // SAFETY: the file has room for the widest register at each operand's offset, and a
         // `Loop` is only made for an instruction set that the processor has.
         unsafe { (self.code)(base, &self.operands, mask) }
+    }
+
+    /// # Safety
+    /// As for `code`.
+    #[cold]
+    #[inline(never)]
+    unsafe fn run_both_halves(&self, base: *mut u8, mask: &Mask) {
+        let mut upper = self.operands;
+        for (n, offset) in upper.offsets.iter_mut().enumerate() {
+            let repeats = n > 0 && upper.chunk_masks[n] == 0;
+            let skipped = if repeats { 0 } else { HALF_CHUNKS * CHUNK };
+            *offset += skipped as u32 * u32::from(self.bytes[n]);
+        }
+        // SAFETY: the upper half of each operand lies in the widest register at its offset too.
+        unsafe {
+            (self.code)(base, &self.operands, mask);
+            (self.code)(base, &upper, &mask.upper_half());
+        }
     }
 }
 
@@ -128,7 +160,7 @@ pub(crate) trait Body {
 #[inline(always)]
 unsafe fn each_chunk<B: Body>(base: *mut u8, operands: &Operands, mask: &Mask) {
     let Operands { offsets, chunk_masks, .. } = *operands;
-    for (chunk, active) in mask.chunks() {
+    for (chunk, active) in mask.lower_chunks() {
         let address = |n: usize| {
             let chunk = if n == 0 { chunk } else { chunk & usize::from(chunk_masks[n]) };
             base.wrapping_add(offsets[n] as usize + chunk * CHUNK * B::BYTES[n])
@@ -157,14 +189,14 @@ fn wide_loop<B: Body>(isa: Isa) -> Option<Loop> {
     match isa.0 {
         Tier::Portable => None,
         #[cfg(target_arch = "x86_64")]
-        Tier::Avx2 => Some(Loop { chunks: avx2::<B>, scalar: threaded::avx2::<B> }),
+        Tier::Avx2 => Some(Loop::of::<B>(avx2::<B>, threaded::avx2::<B>)),
         #[cfg(target_arch = "x86_64")]
-        Tier::Avx512 => Some(Loop { chunks: avx512::<B>, scalar: threaded::avx2::<B> }),
+        Tier::Avx512 => Some(Loop::of::<B>(avx512::<B>, threaded::avx2::<B>)),
     }
 }
 
 fn any_loop<B: Body>(isa: Isa) -> Loop {
-    wide_loop::<B>(isa).unwrap_or(Loop { chunks: each_chunk::<B>, scalar: threaded::portable::<B> })
+    wide_loop::<B>(isa).unwrap_or(Loop::of::<B>(each_chunk::<B>, threaded::portable::<B>))
 }
 
 /// The body that applies the closure of type `F`, which captures nothing, to each lane.

@@ -24,7 +24,7 @@ mod transfer;
 pub use compute::{Compute, LaneOp};
 pub use environment::DefaultFloatEnvironment;
 pub use isa::Isa;
-pub use mask::{CHUNK, MAX_LANES, Mask, set_bits};
+pub use mask::{CHUNK, MAX_LANES, Mask, NARROW_LANES, set_bits};
 pub use region::Region;
 pub use registers::{Register, Registers};
 pub use threaded::{Area, ScalarAccess, ScalarStep, Surroundings, ThreadedCode};

@@ -24,10 +24,11 @@ impl Register {
     /// Every register starts a cache line.
     pub const ALIGNMENT: usize = 64;
 
-    /// None if the offset is not aligned, or does not fit in 32 bits.
+    /// None if the offset is not aligned, or the widest register there would not end within 32 bits.
     pub fn at(offset: usize, repeats: bool) -> Option<Self> {
         let is_aligned = offset.is_multiple_of(Self::ALIGNMENT);
-        Some(Self { offset: offset.try_into().ok().filter(|_| is_aligned)?, repeats })
+        let fits = offset <= u32::MAX as usize - WIDEST;
+        (is_aligned && fits).then_some(Self { offset: offset as u32, repeats })
     }
 
     /// Whether it holds a single chunk, which stands for every chunk.
@@ -113,7 +114,7 @@ impl Registers {
         }
     }
 
-    /// Moves the lanes in which a `Bool` register equals `value` to `to`, which must be empty.
+    /// Moves the lanes in which a `Bool` register equals `value` to `to`, in place of its own.
     #[inline(always)]
     pub fn move_lanes(&self, condition: Register, value: bool, from: &mut Mask, to: &mut Mask) {
         let (chunks, _) = self.lanes::<u8>(condition).as_chunks::<CHUNK>();

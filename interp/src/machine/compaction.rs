@@ -117,7 +117,7 @@ impl<'a> Machine<'a> {
             exchange_in_row(&mut self.memory.private.from(start)[..capacity * size], size, swaps);
         }
         for mask in std::iter::once(&mut self.mask).chain(self.flow.ready_masks()) {
-            mask.exchange(swaps.iter().map(|&(a, b)| (a.into(), b.into())));
+            mask.exchange(swaps.iter().map(|&(a, b)| (a.into(), b.into())), capacity);
         }
     }
 }

@@ -15,43 +15,59 @@ use super::{Machine, Pause};
 use crate::bytecode::Label;
 
 /// Lanes that wait at one instruction.
-#[derive(Clone, Copy)]
 struct Entry {
     label: Label,
-    lanes: Mask,
+    lanes: Box<Mask>,
     /// How often other lanes have been set aside since the first of these came.
     age: u32,
 }
 
-/// The earliest instruction comes last.
 #[derive(Default)]
-pub struct Queue(Vec<Entry>);
+pub struct Queue {
+    /// The earliest instruction comes last.
+    entries: Vec<Entry>,
+    /// Entries whose lanes have left. Assigning to an old mask is quicker than making a new one.
+    spare: Vec<Entry>,
+}
 
 impl Queue {
     #[inline(always)]
     pub fn add(&mut self, label: Label, lanes: &Mask) -> &mut Mask {
-        let index = match self.0.iter().rposition(|entry| entry.label >= label) {
-            Some(index) if self.0[index].label == label => {
-                self.0[index].lanes.add(lanes);
+        let index = match self.entries.iter().rposition(|entry| entry.label >= label) {
+            Some(index) if self.entries[index].label == label => {
+                self.entries[index].lanes.add(lanes);
                 index
             }
             later => {
                 let index = later.map_or(0, |later| later + 1);
-                self.0.insert(index, Entry { label, lanes: *lanes, age: 0 });
+                let mut mask = self.spare.pop().map_or_else(Box::default, |entry| entry.lanes);
+                mask.assign(lanes);
+                self.entries.insert(index, Entry { label, lanes: mask, age: 0 });
                 index
             }
         };
-        &mut self.0[index].lanes
+        &mut self.entries[index].lanes
+    }
+
+    /// Removes the lanes that wait at the earliest instruction, hands them to `receive`, and says
+    /// where they waited.
+    #[inline(always)]
+    fn take_earliest(&mut self, receive: impl FnOnce(&Mask)) -> Option<Label> {
+        let entry = self.entries.pop()?;
+        let label = entry.label;
+        receive(&entry.lanes);
+        self.spare.push(entry);
+        Some(label)
     }
 
     pub fn lanes(&self) -> Mask {
-        self.0.iter().flat_map(|entry| entry.lanes.lanes()).collect()
+        self.entries.iter().flat_map(|entry| entry.lanes.lanes()).collect()
     }
 
     /// Adds one to every age, and gives the lanes that are then older than `limit`.
     pub fn grow_older(&mut self, limit: u32) -> Mask {
         let mut older = Mask::EMPTY;
-        for entry in &mut self.0 {
+        for entry in &mut self.entries {
             entry.age = entry.age.saturating_add(1);
             if entry.age > limit {
                 older.add(&entry.lanes);
@@ -62,7 +78,7 @@ impl Queue {
 
     /// Takes the members of `team` that wait at the earliest instruction.
     fn take_earliest_of(&mut self, team: &Mask) -> Option<(Label, Mask)> {
-        let entry = self.0.iter_mut().rfind(|it| !it.lanes.intersection(team).is_empty())?;
+        let entry = self.entries.iter_mut().rfind(|it| !it.lanes.intersection(team).is_empty())?;
         let taken = (entry.label, entry.lanes.intersection(team));
         entry.lanes.remove(team);
         self.drop_empty();
@@ -70,14 +86,14 @@ impl Queue {
     }
 
     fn drop_empty(&mut self) {
-        self.0.retain(|entry| !entry.lanes.is_empty());
+        self.spare.extend(self.entries.extract_if(.., |entry| entry.lanes.is_empty()));
     }
 }
 
 impl Hash for Queue {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write_usize(self.0.len());
-        self.0.iter().for_each(|entry| (entry.label, entry.lanes).hash(hasher));
+        hasher.write_usize(self.entries.len());
+        self.entries.iter().for_each(|entry| (entry.label, &entry.lanes).hash(hasher));
     }
 }
 
@@ -90,6 +106,8 @@ pub struct Flow {
     pub gathering: Queue,
     pub spinners: Vec<Spinner>,
     seeded: Option<Seeded>,
+    /// Room for the lanes that take the later way at a branch.
+    parting: Mask,
 }
 
 /// Under a seed, one sub-group runs until it must wait, and then another.
@@ -100,7 +118,7 @@ struct Seeded {
 
 impl Flow {
     pub fn ready_masks(&mut self) -> impl Iterator<Item = &mut Mask> {
-        self.ready.0.iter_mut().map(|entry| &mut entry.lanes)
+        self.ready.entries.iter_mut().map(|entry| &mut *entry.lanes)
     }
 
     /// Moves some of the lanes that are ready to a flow of their own.
@@ -114,7 +132,7 @@ impl Flow {
 
     #[inline(always)]
     fn note_earliest(&mut self) {
-        let earliest = self.ready.0.last().map_or(u32::MAX, |entry| entry.label.0);
+        let earliest = self.ready.entries.last().map_or(u32::MAX, |entry| entry.label.0);
         self.earliest_ready = if self.seeded.is_some() { 0 } else { earliest };
     }
 }
@@ -160,10 +178,15 @@ impl Machine<'_> {
         if target.0 == self.flow.earliest_ready
             && target.0 < self.next_event
             && self.flow.seeded.is_none()
-            && let Some(Entry { lanes, .. }) = self.flow.ready.0.last()
+            && self
+                .flow
+                .ready
+                .take_earliest(
+                    #[inline(always)]
+                    |lanes| self.mask.add(lanes),
+                )
+                .is_some()
         {
-            self.mask.add(lanes);
-            self.flow.ready.0.pop();
             self.flow.note_earliest();
             return Continue(target);
         }
@@ -179,14 +202,14 @@ impl Machine<'_> {
     ) -> ControlFlow<Pause, Label> {
         let is_true_first = if_true <= if_false;
         let (first, second) = if is_true_first { (if_true, if_false) } else { (if_false, if_true) };
-        let mut later = Mask::EMPTY;
-        self.values.registers.move_lanes(condition, !is_true_first, &mut self.mask, &mut later);
+        let later = &mut self.flow.parting;
+        self.values.registers.move_lanes(condition, !is_true_first, &mut self.mask, later);
         if self.mask.is_empty() {
-            self.mask = later;
+            self.mask.assign(later);
             return self.go(second);
         }
         if !later.is_empty() {
-            self.flow.ready.add(second, &later);
+            self.flow.ready.add(second, later);
             self.flow.note_earliest();
         }
         self.go(first)
@@ -196,10 +219,11 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn next_lanes(&mut self) -> ControlFlow<Pause, Label> {
         if self.flow.seeded.is_none()
-            && let Some(&Entry { label, ref lanes, .. }) = self.flow.ready.0.last()
+            && let Some(label) = self.flow.ready.take_earliest(
+                #[inline(always)]
+                |lanes| self.mask.assign(lanes),
+            )
         {
-            self.mask = *lanes;
-            self.flow.ready.0.pop();
             return self.switch_to(label);
         }
         self.next_lanes_with_care()
@@ -230,11 +254,8 @@ impl Machine<'_> {
             return next;
         }
         // The rest of the team will never come, which the barrier itself reports.
-        let Some(Entry { label, lanes, .. }) = self.flow.gathering.0.pop() else {
-            return Break(Pause::Finished);
-        };
-        self.mask = lanes;
-        Continue(label)
+        let label = self.flow.gathering.take_earliest(|lanes| self.mask.assign(lanes));
+        label.map_or(Break(Pause::Finished), Continue)
     }
 
     /// Lets the teams that are now complete go on at `next`.

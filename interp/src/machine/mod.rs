@@ -150,7 +150,7 @@ impl<'a> Machine<'a> {
         self.memory.reset(shape);
         self.observers.extend(run.observers.iter().map(|observer| observer.batch(shape, turn)));
         self.take_turn_for_observers();
-        self.mask = self.all_lanes;
+        self.mask.assign(&self.all_lanes);
         self.restart_flow();
         if run.code.has_loops {
             self.waiting = Waiting::new();

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 use refcl_checks::{Baseline, Finding, Journal, KernelFilter, Kind, Suppressions};
 use refcl_explain::{ChosenItems, MAX_DETAILED_GROUPS};
-use refcl_interp::MAX_LANES;
+use refcl_interp::NARROW_LANES;
 
 use self::environment::Environment;
 use self::variable::Form::{Choice, Input, NameOrInput, Off, Output, Switch, Text};
@@ -181,7 +181,7 @@ const ENGINE: &[Variable] = &[
     row("REFCL_SIMD", "Which of the processor's instructions to use",
         Choice(&["auto", "portable"], |it, chosen| it.simd = [Simd::Auto, Simd::Portable][chosen])),
     row("REFCL_BATCH", "The number of work-items to run in step",
-        Text("N", |it, text| Ok(it.batch_lanes = Some(number(text, 1..=MAX_LANES)?)))),
+        Text("N", |it, text| Ok(it.batch_lanes = Some(number(text, 1..=NARROW_LANES)?)))),
     row("REFCL_OPTIMIZE", "Keep every memory access of the source", Off(|it, on| it.optimize = on)),
     row(JOURNAL_VARIABLE, "",
         Text("", |it, text| Ok(it.journal = Some(Journal::open(text.as_ref())?)))),

@@ -156,7 +156,7 @@ impl Checker<'_, '_> {
         let is_free = |stamps: &[Stamp]| {
             (lanes.start as u32..).zip(stamps).fold(true, |free, (lane, &stamp)| {
                 let is_none = (stamp < oldest) & (stamp != Stamp::FORGOTTEN);
-                free & (is_none | (stamp >= own_batch) & (stamp.lane() as u32 == lane))
+                free & (is_none | (stamp >= own_batch) & (self.history.lane(stamp) as u32 == lane))
             })
         };
         let matters = |other: &Class| *other == class || other.writes() || class.writes();
@@ -216,7 +216,7 @@ impl Checker<'_, '_> {
         let in_batch = stamp >= self.history.batch_stamp()
             || self.history.event(stamp).first_group == event.first_group;
         let [sub_group_barrier, work_group_barrier] = self.batch.barriers(*lane);
-        let (distance, ordered_until) = match stamp.lane() {
+        let (distance, ordered_until) = match self.history.lane(stamp) {
             other if !in_batch || !work_group.contains(&other) => (Scope::Device, 0),
             _ if self.context.facts.is_copy[event.inst] => (Scope::WorkGroup, work_group_barrier),
             other if other == *lane => return None,
@@ -241,7 +241,7 @@ impl Checker<'_, '_> {
     }
 
     fn item(&self, stamp: Stamp) -> Item {
-        self.history.event(stamp).item(stamp.lane())
+        self.history.event(stamp).item(self.history.lane(stamp))
     }
 
     fn current_item(&self) -> Item {
@@ -414,7 +414,7 @@ impl Checker<'_, '_> {
         let facts = self.context.facts;
         let pair = Pair {
             insts: [earlier.inst, later.inst],
-            sides: [side(earlier, stamp.lane()), side(later, self.current.lane)],
+            sides: [side(earlier, self.history.lane(stamp)), side(later, self.current.lane)],
             distance,
             same_value,
             have_met: self.have_met(stamp, distance),

@@ -15,7 +15,6 @@ use super::shadow::Shadow;
 use super::{AtomicSync, BatchOrder, Log, RaceContext, Scope, Space};
 use crate::lanes::for_each_run;
 
-#[derive(Default)]
 pub struct Detector {
     history: History,
     shadow: Shadow,
@@ -25,6 +24,11 @@ pub struct Detector {
 }
 
 impl Detector {
+    pub fn new(context: &RaceContext) -> Self {
+        let (shadow, order, allowance, found) = Default::default();
+        Self { history: History::new(context.group_size), shadow, order, allowance, found }
+    }
+
     /// Takes all accesses so far to happen before all that are to come.
     pub fn forget(&mut self) {
         self.history.forget();
@@ -36,7 +40,7 @@ impl Detector {
 
     pub fn replay(&mut self, log: &Log, batch: &mut BatchOrder, context: &RaceContext) {
         for entry in log.entries().iter().take_while(|_| !context.headroom.ran_out()) {
-            let mask = &entry.mask;
+            let mask = log.mask(entry);
             match entry.action {
                 Action::Access(ref access) => self.access(log, access, mask, batch, context),
                 Action::Fence { order, scope } => {
@@ -49,7 +53,7 @@ impl Detector {
         }
         self.found.races.drain().for_each(|(key, (race, _))| context.races.add(key, race));
         if context.headroom.ran_out() {
-            *self = Self::default();
+            *self = Self::new(context);
         }
     }
 

@@ -8,7 +8,7 @@
 //! same order and with the same times. Only if too many are left are the oldest forgotten. Their
 //! cells are marked, so that an access that could race with one is reported as unchecked.
 
-use refcl_interp::{AllocationId, BatchShape, MAX_LANES};
+use refcl_interp::{AllocationId, BatchShape, NARROW_LANES};
 use refcl_ir::Inst;
 use rustc_hash::FxHashMap;
 
@@ -19,11 +19,6 @@ use crate::lanes::Item;
 
 pub type Time = u64;
 
-const LANE_BITS: u32 = MAX_LANES.ilog2();
-const MAX_EVENTS: u32 = (1 << (u32::BITS - LANE_BITS)) - 1;
-/// Renumbering visits the whole shadow, so it must free enough numbers to be rare.
-const MAX_EVENTS_KEPT: usize = MAX_EVENTS as usize / 4 * 3;
-
 /// Later events have greater stamps. The default is no access.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stamp(u32);
@@ -32,16 +27,8 @@ impl Stamp {
     /// Some access, of which nothing more is known. It is less than the stamps of all events.
     pub const FORGOTTEN: Self = Self(1);
 
-    fn of_event(number: u32) -> Self {
-        Self(number << LANE_BITS)
-    }
-
     pub fn later_lane(self, count: u32) -> Self {
         Self(self.0 + count)
-    }
-
-    pub fn lane(self) -> usize {
-        self.0 as usize % MAX_LANES
     }
 
     /// Of an event's first stamp.
@@ -84,6 +71,8 @@ impl Event {
 }
 
 pub struct History {
+    /// How many of a stamp's low bits are its lane. Very large work-groups leave fewer for events.
+    lane_bits: u32,
     events: Vec<(Event, Time)>,
     /// The number of the first of `events`. Stamps of earlier ones mean nothing.
     oldest: u32,
@@ -95,14 +84,26 @@ pub struct History {
     latest: FxHashMap<Inst, u32>,
 }
 
-impl Default for History {
-    fn default() -> Self {
-        let (events, latest) = Default::default();
-        Self { events, oldest: 1, now: 1, batch: (0, 1), unsynchronised: 1, latest }
-    }
-}
-
 impl History {
+    /// For a launch whose work-groups have at most `group_size` work-items.
+    pub fn new(group_size: usize) -> Self {
+        let lane_bits = group_size.max(NARROW_LANES).next_power_of_two().ilog2();
+        let (events, latest) = Default::default();
+        Self { lane_bits, events, oldest: 1, now: 1, batch: (0, 1), unsynchronised: 1, latest }
+    }
+
+    fn max_events(&self) -> u32 {
+        u32::MAX >> self.lane_bits
+    }
+
+    fn first_stamp(&self, number: u32) -> Stamp {
+        Stamp(number << self.lane_bits)
+    }
+
+    pub fn lane(&self, stamp: Stamp) -> usize {
+        (stamp.0 & ((1 << self.lane_bits) - 1)) as usize
+    }
+
     fn next_number(&self) -> u32 {
         self.oldest + self.events.len() as u32
     }
@@ -122,7 +123,7 @@ impl History {
 
     /// Gives the stamp of the event's first lane, or none if memory has run short.
     pub fn add(&mut self, event: Event, shadow: &mut Shadow, headroom: &Headroom) -> Option<Stamp> {
-        if self.next_number() == MAX_EVENTS {
+        if self.next_number() == self.max_events() {
             self.renumber(shadow, headroom)?;
         }
         let next = self.next_number();
@@ -139,7 +140,8 @@ impl History {
             self.events.push((event, self.now));
             self.now += 1;
         }
-        Some(Stamp::of_event(*number))
+        let number = *number;
+        Some(self.first_stamp(number))
     }
 
     #[cold]
@@ -156,15 +158,16 @@ impl History {
             }
         });
         let in_use = || (0..is_in_use.len()).filter(|&index| is_in_use[index]);
-        let mut kept = 0;
-        for index in in_use().skip(in_use().count().saturating_sub(MAX_EVENTS_KEPT)) {
+        // Renumbering visits the whole shadow, so it must free enough numbers to be rare.
+        let (most_kept, mut kept) = (self.max_events() as usize / 4 * 3, 0);
+        for index in in_use().skip(in_use().count().saturating_sub(most_kept)) {
             self.events[kept] = self.events[index];
             kept += 1;
-            renamed[index] = Stamp::of_event(kept as u32);
+            renamed[index] = self.first_stamp(kept as u32);
         }
         shadow.for_each_stamp(|stamp| {
             *stamp = match (*stamp >= oldest).then(|| renamed[self.index(*stamp)]) {
-                Some(first) if first != Stamp::FORGOTTEN => first.with_lane(stamp.lane()),
+                Some(first) if first != Stamp::FORGOTTEN => first.with_lane(self.lane(*stamp)),
                 None if *stamp != Stamp::FORGOTTEN => Stamp::default(),
                 _ => Stamp::FORGOTTEN,
             }
@@ -178,16 +181,16 @@ impl History {
 
     /// Lower stamps stand for no event.
     pub fn oldest_stamp(&self) -> Stamp {
-        Stamp::of_event(self.oldest)
+        self.first_stamp(self.oldest)
     }
 
     /// All stamps from this one on are the current batch's.
     pub fn batch_stamp(&self) -> Stamp {
-        Stamp::of_event(self.batch.1.max(self.oldest))
+        self.first_stamp(self.batch.1.max(self.oldest))
     }
 
     fn index(&self, stamp: Stamp) -> usize {
-        ((stamp.0 >> LANE_BITS) - self.oldest) as usize
+        ((stamp.0 >> self.lane_bits) - self.oldest) as usize
     }
 
     pub fn time(&self, stamp: Stamp) -> Time {

@@ -13,7 +13,8 @@ use smallvec::SmallVec;
 use super::{AccessKind, AtomicSync, Order, Scope};
 
 pub struct Entry {
-    pub mask: Mask,
+    /// Its place among the masks of the log.
+    mask: usize,
     pub action: Action,
 }
 
@@ -50,6 +51,8 @@ enum LoggedOffsets {
 #[derive(Default)]
 pub struct Log {
     entries: Vec<Entry>,
+    /// A mask is large, so entries that follow each other with the same lanes share one.
+    masks: Vec<Mask>,
     offsets: Vec<u64>,
     stored: Vec<u8>,
 }
@@ -59,19 +62,35 @@ impl Log {
         &self.entries
     }
 
+    pub fn mask(&self, entry: &Entry) -> &Mask {
+        &self.masks[entry.mask]
+    }
+
+    fn push(&mut self, mask: &Mask, action: Action) {
+        if self.masks.last() != Some(mask) {
+            self.masks.push(*mask);
+        }
+        self.entries.push(Entry { mask: self.masks.len() - 1, action });
+    }
+
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.entries[..]) + size_of_val(&self.offsets[..]) + self.stored.len()
+        size_of_val(&self.entries[..])
+            + size_of_val(&self.masks[..])
+            + size_of_val(&self.offsets[..])
+            + self.stored.len()
     }
 
     pub fn capacity_bytes(&self) -> usize {
-        let Self { entries, offsets, stored } = self;
+        let Self { entries, masks, offsets, stored } = self;
         entries.capacity() * size_of::<Entry>()
+            + masks.capacity() * size_of::<Mask>()
             + offsets.capacity() * size_of::<u64>()
             + stored.capacity()
     }
 
     pub fn clear(&mut self) {
         self.entries.clear();
+        self.masks.clear();
         self.offsets.clear();
         self.stored.clear();
     }
@@ -100,17 +119,17 @@ impl Log {
         }
         let stored = start..self.stored.len();
         let logged = Access { inst, allocation, bytes, kind, sync, offsets, stored };
-        self.entries.push(Entry { mask: *access.mask, action: Action::Access(logged) });
+        self.push(access.mask, Action::Access(logged));
     }
 
     pub fn fence(&mut self, mask: &Mask, order: Order, scope: Scope) {
-        self.entries.push(Entry { mask: *mask, action: Action::Fence { order, scope } });
+        self.push(mask, Action::Fence { order, scope });
     }
 
     pub fn barrier(&mut self, barrier: &Barrier, is_fenced: bool) {
         let (team, scope) = (barrier.team.into(), Scope::from_bits(barrier.scope.into()));
         let action = Action::Barrier { team, scope, is_fenced };
-        self.entries.push(Entry { mask: *barrier.mask, action });
+        self.push(barrier.mask, action);
     }
 
     /// Visits the parts of `lanes` whose accesses follow each other, each with its first offset.

@@ -72,6 +72,7 @@ pub struct RaceContext<'a> {
     facts: &'a KernelFacts,
     function: &'a Function,
     areas: Areas,
+    group_size: usize,
     sub_group_size: usize,
     headroom: Headroom,
     races: Tally<'a, RaceKey, Race>,
@@ -95,6 +96,7 @@ impl Check for KernelFacts {
             facts,
             function: launch.kernel.function(),
             areas: Areas::new(launch, facts.has_copies),
+            group_size: launch.range.group_size(),
             sub_group_size: launch.settings.sub_group_size.max(1) as usize,
             headroom: Headroom::default(),
             gaps: Tally::new(audience, |describer, (inst, gap), item, _| {
@@ -105,7 +107,7 @@ impl Check for KernelFacts {
             }),
         };
         let is_live = audience.listener.is_some();
-        Some(Box::new(RaceCheck { context, global: Turns::default(), is_live }))
+        Some(Box::new(RaceCheck { global: Turns::new(&context), context, is_live }))
     }
 }
 
@@ -123,7 +125,7 @@ impl Observer for RaceCheck<'_> {
         let backlog = |space| self.context.areas.has(space).then(|| Backlog::new(shape));
         let local = backlog(Space::Local).map(|backlog| Local {
             backlog,
-            detector: Detector::default(),
+            detector: Detector::new(&self.context),
             replayed_part: false,
         });
         let global = backlog(Space::Global);

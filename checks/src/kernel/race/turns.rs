@@ -47,7 +47,6 @@ struct Waiting {
     backlogs: BTreeMap<u64, Backlog>,
 }
 
-#[derive(Default)]
 pub struct Turns {
     detector: Mutex<Detector>,
     waiting: Mutex<Waiting>,
@@ -55,6 +54,11 @@ pub struct Turns {
 }
 
 impl Turns {
+    pub fn new(context: &RaceContext) -> Self {
+        let (waiting, waiting_bytes) = Default::default();
+        Self { detector: Mutex::new(Detector::new(context)), waiting, waiting_bytes }
+    }
+
     pub fn is_full(&self) -> bool {
         self.waiting_bytes.load(Relaxed) >= MAX_WAITING_BYTES
     }

@@ -11,6 +11,7 @@ use super::transpose::{PIECE, move_row};
 use super::{Addressing, ReadAhead};
 use crate::compute::blend_chunk;
 use crate::isa::Tier;
+use crate::mask::ChunkSet;
 use crate::{CHUNK, Isa, Mask, Register, set_bits};
 
 /// With more active lanes than this in a chunk, a load reads for all rather than branch for each.
@@ -164,18 +165,20 @@ unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
         .index_cache
         .map(|index_cache| (index_cache.chunks(), is_whole_vector && index_cache.bytes() == bytes));
     if let Some((chunks, true)) = cached {
-        rest = 0;
+        rest = ChunkSet::EMPTY;
         for (chunk, active) in mask.chunks() {
             let (offsets, pattern) = &chunks[chunk];
             // SAFETY: every offset of the index cache is in bounds, and has this pattern.
             let is_done = (!spares || active == u32::MAX)
                 && unsafe { at(chunk).by_pattern(*pattern, offsets, is_streamed) };
-            rest |= u32::from(!is_done) << chunk;
+            if !is_done {
+                rest.set(chunk, true);
+            }
         }
     }
 
     let mut found = [0; CHUNK];
-    for chunk in set_bits(rest) {
+    for chunk in rest.iter() {
         let (mut active, mover) = (mask.word(chunk), at(chunk));
         // SAFETY: the index register has a chunk here, which this loop does not write.
         let indices = unsafe { &*file.add(index.offset as usize).cast::<Offsets>().add(chunk) };

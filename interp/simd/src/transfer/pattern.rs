@@ -4,6 +4,7 @@
 //! with the span checks both ends. Steps are clamped to the span before they are scaled, which makes
 //! every offset safe to use whatever the indices were.
 
+use crate::mask::ChunkSet;
 use crate::registers::low_bits;
 use crate::{CHUNK, MAX_LANES, Mask, Register, Registers};
 
@@ -178,8 +179,7 @@ impl Scaling {
 #[derive(Clone, Default)]
 pub struct IndexCache {
     chunks: Vec<(Offsets, Pattern)>,
-    /// Has a bit for each chunk that was cached.
-    cached: u32,
+    cached: ChunkSet,
     lowest: u32,
     span: u32,
     furthest: u32,
@@ -207,7 +207,7 @@ impl IndexCache {
             }
         }
         let (lowest, span) = (origin.wrapping_add_signed(below), above.abs_diff(below));
-        self.cached = 0;
+        self.cached = ChunkSet::EMPTY;
         let Some(furthest) = bases.furthest(span, scale) else { return };
         (self.lowest, self.span, self.furthest, self.bytes) = (lowest, span, furthest, bytes);
         self.chunks.resize(mask.chunk_limit(), ([0; CHUNK], Pattern::Scattered));
@@ -216,7 +216,7 @@ impl IndexCache {
             let scaling = Scaling { lowest, span, scale, bytes };
             if let (found, 0) = scaling.portable(&indices[chunk], bases.of_chunk(chunk), offsets) {
                 *pattern = found;
-                self.cached |= 1 << chunk;
+                self.cached.set(chunk, true);
             }
         }
     }
@@ -224,7 +224,7 @@ impl IndexCache {
     /// Whether it knows these lanes, and all of its indices are in this range.
     #[inline(always)]
     pub(super) fn covers(&self, mask: &Mask, lowest: u32, span: u32) -> bool {
-        mask.live_chunks() & !self.cached == 0
+        mask.live_chunks().is_subset(self.cached)
             && u64::from(self.lowest.wrapping_sub(lowest)) + u64::from(self.span) <= span.into()
     }
 

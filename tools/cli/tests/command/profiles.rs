@@ -161,3 +161,71 @@ fn an_error_names_its_line_in_the_source_or_in_the_prelude() {
     folder.write("devices/modèle.cl", "\n\n#include \"k.cl\"");
     assert_has(&build(), "<prelude>:3:10: error: a prelude cannot include a file");
 }
+
+/// Lanes part and meet again, share local and private memory, and mix types of several sizes.
+const IN_LARGE_GROUPS: &str = "kernel void k(global uint *out, global uint *total) {
+    local uint steps[4096];
+    uint me = get_local_id(0), size = get_local_size(0), n = get_global_id(0) + 1;
+    uchar parities[2] = {0, 0};
+    for (; n != 1; n = n & 1 ? 3 * n + 1 : n / 2) parities[n & 1]++;
+    steps[me] = parities[0] + (uint)(parities[1] * 2.0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint other = steps[size - 1 - me];
+    out[get_global_id(0)] = other + work_group_scan_exclusive_add(other) + get_sub_group_id();
+    if (me % 3 == 0) atomic_inc(total);
+}";
+
+fn folder_with_large_groups(size: u32) -> Folder {
+    let steps = |id: u32| {
+        let next = |&n: &u32| Some(if n % 2 == 1 { 3 * n + 1 } else { n / 2 });
+        let numbers = std::iter::successors(Some(id + 1), next).take_while(|&n| n != 1);
+        numbers.map(|n| 1 + n % 2).sum::<u32>()
+    };
+    let group = |first: u32| {
+        (0..size).scan(0, move |sum, me| {
+            *sum += steps(first + size - 1 - me);
+            Some(*sum + me / 32)
+        })
+    };
+    let (out, total) = (Vec::from_iter(group(0).chain(group(size))), 2 * size.div_ceil(3));
+    let rest = format!(
+        "options = '-cl-std=CL3.0'\ndevice = 'large.toml'\nglobal = {}\nlocal = {size}
+        [arguments]\nout.expect = {out:?}\ntotal.expect = [{total}]",
+        2 * size
+    );
+    let folder = Folder::with_launch(IN_LARGE_GROUPS, &rest);
+    let profile = "version = 2\nmax_work_group_size = 4096\nmax_work_item_sizes = [4096, 64, 64]";
+    folder.write("large.toml", profile);
+    folder
+}
+
+#[test]
+fn a_profile_may_have_work_groups_of_4096() {
+    for size in [1025, 2048, 3000, 4096] {
+        let folder = folder_with_large_groups(size);
+        for flags in [
+            "--no-check",
+            "--no-check --simd portable",
+            "--no-check --seed 1",
+            "--check",
+            "--check --stats --explain page.html",
+        ] {
+            let ran = folder.refcl(&format!("launch k.toml {flags}")).expect_code(0);
+            assert_eq!(ran.stdout.matches("is as expected").count(), 2, "{size} with {flags}");
+        }
+        let refused = folder.refcl("launch k.toml --device default").expect_code(2);
+        assert_has(&refused.stderr, "from 1 to 1024 work-items");
+    }
+}
+
+#[test]
+fn a_race_is_found_between_work_items_that_are_1024_apart() {
+    let folder = folder_with_large_groups(4096);
+    let source = "kernel void k(global uint *out, global uint *total) {
+        size_t id = get_global_id(0);
+        if (id == 2500 || id == 3524) *total = id;
+    }";
+    folder.write("k.cl", source);
+    let report = folder.refcl("launch k.toml").expect_code(1).stderr;
+    ["data-race", "2500", "3524"].iter().for_each(|part| assert_has(&report, part));
+}
