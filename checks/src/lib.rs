@@ -34,6 +34,7 @@ pub use kind::{Kind, RaceClass, Severity, UnknownKind};
 pub use lanes::Item;
 pub use live::Listener;
 pub use output::{Mark, Output, OutputError, OutputFormat};
+pub use probes::Probes;
 pub use report::{
     BASELINE, Baseline, BaselineError, Journal, KernelFilter, Ledger, REPORT, Record, Report,
     ReportError, Reporter, RunningLaunch, SARIF, SuppressionError, Suppressions,

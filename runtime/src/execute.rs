@@ -84,10 +84,11 @@ impl Invocation {
         observers: &[&dyn Observer],
     ) -> Result<Outcome> {
         let settings = self.kernel.device().settings();
-        let Some(path) = &settings.trace else {
+        let Some((path, probes)) = settings.trace.as_ref().zip(prepared.trace_probes.as_ref())
+        else {
             return self.run_explained(prepared, launch, observers);
         };
-        let log = AccessLog::new(launch, &settings.trace_items);
+        let log = AccessLog::new(launch, probes, &settings.trace_items);
         let outcome = self.run_explained(prepared, launch, &[observers, &[&log]].concat())?;
         if let Err(problem) = log.append_to(path) {
             self.kernel.device().reporter().cannot_write(&problem);

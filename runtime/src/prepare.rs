@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use refcl_checks::{Checks, Instrumentation};
-use refcl_explain::Outline;
+use refcl_explain::{Outline, TraceProbes};
 use refcl_ir::passes::{self, Level};
 
 use crate::stack::on_large_stack;
@@ -16,6 +16,8 @@ pub(crate) struct Prepared {
     pub instrumentation: Instrumentation,
     /// Only if the kernel is to be explained.
     pub outline: Option<Outline>,
+    /// Only if launches are traced.
+    pub trace_probes: Option<TraceProbes>,
 }
 
 /// A kernel without checks, with them, and with them for memory that is partly unwritten. Each is
@@ -46,16 +48,19 @@ impl Kernel {
         };
         let optimize = settings.optimize && settings.trace.is_none() && !checks.any();
         let is_explained = self.device().explainer(self.name()).is_some();
-        let mut function = at(match (is_explained, optimize) {
+        let follows_source = is_explained || settings.trace.is_some() && settings.trace_operations;
+        let mut function = at(match (follows_source, optimize) {
             (true, _) => Level::Debug,
             (false, true) => Level::Full,
             (false, false) => Level::Checked,
         })?;
         let outline = is_explained.then(|| Outline::instrument(&mut function, module));
-        let lifted = (is_explained && checks.standard).then(|| at(Level::Checked)).transpose()?;
+        let trace_probes = (settings.trace.is_some())
+            .then(|| TraceProbes::instrument(&mut function, settings.trace_operations));
+        let lifted = (follows_source && checks.standard).then(|| at(Level::Checked)).transpose()?;
         let instrumentation =
             Instrumentation::apply(&mut function, lifted.as_ref(), module, checks);
         let kernel = refcl_interp::Kernel::new(loaded.memory.clone(), function);
-        Ok(Prepared { kernel, checks, instrumentation, outline })
+        Ok(Prepared { kernel, checks, instrumentation, outline, trace_probes })
     }
 }

@@ -72,6 +72,8 @@ pub struct Settings {
     /// The file that the accesses and barriers of `trace_items` are appended to.
     pub trace: Option<PathBuf>,
     pub trace_items: ChosenItems,
+    /// Whether the trace also has each operation, with its operands and its result.
+    pub trace_operations: bool,
 }
 
 /// What computes basic floating-point operations. Both give the same bits.
@@ -148,6 +150,8 @@ const DEVICE: &[Variable] = &[
     row("REFCL_TRACE_ITEMS",
         "The linear global ids of the work-items to trace, such as 0,32-63 [default: 0]",
         Text("IDS", |it, text| Ok(it.trace_items = text.parse()?))),
+    row("REFCL_TRACE_OPERATIONS", "Also trace each operation, with its operands and its result",
+        Switch(|it, on| it.trace_operations = on)),
 ];
 
 #[rustfmt::skip]
@@ -215,6 +219,7 @@ impl Default for Settings {
             explain: refcl_explain::Options::default(),
             trace: None,
             trace_items: ChosenItems::default(),
+            trace_operations: false,
         }
     }
 }

@@ -19,7 +19,7 @@ mod trace;
 mod value;
 pub mod words;
 
-pub use access_log::{AccessLog, ChosenItems, TRACE};
+pub use access_log::{AccessLog, ChosenItems, TRACE, TraceProbes};
 pub use explainer::{COUNTS, Explainer, MAX_DETAILED_GROUPS, Options, Watch};
 pub use model::Model;
 pub use outline::Outline;

@@ -161,6 +161,9 @@ fn reports_traces_and_counts_are_kept_and_get_the_same_lines_again() {
         lines
             .filter(|it| it["same_value"] == true)
             .for_each(|it| it["severity"] = "warning".into());
+        if name == "trace.jsonl" {
+            stored[0]["version"] = 2.into();
+        }
         assert_says_the_same(&stored, &json_lines(added), name);
     }
 }
