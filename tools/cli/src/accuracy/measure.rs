@@ -1,239 +1,125 @@
-//! Runs one function on many inputs, on refcl and on the other driver, and finds the worst error.
-//!
-//! The errors of `float` and `half` functions are taken from refcl's `double` result, so they have
-//! fractions. Those of `double` functions are taken from the correctly rounded result.
-
-use std::collections::BTreeMap;
-use std::path::Path;
+//! Runs some forms on many inputs on the other driver, and finds the worst error of each.
 
 use anyhow::Result;
-use refcl::internal::Replay;
-use refcl::{Device, Permission, Program};
-use refcl_builtins::types::Arithmetic;
-use refcl_ir::TranslationUnit;
-use refcl_launch::{Binding, Element, Launch, Memory, Number, Sizes, Storage, Value};
+use refcl::Device;
+use refcl_launch::Number;
 
-use super::functions::{Function, ROUNDED};
+use super::device::Promises;
+use super::expected::{Expected, allowed_error, expected};
+use super::functions::{Form, Kind};
+use super::inputs::{self, Operand};
+use super::kernel;
 use crate::foreign::{Driver, Failure};
 
-const OPERANDS: [&str; 4] = ["x", "y", "z", "n"];
-const SPECIAL: [f64; 14] = [
-    0.0,
-    -0.0,
-    0.5,
-    -0.5,
-    1.0,
-    -1.0,
-    1.5,
-    2.0,
-    -2.0,
-    3.0,
-    -3.0,
-    f64::INFINITY,
-    f64::NEG_INFINITY,
-    f64::NAN,
-];
+/// The inputs of one launch.
+const BLOCK_LENGTH: usize = 1 << 16;
 
-/// A value for each of [`OPERANDS`].
-type Sample = [f64; 4];
-
+#[derive(Clone, Default)]
 pub struct Measurement {
-    /// Infinite if one side alone has a NaN.
-    pub ulps: f64,
+    /// None if every input was left out.
+    pub worst: Option<Worst>,
     pub exceeds_bound: bool,
-    /// The share of results that are the correctly rounded one.
-    pub correctly_rounded: f64,
-    pub input: Vec<(&'static str, Number)>,
+    counted: u32,
+    correctly_rounded: u32,
+}
+
+#[derive(Clone)]
+pub struct Worst {
+    /// In the unit of the bound. Infinite if one side alone has a NaN.
+    pub error: f64,
+    /// Whole vectors, since a fault in one component may come from its neighbours.
+    pub input: Vec<Operand>,
+    /// Its place in the result, if that is a vector.
+    pub component: Option<usize>,
     pub expected: Number,
     pub actual: Number,
 }
 
-/// The bits of precision, and the exponent of the largest power of two.
-fn format(ty: Arithmetic) -> (i32, i32) {
-    match ty {
-        Arithmetic::Half => (11, 15),
-        Arithmetic::Float => (24, 127),
-        _ => (53, 1023),
+impl Measurement {
+    /// The share of results that are the correctly rounded one.
+    pub fn correctly_rounded(&self) -> f64 {
+        f64::from(self.correctly_rounded) / f64::from(self.counted)
+    }
+
+    fn add(
+        &mut self,
+        form: Form,
+        operands: &[Operand],
+        expected: &[Option<Expected>],
+        actual: &[Number],
+    ) {
+        let (width, result_width) = (form.width, form.result_width());
+        let computed = operands[0].values.len() / width * result_width;
+        for (index, (expected, &actual)) in expected.iter().zip(actual).take(computed).enumerate() {
+            let Some(expected) = expected else { continue };
+            self.counted += 1;
+            self.correctly_rounded += u32::from(expected.is_rounded_to(actual));
+            let error = expected.error(actual);
+            if self.worst.as_ref().is_none_or(|worst| error > worst.error) {
+                let start = index / result_width * width;
+                let part = |it: &Operand| Operand {
+                    name: it.name,
+                    values: it.values[start..][..width].into(),
+                };
+                let input = operands.iter().map(part).collect();
+                let component = (result_width > 1).then_some(index % result_width);
+                self.worst =
+                    Some(Worst { error, input, component, expected: expected.rounded, actual });
+            }
+        }
     }
 }
 
-/// Every pair of special values, then in turn any bits at all, and numbers of everyday sizes.
-fn samples(function: &Function, count: usize) -> Vec<Sample> {
-    let (ty, mut random) = (function.ty, fastrand::Rng::with_seed(0));
-    let sample = |index: usize| {
-        let mut sample = [0.0; 4];
-        for (operand, value) in sample.iter_mut().enumerate() {
-            let everyday = (random.f64() - 0.5) * f64::from(1 << random.u32(1..8));
-            let any = Number { ty, bits: ty.scalar_type().truncate(random.u64(..)) }.to_f64();
-            let drawn = match index {
-                _ if function.is_approximation() => everyday,
-                _ if operand < 2 && index < SPECIAL.len().pow(2) => {
-                    SPECIAL[index / SPECIAL.len().pow(operand as u32) % SPECIAL.len()]
-                }
-                _ if index.is_multiple_of(2) && !any.is_nan() => any,
-                _ => everyday,
+pub struct Bench {
+    pub refcl: Device,
+    pub driver: Driver,
+    pub promises: Promises,
+    /// The number of inputs for each function.
+    pub samples: usize,
+}
+
+impl Bench {
+    /// A result for each of `forms`, which must share their inputs. If their kernel fails, the
+    /// scalar forms get one of their own, so that a fault in a vector form does not hide them.
+    pub fn measure(&mut self, forms: &[Form]) -> Result<Vec<Result<Measurement, Failure>>> {
+        let failure = match self.in_one_kernel(forms)? {
+            Ok(measurements) => return Ok(measurements.into_iter().map(Ok).collect()),
+            Err(failure) => failure,
+        };
+        let scalars = Vec::from_iter(forms.iter().copied().filter(|it| it.width == 1));
+        let is_mixed = (1..forms.len()).contains(&scalars.len());
+        let mut retried = if is_mixed { self.measure(&scalars)? } else { Vec::new() }.into_iter();
+        let result = |form: &Form| {
+            let retried = if form.width == 1 { retried.next() } else { None };
+            retried.unwrap_or_else(|| Err(failure.clone()))
+        };
+        Ok(forms.iter().map(result).collect())
+    }
+
+    fn in_one_kernel(&mut self, forms: &[Form]) -> Result<Result<Vec<Measurement>, Failure>> {
+        let mut measurements = vec![Measurement::default(); forms.len()];
+        for (number, start) in (0..self.samples).step_by(BLOCK_LENGTH).enumerate() {
+            let length = BLOCK_LENGTH.min(self.samples - start);
+            let operands = inputs::block(forms[0].function, number, length);
+            let storages = match self.driver.run(&kernel::launch(forms, &operands), false) {
+                Ok(storages) => storages,
+                Err(failure) => return Ok(Err(failure)),
             };
-            *value =
-                if operand == 3 { everyday.round() } else { Number::rounded(ty, drawn).to_f64() };
+            let mut reference = Vec::new();
+            for (row, (&form, measurement)) in forms.iter().zip(&mut measurements).enumerate() {
+                let is_new = row == 0 || forms[row - 1].function != form.function;
+                if is_new || matches!(form.function.kind, Kind::Geometric(..)) {
+                    reference = expected(&self.refcl, &self.promises, form, &operands)?;
+                }
+                let actual = kernel::results(forms, row, &storages);
+                measurement.add(form, &operands, &reference, &actual);
+            }
         }
-        if function.is_approximation()
-            && ["log", "sqrt", "pow"].iter().any(|it| function.meaning.contains(it))
-        {
-            sample[0] = sample[0].abs();
+        for (&form, measurement) in forms.iter().zip(&mut measurements) {
+            let allowed = allowed_error(form, &self.promises);
+            measurement.exceeds_bound =
+                measurement.worst.as_ref().is_some_and(|it| it.error > allowed);
         }
-        sample
-    };
-    (0..count).map(sample).collect()
-}
-
-fn operand(ty: Arithmetic, index: usize, sample: &Sample) -> Number {
-    match OPERANDS[index] {
-        "n" => Number { ty: Arithmetic::Int, bits: (sample[index] as i32).cast_unsigned().into() },
-        _ => Number::rounded(ty, sample[index]),
-    }
-}
-
-fn launch(ty: Arithmetic, expression: &str, samples: &[Sample]) -> Launch {
-    let extension = match ty {
-        Arithmetic::Half => "#pragma OPENCL EXTENSION cl_khr_fp16 : enable",
-        Arithmetic::Double => "#pragma OPENCL EXTENSION cl_khr_fp64 : enable",
-        _ => "",
-    };
-    let text = format!(
-        "{extension}
-        typedef {} real;
-        kernel void measure(global real *xs, global real *ys, global real *zs, global int *ns,
-                            global real *results) {{
-            size_t i = get_global_id(0);
-            real x = xs[i], y = ys[i], z = zs[i], part;
-            int n = ns[i], count;
-            results[i] = {expression};
-        }}\n",
-        ty.name()
-    );
-    let unit = TranslationUnit {
-        name: "accuracy.cl".into(),
-        text: text.into(),
-        options: String::new(),
-        headers: BTreeMap::new(),
-    };
-    let (mut storages, mut arguments) = (Vec::new(), Vec::new());
-    // The results start as a copy of `x`.
-    for index in [0, 1, 2, 3, 0] {
-        let element = Element::scalar(operand(ty, index, &Sample::default()).ty);
-        let mut bytes = vec![0; samples.len() * element.size()];
-        for (place, sample) in bytes.chunks_mut(element.size()).zip(samples) {
-            operand(ty, index, sample).write(place);
-        }
-        let value =
-            Value::Memory(Memory::new(storages.len(), 0..bytes.len(), Permission::ReadWrite));
-        arguments.push(Binding { name: OPERANDS[index].into(), element, value });
-        storages.push(bytes.into());
-    }
-    let sizes = Sizes { global: vec![samples.len()], ..Sizes::default() };
-    Launch {
-        units: vec![unit],
-        kernel: "measure".into(),
-        sizes,
-        storages,
-        arguments,
-        variables: Vec::new(),
-    }
-}
-
-fn results(ty: Arithmetic, storages: &[Storage]) -> Vec<Number> {
-    let (bytes, element) = (&storages[OPERANDS.len()], Element::scalar(ty));
-    element.slots(bytes.len()).map(|slot| slot.read(bytes)).collect()
-}
-
-fn on_refcl(
-    device: &Device,
-    ty: Arithmetic,
-    expression: &str,
-    samples: &[Sample],
-) -> Result<Vec<Number>> {
-    let launch = launch(ty, expression, samples);
-    let (_, storages) =
-        Replay::new(&Program::from_units(device, &launch.units, Path::new(""))?, &launch)?.run()?;
-    Ok(results(ty, &storages))
-}
-
-/// How far `actual` is from `exact`, in the last place that `exact` has in the type.
-fn ulp_error(ty: Arithmetic, exact: f64, actual: f64) -> f64 {
-    if exact == actual || exact.is_nan() && actual.is_nan() {
-        return 0.0;
-    }
-    let (precision, max_exponent) = format(ty);
-    // Overflow counts as the step after the largest number.
-    let limit = 2f64.powi(max_exponent + 1).min(f64::MAX);
-    let (exact, actual) = (exact.clamp(-limit, limit), actual.clamp(-limit, limit));
-    let binade = f64::from_bits(exact.to_bits() & f64::INFINITY.to_bits());
-    let binade = binade.clamp(2f64.powi(1 - max_exponent), 2f64.powi(max_exponent));
-    let error = (actual - exact).abs() / (binade * 2f64.powi(1 - precision));
-    if error.is_nan() { f64::INFINITY } else { error }
-}
-
-pub fn measure(
-    device: &Device,
-    driver: &mut Driver,
-    function: &Function,
-    count: usize,
-) -> Result<Result<Measurement, Failure>> {
-    let (ty, samples) = (function.ty, samples(function, count));
-    let actual = match driver.run(&launch(ty, &function.expression, &samples), false) {
-        Ok(storages) => results(ty, &storages),
-        Err(failure) => return Ok(Err(failure)),
-    };
-    let rounded = on_refcl(device, ty, function.meaning, &samples)?;
-    let has_finer = ty != Arithmetic::Double && function.bound > ROUNDED;
-    let finer = has_finer.then(|| on_refcl(device, Arithmetic::Double, function.meaning, &samples));
-    let exact = finer.transpose()?.unwrap_or_else(|| rounded.clone());
-
-    let used: Vec<_> =
-        (0..OPERANDS.len()).filter(|&index| function.uses(OPERANDS[index])).collect();
-    let may_flush = function.is_approximation() || !driver.identity.subnormals.contains(&ty);
-    let is_subnormal = |value: f64| value != 0.0 && value.abs() < 2f64.powi(1 - format(ty).1);
-    let counted = (0..count).filter(|&index| {
-        let mut values = used.iter().map(|&it| samples[index][it]).chain([exact[index].to_f64()]);
-        !(may_flush && values.any(is_subnormal))
-    });
-    let (mut worst, mut ulps, mut total, mut right) = (0, 0.0, 0.0, 0.0);
-    for index in counted {
-        let error = ulp_error(ty, exact[index].to_f64(), actual[index].to_f64());
-        if error > ulps {
-            (worst, ulps) = (index, error);
-        }
-        let (rounded, actual) = (rounded[index].to_f64(), actual[index].to_f64());
-        total += 1.0;
-        right += f64::from(rounded == actual || rounded.is_nan() && actual.is_nan());
-    }
-    let allowed = match has_finer {
-        true => function.bound,
-        false if function.bound == ROUNDED => 0.0,
-        // The rounded result may itself be half a unit from the exact one.
-        false => function.bound + ROUNDED,
-    };
-    Ok(Ok(Measurement {
-        ulps,
-        exceeds_bound: ulps > allowed,
-        correctly_rounded: right / total,
-        input: used.iter().map(|&it| (OPERANDS[it], operand(ty, it, &samples[worst]))).collect(),
-        expected: rounded[worst],
-        actual: actual[worst],
-    }))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_error_is_in_the_last_place_of_the_exact_value() {
-        assert_eq!(ulp_error(Arithmetic::Half, 2049.0, 2052.0), 1.5);
-        assert_eq!(ulp_error(Arithmetic::Half, 65504.0, f64::INFINITY), 1.0);
-        assert_eq!(ulp_error(Arithmetic::Float, 1e300, f64::INFINITY), 0.0);
-        assert_eq!(ulp_error(Arithmetic::Float, 0.0, f32::from_bits(3).into()), 3.0);
-        assert_eq!(ulp_error(Arithmetic::Double, 0.0, f64::from_bits(2)), 2.0);
-        assert_eq!(ulp_error(Arithmetic::Double, 1.0, f64::NAN), f64::INFINITY);
+        Ok(Ok(measurements))
     }
 }

@@ -1,40 +1,54 @@
-//! `refcl accuracy`: measures another driver's math functions against refcl's.
+//! `refcl accuracy`: measures another driver's math functions and conversions against refcl's.
 
+mod device;
+mod expected;
+mod format;
 mod functions;
+mod geometry;
+mod inputs;
+mod kernel;
 mod measure;
+mod report;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use functions::{Function, ROUNDED};
-use measure::{Measurement, measure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use device::Promises;
+use functions::{Form, Function};
+use measure::Bench;
 use refcl::{Device, Settings};
-use serde_json::{Map, Value, json};
+use report::Entry;
+use serde_json::json;
 
-use crate::foreign::{DriverChoice, Failure};
-use crate::results::number_json;
+use crate::foreign::DriverChoice;
 use crate::{FAULT_FOUND, NOT_DONE};
 
-const JSON_VERSION: u32 = 1;
+const JSON_VERSION: u32 = 2;
 
-/// Measure the errors of another driver's math functions
+/// Measure the errors of another driver's math functions and conversions
 ///
-/// The exit status is 1 if an error is over the specification's bound for the full profile, or the
-/// driver crashed or hung. Otherwise it is 2 if a function could not be measured.
+/// The exit status is 1 if an error is over the specification's bound for the device's profile, or
+/// the driver crashed or hung. Otherwise it is 2 if a function could not be measured.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   refcl accuracy --with pocl
+  refcl accuracy --with pocl --functions convert,vstore_half --widths 1,2,3,4,8,16
   refcl accuracy --with nvidia --types float --functions sin,pow,x/y --samples 10000000")]
 pub struct Accuracy {
     #[command(flatten)]
     driver: DriverChoice,
-    /// Measure only these, with commas between them
+    /// Measure only these, with commas between them. convert_int stands for convert_int_sat too
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     functions: Vec<String>,
     /// Measure only in these types [default: all that the device has]
     #[arg(long, value_delimiter = ',', value_parser = ["float", "double", "half"])]
     types: Vec<String>,
+    /// Measure vectors of these widths, where 1 is a scalar
+    #[arg(long, value_delimiter = ',', default_value = "1,2,3,4,8,16")]
+    #[arg(value_parser = PossibleValuesParser::new(["1", "2", "3", "4", "8", "16"]).try_map(|it| it.parse::<usize>()))]
+    widths: Vec<usize>,
     /// The number of inputs for each function
     #[arg(long, value_name = "N", default_value_t = 1 << 16, value_parser = clap::value_parser!(u32).range(256..=1 << 25))]
     samples: u32,
@@ -43,102 +57,78 @@ pub struct Accuracy {
     json: bool,
 }
 
+/// A name also stands for those that continue it after an underscore.
+fn is_named(function: Function, name: &str) -> bool {
+    function.name().strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
+}
+
 impl Accuracy {
     pub fn execute(self) -> Result<ExitCode> {
-        let mut functions = Function::all();
         for name in &self.functions {
             ensure!(
-                functions.iter().any(|it| it.name() == *name),
+                Function::all().into_iter().any(|it| is_named(it, name)),
                 "'{name}' is not among the functions that are measured"
             );
         }
-        let (device, mut driver) = (Device::new(Settings::default()), self.driver.open()?);
-        let is_chosen =
-            |list: &[String], name: &str| list.is_empty() || list.iter().any(|it| it == name);
-        functions.retain(|it| {
-            is_chosen(&self.functions, &it.name())
-                && is_chosen(&self.types, it.ty.name())
-                && driver.identity.types.contains(&it.ty)
-        });
-        ensure!(!functions.is_empty(), "the device has none of these functions in these types");
+        let (refcl, mut driver) = (Device::new(Settings::default()), self.driver.open()?);
+        let promises = Promises::of(&mut driver)?;
+        let forms = self.chosen_forms(&promises);
+        ensure!(
+            !forms.is_empty(),
+            "the device has none of these functions in these types and widths"
+        );
+        let profile = if promises.embedded { "embedded" } else { "full" };
         if !self.json {
-            writeln!(io::stdout(), "{}, {} inputs a function", driver.identity, self.samples)?;
-            writeln!(
-                io::stdout(),
-                "{}",
-                columns(["function", "type", "worst ULP", "bound", "rounded", "worst input"])
-            )?;
+            let (device, count) = (&driver.identity, self.samples);
+            writeln!(io::stdout(), "{device}, {profile} profile, {count} inputs a function")?;
+            writeln!(io::stdout(), "{}", report::heading())?;
         }
-        let (mut records, mut is_faulty, mut is_partial) = (Vec::new(), false, false);
-        for function in &functions {
-            let result = measure(&device, &mut driver, function, self.samples as usize)?;
-            match &result {
-                Ok(measurement) => is_faulty |= measurement.exceeds_bound,
-                Err(Failure::Refused(_)) => is_partial = true,
-                Err(_) => is_faulty = true,
-            }
-            match self.json {
-                true => records.push(record(function, &result)),
-                false => writeln!(io::stdout(), "{}", row(function, &result))?,
+        let mut bench = Bench { refcl, driver, promises, samples: self.samples as usize };
+        let mut entries = Vec::new();
+        for forms in forms.chunk_by(|a, b| a.function.shares_inputs_with(b.function)) {
+            let (results, start) = (bench.measure(forms)?, entries.len());
+            let entry = |(&form, result): (&Form, _)| Entry {
+                form,
+                bound: form.bound(&bench.promises),
+                result,
+            };
+            entries.extend(forms.iter().zip(results).map(entry));
+            if !self.json {
+                writeln!(io::stdout(), "{}", report::rows(&entries[start..]).join("\n"))?;
             }
         }
         if self.json {
-            let report = json!({ "version": JSON_VERSION, "driver": driver.identity.to_json(), "samples": self.samples, "functions": records });
+            let report = json!({
+                "version": JSON_VERSION,
+                "driver": bench.driver.identity.to_json(),
+                "profile": profile,
+                "samples": self.samples,
+                "functions": Vec::from_iter(entries.iter().map(Entry::to_json)),
+            });
             writeln!(io::stdout(), "{report:#}")?;
         }
-        Ok(match (is_faulty, is_partial) {
+        Ok(match (entries.iter().any(Entry::is_fault), entries.iter().all(Entry::is_measured)) {
             (true, _) => FAULT_FOUND.into(),
-            (_, true) => NOT_DONE.into(),
+            (_, false) => NOT_DONE.into(),
             _ => ExitCode::SUCCESS,
         })
     }
-}
 
-fn columns([function, ty, worst, bound, rounded, input]: [&str; 6]) -> String {
-    format!("{function:14} {ty:6} {worst:>9} {bound:>7} {rounded:>8}  {input}").trim_end().into()
-}
-
-fn row(function: &Function, result: &Result<Measurement, Failure>) -> String {
-    let (name, ty) = (function.name(), function.ty.name());
-    let bound = match function.bound {
-        ROUNDED => "rounded".into(),
-        f64::INFINITY => "none".into(),
-        ulps => ulps.to_string(),
-    };
-    let Measurement { ulps, exceeds_bound, correctly_rounded, input, expected, actual } =
-        match result {
-            Ok(measurement) => measurement,
-            Err(failure) => return columns([&name, ty, "-", &bound, "-", &failure.to_string()]),
+    fn chosen_forms(&self, device: &Promises) -> Vec<Form> {
+        let mut widths = self.widths.clone();
+        widths.sort_unstable();
+        widths.dedup();
+        let is_chosen = |&function: &Function| {
+            let mut types = function.float_types();
+            (self.functions.is_empty() || self.functions.iter().any(|it| is_named(function, it)))
+                && (self.types.is_empty()
+                    || types.all(|ty| self.types.iter().any(|it| it == ty.name())))
+                && function.exists_on(device)
         };
-    let worst = if *ulps < 1e6 { format!("{ulps:.2}") } else { format!("{ulps:.1e}") };
-    let input: Vec<_> = input.iter().map(|(name, value)| format!("{name} = {value}")).collect();
-    let input = match exceeds_bound {
-        true => format!("{}: {actual}, not {expected}; OVER THE BOUND", input.join(", ")),
-        false if *ulps == 0.0 => String::new(),
-        false => input.join(", "),
-    };
-    // Rounded down, so that only a perfect score shows as one.
-    let rounded = format!("{:.2}%", (correctly_rounded * 1e4).floor() / 1e2);
-    columns([&name, ty, &worst, &bound, &rounded, &input])
-}
-
-/// An infinite error or bound becomes null.
-fn record(function: &Function, result: &Result<Measurement, Failure>) -> Value {
-    let worst = result.as_ref().ok().map(|it| {
-        json!({
-            "ulps": it.ulps,
-            "input": Map::from_iter(it.input.iter().map(|&(name, value)| (name.into(), number_json(value)))),
-            "expected": number_json(it.expected),
-            "actual": number_json(it.actual),
-        })
-    });
-    json!({
-        "function": function.name(),
-        "type": function.ty.name(),
-        "bound": function.bound,
-        "worst": worst,
-        "exceeds_bound": result.as_ref().is_ok_and(|it| it.exceeds_bound),
-        "correctly_rounded": result.as_ref().ok().map(|it| it.correctly_rounded),
-        "problem": result.as_ref().err().map(Failure::to_string),
-    })
+        let forms_of = |function: Function| {
+            let widths = widths.iter().filter(move |&&width| function.has_width(width));
+            widths.map(move |&width| Form { function, width })
+        };
+        Function::all().into_iter().filter(is_chosen).flat_map(forms_of).collect()
+    }
 }
