@@ -49,6 +49,18 @@ impl ChunkSet {
         })
     }
 
+    /// A bit for each chunk in one half.
+    #[inline(always)]
+    pub fn half(self, is_upper: bool) -> u64 {
+        self.0[usize::from(is_upper)]
+    }
+
+    /// The bits of a half, in ascending order. Loops take less time for each than with [`Self::iter`].
+    #[inline(always)]
+    pub fn bits(half: u64) -> impl Iterator<Item = usize> {
+        Self([half, 0]).iter()
+    }
+
     #[inline(always)]
     pub fn set(&mut self, chunk: usize, is_member: bool) {
         let (half, bit) = (&mut self.0[chunk / HALF_CHUNKS], chunk % HALF_CHUNKS);
@@ -127,7 +139,7 @@ impl Mask {
     /// As [`Self::chunks`], but only those in the lower half, which takes less time for each.
     #[inline(always)]
     pub(crate) fn lower_chunks(&self) -> impl Iterator<Item = (usize, u32)> {
-        ChunkSet([self.live.0[0], 0]).iter().map(|chunk| (chunk, self.words[chunk]))
+        ChunkSet::bits(self.live.0[0]).map(|chunk| (chunk, self.words[chunk]))
     }
 
     #[inline(always)]
@@ -257,7 +269,7 @@ impl Mask {
         chosen: &impl Fn(usize) -> u32,
     ) {
         let (mut stay, mut go) = (0, 0);
-        for bit in ChunkSet([self.live.0[HALF], 0]).iter() {
+        for bit in ChunkSet::bits(self.live.0[HALF]) {
             let chunk = HALF * HALF_CHUNKS + bit;
             let moving = self.words[chunk] & chosen(chunk);
             self.words[chunk] ^= moving;

@@ -145,12 +145,18 @@ impl Transfer {
                     && count <= self.loops.widest
                     && stride == self.element_bytes,
             is_streamed: region.len() >= STREAMED_BYTES,
+            is_upper: false,
         };
         while !job.components.is_empty() {
             let order = job.components.len().min(self.loops.widest).ilog2() as usize;
             // SAFETY: every step up to `span`, and every offset of the index cache, stays in `memory`;
             // the registers are in the file; and the processor has the loop's instruction set.
             unsafe { self.loops.transfer[order](&job, mask, outside, read_ahead.take()) };
+            if mask.has_upper_chunks() {
+                let upper = Job { is_upper: true, ..job };
+                // SAFETY: as for the lower half.
+                unsafe { self.loops.transfer[order](&upper, mask, outside, None) };
+            }
             job.components = &job.components[1 << order..];
             job.memory = job.memory.wrapping_add(stride << order);
         }

@@ -11,7 +11,7 @@ use super::transpose::{PIECE, move_row};
 use super::{Addressing, ReadAhead};
 use crate::compute::blend_chunk;
 use crate::isa::Tier;
-use crate::mask::ChunkSet;
+use crate::mask::{ChunkSet, HALF_CHUNKS};
 use crate::{CHUNK, Isa, Mask, Register, set_bits};
 
 /// With more active lanes than this in a chunk, a load reads for all rather than branch for each.
@@ -33,6 +33,8 @@ pub(super) struct Job<'a> {
     /// Whether one loop moves all of a lane's bytes, and they lie side by side.
     pub is_whole_vector: bool,
     pub is_streamed: bool,
+    /// Which half of the mask to move.
+    pub is_upper: bool,
 }
 
 type Loop = unsafe fn(&Job, &Mask, &mut Mask, Option<&mut ReadAhead>);
@@ -159,26 +161,27 @@ unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
     let spares = STORE || keep_inactive;
     let mut read_ahead = read_ahead.filter(|_| N == 1 && !spares);
 
+    let first_chunk = usize::from(job.is_upper) * HALF_CHUNKS;
+
     // Rows of vectors, and lanes that nothing is masked in, get the tightest loop.
-    let mut rest = mask.live_chunks();
+    let mut rest = mask.live_chunks().half(job.is_upper);
     let cached = job
         .index_cache
         .map(|index_cache| (index_cache.chunks(), is_whole_vector && index_cache.bytes() == bytes));
     if let Some((chunks, true)) = cached {
-        rest = ChunkSet::EMPTY;
-        for (chunk, active) in mask.chunks() {
+        for bit in ChunkSet::bits(std::mem::take(&mut rest)) {
+            let (chunk, active) = (first_chunk | bit, mask.word(first_chunk | bit));
             let (offsets, pattern) = &chunks[chunk];
             // SAFETY: every offset of the index cache is in bounds, and has this pattern.
             let is_done = (!spares || active == u32::MAX)
                 && unsafe { at(chunk).by_pattern(*pattern, offsets, is_streamed) };
-            if !is_done {
-                rest.set(chunk, true);
-            }
+            rest |= u64::from(!is_done) << bit;
         }
     }
 
     let mut found = [0; CHUNK];
-    for chunk in rest.iter() {
+    for bit in ChunkSet::bits(rest) {
+        let chunk = first_chunk | bit;
         let (mut active, mover) = (mask.word(chunk), at(chunk));
         // SAFETY: the index register has a chunk here, which this loop does not write.
         let indices = unsafe { &*file.add(index.offset as usize).cast::<Offsets>().add(chunk) };
