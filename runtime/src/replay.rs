@@ -117,7 +117,8 @@ impl Replay {
         let address = |&(storage, offset): &(usize, usize)| {
             self.storages[storage].view.address() + offset as u64
         };
-        let addresses: Vec<_> = bytes.iter().map(address).collect();
+        let mut addresses: Vec<_> = bytes.iter().map(address).zip(0..).collect();
+        addresses.sort();
         let kernel = &self.invocation.kernel;
         let prepared = self.invocation.prepare(kernel.device().checks(kernel.name()))?;
         let writes = on_large_stack(|| {
@@ -144,7 +145,8 @@ impl Replay {
 #[derive(Clone, Copy)]
 struct WriteWatch<'a> {
     launch: &'a refcl_interp::Launch<'a>,
-    addresses: &'a [u64],
+    /// In order, each with its index in `writes`.
+    addresses: &'a [(u64, usize)],
     writes: &'a Mutex<Vec<Option<(WorkItem, Site)>>>,
 }
 
@@ -172,10 +174,10 @@ impl BatchWriteWatch<'_> {
     fn note(&self, write: &MemoryAccess) {
         let Self(watch, shape) = self;
         let Some(view) = &watch.launch.allocations[write.allocation].view else { return };
-        for (index, address) in watch.addresses.iter().enumerate() {
-            let offset = address.wrapping_sub(view.address());
-            let covers = |&lane: &usize| offset.wrapping_sub(write.offset(lane)) < write.bytes;
-            if let Some(lane) = write.mask.lanes().filter(covers).last() {
+        for lane in write.mask.lanes() {
+            let start = view.address() + write.offset(lane);
+            let from_start = &watch.addresses[watch.addresses.partition_point(|it| it.0 < start)..];
+            for &(_, index) in from_start.iter().take_while(|it| it.0 < start + write.bytes) {
                 let work_item = shape.work_item(&watch.launch.range, lane);
                 watch.writes.lock()[index] = Some((work_item, write.site));
             }

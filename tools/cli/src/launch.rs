@@ -112,8 +112,11 @@ impl Output {
                 print => print,
             };
             results::print(&mut out, binding, memory.bytes(&storages), print)?;
-            let Some(difference) = memory.difference(&binding.element, &storages, memory.tolerance)
-            else {
+            let Some(difference) = memory.difference(
+                &binding.element,
+                &storages,
+                memory.tolerance.unwrap_or_default(),
+            ) else {
                 continue;
             };
             let (name, wrong, numbers) =
@@ -224,6 +227,10 @@ fn has_state(program: &Program) -> bool {
 impl Loaded {
     pub fn has_state(&self) -> bool {
         has_state(&self.program)
+    }
+
+    pub fn device(&self) -> &refcl::Device {
+        self.program.device()
     }
 
     pub fn replay(&self) -> Result<Replay> {

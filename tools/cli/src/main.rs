@@ -53,6 +53,7 @@ enum Command {
     Lesson(lesson::Lesson),
     Build(build::Build),
     Compare(compare::Compare),
+    Export(compare::Export),
     Accuracy(accuracy::Accuracy),
     Profile(profile::WriteProfile),
     /// Register the driver, so that every program sees it
@@ -85,6 +86,7 @@ impl Command {
             Self::Lesson(command) => command.execute(),
             Self::Build(command) => command.execute(),
             Self::Compare(command) => command.execute(),
+            Self::Export(command) => command.execute(),
             Self::Accuracy(command) => command.execute(),
             Self::Profile(command) => command.execute(),
             Self::Serve(command) => command.execute(),

@@ -23,4 +23,4 @@ pub use access_log::{AccessLog, ChosenItems, TRACE, TraceProbes};
 pub use explainer::{COUNTS, Explainer, MAX_DETAILED_GROUPS, Options, Watch};
 pub use model::Model;
 pub use outline::Outline;
-pub use page::{PAGE, Page};
+pub use page::{PAGE, PAGE_STYLE, Page};

@@ -72,7 +72,7 @@ pub(crate) struct Entry {
     pub sampler: Option<Sampler>,
     pub image: Option<ImageEntry>,
     pub expected: Option<Data>,
-    pub tolerance: Tolerance,
+    pub tolerance: Option<Tolerance>,
     pub print: Print,
 }
 

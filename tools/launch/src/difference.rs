@@ -5,7 +5,8 @@ use std::fmt;
 
 use crate::{Element, Number};
 
-/// A floating-point number passes if it is within any one of these. Integers must be equal.
+/// A floating-point number or a normalised channel passes if it is within any one of these.
+/// Integers must be equal.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tolerance {
     pub ulps: u64,
@@ -17,7 +18,8 @@ pub struct Tolerance {
 /// How far apart two unequal numbers are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
-    /// The steps from one floating-point value to the other. The two zeros are one step apart.
+    /// The steps from one floating-point value or normalised channel to the other. The two zeros
+    /// are one step apart.
     Ulps(u64),
     /// One is a NaN or an infinity, and the other is not the same.
     NotFinite,
@@ -49,8 +51,12 @@ pub struct Difference {
 }
 
 impl Gap {
-    /// None for two NaNs.
-    fn between(expected: Number, actual: Number) -> Option<Self> {
+    /// None for two NaNs, and for pixels that differ only in bits that no channel has.
+    fn between(element: &Element, expected: Number, actual: Number) -> Option<Self> {
+        let channels = element.channels(expected).zip(element.channels(actual));
+        if let Some(steps) = channels.map(|(a, b)| a.0.abs_diff(b.0) as u64).max() {
+            return (steps > 0).then_some(Self::Ulps(steps));
+        }
         let values = [expected.to_f64(), actual.to_f64()];
         let sign_bit = 1 << (expected.ty.scalar_type().bits() - 1);
         let rank = |bits: u64| {
@@ -85,10 +91,40 @@ impl fmt::Display for Gap {
 }
 
 impl Tolerance {
-    fn allows(&self, expected: Number, actual: Number, gap: Gap) -> bool {
+    /// None if no part is given.
+    pub fn of_parts(
+        ulps: Option<u64>,
+        absolute: Option<f64>,
+        relative: Option<f64>,
+    ) -> Option<Self> {
+        (ulps.is_some() || absolute.is_some() || relative.is_some()).then(|| Self {
+            ulps: ulps.unwrap_or(0),
+            absolute: absolute.unwrap_or(0.0),
+            relative: relative.unwrap_or(0.0),
+        })
+    }
+
+    /// Allows all that either does.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            ulps: self.ulps.max(other.ulps),
+            absolute: self.absolute.max(other.absolute),
+            relative: self.relative.max(other.relative),
+        }
+    }
+
+    fn allows(&self, element: &Element, expected: Number, actual: Number, gap: Gap) -> bool {
         let Gap::Ulps(ulps) = gap else { return false };
-        let allowed = self.absolute.max(self.relative * expected.to_f64().abs());
-        ulps <= self.ulps || allowed > 0.0 && (expected.to_f64() - actual.to_f64()).abs() <= allowed
+        let is_near = |expected: f64, actual: f64, ulps: u64| {
+            let allowed = self.absolute.max(self.relative * expected.abs());
+            ulps <= self.ulps || allowed > 0.0 && (expected - actual).abs() <= allowed
+        };
+        if expected.ty.is_float() {
+            return is_near(expected.to_f64(), actual.to_f64(), ulps);
+        }
+        let mut channels = element.channels(expected).zip(element.channels(actual));
+        channels
+            .all(|((a, one), (b, _))| is_near(a as f64 / one, b as f64 / one, a.abs_diff(b) as u64))
     }
 }
 
@@ -108,11 +144,11 @@ impl Difference {
             if expected == actual {
                 continue;
             }
-            let Some(gap) = Gap::between(expected, actual) else {
-                difference.other_nans += 1;
+            let Some(gap) = Gap::between(element, expected, actual) else {
+                difference.other_nans += u64::from(expected.ty.is_float());
                 continue;
             };
-            let beyond = !limit.allows(expected, actual, gap);
+            let beyond = !limit.allows(element, expected, actual, gap);
             if difference.first.is_none() || beyond && difference.beyond_tolerance == 0 {
                 let (offset, subscript) = (slot.offset, slot.subscript());
                 difference.first = Some(Mismatch { offset, subscript, expected, actual, gap });
@@ -151,6 +187,22 @@ mod tests {
         assert_eq!(difference.other_nans, 1);
         let first = difference.first.unwrap();
         assert_eq!((first.subscript.as_str(), first.gap), ("[2]", Gap::Ulps(3)));
+    }
+
+    #[test]
+    fn a_tolerance_holds_for_each_channel_of_a_normalised_pixel() {
+        use refcl_builtins::image::*;
+        let format =
+            ImageFormat { order: ChannelOrder::Rgb, channel_type: ChannelType::UnormShort565 };
+        let layout = ImageLayout { kind: ImageKind::D1, format, extent: [1; 3], pitch: [2; 3] };
+        let beyond = |actual: u16, tolerance| {
+            let (pixel, actual) = (Element::of_pixel(&layout), actual.to_le_bytes());
+            Difference::between(&pixel, &[0, 0], &actual, tolerance).beyond_tolerance
+        };
+        let (ulps, absolute) = (Tolerance { ulps: 1, ..Tolerance::default() }, 2.1 / 63.0);
+        assert_eq!([beyond(1 << 11 | 1 << 5 | 1, ulps), beyond(2 << 5, ulps)], [0, 1]);
+        let absolute = Tolerance { absolute, ..Tolerance::default() };
+        assert_eq!([beyond(2 << 5, absolute), beyond(2 << 11, absolute)], [0, 1]);
     }
 
     #[test]

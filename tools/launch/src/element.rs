@@ -2,7 +2,7 @@
 //! is neither filled nor compared.
 
 use refcl_builtins::image::{ChannelType, ImageLayout};
-use refcl_builtins::types::Arithmetic;
+use refcl_builtins::types::{Arithmetic, Sign};
 use refcl_ir::{Part, SourceInfo, SourceTypeId, Step};
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,8 @@ pub struct Element {
     size: usize,
     /// Never empty.
     fields: Vec<Field>,
+    /// In a normalised pixel, the bits of each channel in one number, from the lowest up.
+    channel_bits: Vec<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +53,7 @@ impl Element {
 
     pub fn scalar(ty: Arithmetic) -> Self {
         let field = Field { offset: 0, ty, path: String::new() };
-        Self { size: ty.scalar_type().bytes(), fields: vec![field] }
+        Self { size: ty.scalar_type().bytes(), fields: vec![field], channel_bits: Vec::new() }
     }
 
     pub fn of_pixel(image: &ImageLayout) -> Self {
@@ -71,7 +73,32 @@ impl Element {
         let step = |index| if count == 1 { Step::Whole } else { Step::Component { index, count } };
         let field =
             |index| Field { offset: index as usize * bytes, ty, path: step(index).to_string() };
-        Self { size, fields: (0..count).map(field).collect() }
+        let channel_bits = match image.format.channel_type {
+            SnormInt8 | UnormInt8 => vec![8],
+            SnormInt16 | UnormInt16 => vec![16],
+            UnormShort565 => vec![5, 6, 5],
+            UnormShort555 => vec![5, 5, 5],
+            UnormInt101010 => vec![10, 10, 10],
+            UnormInt101010_2 => vec![2, 10, 10, 10],
+            _ => Vec::new(),
+        };
+        Self { size, fields: (0..count).map(field).collect(), channel_bits }
+    }
+
+    /// Whether one number holds several channels of a pixel.
+    pub fn is_packed(&self) -> bool {
+        self.channel_bits.len() > 1
+    }
+
+    /// The normalised channels in one of its numbers: each as stored, with what stands for 1.
+    pub(crate) fn channels(&self, number: Number) -> impl Iterator<Item = (i128, f64)> {
+        self.channel_bits.iter().scan(number.to_integer(), move |rest, &bits| {
+            let is_signed = number.ty.sign() == Sign::Signed;
+            let one = (1 << (bits - u8::from(is_signed))) - 1;
+            let channel = if is_signed { *rest } else { *rest & one };
+            *rest >>= bits;
+            Some((channel, one as f64))
+        })
     }
 
     /// The element of what a pointer points to or an array holds, or else the type itself.
@@ -79,7 +106,11 @@ impl Element {
         let whole = Part::whole(source, ty);
         let element = whole.pointee().or(whole.element()).unwrap_or(whole);
         let size = element.size as usize;
-        fields_of(element).map_or(Self::scalar(Self::BYTE), |fields| Self { size, fields })
+        fields_of(element).map_or(Self::scalar(Self::BYTE), |fields| Self {
+            size,
+            fields,
+            channel_bits: Vec::new(),
+        })
     }
 
     pub fn size(&self) -> usize {

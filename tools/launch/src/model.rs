@@ -63,7 +63,7 @@ pub struct Memory {
     #[serde(skip)]
     pub expected: Option<Vec<u8>>,
     #[serde(skip)]
-    pub tolerance: Tolerance,
+    pub tolerance: Option<Tolerance>,
     #[serde(skip)]
     pub print: Print,
     /// Whether its zeros only stand in for contents that nothing has written.

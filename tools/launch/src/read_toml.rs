@@ -161,11 +161,11 @@ impl Node<'_> {
             permission: self.optional("access", Node::named)?,
             image: self.has_any(IMAGE_KEYS).then(|| self.image()).transpose()?,
             expected: self.optional("expect", Node::expectation)?,
-            tolerance: Tolerance {
-                ulps: self.optional("ulps", Node::whole)?.unwrap_or(0),
-                absolute: self.optional("absolute", Node::real)?.unwrap_or(0.0),
-                relative: self.optional("relative", Node::real)?.unwrap_or(0.0),
-            },
+            tolerance: Tolerance::of_parts(
+                self.optional("ulps", Node::whole)?,
+                self.optional("absolute", Node::real)?,
+                self.optional("relative", Node::real)?,
+            ),
             print: match self.optional("print", Node::flag)? {
                 None => Print::Summary,
                 Some(true) => Print::All,

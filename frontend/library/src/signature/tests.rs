@@ -143,6 +143,7 @@ fn the_dialect_decides_what_exists() {
 #[test]
 fn every_overload_is_chosen_by_its_own_parameters() {
     for (name, overload) in all_overloads(EVERYTHING) {
+        let overload = Overload { grade: refcl_builtins::bounds::Grade::of(name), ..overload };
         assert_eq!(resolve(name, &overload.parameters, EVERYTHING), Ok(overload), "{name}");
     }
 }

@@ -1,20 +1,31 @@
 //! A comparison, for programs. `docs/formats.md` has the format.
 
 use refcl_launch::Gap;
+use refcl_legal::{Allowed, Event, Observed};
 use serde_json::{Map, Value, json};
 
-use super::{BufferComparison, Comparison, Verdict, count};
-use crate::foreign::Identity;
+use super::buffer::{BufferComparison, Judgement, Ruled};
+use super::comparison::{Comparer, Comparison, Location, Subject, Verdict};
+use super::guards::StrayWrite;
 use crate::results::number_json;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
-pub fn report(driver: &Identity, ulps: u64, comparisons: &[Comparison]) -> Value {
-    let totals = Verdict::ALL.map(|verdict| (key(verdict), count(comparisons, verdict).into()));
+pub fn report(
+    Comparer { subject, tolerance, warnings, .. }: &Comparer,
+    comparisons: &[Comparison],
+) -> Value {
+    let totals = Verdict::ALL.map(|verdict| (key(verdict), verdict.count(comparisons).into()));
     json!({
         "version": VERSION,
-        "driver": driver.to_json(),
-        "ulps": ulps,
+        "driver": match subject {
+            Subject::Driver(driver) => driver.identity.to_json(),
+            Subject::Dumps(_) => Value::Null,
+        },
+        "ulps": tolerance.map(|it| it.ulps),
+        "absolute": tolerance.map(|it| it.absolute),
+        "relative": tolerance.map(|it| it.relative),
+        "warnings": warnings,
         "totals": Map::from_iter(totals),
         "launches": comparisons.iter().map(launch).collect::<Value>(),
     })
@@ -25,17 +36,23 @@ fn key(verdict: Verdict) -> String {
 }
 
 fn launch(comparison: &Comparison) -> Value {
+    let stray = |StrayWrite { buffer, offset, bytes, .. }: &StrayWrite| json!({ "buffer": buffer, "offset": offset, "bytes": bytes });
     json!({
         "file": comparison.path.to_string_lossy(),
         "kernel": comparison.kernel,
         "verdict": key(comparison.verdict),
         "problem": comparison.problem,
         "buffers": comparison.buffers.iter().map(buffer).collect::<Value>(),
+        "stray_writes": comparison.stray_writes.iter().map(stray).collect::<Value>(),
+        "not_returned": comparison.not_returned,
         "findings": comparison.findings,
+        "location": comparison.location.as_ref().map(location),
+        "judging_seconds": comparison.judging_seconds,
     })
 }
 
-fn buffer(BufferComparison { name, difference, writer }: &BufferComparison) -> Value {
+fn buffer(buffer: &BufferComparison) -> Value {
+    let BufferComparison { name, difference, judgement, writer, patterns } = buffer;
     let bar = |(&up_to, count): (&Gap, &u64)| json!({ "up_to": gap(up_to), "count": count });
     let writer = writer.as_ref().map(|writer| {
         json!({
@@ -55,11 +72,12 @@ fn buffer(BufferComparison { name, difference, writer }: &BufferComparison) -> V
             "expected": number_json(first.expected),
             "actual": number_json(first.actual),
             "error": gap(first.gap),
-            "writer": writer,
+            "writer": writer.as_ref().filter(|_| buffer.first_offset() == Some(first.offset)),
         })
     });
     json!({
         "name": name,
+        "verdict": key(buffer.verdict()),
         "numbers": difference.numbers,
         "differing": difference.differing,
         "beyond_tolerance": difference.beyond_tolerance,
@@ -67,7 +85,72 @@ fn buffer(BufferComparison { name, difference, writer }: &BufferComparison) -> V
         "worst": difference.worst.map(gap),
         "histogram": difference.histogram.iter().map(bar).collect::<Value>(),
         "first": first,
+        "judgement": judgement.as_ref().map(|it| judged(name, it, writer, patterns)),
     })
+}
+
+fn judged(name: &str, judgement: &Judgement, writer: Option<Value>, patterns: &[String]) -> Value {
+    let ruled = |it: &Ruled| {
+        json!({
+            "element": format!("{name}{}", it.subscript),
+            "offset": it.offset,
+            "expected": number_json(it.expected),
+            "actual": number_json(it.actual),
+            "allowed": it.allowed.map(allowed),
+            "excess": it.excess,
+        })
+    };
+    let doubt = |(why, count): &(String, u64)| json!({ "why": why, "count": count });
+    json!({
+        "legal": judgement.legal,
+        "illegal": judgement.illegal,
+        "not_decided": judgement.not_decided,
+        "allowed_by": judgement.freedoms,
+        "doubts": judgement.doubts.iter().map(doubt).collect::<Value>(),
+        "widths": judgement.widths.map(|[median, greatest]| json!({ "median": median, "greatest": greatest })),
+        "patterns": patterns,
+        "worst": judgement.worst.as_ref().map(ruled),
+        "first": judgement.first.as_ref().map(ruled),
+        "writer": writer,
+    })
+}
+
+fn allowed(Allowed { low, high, .. }: Allowed) -> Value {
+    json!({ "low": number_json(low), "high": number_json(high) })
+}
+
+fn location(location: &Location) -> Value {
+    let observed = |it: &Observed| {
+        json!({
+            "name": it.name,
+            "actual": number_json(it.actual),
+            "expected": it.expected.map(number_json),
+            "allowed": it.allowed.map(allowed),
+        })
+    };
+    match location {
+        Location::Vanished => json!({ "outcome": "vanished" }),
+        Location::NotInValues { is_complete } => {
+            json!({ "outcome": "not_in_values", "complete": is_complete })
+        }
+        Location::Failed(cause) => json!({ "outcome": "failed", "problem": cause }),
+        Location::Found(culprit) => json!({
+            "outcome": match culprit.event {
+                Event::Computed => "computed",
+                Event::OnlyOnDevice => "only_on_device",
+                Event::SkippedOnDevice => "skipped_on_device",
+                Event::OtherPath => "other_path",
+            },
+            "file": culprit.file,
+            "line": culprit.line,
+            "source": culprit.line_text,
+            "used_at_line": culprit.used_at_line,
+            "global_id": culprit.work_item,
+            "visit": culprit.earlier_visits + 1,
+            "result": culprit.value.as_ref().map(observed),
+            "operands": culprit.operands.iter().map(observed).collect::<Value>(),
+        }),
+    }
 }
 
 fn gap(gap: Gap) -> Value {

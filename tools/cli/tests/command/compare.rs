@@ -27,12 +27,15 @@ fn a_difference_names_the_work_item_and_line_that_wrote_it() {
         invert(out + 3 - get_global_id(0), get_global_id(0) + 1);
     }";
     let folder = Folder::with_launch(source, "global = 4\nlocal = 2\narguments.out.count = 4");
-    let text = compare(&folder, "").expect_code(1).stdout;
+    let text = compare(&folder, "--ulps 0").expect_code(1).stdout;
     assert_has(&text, "out: 1 of 4 differ, 1 beyond the tolerance\n    worst: 1 ULP\n");
     assert_has(&text, "out[1] is 0.3333333 (0x3eaaaaaa), but should be 0.33333334 (0x3eaaaaab)");
     assert_has(&text, "work-item [2, 0, 0] of work-group [1, 0, 0] at k.cl:4:");
     assert_has(&text, "called from k.cl:7:");
 
+    compare(&folder, "--relative 1e-8").expect_code(1);
+    compare(&folder, "--relative 1e-6").expect_code(0);
+    compare(&folder, "--absolute 1e-7").expect_code(0);
     let report: Value = compare(&folder, "--ulps 1 --json").expect_code(0).stdout.parse().unwrap();
     assert_eq!(report["totals"]["within_tolerance"], 1);
     let buffer = &report["launches"][0]["buffers"][0];

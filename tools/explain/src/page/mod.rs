@@ -31,6 +31,8 @@ const TRACE_LIMIT: u64 = 2_500_000;
 const COUNTS_LIMIT: u64 = 4_000_000;
 const PAGE_LIMIT: u64 = 4_500_000;
 
+pub const PAGE_STYLE: &str = include_str!("assets/page.css");
+
 const SCRIPTS: [&str; 8] = [
     include_str!("assets/elements.js"),
     include_str!("assets/words.js"),
@@ -155,7 +157,7 @@ impl Page {
 }
 
 fn head() -> String {
-    let (frame, style) = (include_str!("assets/page.html"), include_str!("assets/page.css"));
+    let (frame, style) = (include_str!("assets/page.html"), PAGE_STYLE);
     let scripts = SCRIPTS.join("\n");
     format!(
         "{SIGNATURE}{frame}<style>\n{style}</style>\n<script type=\"module\">\n{scripts}</script>\n"

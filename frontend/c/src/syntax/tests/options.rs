@@ -18,7 +18,7 @@ fn values_may_be_attached_separate_or_quoted() {
 
 #[test]
 fn harmless_options_change_nothing() {
-    let text = " -O2 -g\n-cl-mad-enable -cl-nv-verbose";
+    let text = " -O2 -g\n-cl-opt-disable -cl-nv-verbose";
     assert_eq!(Options::parse(text), Ok(Options { text: text.into(), ..Options::default() }));
 }
 
