@@ -258,8 +258,11 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true", help="list those that were missed")
     options = parser.parse_args()
     chance = random.Random(options.seed)
-    # Each kernel takes its turn, so that a long one does not crowd out the rest.
-    queues = [mutants_of(launch, chance) for launch in options.launches]
+    # Each kernel and each kind of fault takes its turn, so that none crowds out the rest.
+    by_launch = [mutants_of(launch, chance) for launch in options.launches]
+    queues = [
+        [it for it in some if it.kind == fault.__name__] for some in by_launch for fault in FAULTS
+    ]
     for queue in queues:
         chance.shuffle(queue)
     mutants = [

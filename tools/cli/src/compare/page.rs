@@ -147,8 +147,8 @@ fn chart(page: &mut String, name: &str, drawn: &[Ruled]) -> fmt::Result {
         "<figure><svg class=\"chart\" viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"Errors against their ranges\">\
          <rect class=\"band\" y=\"{third}\" width=\"{width}\" height=\"{third}\"/><text x=\"4\" y=\"{}\">greatest allowed</text>\
          <text x=\"4\" y=\"{}\">least allowed</text>",
-        third - 4.0,
-        2.0 * third + 14.0
+        third + 14.0,
+        2.0 * third - 5.0
     )?;
     for (index, number) in drawn.iter().enumerate() {
         let Some(allowed) = number.allowed else { continue };

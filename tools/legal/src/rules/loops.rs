@@ -102,6 +102,20 @@ fn single(range: Range) -> Range {
     range.map(|end| f64::from(end as f32))
 }
 
+/// A sum whose operands need not be `float`s. If it is not exact in `f64`, and lands midway between
+/// two `float`s there, it may have come from either side.
+#[inline(always)]
+fn fused_sum(a: Range, b: Range) -> Range {
+    let doubt = |a: f64, b: f64, sum: f64| {
+        if (sum - a == b) & (sum - b == a) { 0.0 } else { f64::EPSILON * sum.abs() }
+    };
+    let Range { low, high } = a.plus(b);
+    single(Range {
+        low: low - doubt(a.low, b.low, low),
+        high: -(-high - doubt(a.high, b.high, high)),
+    })
+}
+
 impl Rule {
     /// `may_be_unrounded` says whether an operand may be the exact value of a product.
     pub fn as_loop(&self, operands: usize, may_be_unrounded: bool) -> Option<Loop> {
@@ -145,8 +159,6 @@ impl FloatRule {
             return None;
         }
         let (ulps, is_rounded) = (self.bound.ulps, self.bound.ulps == ROUNDED);
-        // An `f64` sum that lands midway between two `float`s may have come from either side.
-        let doubt = if may_be_unrounded { f64::EPSILON } else { 0.0 };
         let truth = |holds: bool| if holds { 1.0 } else { 0.0 };
         macro_rules! within_bound {
             ($ulps:expr, $exact:expr) => {
@@ -192,10 +204,10 @@ impl FloatRule {
                     low: truth(a.high <= b.low),
                     high: truth(a.low <= b.high)
                 }),
-                (Add, F32) => lanes!(|a, b| single(a.plus(b).widened(|end| doubt * end.abs()))),
-                (Sub, F32) => {
-                    lanes!(|a, b| single(a.plus(b.negated()).widened(|end| doubt * end.abs())))
-                }
+                (Add, F32) if may_be_unrounded => lanes!(|a, b| fused_sum(a, b)),
+                (Sub, F32) if may_be_unrounded => lanes!(|a, b| fused_sum(a, b.negated())),
+                (Add, F32) => lanes!(|a, b| single(a.plus(b))),
+                (Sub, F32) => lanes!(|a, b| single(a.plus(b.negated()))),
                 (Mul, F32) => lanes!(|a, b| single(a.times(b))),
                 (Div, F32) if !is_rounded => {
                     lanes!(|a, b| if b.low * b.high > 0.0 {
