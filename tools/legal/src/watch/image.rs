@@ -109,7 +109,8 @@ impl Batch<'_> {
         }
         let slack =
             if is_exact { 0.0 } else { 0.5f64.powi(bits.unwrap_or(CUSTOMARY_FILTER_BITS) as i32) };
-        let mut tried: [SmallVec<[f64; 3]>; 3] = Default::default();
+        // The positions to read at, and the centres of the pixels that a filter blends there.
+        let [mut tried, mut blended]: [[SmallVec<[f64; 3]>; 3]; 2] = Default::default();
         for (axis, at) in position.into_iter().enumerate() {
             let is_spatial = axis < layout.kind.dimensions();
             let scale = match sampler {
@@ -125,29 +126,46 @@ impl Batch<'_> {
             if !at.is_finite() || !(0.0..=1.0).contains(&((at.high - at.low) * scale)) {
                 return Err(unbounded(Reason::Address));
             }
-            let centre = ((at.high * scale - 0.5).floor() + 0.5) / scale;
+            let centre = |end: f64, more: f64| ((end * scale - 0.5).floor() + 0.5 + more) / scale;
+            let is_blended = is_filtered && is_spatial;
             tried[axis] = smallvec![at.low, at.high];
-            tried[axis].extend((is_filtered && centre > at.low).then_some(centre));
-            tried[axis].dedup();
+            blended[axis] = tried[axis].clone();
+            if is_blended {
+                tried[axis].extend(Some(centre(at.high, 0.0)).filter(|&it| it > at.low));
+                blended[axis] =
+                    smallvec![centre(at.low, 0.0), centre(at.high, 0.0), centre(at.high, 1.0)];
+            }
+            [&mut tried[axis], &mut blended[axis]].into_iter().for_each(SmallVec::dedup);
         }
         let ty = channel_type(pixel);
-        let mut hull: Option<[Range; 4]> = None;
-        for (x, y, z) in tried[0]
-            .iter()
-            .flat_map(|&x| tried[1].iter().flat_map(move |&y| [(x, y)]))
-            .flat_map(|(x, y)| tried[2].iter().map(move |&z| (x, y, z)))
-        {
+        let colour_at = |position: [f64; 3]| {
             let coordinates = match is_real {
-                true => Coordinates::Float([x, y, z].map(|it| [it as f32])),
-                false => Coordinates::Int([x, y, z].map(|it| [it as i32])),
+                true => Coordinates::Float(position.map(|it| [it as f32])),
+                false => Coordinates::Int(position.map(|it| [it as i32])),
             };
             let read = image::read(layout, sampler, &coordinates, pixel, |offset, into| {
                 view.read(offset, into)
             });
-            let colour = read.colours.map(|[bits]| Range::of_bits(ty, bits.into()));
-            hull = Some(hull.map_or(colour, |hull| {
-                std::array::from_fn(|it| hull[it].either(colour[it], ty, span))
-            }));
+            read.colours.map(|[bits]| Range::of_bits(ty, bits.into()))
+        };
+        let hull_over = |[xs, ys, zs]: &[SmallVec<[f64; 3]>; 3]| {
+            let plane = |z: f64| ys.iter().flat_map(move |&y| xs.iter().map(move |&x| [x, y, z]));
+            let colours = zs.iter().flat_map(|&z| plane(z)).map(colour_at);
+            colours.reduce(|a, b| std::array::from_fn(|it| a[it].either(b[it], ty, span)))
+        };
+        let Some(mut hull) = hull_over(&tried) else { return Ok(None) };
+        if is_filtered
+            && ty.is_float()
+            && let Some(pixels) = hull_over(&blended)
+        {
+            // Each pixel's weight may be rounded too. Half of them may be too great, by half a bit.
+            let moved = slack * f64::from(1 << layout.kind.dimensions()) / 4.0;
+            for (colour, pixels) in hull.iter_mut().zip(pixels) {
+                *colour = match colour.is_finite() && pixels.is_finite() {
+                    true => colour.widened(|_| moved * (pixels.high - pixels.low)),
+                    false => Reason::Filter.at(span),
+                };
+            }
         }
         let precision = match layout.format.channel_type {
             ChannelType::HalfFloat => Precision::of(ScalarType::F16),
@@ -168,7 +186,7 @@ impl Batch<'_> {
             true => range.widened(margin).map(|end| Precision::SINGLE.nearest(end)),
             false => range,
         };
-        Ok(hull.map(|hull| hull.map(widen)))
+        Ok(Some(hull.map(widen)))
     }
 
     pub(super) fn write_pixel(
