@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::op::{IntOp, ScalarOp};
+use crate::op::{FloatOp, IntOp, ScalarOp};
 use crate::types::{ScalarType, Sign};
 
 /// Every atomic but `Store` gives the value that memory held before.
@@ -20,6 +20,8 @@ pub enum AtomicOp {
     Xor,
     Min(Sign),
     Max(Sign),
+    /// `Add`, `Sub`, `Min` or `Max`, which round as they do anywhere else.
+    Float(FloatOp),
 }
 
 impl AtomicOp {
@@ -35,6 +37,7 @@ impl AtomicOp {
     pub const fn combiner(self, ty: ScalarType) -> Option<ScalarOp> {
         let op = match self {
             Self::Load | Self::Store | Self::Exchange | Self::CompareExchange => return None,
+            Self::Float(op) => return Some(ScalarOp::Float(op, ty)),
             Self::Add => IntOp::Add,
             Self::Sub => IntOp::Sub,
             Self::And => IntOp::And,

@@ -39,6 +39,7 @@ capabilities! {
     CreateCommandQueue = "cl_khr_create_command_queue",
     ExtendedVersioning = "cl_khr_extended_versioning",
     SuggestedLocalWorkSize = "cl_khr_suggested_local_work_size",
+    DeviceUuid = "cl_khr_device_uuid",
     ByteAddressableStore = "cl_khr_byte_addressable_store",
     GlobalInt32BaseAtomics = "cl_khr_global_int32_base_atomics",
     GlobalInt32ExtendedAtomics = "cl_khr_global_int32_extended_atomics",
@@ -62,6 +63,9 @@ capabilities! {
     SubgroupShuffleRelative = "cl_khr_subgroup_shuffle_relative",
     SubgroupClusteredReduce = "cl_khr_subgroup_clustered_reduce",
     SubgroupRotate = "cl_khr_subgroup_rotate",
+    WorkGroupUniformArithmetic = "cl_khr_work_group_uniform_arithmetic",
+    FloatAtomics = "cl_ext_float_atomics",
+    RequiredSubgroupSize = "cl_intel_required_subgroup_size",
     BFloat16Conversions = "cl_intel_bfloat16_conversions",
     SmallFloatConversions = "cl_refcl_small_float_conversions",
 
@@ -80,6 +84,14 @@ capabilities! {
     FeatureWorkGroupCollectives = "__opencl_c_work_group_collective_functions",
     FeatureDotProduct4x8 = "__opencl_c_integer_dot_product_input_4x8bit",
     FeatureDotProduct4x8Packed = "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    FeatureFloatGlobalAtomicAdd = "__opencl_c_ext_fp32_global_atomic_add",
+    FeatureFloatLocalAtomicAdd = "__opencl_c_ext_fp32_local_atomic_add",
+    FeatureFloatGlobalAtomicMinMax = "__opencl_c_ext_fp32_global_atomic_min_max",
+    FeatureFloatLocalAtomicMinMax = "__opencl_c_ext_fp32_local_atomic_min_max",
+    FeatureDoubleGlobalAtomicAdd = "__opencl_c_ext_fp64_global_atomic_add",
+    FeatureDoubleLocalAtomicAdd = "__opencl_c_ext_fp64_local_atomic_add",
+    FeatureDoubleGlobalAtomicMinMax = "__opencl_c_ext_fp64_global_atomic_min_max",
+    FeatureDoubleLocalAtomicMinMax = "__opencl_c_ext_fp64_local_atomic_min_max",
 }
 
 impl Capability {
@@ -94,7 +106,7 @@ impl Capability {
 
 /// A set of capabilities.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Capabilities(u64);
+pub struct Capabilities(u128);
 
 impl Capabilities {
     pub const ALL: Self = Self((1 << Capability::ALL.len()) - 1);

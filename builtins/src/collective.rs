@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::op::ScalarOp;
 
+/// A ballot has one bit for each work-item of a sub-group.
+pub const MAX_SUB_GROUP_SIZE: u32 = 128;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Team {
     WorkGroup,

@@ -178,6 +178,11 @@ fn failed_assertion(assertion: &Assertion, detail: u64) -> Wording {
             "gives this async copy other arguments than the first work-item of its group".into(),
             "pass the same pointers, count and stride in every work-item: the group makes one copy",
         ),
+        Assertion::Assumed => (
+            Kind::FalseAssumption,
+            "assumes a condition that is false".into(),
+            "correct the condition or drop the assumption: a compiler may build any code on it",
+        ),
         Assertion::Unreached => (
             Kind::Unreachable,
             "reaches a trap, or code that is marked unreachable".into(),

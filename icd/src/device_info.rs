@@ -10,6 +10,7 @@ use refcl_driver::{
 
 use crate::device::type_bit;
 use crate::entry::status;
+use crate::extension_info;
 use crate::handle::{Handle, properties_of};
 use crate::platform::{RELEASE, numeric_version, platform, profile_name, version_text};
 use crate::pointer::Out;
@@ -39,6 +40,7 @@ pub extern "C" fn clGetDeviceInfo(
             .or_else(|| memory(query, name, profile))
             .or_else(|| numbers(query, name, profile))
             .or_else(|| images(query, name, profile))
+            .or_else(|| extension_info::answer(query, name, &device))
             .or_else(|| absent_features(query, name))
             .unwrap_or_else(|| query.unknown(name))
     })
@@ -50,7 +52,10 @@ pub fn extensions(profile: &Profile) -> Vec<NameVersion> {
         _ => make_version(1, 0, 0),
     };
     let extensions = profile.capabilities.iter().filter(|it| it.is_extension());
-    extensions.map(|it| NameVersion(it.name(), version(it))).collect()
+    // Only the embedded profile leaves 64-bit integers to an extension.
+    let has_int64 = profile.embedded && profile.capabilities.has(Capability::FeatureInt64);
+    let int64 = has_int64.then(|| NameVersion("cles_khr_int64", make_version(1, 0, 0)));
+    extensions.map(|it| NameVersion(it.name(), version(it))).chain(int64).collect()
 }
 
 fn features(profile: &Profile) -> Vec<NameVersion> {
@@ -122,7 +127,7 @@ fn partitioning(
 
 fn execution(query: Query, name: cl_device_info, profile: &Profile) -> Option<Result<()>> {
     let has = |capability| profile.capabilities.has(capability);
-    let sub_groups = profile.max_work_group_size.div_ceil(profile.sub_group_size as usize);
+    let sub_groups = profile.max_work_group_size.div_ceil(profile.sub_group_sizes()[0] as usize);
     Some(match name {
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => query.answer::<cl_uint>(3),
         CL_DEVICE_MAX_WORK_ITEM_SIZES => query.answer(profile.max_work_item_sizes),

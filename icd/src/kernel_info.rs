@@ -1,7 +1,7 @@
 //! Queries about kernels, their parameters, their work-groups and their sub-groups.
 
 use opencl_sys::*;
-use refcl::{Permission, Profile, Result, ensure};
+use refcl::{Kernel, Permission, Profile, Result, ensure};
 use refcl_driver::{
     AddressSpace, Capability, DeviceObject, KernelObject, KernelParameter, ParameterKind,
 };
@@ -107,13 +107,20 @@ pub extern "C" fn clGetKernelWorkGroupInfo(
             }
             CL_KERNEL_COMPILE_WORK_GROUP_SIZE => query.answer(required.unwrap_or_default()),
             CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-                query.answer(profile.sub_group_size as usize)
+                query.answer(kernel.sub_group_size() as usize)
             }
             CL_KERNEL_LOCAL_MEM_SIZE => query.answer(object.local_bytes(device.as_deref())?),
             CL_KERNEL_PRIVATE_MEM_SIZE => query.answer(kernel.prepared()?.private_bytes()),
+            CL_KERNEL_SPILL_MEM_SIZE_INTEL if may_require_size(profile) => {
+                query.answer::<cl_ulong>(0)
+            }
             _ => query.unknown(name),
         }
     })
+}
+
+fn may_require_size(profile: &Profile) -> bool {
+    profile.capabilities.has(Capability::RequiredSubgroupSize)
 }
 
 fn work_items(sizes: &[usize]) -> usize {
@@ -132,24 +139,26 @@ pub extern "C" fn clGetKernelSubGroupInfo(
 ) -> cl_int {
     status(|| {
         let (object, query) = (kernel.get()?, Query::new(capacity, value, size));
-        let required = object.on(device.optional()?.as_deref())?.info().required_group_size;
+        let kernel = object.on(device.optional()?.as_deref())?;
+        let required_width = kernel.info().required_sub_group_size.map(|it| it as usize);
         let profile = object.program.context.profile();
         let has_sub_groups = profile.capabilities.has(Capability::FeatureSubgroups);
         ensure!(has_sub_groups, InvalidOperation, "the device has no sub-groups");
-        let width = profile.sub_group_size as usize;
+        let width = kernel.sub_group_size() as usize;
         // SAFETY: `input_bytes` is the size of the input.
         let input =
             |most| unsafe { input.list(size_count(input_bytes, most)? as cl_uint, "input_value") };
         match name {
             CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
-                query.answer(work_items(&input(3)?).min(width))
+                let fitting = work_items(&input(3)?).min(width);
+                query.answer(required_width.unwrap_or(fitting))
             }
             CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => {
                 query.answer(work_items(&input(3)?).div_ceil(width))
             }
             CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
                 let dimensions = query.room().map_or(Ok(3), |room| size_count(room, 3))?;
-                let local = group_with_sub_groups(input(1)?[0], required, profile);
+                let local = group_with_sub_groups(input(1)?[0], kernel);
                 let local = local.filter(|local| local[dimensions..].iter().all(|&it| it == 1));
                 query.answer(&local.unwrap_or_default()[..dimensions])
             }
@@ -157,6 +166,9 @@ pub extern "C" fn clGetKernelSubGroupInfo(
                 query.answer(profile.max_work_group_size.div_ceil(width))
             }
             CL_KERNEL_COMPILE_NUM_SUB_GROUPS => query.answer::<usize>(0),
+            CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL if may_require_size(profile) => {
+                query.answer(required_width.unwrap_or(0))
+            }
             _ => query.unknown(name),
         }
     })
@@ -171,12 +183,9 @@ fn size_count(bytes: usize, most: usize) -> Result<usize> {
 }
 
 /// A work-group size that gives `count` whole sub-groups.
-fn group_with_sub_groups(
-    count: usize,
-    required: Option<[u32; 3]>,
-    profile: &Profile,
-) -> Option<[usize; 3]> {
-    let items = count.checked_mul(profile.sub_group_size as usize)?;
+fn group_with_sub_groups(count: usize, kernel: &Kernel) -> Option<[usize; 3]> {
+    let (required, profile) = (kernel.info().required_group_size, kernel.device().profile());
+    let items = count.checked_mul(kernel.sub_group_size() as usize)?;
     let local = required.map_or([items, 1, 1], |sizes| sizes.map(|it| it as usize));
     let most = profile.max_work_group_size.min(profile.max_work_item_sizes[0]);
     (work_items(&local) == items && (1..=most).contains(&items)).then_some(local)

@@ -18,6 +18,7 @@ mod dispatch;
 mod enqueue;
 mod entry;
 mod event;
+mod extension_info;
 mod handle;
 mod image;
 mod image_commands;

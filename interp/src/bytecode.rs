@@ -338,6 +338,8 @@ pub struct MemoryInstruction {
     /// Whether it needs neither a turn, nor an order of lanes, nor an observer's attention.
     pub is_plain: bool,
     pub result: Option<Location>,
+    /// The arithmetic of a floating-point atomic.
+    pub combine: Option<Evaluator>,
 }
 
 /// Any other instruction of the SSA form that has an effect.

@@ -131,6 +131,9 @@ pub struct AtomicAccess<'a> {
     pub op: AtomicOp,
     /// The lanes that wrote: none for a load, and not those whose comparison failed.
     pub wrote: &'a Mask,
+    /// What each lane found in memory. None for a store, and for an integer atomic whose result
+    /// nothing uses.
+    pub found: Option<Column<'a>>,
     pub order: Column<'a>,
     pub scope: Column<'a>,
 }

@@ -58,6 +58,9 @@ pub struct Relocation {
 pub struct KernelInfo {
     pub parameters: Vec<KernelParameter>,
     pub required_group_size: Option<[u32; 3]>,
+    /// A power of two, which takes the place of the device's own size.
+    #[serde(default)]
+    pub required_sub_group_size: Option<u32>,
     /// As `CL_KERNEL_ATTRIBUTES` gives them.
     pub attributes: String,
     /// Whether the group size must divide the global size.

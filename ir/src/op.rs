@@ -121,6 +121,8 @@ pub enum Assertion {
     Unreached,
     /// The work-items of a group give an async copy the same arguments.
     SameCopy,
+    /// What the program lets a compiler assume is true.
+    Assumed,
 }
 
 /// A dimension is 0, 1 or 2.

@@ -163,7 +163,7 @@ impl Kernel {
         let settings = self.device().settings();
         refcl_interp::Settings {
             threads,
-            sub_group_size: settings.profile.sub_group_size,
+            sub_group_size: self.sub_group_size(),
             backend: match settings.arithmetic {
                 Arithmetic::Simd => Backend::Host,
                 Arithmetic::SoftFloat => Backend::SoftFloat,

@@ -40,6 +40,11 @@ impl Kernel {
         self.function().kernel.as_ref().expect("a program lists only its kernels")
     }
 
+    /// The size that it requires, or else the device's.
+    pub fn sub_group_size(&self) -> u32 {
+        self.info().required_sub_group_size.unwrap_or(self.device().profile().sub_group_size)
+    }
+
     pub fn device(&self) -> &Device {
         &self.program.0.device
     }
@@ -101,6 +106,14 @@ impl Kernel {
             );
             Ok(())
         };
+        if let Some(size) = self.info().required_sub_group_size {
+            let (name, offered) = (self.name(), profile.sub_group_sizes());
+            ensure!(
+                offered.contains(&size),
+                OutOfResources,
+                "'{name}' requires sub-groups of {size}; the device has only {offered:?}"
+            );
+        }
         let local_bytes = self.local_bytes(arguments.iter())?;
         within(local_bytes, profile.local_memory_bytes, "bytes of local memory")?;
         let private_bytes = self.prepared()?.private_bytes().saturating_mul(group_size as u64);

@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use refcl_builtins::capability::{Capabilities, Version};
+use refcl_builtins::capability::{Capabilities, Capability, Version};
+use refcl_builtins::collective::MAX_SUB_GROUP_SIZE;
 use refcl_builtins::types::{FloatMode, FloatModes, PerFloat, Rounding, ScalarType};
 use refcl_frontend::Target;
 use serde::{Deserialize, Serialize};
@@ -180,6 +181,15 @@ impl Profile {
     /// `name` is that of a `native_` function without the prefix, such as `exp` or `divide`.
     pub fn native_bound(&self, name: &str) -> Option<NativeBound> {
         self.native.get(name).copied()
+    }
+
+    /// The sub-group sizes that a kernel may require, from the least.
+    pub fn sub_group_sizes(&self) -> Vec<u32> {
+        let may_choose = self.capabilities.has(Capability::RequiredSubgroupSize);
+        let is_offered = |&size: &u32| {
+            size == self.sub_group_size || may_choose && size as usize <= self.max_work_group_size
+        };
+        (0..=MAX_SUB_GROUP_SIZE.ilog2()).map(|power| 1 << power).filter(is_offered).collect()
     }
 
     fn float_modes(&self) -> FloatModes {

@@ -18,7 +18,7 @@ pub const FORMAT_VERSION: &str = FORMAT_VERSIONS[FORMAT_VERSIONS.len() - 1];
 pub const MAX_WORK_GROUP_SIZE: u64 = MAX_LANES as u64;
 
 /// A ballot has a bit for each of this many work-items.
-pub const MAX_SUB_GROUP_SIZE: u64 = 128;
+pub const MAX_SUB_GROUP_SIZE: u64 = refcl_builtins::collective::MAX_SUB_GROUP_SIZE as u64;
 
 /// Each can become a sub-device.
 pub const MAX_COMPUTE_UNITS: u64 = 4096;
@@ -186,12 +186,34 @@ fn consistent(mut set: Capabilities, version: Version) -> Capabilities {
             }
             FeatureAtomicOrderSeqCst => &[FeatureAtomicOrderAcqRel],
             FeatureAtomicScopeAllDevices => &[FeatureAtomicScopeDevice],
+            WorkGroupUniformArithmetic => &[FeatureWorkGroupCollectives],
+            FeatureFloatGlobalAtomicAdd | FeatureFloatLocalAtomicAdd => {
+                &[FloatAtomics, FeatureFloatGlobalAtomicAdd, FeatureFloatLocalAtomicAdd]
+            }
+            FeatureFloatGlobalAtomicMinMax | FeatureFloatLocalAtomicMinMax => {
+                &[FloatAtomics, FeatureFloatGlobalAtomicMinMax, FeatureFloatLocalAtomicMinMax]
+            }
+            FeatureDoubleGlobalAtomicAdd | FeatureDoubleLocalAtomicAdd => &[
+                FloatAtomics,
+                Fp64,
+                Int64BaseAtomics,
+                FeatureDoubleGlobalAtomicAdd,
+                FeatureDoubleLocalAtomicAdd,
+            ],
+            FeatureDoubleGlobalAtomicMinMax | FeatureDoubleLocalAtomicMinMax => &[
+                FloatAtomics,
+                Fp64,
+                Int64BaseAtomics,
+                FeatureDoubleGlobalAtomicMinMax,
+                FeatureDoubleLocalAtomicMinMax,
+            ],
             _ if capability.name().contains("_subgroup") => &[Subgroups, FeatureSubgroups],
             _ => &[],
         }
     };
     if version < Version::V3_0 {
-        let later = [Subgroups, IntegerDotProduct].iter().chain(&refcl_frontend::FEATURES_FROM_2_0);
+        let later = [Subgroups, IntegerDotProduct, FloatAtomics];
+        let later = later.iter().chain(&refcl_frontend::FEATURES_FROM_2_0);
         set = later.fold(set, |set, &capability| set.without(capability));
     }
     loop {

@@ -90,6 +90,10 @@ impl Replay {
         self.invocation.range
     }
 
+    pub fn sub_group_size(&self) -> u32 {
+        self.invocation.kernel.sub_group_size()
+    }
+
     /// Runs `function` in the kernel's place. `observer` is given the launch and its storages.
     /// If the launch ends early, there are no results.
     pub fn run_observed<O: Observer>(

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use refcl::{Device, Profile, Result, ensure};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::Attachment;
 use crate::object::check_descent;
@@ -47,6 +48,13 @@ impl DeviceObject {
         self.device.profile()
     }
 
+    /// It follows from the profile's name and vendor, so it is the same in every process and
+    /// release. A sub-device has that of its parent.
+    pub fn uuid(&self) -> [u8; 16] {
+        let Profile { name, vendor, vendor_id, .. } = self.profile();
+        uuid_of(&format!("{vendor_id}\0{vendor}\0{name}"))
+    }
+
     /// The most threads that a launch may use. Only a sub-device is held to its compute units.
     pub(crate) fn threads(&self) -> usize {
         let threads = self.device.settings().threads;
@@ -86,4 +94,12 @@ impl DeviceObject {
     fn lineage(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |device| device.parent.as_deref())
     }
+}
+
+/// A hash of `name`, marked as a UUID of version 8, whose layout is its maker's own.
+pub fn uuid_of(name: &str) -> [u8; 16] {
+    let mut bytes = xxh3_128(name.as_bytes()).to_be_bytes();
+    bytes[6] = bytes[6] & 0x0f | 0x80;
+    bytes[8] = bytes[8] & 0x3f | 0x80;
+    bytes
 }

@@ -27,7 +27,7 @@ mod worker;
 pub use block::{Block, Rectangle};
 pub use command::Command;
 pub use context::{Context, Host};
-pub use device::{DeviceObject, Partition, Platform};
+pub use device::{DeviceObject, Partition, Platform, uuid_of};
 pub use event::{Event, Progress, Timestamps, device_time};
 pub use exit::finish_launches;
 pub use flags::{HostAccess, MemoryFlags};

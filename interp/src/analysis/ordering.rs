@@ -5,6 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use refcl_builtins::atomic::AtomicOp;
+use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::AddressSpace;
 use refcl_ir::analysis::Pointers;
 use refcl_ir::{Block, Function, Op};
@@ -28,11 +29,11 @@ impl Ordering {
                 Op::Load(access) | Op::Store(access) if access.volatile && is_global() => {
                     takes_turns = true;
                 }
-                // Atomics of one kind whose results are dropped give one outcome in any order.
+                // Integer atomics of one kind whose results are dropped give one outcome in any order.
                 Op::Atomic(op) if is_global() => {
                     let op = if op == AtomicOp::Sub { AtomicOp::Add } else { op };
                     let kind = op.combiner(function.type_of(inst.args[1]).storage());
-                    takes_turns |= kind.is_none()
+                    takes_turns |= !matches!(kind, Some(ScalarOp::Int(..)))
                         || inst.results.iter().any(|&result| control.is_used(result))
                         || *commuting.get_or_insert(kind) != kind;
                 }

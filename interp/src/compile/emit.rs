@@ -273,6 +273,12 @@ impl Emitter<'_> {
             values: values.into(),
             is_plain: !access.volatile && !self.plan.observed && !self.plan.seeded,
             result: results.first().copied(),
+            combine: match form.kind {
+                AccessKind::Atomic(AtomicOp::Float(op)) => {
+                    Some(self.evaluator(ScalarOp::Float(op, element)))
+                }
+                _ => None,
+            },
             transfer,
             read_ahead: may_walk.then(|| self.read_ahead(step.args[0])).flatten(),
         }

@@ -31,7 +31,11 @@ impl Graph<'_> {
                 self.constant(I64, whole(axis))
             }
             WorkItemQuery::MaxSubGroupSize => {
-                self.constant(I64, u64::from(plan.sub_group_size).min(plan.group_size() as u64))
+                // A size that the kernel requires is promised even to a smaller work-group.
+                let required =
+                    self.function.kernel.as_ref().and_then(|it| it.required_sub_group_size);
+                let fitting = plan.sub_group_size.min(plan.group_size() as u32);
+                self.constant(I64, required.unwrap_or(fitting).into())
             }
             WorkItemQuery::LocalId(axis) if whole(axis) == 1 => self.constant(I64, 0),
             WorkItemQuery::LocalId(axis) => {

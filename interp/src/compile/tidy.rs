@@ -2,6 +2,7 @@
 //! is what makes it right for independent lanes to run a segment at different times.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use refcl_builtins::atomic::AtomicOp;
 use refcl_simd::LaneOp;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
@@ -43,7 +44,10 @@ pub fn drop_dead_steps(listing: &mut Listing) {
     for segment in listing.segments.values_mut() {
         segment.steps.retain(|step| !is_removable(step) || live.contains(step.results[0]));
         for step in &mut segment.steps {
-            if matches!(step.action, Action::Access { form, .. } if matches!(form.kind, AccessKind::Atomic(_)))
+            // An observer that bounds a floating-point sum needs what each atomic found.
+            if let Action::Access { form, .. } = step.action
+                && let AccessKind::Atomic(op) = form.kind
+                && !matches!(op, AtomicOp::Float(_))
             {
                 step.results.retain(|result| live.contains(*result));
             }

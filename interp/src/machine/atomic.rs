@@ -17,7 +17,7 @@ use crate::AtomicAccess;
 use crate::bytecode::{MemoryInstruction, Place};
 use crate::memory_map::{Backing, Mapping};
 
-/// What atomics work on. Floats are only exchanged, and compared by their bits.
+/// What atomics work on. Floats are kept, and compared, as their bits.
 trait Word: Pod + Eq + Into<u64> {
     const TYPE: ScalarType;
     fn from_bits(bits: u64) -> Self;
@@ -100,6 +100,12 @@ impl Machine<'_> {
                     AtomicOp::Max(Signed) => {
                         self.update(job, |a, b, _| signed(a).max(signed(b)).cast_unsigned())
                     }
+                    AtomicOp::Float(_) => {
+                        let combine = job.instruction.combine.expect("it was compiled with one");
+                        self.update::<$word>(job, |old, with, _| {
+                            Word::from_bits(combine.call([old.into(), with.into(), 0]))
+                        })
+                    }
                 }
             }};
         }
@@ -111,7 +117,8 @@ impl Machine<'_> {
         {
             let access = describe(instruction.request, mapping, lanes, &self.offsets, &[]);
             let (order, scope) = (self.values.column(*order), self.values.column(*scope));
-            let atomic = AtomicAccess { access, op, wrote: &wrote, order, scope };
+            let found = instruction.result.map(|result| self.values.column(result));
+            let atomic = AtomicAccess { access, op, wrote: &wrote, found, order, scope };
             self.observers.iter_mut().for_each(|observer| observer.atomic(&atomic));
         }
     }

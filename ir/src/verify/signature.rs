@@ -5,7 +5,7 @@ use std::iter::repeat_n;
 use refcl_builtins::atomic::AtomicOp;
 use refcl_builtins::collective::CollectiveOp;
 use refcl_builtins::image::{ImageQuery, PixelType};
-use refcl_builtins::op::{IntOp, ScalarOp};
+use refcl_builtins::op::{FloatOp, IntOp, ScalarOp};
 use refcl_builtins::printf::PrintfType;
 use refcl_builtins::types::ScalarType;
 
@@ -112,7 +112,14 @@ fn fits_atomic(op: AtomicOp, args: &[Type], results: &[Type]) -> bool {
     let Some(&ty @ Type::Scalar(scalar)) = operands.first().or(results.first()) else {
         return false;
     };
-    scalar.bits() >= 32
+    let is_known = match op {
+        AtomicOp::Float(op) => {
+            matches!(op, FloatOp::Add | FloatOp::Sub | FloatOp::Min | FloatOp::Max)
+        }
+        _ => true,
+    };
+    is_known
+        && scalar.bits() >= 32
         && op.combiner(scalar).is_none_or(is_legal)
         && operands.iter().copied().eq(repeat_n(ty, op.value_operands()))
         && results.iter().copied().eq((op != AtomicOp::Store).then_some(ty))

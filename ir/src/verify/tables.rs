@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
+use refcl_builtins::collective::MAX_SUB_GROUP_SIZE;
 use refcl_builtins::types::{AddressSpace, ScalarType};
 
 use super::signature::is_vector_length;
@@ -164,5 +165,10 @@ fn check_kernel(module: &Module, function: &Function, kernel: &KernelInfo) -> Ve
     require!(function.results.is_empty(), "it is a kernel with results");
     let has_empty_group = kernel.required_group_size.is_some_and(|size| size.contains(&0));
     require!(!has_empty_group, "its required work-group size is zero");
+    let is_possible = |size: u32| size.is_power_of_two() && size <= MAX_SUB_GROUP_SIZE;
+    require!(
+        kernel.required_sub_group_size.is_none_or(is_possible),
+        "its required sub-group size is no power of two, or too large"
+    );
     Ok(())
 }

@@ -104,7 +104,8 @@ impl Explainer {
         });
         let is_traced =
             number <= TRACED_LAUNCHES && self.page.as_ref().is_some_and(Page::has_room_for_trace);
-        let (model, groups) = (self.model, &self.options.detailed_groups);
+        let model = Model { sub_group_size: launch.settings.sub_group_size, ..self.model };
+        let groups = &self.options.detailed_groups;
         Watch {
             explainer: self,
             launch,

@@ -16,6 +16,8 @@ pub struct DeviceTraits {
     /// Those in which it rounds toward zero.
     pub truncating: Vec<ScalarType>,
     pub sub_group_size: Option<u32>,
+    /// Whether a kernel that requires a sub-group size gets that one instead.
+    pub obeys_required_sub_group_size: bool,
 }
 
 /// How far an operation may miss its exact result: by either of the two.

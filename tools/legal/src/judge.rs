@@ -135,12 +135,15 @@ impl<'a> Judge<'a> {
                 Op::WorkItem(MaxSubGroupSize) | Op::Collective { team: Team::SubGroup, .. }
             )
         });
-        let ours = self.allowance.profile.sub_group_size;
+        let required = self.function.kernel.as_ref().and_then(|it| it.required_sub_group_size);
+        let ours = required.unwrap_or(self.allowance.profile.sub_group_size);
         if has_sub_groups
+            && !(required.is_some() && self.allowance.device.obeys_required_sub_group_size)
             && let Some(theirs) = self.allowance.device.sub_group_size.filter(|&it| it != ours)
         {
             return Some(format!(
-                "the kernel uses sub-groups, of {theirs} on the device and of {ours} in the profile"
+                "the kernel uses sub-groups, of {theirs} on the device and of {ours} {}",
+                if required.is_some() { "by its attribute" } else { "in the profile" }
             ));
         }
         let has_groups = ops().any(|op| {

@@ -114,6 +114,12 @@ impl Lowering<'_, '_> {
                 self.fill(operands[0][0], operands[1][0], *size);
                 operands[0].clone()
             }
+            ExprKind::Assume(condition) => {
+                let holds = self.value(condition);
+                self.at(expr.location);
+                self.assert(Assertion::Assumed, &[holds]);
+                Values::new()
+            }
             ExprKind::Unreachable => {
                 self.at(expr.location);
                 let never = self.builder.constant(ScalarType::Bool, 0);

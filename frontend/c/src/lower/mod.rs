@@ -132,6 +132,7 @@ fn kernel_info(
     ir::KernelInfo {
         parameters: parameters.collect(),
         required_group_size: kernel.required_group_size,
+        required_sub_group_size: kernel.required_sub_group_size,
         attributes: kernel.attributes.join(" "),
         uniform_groups: kernel.uniform_groups,
     }

@@ -1,5 +1,8 @@
 //! Reads `__attribute__((...))`.
 
+use refcl_builtins::capability::Capability;
+use refcl_builtins::collective::MAX_SUB_GROUP_SIZE;
+
 use super::types::{Placement, Type};
 use super::{Checked, Checker, check_all, valid};
 use crate::source::Location;
@@ -23,6 +26,7 @@ pub(super) struct Attributes {
     pub is_overloadable: bool,
     vector: Option<(VectorLength, Location)>,
     pub required_group_size: Option<[u32; 3]>,
+    pub required_sub_group_size: Option<u32>,
     /// Those that only a kernel may have, as the host is shown them.
     pub of_kernel: Vec<(String, Location)>,
 }
@@ -87,6 +91,21 @@ impl Checker<'_> {
                     known.required_group_size = Some([x, y, z]);
                 }
                 known.of_kernel.push((format!("{name}({x},{y},{z})"), at));
+            }
+            ("intel_reqd_sub_group_size", _)
+                if self.dialect.capabilities.has(Capability::RequiredSubgroupSize) =>
+            {
+                let [size] = self.positive_arguments(attribute)?;
+                if !size.is_power_of_two() || size > MAX_SUB_GROUP_SIZE {
+                    return self.fail(
+                        at,
+                        format!(
+                            "a sub-group size must be a power of two up to {MAX_SUB_GROUP_SIZE}"
+                        ),
+                    );
+                }
+                known.required_sub_group_size = Some(size);
+                known.of_kernel.push((format!("{name}({size})"), at));
             }
             ("vec_type_hint", [Operand::Type(ty)]) => {
                 let ty = self.type_name(ty)?.unqualified();

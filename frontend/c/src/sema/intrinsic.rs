@@ -2,12 +2,13 @@
 //! functions are in the builtin table.
 
 use refcl_builtins::types::Arithmetic;
+use refcl_library::Builtin;
 
 use super::access::components_of;
 use super::call::wrong_count;
 use super::conversion::address_bits;
 use super::expression::comma;
-use super::tree::{Expr, ExprKind};
+use super::tree::{Expr, ExprKind, Place};
 use super::types::Type;
 use super::{Checked, Checker, check_all};
 use crate::predeclared::intrinsic_arguments;
@@ -47,7 +48,15 @@ impl Checker<'_> {
     ) -> Checked<Expr> {
         match intrinsic {
             "unreachable" | "trap" => Ok(Expr::new(ExprKind::Unreachable, Type::VOID, at)),
-            "assume" => self.unevaluated(&arguments[0]).map(|_| comma(Vec::new(), at)),
+            "assume" => {
+                let value = self.unevaluated(&arguments[0]).and_then(|it| self.load(it))?;
+                let condition = self.truth(value)?;
+                // The condition's effects must not happen, so one that may have any goes unchecked.
+                Ok(match condition.ty == Type::BOOL && only_reads(&condition) {
+                    true => Expr::new(ExprKind::Assume(Box::new(condition)), Type::VOID, at),
+                    false => comma(Vec::new(), at),
+                })
+            }
             "constant_p" => {
                 let value = self.unevaluated(&arguments[0]).and_then(|it| self.load(it))?;
                 Ok(Expr::constant(self.is_constant(&value).into(), Type::INT, at))
@@ -195,5 +204,32 @@ impl Checker<'_> {
                 ),
             ),
         }
+    }
+}
+
+/// Whether evaluating an expression is sure to have no effect.
+fn only_reads(expr: &Expr) -> bool {
+    let all = |operands: &[Expr]| operands.iter().all(only_reads);
+    match &expr.kind {
+        ExprKind::Constant(_) | ExprKind::Place(Place::Local(_) | Place::Global(_)) => true,
+        ExprKind::Load(place) => !place.ty.qualifiers.is_volatile && only_reads(place),
+        ExprKind::Place(
+            Place::Dereference(operand) | Place::Member(operand, _) | Place::Components(operand, _),
+        )
+        | ExprKind::AddressOf(operand)
+        | ExprKind::PointerToInt(operand)
+        | ExprKind::IntToPointer(operand)
+        | ExprKind::Reinterpret(operand)
+        | ExprKind::Shuffle(operand, _) => only_reads(operand),
+        ExprKind::Operation(operation) => all(&operation.operands),
+        ExprKind::PointerAdd(operands, _) => all(&**operands),
+        ExprKind::Conditional(operands) | ExprKind::Select(operands) => all(&**operands),
+        ExprKind::Concatenate(operands) | ExprKind::Comma(operands) => all(operands),
+        ExprKind::Builtin(overload, arguments) => {
+            use Builtin::{Float, Int, Math, Predicate, WorkItem};
+            matches!(overload.builtin, WorkItem(_) | Int(_) | Float(_) | Math(_) | Predicate(_))
+                && all(arguments)
+        }
+        _ => false,
     }
 }

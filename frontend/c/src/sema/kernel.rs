@@ -45,6 +45,8 @@ impl Checker<'_> {
         if let Some(kernel) = &mut function.kernel {
             kernel.required_group_size =
                 attributes.required_group_size.or(kernel.required_group_size);
+            kernel.required_sub_group_size =
+                attributes.required_sub_group_size.or(kernel.required_sub_group_size);
         }
     }
 

@@ -72,6 +72,7 @@ pub(crate) struct Function {
 pub(crate) struct Kernel {
     pub parameters: Vec<KernelParameter>,
     pub required_group_size: Option<[u32; 3]>,
+    pub required_sub_group_size: Option<u32>,
     pub attributes: Vec<String>,
     pub uniform_groups: bool,
 }
@@ -195,6 +196,8 @@ pub(crate) enum ExprKind {
     /// Sets this many bytes at a pointer to a `uchar`, and gives the pointer.
     FillBytes(Box<[Expr; 2]>, u64),
     Unreachable,
+    /// Asserts a condition that has no effects.
+    Assume(Box<Expr>),
 }
 
 /// An expression that names memory.

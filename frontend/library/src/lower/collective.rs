@@ -29,6 +29,10 @@ pub enum CollectiveFn {
     ReadXor,
     ReadBelow,
     ReadAbove,
+    /// These take two values. The sub-group's first ones and then its second ones make one row, in
+    /// which a work-item counts down from its second value, or up from its first.
+    ReadBelowInPair,
+    ReadAboveInPair,
     /// In clusters, if a third argument gives their size.
     Rotate,
     Elect,
@@ -84,6 +88,9 @@ pub(super) fn lower(
             let all = CollectiveOp::Reduce(ScalarOp::Int(IntOp::And, ScalarType::I32));
             return smallvec![together(builder, all, who, &[equal])];
         }
+        CollectiveFn::ReadBelowInPair | CollectiveFn::ReadAboveInPair => {
+            return read_in_pair(builder, call, function == CollectiveFn::ReadAboveInPair, who);
+        }
         CollectiveFn::Read | CollectiveFn::Broadcast => {
             let id = linear_id(builder, &call.flattened(1..), WorkItemQuery::LocalSize);
             builder.resize(id, Sign::Unsigned, ScalarType::I32)
@@ -120,6 +127,24 @@ fn equals_first(builder: &mut Builder, value: Value, who: Participants) -> Value
         false => builder.int(IntOp::Eq, &[value, first]),
     };
     builder.truth(equal)
+}
+
+fn read_in_pair(builder: &mut Builder, call: Call, is_above: bool, who: Participants) -> Values {
+    let (first, second) = (&call.arguments[0], &call.arguments[1]);
+    let (own, other, step, wrap) = match is_above {
+        true => (first, second, IntOp::Add, IntOp::Sub),
+        false => (second, first, IntOp::Sub, IntOp::Add),
+    };
+    let (id, size) = (sub_group_local_id(builder), max_sub_group_size(builder));
+    let moved = builder.int(step, &[id, call.scalar(2)]);
+    let stays = builder.int(IntOp::Lt(Sign::Unsigned), &[moved, size]);
+    let wrapped = builder.int(wrap, &[moved, size]);
+    let source = builder.select(stays, moved, wrapped);
+    builder.each_pair(own, other, |builder, pair| {
+        let [own, other] = [pair[0], pair[1]]
+            .map(|value| together(builder, CollectiveOp::Shuffle, who, &[value, source]));
+        builder.select(stays, own, other)
+    })
 }
 
 fn rotated_id(builder: &mut Builder, delta: Value, cluster_size: Option<Value>) -> Value {

@@ -81,3 +81,43 @@ fn the_extension_for_work_sizes_suggests_the_size_that_a_launch_gets() {
     complete!(clEnqueueNDRangeKernel(queue, kernel.handle(), 1, null(), &global, null()));
     assert_eq!((code, local), (CL_SUCCESS, read(queue, out)));
 }
+
+#[test]
+fn a_required_sub_group_size_rules_the_queries_about_its_kernel() {
+    let (context, device) = (context(), device().handle());
+    let sizes = info_list!(clGetDeviceInfo(device, CL_DEVICE_SUB_GROUP_SIZES_INTEL) -> usize);
+    assert_eq!(sizes, [1, 2, 4, 8, 16, 32, 64, 128]);
+    for (attribute, expected) in
+        [("", [0, 32, 4]), ("__attribute__((intel_reqd_sub_group_size(8)))", [8, 8, 13])]
+    {
+        let kernel = kernel(&context, &format!("{attribute} kernel void k() {{}}"), &[]);
+        let (kernel, mut local) = (kernel.handle(), 100usize);
+        let local = erased(&mut local);
+        let answers = [
+            CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL,
+            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+            CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE,
+        ]
+        .map(|name| info!(clGetKernelSubGroupInfo(kernel, device, name, 8, local) -> usize));
+        assert_eq!(answers, expected);
+        let spilt = CL_KERNEL_SPILL_MEM_SIZE_INTEL;
+        assert_eq!(info!(clGetKernelWorkGroupInfo(kernel, device, spilt) -> u64), 0);
+    }
+}
+
+#[test]
+fn float_and_double_have_every_atomic_and_half_has_none() {
+    let [single, double, half] =
+        [0x4231, 0x4232, 0x4233].map(|name| info!(clGetDeviceInfo(device().handle(), name) -> u64));
+    assert_eq!([single, double, half], [0x70007, 0x70007, 0]);
+}
+
+#[test]
+fn the_device_and_the_driver_have_uuids_of_their_own() {
+    let device = device().handle();
+    let [ours, drivers] = [CL_DEVICE_UUID, CL_DRIVER_UUID]
+        .map(|name| info_list!(clGetDeviceInfo(device, name) -> u8));
+    assert_eq!((ours.len(), ours[6] >> 4), (16, 8));
+    assert_ne!(ours, drivers);
+    assert_eq!(info!(clGetDeviceInfo(device, CL_DEVICE_LUID_VALID) -> u32), CL_FALSE);
+}

@@ -64,3 +64,10 @@ fn an_image_in_a_buffer_needs_the_profile_s_alignments() {
         }
     });
 }
+
+#[test]
+fn an_embedded_device_lists_its_64_bit_integers() {
+    let lists_them = || device().text(CL_DEVICE_EXTENSIONS).unwrap().contains("cles_khr_int64");
+    on_device("embedded = true", || assert!(lists_them()));
+    assert!(!lists_them());
+}

@@ -149,6 +149,7 @@ impl Subject {
             flushing: flushing.copied().map(Arithmetic::scalar_type).collect(),
             truncating: identity.rounds_toward_zero.iter().map(|it| it.scalar_type()).collect(),
             sub_group_size: identity.sub_group_size,
+            obeys_required_sub_group_size: identity.obeys_required_sub_group_size,
         }
     }
 }
@@ -324,10 +325,9 @@ impl Comparer {
                 offsets.map(|offset| (memory.storage, memory.range.start + offset)).collect();
             // Reading it again gives program-scope variables their first values.
             let replay = self.reader.read(path)?.replay()?;
-            let range = replay.range();
+            let (range, sub_group_size) = (replay.range(), replay.sub_group_size());
             let writers = replay.last_writers(&bytes)?;
             let (wrong, all) = writers[1..].split_at(wrong.len());
-            let sub_group_size = loaded.device().profile().sub_group_size;
             buffer.patterns = pattern::of_writers(wrong, all, &range, sub_group_size);
             buffer.patterns.extend(pattern::of_values(
                 &binding.element,

@@ -72,6 +72,8 @@ pub struct Identity {
     pub embedded: bool,
     /// None if the device has no sub-groups, or their size depends on the launch.
     pub sub_group_size: Option<u32>,
+    /// Whether it has `cl_intel_required_subgroup_size`.
+    pub obeys_required_sub_group_size: bool,
 }
 
 impl Identity {

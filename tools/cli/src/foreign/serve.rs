@@ -100,6 +100,8 @@ fn identify(device: Device) -> Result<Identity> {
         rounds_toward_zero: types_where(|config| config & sys::CL_FP_ROUND_TO_NEAREST == 0),
         embedded: device.text(sys::CL_DEVICE_PROFILE)? == "EMBEDDED_PROFILE",
         sub_group_size: None,
+        obeys_required_sub_group_size: (device.text(sys::CL_DEVICE_EXTENSIONS)?.split(' '))
+            .any(|name| name == refcl::Capability::RequiredSubgroupSize.name()),
     };
     // refcl answers this with its sub-group size, so it needs no launch, which a run would count.
     if identity.is_refcl() {

@@ -39,7 +39,7 @@ pub fn write(driver: &mut Driver, draft: &mut Draft) -> Result<bool, Failure> {
     for capability in Capability::ALL.iter().filter(|it| present.contains(it)) {
         draft.text += &format!("    \"{}\",\n", capability.name());
     }
-    names.retain(|name| Capability::named(name).is_none());
+    names.retain(|name| Capability::named(name).is_none() && name != "cles_khr_int64");
     names.sort();
     names.dedup();
     if !names.is_empty() {

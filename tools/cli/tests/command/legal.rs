@@ -206,6 +206,34 @@ fn a_sum_may_be_made_in_any_order() {
 }
 
 #[test]
+fn a_float_atomic_makes_a_sum_in_any_order() {
+    let update = |function, term| {
+        let body = format!("atomic_fetch_{function}((global atomic_float *)out, {term});");
+        with_keys("float", &body, "options = '-cl-std=CL3.0'")
+    };
+    let reordered = compare_on(&update("add", "x"), "", &[("REFCL_SEED", "3")]);
+    assert_has(&reordered.expect_code(0).stdout, "legal\n    allowed by: the order of atomics");
+    verdict(&update("sub", "EITHER(x, i == 9 ? 0 : x)"), "illegal");
+    verdict(&update("max", "EITHER(x, x / 2)"), "illegal");
+}
+
+#[test]
+fn a_reduction_is_judged_over_the_sub_groups_that_the_kernel_requires() {
+    let reduce = |other| {
+        let source = format!(
+            "{MACROS}__attribute__((intel_reqd_sub_group_size(8)))
+            kernel void k(global const float *in, global float *out) {{
+                int i = get_global_id(0);
+                out[i] = sub_group_reduce_add(EITHER(in[i], in[i ^ {other}]));
+            }}"
+        );
+        Folder::with_launch(&source, &format!("options = '-cl-std=CL3.0'\n{SIZES}{BUFFERS}"))
+    };
+    verdict(&reduce(7), "legal");
+    verdict(&reduce(8), "illegal");
+}
+
+#[test]
 fn atomics_may_hand_out_places_in_any_order() {
     let folder = with_keys("int", "if (i > 0) out[1 + atomic_inc(out)] = i;", "");
     assert_has(

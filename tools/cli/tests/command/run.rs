@@ -15,7 +15,9 @@ fn folder(index: u32) -> Folder {
 fn the_program_sees_only_refcl() {
     let ran = folder(0).refcl(&format!("run --device wide64 -- sh -c '{HOST}'")).expect_code(0);
     assert_has(&ran.stdout, "Launches on refcl wide64 (refcl ");
-    assert_eq!(ran.stderr, "");
+    // The program is `compare`, whose own reference keeps the default profile.
+    let warning = "refcl: warning: the device has sub-groups of 64, and the profile of 32\n";
+    assert_eq!(ran.stderr, warning);
 }
 
 #[test]

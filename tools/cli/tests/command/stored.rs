@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use refcl::{DeviceType, ImageLimits, Profile};
-use refcl_builtins::capability::{Capability, Version};
+use refcl_builtins::capability::{Capabilities, Capability, Version};
 use refcl_builtins::types::{FloatMode, Rounding};
 use refcl_checks::Report;
 use serde_json::Value;
@@ -86,9 +86,9 @@ fn a_profile_with_every_key_describes_the_same_device() {
         device_type: DeviceType::Accelerator,
         version: Version::V3_0,
         embedded: true,
-        capabilities: (Profile::default().capabilities)
-            .without(Capability::Fp64)
-            .without(Capability::FeatureFp64),
+        capabilities: (Capability::ALL.iter().copied())
+            .filter(|it| it.name().contains("fp64"))
+            .fold(Profile::default().capabilities, Capabilities::without),
         float_mode: FloatMode { rounding: Rounding::TowardZero, flush_subnormals: true },
         contract: true,
         sub_group_size: 8,

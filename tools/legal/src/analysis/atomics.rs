@@ -1,8 +1,9 @@
 //! Tells the atomics whose outcome can be bounded, whatever their order, from the rest.
 //!
 //! What an atomic returns always depends on the order. What it leaves in memory does not, if all
-//! the atomics there commute. And a loop that retries a compare-exchange until it has added a float
-//! is a sum in an unknown order, which has a bound. The branches of that loop decide nothing else.
+//! the atomics there commute. A floating-point atomic makes a sum in an unknown order, which has a
+//! bound. So does a loop that retries a compare-exchange until it has added a float, and the branches
+//! of that loop decide nothing else.
 
 use cranelift_entity::EntitySet;
 use refcl_builtins::atomic::AtomicOp;
@@ -42,6 +43,12 @@ enum Family {
     None,
 }
 
+impl Family {
+    fn of_float(op: FloatOp) -> Self {
+        Self::Float(if op == FloatOp::Sub { FloatOp::Add } else { op })
+    }
+}
+
 impl Atomics {
     pub(super) fn new(function: &Function, cfg: &Cfg, places: &Places) -> Self {
         let loops = Loops::new(function, cfg, &Dominators::new(function, cfg));
@@ -56,12 +63,16 @@ impl Atomics {
                     }
                     Op::Atomic(AtomicOp::CompareExchange) => {
                         match atomics.accumulation(function, &loops, places, block, id) {
-                            Some(update @ Update::Accumulate { op, .. }) => (
-                                update,
-                                Family::Float(if op == FloatOp::Sub { FloatOp::Add } else { op }),
-                            ),
+                            Some(update @ Update::Accumulate { op, .. }) => {
+                                (update, Family::of_float(op))
+                            }
                             _ => (Update::Unordered, Family::None),
                         }
+                    }
+                    Op::Atomic(AtomicOp::Float(op)) => {
+                        let term = function.insts[id].args[1];
+                        let ty = function.type_of(term).storage();
+                        (Update::Accumulate { op, ty, term }, Family::of_float(op))
                     }
                     Op::Atomic(op) => (
                         Update::Commuting,

@@ -348,9 +348,7 @@ impl Planner<'_> {
             }
             Op::Atomic(_) => match *self.analysis.atomics.update(id) {
                 Update::Accumulate { op, ty, term } => {
-                    let before = self.columns.add();
-                    self.import_as(before, inst.args[1], ty);
-                    Write::Accumulate { op, ty, term: self.operand(term), before }
+                    Write::Accumulate { op, ty, term: self.operand(term) }
                 }
                 update => Write::Atomic {
                     ty: self.type_of(data[0]),

@@ -109,11 +109,9 @@ pub enum Write {
         operand: Option<Column>,
         commutes: bool,
     },
-    /// `before` is what memory held, on refcl.
     Accumulate {
         op: FloatOp,
         ty: ScalarType,
         term: Column,
-        before: Column,
     },
 }

@@ -17,7 +17,7 @@ impl Batch<'_> {
         let group_size = self.shape.group_size;
         let team_size = match team {
             Team::WorkGroup => group_size,
-            Team::SubGroup => self.watch.allowance.profile.sub_group_size as usize,
+            Team::SubGroup => self.watch.sub_group_size,
         };
         for group in (0..self.shape.lanes()).step_by(group_size) {
             for first in (group..group + group_size).step_by(team_size) {

@@ -133,7 +133,8 @@ impl Batch<'_> {
         }
     }
 
-    pub(super) fn write(&mut self, access: &MemoryAccess) {
+    /// `found` is what the lanes of an atomic found in memory.
+    pub(super) fn write(&mut self, access: &MemoryAccess, found: Option<refcl_interp::Column>) {
         let (write, bytes) = (self.watch.plan.writes.get(&access.inst), access.bytes as usize);
         let (area, offsets) = self.offsets(access);
         let state = self.state(area);
@@ -146,7 +147,7 @@ impl Batch<'_> {
                 state.shadow.make_exact(offset, bytes);
                 copies[lane] = Some(offset);
             }
-            (None, Some(write)) => self.write_lane(write, state, access, lane, offset),
+            (None, Some(write)) => self.write_lane(write, state, access, found, lane, offset),
         });
         if copies.is_empty() {
             return;
@@ -171,6 +172,7 @@ impl Batch<'_> {
         write: &Write,
         state: &AreaState,
         access: &MemoryAccess,
+        found: Option<refcl_interp::Column>,
         lane: usize,
         offset: usize,
     ) {
@@ -208,8 +210,9 @@ impl Batch<'_> {
                     shadow.write(offset, ty, inherited.unwrap_or(Reason::AtomicOrder.at(span)));
                 }
             }
-            Write::Accumulate { op, ty, term, before } => {
-                let computed = self.column(before).get(lane);
+            Write::Accumulate { op, ty, term } => {
+                let found = found.expect("an atomic that accumulates gives what it found");
+                let computed = Range::of_bits(ty, found.get(lane));
                 let held = shadow.read(offset, ty, span);
                 let held = held.map_or(computed, |(stored, range)| {
                     range.reinterpreted([stored, ty], computed, span)

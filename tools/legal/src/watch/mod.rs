@@ -85,6 +85,7 @@ pub struct Watch<'a> {
     allowance: &'a Allowance,
     pass: Pass,
     cell_bytes: usize,
+    sub_group_size: usize,
     areas: Vec<Area>,
     allocations: Vec<Allocation>,
     /// Whether a run that flips would see more than this one.
@@ -147,7 +148,18 @@ impl<'a> Watch<'a> {
             area.state = AreaState::new(area.bytes, cell_bytes);
         }
         let (has_other_way, spare_columns) = Default::default();
-        Self { plan, allowance, pass, cell_bytes, areas, allocations, has_other_way, spare_columns }
+        let sub_group_size = launch.settings.sub_group_size as usize;
+        Self {
+            plan,
+            allowance,
+            pass,
+            cell_bytes,
+            sub_group_size,
+            areas,
+            allocations,
+            has_other_way,
+            spare_columns,
+        }
     }
 
     /// The place and the final state of each storage that the kernel can reach, by its index.
@@ -236,13 +248,13 @@ impl BatchObserver for Batch<'_> {
         match access.direction {
             _ if !self.watches(access.allocation, access.direction) => {}
             Direction::Read => self.read(access),
-            Direction::Write => self.write(access),
+            Direction::Write => self.write(access, None),
         }
     }
 
     fn atomic(&mut self, atomic: &AtomicAccess) {
         if self.watches(atomic.access.allocation, Direction::Write) {
-            self.write(&MemoryAccess { mask: atomic.wrote, ..atomic.access });
+            self.write(&MemoryAccess { mask: atomic.wrote, ..atomic.access }, atomic.found);
         }
     }
 

@@ -49,6 +49,9 @@ pub fn has(question: Computed, name: &str, dialect: Dialect) -> bool {
                     || is_builtin(name, dialect)
                     || is_intrinsic(name))
         }
+        Computed::HasAttribute if bare == "intel_reqd_sub_group_size" => {
+            dialect.capabilities.has(Capability::RequiredSubgroupSize)
+        }
         Computed::HasAttribute => matches!(
             bare,
             "aligned"

@@ -3,6 +3,7 @@
 use super::*;
 use crate::AtomicFn;
 use refcl_builtins::atomic::AtomicOp;
+use refcl_builtins::op::FloatOp;
 
 pub(super) fn declare(table: &mut Table) {
     for (sign, words, longs) in
@@ -21,6 +22,7 @@ pub(super) fn declare(table: &mut Table) {
     access(&mut table.family(&[Int, UInt, Float], SCALAR).since(Version::V2_0));
     let wide = table.family(&[Long, ULong, Double], SCALAR).since(Version::V2_0);
     access(&mut wide.needs(Capability::Int64BaseAtomics));
+    floating(table);
 
     let flags = &mut table.plain().since(Version::V2_0);
     let flag = pointer(WRITABLE, Pointee::AtomicFlag);
@@ -64,6 +66,24 @@ fn legacy(family: &mut Family, prefix: &str, sign: Sign) {
 fn fetch(family: &mut Family, sign: Sign) {
     for (name, op) in combining(sign) {
         ordered(family, &format!("fetch_{name}"), AtomicFn::Ordered(op), T, &[OBJECT, T]);
+    }
+}
+
+/// A device has the features for global and for local memory only together.
+fn floating(table: &mut Table) {
+    use Capability::*;
+    let sums = [("fetch_add", FloatOp::Add), ("fetch_sub", FloatOp::Sub)];
+    let extremes = [("fetch_min", FloatOp::Min), ("fetch_max", FloatOp::Max)];
+    for (element, functions, needs) in [
+        (&[Float], sums, FeatureFloatGlobalAtomicAdd),
+        (&[Float], extremes, FeatureFloatGlobalAtomicMinMax),
+        (&[Double], sums, FeatureDoubleGlobalAtomicAdd),
+        (&[Double], extremes, FeatureDoubleGlobalAtomicMinMax),
+    ] {
+        let family = &mut table.family(element, SCALAR).since(Version::V2_0).needs(needs);
+        for (name, op) in functions {
+            ordered(family, name, AtomicFn::Ordered(AtomicOp::Float(op)), T, &[OBJECT, T]);
+        }
     }
 }
 

@@ -6,10 +6,12 @@ use crate::{BallotFn, Combiner, Extent, Members, Participants, WorkItemFn};
 use refcl_builtins::collective::Team;
 
 const WIDE: &[Arithmetic] = &[Int, UInt, Long, ULong, Float, Double, Half];
+const WIDE_INTEGERS: &[Arithmetic] = &[Int, UInt, Long, ULong];
 const NARROW: &[Arithmetic] = &[Char, UChar, Short, UShort];
 
 type Combiners = &'static [(&'static str, Combiner)];
 const BASIC: Combiners = &[("add", Combiner::Add), ("min", Combiner::Min), ("max", Combiner::Max)];
+const PRODUCT: Combiners = &[("mul", Combiner::Mul)];
 const BITWISE: Combiners = &[("and", Combiner::And), ("or", Combiner::Or), ("xor", Combiner::Xor)];
 const LOGICAL: Combiners = &[
     ("logical_and", Combiner::LogicalAnd),
@@ -23,6 +25,7 @@ pub(super) fn declare(table: &mut Table) {
     whole_sub_groups(table);
     active_arithmetic(table);
     active_exchanges(table);
+    intel_shuffles(table);
     ballots(table);
 }
 
@@ -64,6 +67,11 @@ fn work_groups(table: &mut Table) {
         let parameters = &[T, SIZE_T, SIZE_T, SIZE_T][..=dimensions];
         numbers.add("work_group_broadcast", Builtin::Collective(Broadcast, who), T, parameters);
     }
+    for (elements, combiners) in [(WIDE, PRODUCT), (WIDE_INTEGERS, BITWISE), (&[Int], LOGICAL)] {
+        let mut family =
+            table.family(elements, SCALAR).needs(Capability::WorkGroupUniformArithmetic);
+        reductions(&mut family, "work_group", combiners, who);
+    }
 }
 
 fn whole_sub_groups(table: &mut Table) {
@@ -82,9 +90,8 @@ fn whole_sub_groups(table: &mut Table) {
 }
 
 fn active_arithmetic(table: &mut Table) {
-    let product: Combiners = &[("mul", Combiner::Mul)];
     for (elements, combiners) in
-        [(NUMBERS, BASIC), (NUMBERS, product), (INTEGERS, BITWISE), (&[Int], LOGICAL)]
+        [(NUMBERS, BASIC), (NUMBERS, PRODUCT), (INTEGERS, BITWISE), (&[Int], LOGICAL)]
     {
         let mut family =
             table.family(elements, SCALAR).needs(Capability::SubgroupNonUniformArithmetic);
@@ -117,6 +124,15 @@ fn active_exchanges(table: &mut Table) {
 
     let mut numbers = table.family(NUMBERS, ALL_WIDTHS).needs(SubgroupBallot);
     numbers.add("sub_group_non_uniform_broadcast", active(Broadcast), T, &[T, UINT]);
+}
+
+/// These are only a part of `cl_intel_subgroups`, so they come with sub-groups themselves.
+fn intel_shuffles(table: &mut Table) {
+    let mut numbers = table.family(NUMBERS, ALL_WIDTHS).needs(Capability::Subgroups);
+    numbers.add("intel_sub_group_shuffle", active(Read), T, &[T, UINT]);
+    numbers.add("intel_sub_group_shuffle_xor", active(ReadXor), T, &[T, UINT]);
+    numbers.add("intel_sub_group_shuffle_up", active(ReadBelowInPair), T, &[T, T, UINT]);
+    numbers.add("intel_sub_group_shuffle_down", active(ReadAboveInPair), T, &[T, T, UINT]);
 }
 
 fn ballots(table: &mut Table) {
