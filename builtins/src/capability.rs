@@ -65,6 +65,8 @@ capabilities! {
     SubgroupRotate = "cl_khr_subgroup_rotate",
     WorkGroupUniformArithmetic = "cl_khr_work_group_uniform_arithmetic",
     FloatAtomics = "cl_ext_float_atomics",
+    BufferDeviceAddress = "cl_ext_buffer_device_address",
+    UnifiedSharedMemory = "cl_intel_unified_shared_memory",
     RequiredSubgroupSize = "cl_intel_required_subgroup_size",
     BFloat16Conversions = "cl_intel_bfloat16_conversions",
     SmallFloatConversions = "cl_refcl_small_float_conversions",

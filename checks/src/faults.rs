@@ -32,7 +32,9 @@ fn wording(describer: &Describer, fault: &FaultKind) -> Wording {
         FaultKind::OutOfBounds { allocation, offset, bytes, direction } => {
             out_of_bounds(describer, allocation, offset, bytes, direction)
         }
-        FaultKind::InvalidPointer { address, direction } => invalid_pointer(address, direction),
+        FaultKind::InvalidPointer { address, direction } => {
+            invalid_pointer(describer, address, direction)
+        }
         FaultKind::OutsideImage { allocation, coordinates, direction } => {
             outside_image(describer, allocation, coordinates, direction)
         }
@@ -106,10 +108,13 @@ fn out_of_bounds(
     (Kind::OutOfBounds, action, help)
 }
 
-fn invalid_pointer(address: u64, direction: Direction) -> Wording {
+fn invalid_pointer(describer: &Describer, address: u64, direction: Direction) -> Wording {
     let (pointer, help) = if (address as i64).unsigned_abs() < NULL_REGION_BYTES {
         let help = "test the pointer first, and check that the host passes a buffer for it";
         ("a null pointer".into(), help)
+    } else if describer.launch.shared.is_freed(address) {
+        let help = "free the allocation only after the last launch that uses it";
+        ("a pointer to memory that the host has freed".into(), help)
     } else {
         let help = "a pointer is good only while its memory lives and is given to this launch";
         (format!("the pointer {address:#x}, which leads to no memory of this launch"), help)

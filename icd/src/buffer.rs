@@ -4,24 +4,17 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use refcl::{Result, Status, ensure};
-use refcl_driver::{Context, MemoryFlags, MemoryObject};
+use refcl_driver::{Capability, Context, MemoryFlags, MemoryObject};
 
 use crate::entry::{create, status};
 use crate::handle::{Handle, properties_of, with_properties};
 use crate::image::object_type;
-use crate::platform::check_is_after_1_2;
+use crate::platform::{check_has_extension, check_is_after_1_2};
 use crate::pointer::{HostPointer, In, Out, required};
 use crate::properties::{Properties, PropertyList};
 use crate::query::{AnswerOut, Capacity, NULL, Query};
 
-/// No property of memory objects is supported, so the list can only be empty.
-pub fn with_memory_properties(
-    properties: PropertyList,
-    make: impl FnOnce() -> Result<Arc<MemoryObject>>,
-) -> Result<Arc<MemoryObject>> {
-    let properties = Properties::read(properties, &[], Status::InvalidProperty)?;
-    Ok(with_properties(make()?, properties.into_list()))
-}
+const PRIVATE_ADDRESS: cl_uint = CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT as cl_uint;
 
 pub extern "C" fn clCreateBuffer(
     context: Handle<Context>,
@@ -55,12 +48,19 @@ fn new_buffer(
     host: HostPointer,
 ) -> Result<Arc<MemoryObject>> {
     let context = context.get()?;
-    with_memory_properties(properties, || {
-        // SAFETY: the host passes memory of the buffer's size, for as long as its flags say.
-        MemoryObject::new_buffer(context, MemoryFlags::parse(flags)?, bytes, unsafe {
-            host.viewer()
-        })
-    })
+    let properties = Properties::read(properties, &[PRIVATE_ADDRESS], Status::InvalidProperty)?;
+    let wants_address = properties.get(PRIVATE_ADDRESS);
+    if let Some(wish) = wants_address {
+        check_has_extension(Capability::BufferDeviceAddress)?;
+        ensure!(wish <= 1, InvalidProperty, "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT takes a cl_bool");
+    }
+    // SAFETY: the host passes memory of the buffer's size, for as long as its flags say.
+    let host = unsafe { host.viewer() };
+    let buffer = MemoryObject::new_buffer(context, MemoryFlags::parse(flags)?, bytes, host)?;
+    if wants_address == Some(CL_TRUE.into()) {
+        buffer.give_device_address();
+    }
+    Ok(with_properties(buffer, properties.into_list()))
 }
 
 pub extern "C" fn clCreateSubBuffer(
@@ -124,6 +124,13 @@ pub extern "C" fn clGetMemObjectInfo(
             CL_MEM_OFFSET => query.answer(memory.offset),
             CL_MEM_USES_SVM_POINTER => query.answer(memory.shared_allocation().is_some()),
             CL_MEM_PROPERTIES => query.answer(properties_of(&memory)),
+            CL_MEM_DEVICE_ADDRESS_EXT => {
+                let address = memory.device_address().ok_or_else(|| {
+                    let cause = "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT";
+                    Status::InvalidOperation.because(cause)
+                })?;
+                query.answer(vec![address; memory.context.devices.len()])
+            }
             _ => query.unknown(name),
         }
     })

@@ -49,6 +49,8 @@ pub extern "C" fn clGetDeviceInfo(
 pub fn extensions(profile: &Profile) -> Vec<NameVersion> {
     let version = |extension| match extension {
         Capability::IntegerDotProduct => make_version(2, 0, 0),
+        Capability::UnifiedSharedMemory => make_version(1, 2, 0),
+        Capability::BufferDeviceAddress => make_version(1, 0, 2),
         _ => make_version(1, 0, 0),
     };
     let extensions = profile.capabilities.iter().filter(|it| it.is_extension());

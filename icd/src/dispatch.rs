@@ -2,7 +2,7 @@
 //! and the few symbols that the library exports so that a loader can find the rest.
 
 use opencl_sys::{cl_int, cl_platform_info, cl_uint};
-use refcl_driver::Platform;
+use refcl_driver::{Capability, Platform};
 
 use crate::buffer::*;
 use crate::buffer_commands::*;
@@ -10,6 +10,7 @@ use crate::context::*;
 use crate::device::*;
 use crate::device_info::*;
 use crate::event::*;
+use crate::exec_info::*;
 use crate::handle::Handle;
 use crate::image::*;
 use crate::image_commands::*;
@@ -25,6 +26,7 @@ use crate::queue::*;
 use crate::sampler::*;
 use crate::svm::*;
 use crate::unsupported::*;
+use crate::usm::*;
 
 /// The address of an entry point, or null.
 #[derive(Clone, Copy)]
@@ -208,10 +210,27 @@ const ALIASES: &[(&str, &str)] = &[
     ("clGetKernelSuggestedLocalWorkSizeKHR", "clGetKernelSuggestedLocalWorkSize"),
 ];
 
+macro_rules! extension_functions {
+    ($($extension:ident: $($name:ident),*;)*) => {
+        /// The functions of extensions that have no slot in the dispatch table.
+        const EXTENSION_FUNCTIONS: &[(&str, Capability, EntryPoint)] =
+            &[$($((stringify!($name), Capability::$extension, EntryPoint($name as *const ())),)*)*];
+    };
+}
+
+extension_functions! {
+    CreateCommandQueue: clCreateCommandQueueWithPropertiesKHR;
+    BufferDeviceAddress: clSetKernelArgDevicePointerEXT;
+    UnifiedSharedMemory: clHostMemAllocINTEL, clDeviceMemAllocINTEL, clSharedMemAllocINTEL,
+        clMemFreeINTEL, clMemBlockingFreeINTEL, clGetMemAllocInfoINTEL,
+        clSetKernelArgMemPointerINTEL, clEnqueueMemFillINTEL, clEnqueueMemsetINTEL,
+        clEnqueueMemcpyINTEL, clEnqueueMigrateMemINTEL, clEnqueueMemAdviseINTEL;
+}
+
 /// Programs take a function's address as a sign that it works, so refusals are not found.
 fn find(name: &str) -> Option<EntryPoint> {
-    if name == "clCreateCommandQueueWithPropertiesKHR" {
-        return Some(EntryPoint(clCreateCommandQueueWithPropertiesKHR as *const ()));
+    if let Some(&(_, extension, function)) = EXTENSION_FUNCTIONS.iter().find(|it| it.0 == name) {
+        return check_has_extension(extension).is_ok().then_some(function);
     }
     let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, core)| core);
     let slot = NAMES.iter().position(|&known| known == name)?;

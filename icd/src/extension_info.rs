@@ -21,6 +21,7 @@ const LOCAL_SHIFT: u32 = 16;
 pub fn answer(query: Query, name: cl_device_info, device: &DeviceObject) -> Option<Result<()>> {
     let profile = device.profile();
     let has = |capability| profile.capabilities.has(capability);
+    let has_usm = has(Capability::UnifiedSharedMemory);
     let has_uuid = has(Capability::DeviceUuid);
     Some(match name {
         CL_DEVICE_SUB_GROUP_SIZES_INTEL if has(Capability::RequiredSubgroupSize) => {
@@ -32,6 +33,22 @@ pub fn answer(query: Query, name: cl_device_info, device: &DeviceObject) -> Opti
         CL_DEVICE_LUID_VALID if has_uuid => query.answer(false),
         CL_DEVICE_LUID if has_uuid => query.answer([0u8; CL_LUID_SIZE as usize]),
         CL_DEVICE_NODE_MASK if has_uuid => query.answer::<cl_uint>(0),
+        CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
+        | CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
+            if has_usm =>
+        {
+            let mut access = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+                | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
+                | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL;
+            if has(Capability::FeatureAtomicScopeAllDevices) {
+                access |= CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
+            }
+            query.answer(access)
+        }
+        // What `malloc` gives has no bounds that could be checked.
+        CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL if has_usm => query.answer::<cl_bitfield>(0),
         _ if has(Capability::FloatAtomics) => query.answer(float_atomics(name, profile)?),
         _ => return None,
     })

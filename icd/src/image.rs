@@ -7,13 +7,12 @@ use refcl::{ChannelOrder, ChannelType, ImageFormat, ImageKind, Permission};
 use refcl::{Result, Status, bail, ensure};
 use refcl_driver::{Context, ImageDescription, MemoryFlags, MemoryObject};
 
-use crate::buffer::with_memory_properties;
 use crate::constants::{decode, encode};
 use crate::entry::{create, status};
-use crate::handle::Handle;
+use crate::handle::{Handle, with_properties};
 use crate::platform::check_is_after_1_2;
 use crate::pointer::{HostPointer, In, Out};
-use crate::properties::PropertyList;
+use crate::properties::{Properties, PropertyList};
 use crate::query::{AnswerOut, Capacity, Query};
 
 const KINDS: [(cl_mem_object_type, ImageKind); 6] = [
@@ -111,10 +110,11 @@ fn new_image(
 ) -> Result<Arc<MemoryObject>> {
     let (context, flags) = (context.get()?, parse_flags(flags)?);
     let description = read_description(read_format(format)?, description)?;
-    with_memory_properties(properties, || {
-        // SAFETY: the host passes memory of the image's size, for as long as its flags say.
-        MemoryObject::new_image(context, flags, description, unsafe { host.viewer() })
-    })
+    // No property of images is supported, so the list can only be empty.
+    let properties = Properties::read(properties, &[], Status::InvalidProperty)?;
+    // SAFETY: the host passes memory of the image's size, for as long as its flags say.
+    let image = MemoryObject::new_image(context, flags, description, unsafe { host.viewer() })?;
+    Ok(with_properties(image, properties.into_list()))
 }
 
 /// `CL_MEM_KERNEL_READ_AND_WRITE` asks for nothing that `CL_MEM_READ_WRITE` does not give.

@@ -2,11 +2,11 @@
 
 use opencl_sys::*;
 use refcl::{Argument, Result, bail, ensure};
-use refcl_driver::{AddressSpace, KernelObject, ParameterKind, ProgramObject};
+use refcl_driver::{AddressSpace, Capability, KernelObject, ParameterKind, ProgramObject};
 
 use crate::entry::{create, status};
 use crate::handle::Handle;
-use crate::platform::check_is_after_1_2;
+use crate::platform::{check_has_extension, check_is_after_1_2};
 use crate::pointer::{In, Out, Text};
 
 pub extern "C" fn clCreateKernel(
@@ -68,6 +68,21 @@ pub extern "C" fn clSetKernelArg(
         // SAFETY: `bytes` is the size of the value.
         let value = (!value.is_null()).then(|| unsafe { value.bytes(bytes, "arg_value") });
         set_argument(&*kernel.get()?, index as usize, bytes, value)
+    })
+}
+
+pub extern "C" fn clSetKernelArgDevicePointerEXT(
+    kernel: Handle<KernelObject>,
+    index: cl_uint,
+    address: u64,
+) -> cl_int {
+    status(|| {
+        let (kernel, index) = (kernel.get()?, index as usize);
+        check_has_extension(Capability::BufferDeviceAddress)?;
+        let parameter = kernel.parameter(index)?;
+        let is_global = parameter.kind == ParameterKind::Pointer(AddressSpace::Global);
+        ensure!(is_global, InvalidArgIndex, "'{}' is no pointer to global memory", parameter.name);
+        kernel.set_shared(index, address)
     })
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use opencl_sys::*;
 use refcl::internal::oclgrind_variable_advice;
 use refcl::{Profile, Result, Settings, Status, ensure};
-use refcl_driver::{Platform, Version};
+use refcl_driver::{Capability, Platform, Version};
 
 use crate::device_info::extensions;
 use crate::entry::status;
@@ -46,6 +46,13 @@ pub fn platform_or_default(handle: Handle<Platform>) -> Result<Arc<Platform>> {
 pub fn check_is_after_1_2() -> Result<()> {
     let is_later = platform()?.device.profile().version > Version::V1_2;
     ensure!(is_later, InvalidOperation, "the device has OpenCL 1.2, which lacks this function");
+    Ok(())
+}
+
+/// For the entry points and the options of an extension.
+pub fn check_has_extension(extension: Capability) -> Result<()> {
+    let has = platform()?.device.profile().capabilities.has(extension);
+    ensure!(has, InvalidOperation, "the device lacks {}", extension.name());
     Ok(())
 }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use opencl_sys::cl_uint;
 use refcl::{Error, Result, Status, ensure};
-use refcl_driver::{Block, Object, Rectangle, View};
+use refcl_driver::{Block, Context, Object, Rectangle, View};
 
 use crate::handle::Handle;
 
@@ -203,6 +203,18 @@ impl HostPointer {
     pub unsafe fn block(self, rectangle: Rectangle) -> Result<Block> {
         // SAFETY: as the caller promises.
         Block::new(unsafe { self.view(rectangle.end()) }?, rectangle)
+    }
+
+    /// The bytes here, held to the bounds of their allocation if that is one of the context's.
+    ///
+    /// # Safety
+    /// If it is not, as for [`Self::view`].
+    pub unsafe fn block_in(self, context: &Context, bytes: usize) -> Result<Block> {
+        match context.shared_block(self.address(), bytes)? {
+            Some(block) => Ok(block),
+            // SAFETY: as the caller promises.
+            None => unsafe { self.block(Rectangle::linear(0, bytes)) },
+        }
     }
 
     /// [`Self::view`] for when the size is not known yet, or none if the pointer is null.

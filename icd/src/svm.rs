@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
-use refcl::{Result, bail, ensure};
-use refcl_driver::{Block, Command, Context, KernelObject, MemoryFlags, Queue, Rectangle};
+use refcl::{Result, ensure};
+use refcl_driver::{Block, Command, Context, KernelObject, MemoryFlags, Queue, SharedKind};
 
 use crate::buffer_commands::{check_map_flags, check_migration_flags, fill_pattern, mapping};
 use crate::device_info::svm_capabilities;
@@ -15,28 +15,22 @@ use crate::pointer::{HostPointer, In, Out};
 
 type FreeFunction = extern "C" fn(Handle<Queue>, cl_uint, *mut HostPointer, HostPointer);
 
-fn check_has_svm(context: &Context) -> Result<()> {
+pub fn check_has_svm(context: &Context) -> Result<()> {
     let has_svm = svm_capabilities(context.profile()) != 0;
     ensure!(has_svm, InvalidOperation, "the device has no shared virtual memory");
     Ok(())
 }
 
-/// The bytes at `pointer`, held to the bounds of their allocation if that is one of ours.
-///
 /// # Safety
-/// If it is not, as for [`HostPointer::view`].
+/// As for [`HostPointer::block_in`].
 unsafe fn block_at(context: &Context, pointer: HostPointer, bytes: usize) -> Result<Block> {
     check_has_svm(context)?;
-    match context.find_shared(pointer.address()) {
-        Some((view, offset)) => Block::new(view, Rectangle::linear(offset, bytes)),
-        // SAFETY: as the caller promises.
-        None => unsafe { pointer.block(Rectangle::linear(0, bytes)) },
-    }
+    // SAFETY: as the caller promises.
+    unsafe { pointer.block_in(context, bytes) }
 }
 
 fn free(context: &Context, pointer: HostPointer) -> Result<()> {
-    context.forget_shared(pointer.address());
-    if pointer.is_null() { Ok(()) } else { context.free_shared(pointer.address()) }
+    if pointer.is_null() { Ok(()) } else { context.free_virtual(pointer.address()) }
 }
 
 pub extern "C" fn clSVMAlloc(
@@ -52,7 +46,8 @@ pub extern "C" fn clSVMAlloc(
         ensure!(grain != CL_MEM_SVM_ATOMICS, InvalidValue, "atomics need a fine-grained buffer");
         let is_known = MemoryFlags::KERNEL_ACCESS.contains(MemoryFlags::parse(flags & !grain)?);
         ensure!(is_known, InvalidValue, "{flags:#x} has flags that are not for clSVMAlloc");
-        let allocation = context.allocate_shared(bytes, alignment as usize)?;
+        let allocation =
+            context.allocate_shared(SharedKind::Virtual.into(), bytes, alignment as usize)?;
         match grain {
             0 => context.note_coarse_grained(&allocation),
             _ => allocation.make_fine_grained(),
@@ -73,41 +68,7 @@ pub extern "C" fn clSetKernelArgSVMPointer(
     status(|| {
         let kernel = kernel.get()?;
         check_has_svm(&kernel.program.context)?;
-        kernel.set_shared(index as usize, pointer.address())
-    })
-}
-
-pub extern "C" fn clSetKernelExecInfo(
-    kernel: Handle<KernelObject>,
-    name: cl_kernel_exec_info,
-    bytes: usize,
-    value: In<u8>,
-) -> cl_int {
-    status(|| {
-        let kernel = kernel.get()?;
-        check_has_svm(&kernel.program.context)?;
-        match name {
-            CL_KERNEL_EXEC_INFO_SVM_PTRS => {
-                let is_list =
-                    bytes.is_multiple_of(size_of::<usize>()) && (bytes == 0 || !value.is_null());
-                ensure!(is_list, InvalidValue, "param_value must be a list of pointers");
-                // SAFETY: `bytes` is the size of the list.
-                let addresses = unsafe { value.cast().optional_list(bytes / size_of::<usize>()) };
-                kernel.declare_shared(addresses.unwrap_or_default());
-            }
-            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-                ensure!(
-                    bytes == size_of::<cl_bool>(),
-                    InvalidValue,
-                    "param_value must be a cl_bool"
-                );
-                // SAFETY: it has the size of one.
-                let is_wanted = unsafe { value.cast::<cl_bool>() }.read("param_value")? != CL_FALSE;
-                ensure!(!is_wanted, InvalidOperation, "the device has no system SVM");
-            }
-            _ => bail!(InvalidValue, "{name:#x} is no kind of execution information"),
-        }
-        Ok(())
+        kernel.set_shared(index as usize, pointer.address() as u64)
     })
 }
 

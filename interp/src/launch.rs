@@ -50,7 +50,7 @@ pub fn views<'a>(
         }
         _ => None,
     });
-    given.chain(shared.declared.values().map(|view| (Origin::Indirect, view)))
+    given.chain(shared.declared().map(|view| (Origin::Indirect, view)))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,7 +151,7 @@ impl<'a> Launch<'a> {
             let views = allocations.iter().filter_map(|it| it.view.as_ref());
             let overlapping = views.flat_map(|view| shared.overlapping(view));
             let by_address: BTreeMap<_, _> =
-                overlapping.map(|it| (it.address(), Allocation::indirect(it))).collect();
+                overlapping.map(|it| (it.view.address(), Allocation::indirect(it))).collect();
             allocations.extend(by_address.into_values());
         }
         let allocations = Allocations::new(allocations);

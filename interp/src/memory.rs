@@ -166,7 +166,7 @@ impl View {
     }
 
     /// Whether the host program may be using the memory while a kernel runs.
-    pub(crate) fn is_shared_with_host(&self) -> bool {
+    pub fn is_shared_with_host(&self) -> bool {
         self.storage.address < FIRST_DEVICE_ADDRESS
     }
 

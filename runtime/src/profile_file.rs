@@ -212,7 +212,8 @@ fn consistent(mut set: Capabilities, version: Version) -> Capabilities {
         }
     };
     if version < Version::V3_0 {
-        let later = [Subgroups, IntegerDotProduct, FloatAtomics];
+        let later =
+            [Subgroups, IntegerDotProduct, FloatAtomics, BufferDeviceAddress, UnifiedSharedMemory];
         let later = later.iter().chain(&refcl_frontend::FEATURES_FROM_2_0);
         set = later.fold(set, |set, &capability| set.without(capability));
     }

@@ -241,7 +241,12 @@ const HOW_TO_ORDER: &str =
     "put one command's event in the other's wait list, or call clFinish between them";
 
 fn action(used: &MemoryUse) -> String {
-    format!("{} {}", used.user, if used.writes { "writes" } else { "reads" })
+    let verb = match used.how {
+        How::Frees => "frees",
+        _ if used.writes => "writes",
+        _ => "reads",
+    };
+    format!("{} {verb}", used.user)
 }
 
 fn still_mapped(mapping: &MemoryUse, used: &MemoryUse) -> Finding {

@@ -132,6 +132,8 @@ pub enum How {
     Partly,
     /// It is the host's side of a read or a write, which may be a mapped pointer.
     ForHost,
+    /// The host frees it, which counts as a write.
+    Frees,
     Maps(MapCommand),
     Unmaps(MapCommand),
 }

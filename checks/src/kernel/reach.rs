@@ -1,5 +1,5 @@
 //! Finds accesses to memory that is there, but that the kernel has no right to: a variable whose
-//! function has returned, and shared virtual memory that the host has not declared for the launch.
+//! function has returned, and shared memory that the host has not declared for the launch.
 
 use refcl_builtins::types::AddressSpace;
 use refcl_interp::{
@@ -18,7 +18,8 @@ const RETURNED: Rule =
     Rule::new(Kind::InvalidPointer, "declare the variable in the caller, and pass its address in");
 const UNDECLARED: Rule = Rule::new(
     Kind::InvalidPointer,
-    "name the allocation in CL_KERNEL_EXEC_INFO_SVM_PTRS, with clSetKernelExecInfo",
+    "declare it with clSetKernelExecInfo: in CL_KERNEL_EXEC_INFO_SVM_PTRS, USM_PTRS_INTEL or \
+     DEVICE_PTRS_EXT, or with a flag for indirect access",
 );
 
 #[derive(Debug)]
@@ -74,10 +75,7 @@ impl Batch<'_> {
         let Launch { allocations, shared, .. } = self.scene.launch;
         let allocation = &allocations[id];
         allocation.origin == Origin::Indirect
-            && allocation
-                .view
-                .as_ref()
-                .is_some_and(|it| !shared.declared.contains_key(&it.address()))
+            && allocation.view.as_ref().is_some_and(|it| !shared.is_declared(it.address()))
     }
 
     fn note(&self, access: &MemoryAccess) {

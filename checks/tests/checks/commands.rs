@@ -262,11 +262,14 @@ fn two_reads_into_the_same_host_memory_conflict() {
 fn a_kernel_conflicts_with_a_use_of_its_whole_shared_allocation() {
     let with_kernel = |other: fn(&Scene, &View)| {
         messages(|scene| {
-            let shared = scene.context.allocate_shared(8, 0).unwrap();
+            let shared = scene
+                .context
+                .allocate_shared(refcl_driver::SharedKind::Virtual.into(), 8, 0)
+                .unwrap();
             scene.context.note_coarse_grained(&shared);
             other(scene, &shared);
             let kernel = scene.kernel("*data = 1;");
-            kernel.set_shared(0, shared.host_pointer().addr()).unwrap();
+            kernel.set_shared(0, shared.address()).unwrap();
             // Kernels may share an allocation.
             (1..3).for_each(|queue| scene.start(queue, &kernel));
         })

@@ -1,17 +1,18 @@
-//! A context: its devices, its budget of global memory, and its shared virtual memory.
+//! A context: its devices, and its budget of global memory.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use refcl::{Device, Error, Profile, Result, Status, ensure};
 use refcl_checks::CommandOrder;
-use refcl_interp::{STORAGE_ALIGNMENT, SharedMemory, View};
+use refcl_interp::View;
 
 use crate::mapping::CoarseGrained;
 use crate::mistakes::LateTransfers;
-use crate::{Attachment, Destructors, DeviceObject};
+use crate::shared::SharedTable;
+use crate::{Attachment, Destructors, DeviceObject, Queue};
 
 /// How a context reaches the program that it lives in.
 pub trait Host: Send + Sync {
@@ -35,8 +36,8 @@ pub struct Context {
     pub(crate) coarse_grained: Mutex<BTreeMap<usize, CoarseGrained>>,
     pub(crate) late: LateTransfers,
     bytes_in_use: Arc<AtomicU64>,
-    /// With the reservation of each allocation, by its address.
-    shared: Mutex<(SharedMemory, BTreeMap<u64, Reservation>)>,
+    pub(crate) shared: Mutex<SharedTable>,
+    pub(crate) queues: Mutex<Vec<Weak<Queue>>>,
     pub(crate) attachment: Attachment,
 }
 
@@ -65,6 +66,7 @@ impl Context {
             late: LateTransfers::default(),
             bytes_in_use: Arc::default(),
             shared: Mutex::default(),
+            queues: Mutex::default(),
             attachment: Attachment::new(),
         })
     }
@@ -107,47 +109,6 @@ impl Context {
             Status::MemObjectAllocationFailure.because(cause)
         })?;
         Ok(Reservation { bytes, bytes_in_use: self.bytes_in_use.clone() })
-    }
-
-    /// An `alignment` of zero asks for that of the widest type.
-    pub fn allocate_shared(&self, bytes: usize, alignment: usize) -> Result<View> {
-        const PAGE_BYTES: usize = 4096;
-        self.check_allocation_size(bytes)?;
-        ensure!(
-            alignment == 0 || alignment.is_power_of_two() && alignment <= PAGE_BYTES,
-            InvalidValue,
-            "the alignment must be a power of two up to {PAGE_BYTES}"
-        );
-        let reservation = self.reserve(bytes)?;
-        let view = View::allocate_shared(bytes, alignment.max(STORAGE_ALIGNMENT))?;
-        if self.device().checks_kernels() {
-            view.forget(0..bytes)?;
-            view.expose();
-        }
-        let (memory, reservations) = &mut *self.shared.lock();
-        memory.insert(view.clone());
-        reservations.insert(view.address(), reservation);
-        Ok(view)
-    }
-
-    /// Commands in flight keep the memory until they are done.
-    pub fn free_shared(&self, address: usize) -> Result<()> {
-        let (memory, reservations) = &mut *self.shared.lock();
-        memory.remove(address as u64);
-        let freed = reservations.remove(&(address as u64));
-        ensure!(freed.is_some(), InvalidValue, "{address:#x} is no live result of clSVMAlloc");
-        Ok(())
-    }
-
-    /// The shared allocation that `address` is in or just past, and the offset in it.
-    pub fn find_shared(&self, address: usize) -> Option<(View, usize)> {
-        let view = self.shared.lock().0.find(address as u64)?.clone();
-        let offset = address - view.host_pointer().addr();
-        Some((view, offset))
-    }
-
-    pub(crate) fn shared_allocations(&self) -> SharedMemory {
-        self.shared.lock().0.clone()
     }
 }
 

@@ -15,6 +15,7 @@ use refcl::{Error, Result, Status, ensure};
 use refcl_checks::Past;
 
 use crate::exit::{self, PendingLaunch};
+use crate::footprint::Footprint;
 use crate::mistakes::Loan;
 use crate::worker::{park_until, spin_until};
 use crate::{Attachment, Command, Context, HostChecks, Queue, QueueProperties};
@@ -77,6 +78,7 @@ pub struct Event {
     state: Mutex<State>,
     /// The commands that the program has made sure are finished when this one is.
     pub(crate) past: Past,
+    pub(crate) footprint: Footprint,
     pub(crate) attachment: Attachment,
 }
 
@@ -129,6 +131,7 @@ impl Event {
     ) -> Arc<Self> {
         let context = queue.context.clone();
         let mut event = Self { queue: Some(queue), number, ..Self::new(context, command_type) };
+        event.footprint = Footprint::of(&command);
         event.state.get_mut().pending = command.pending_launch();
         event.state.get_mut().command = Some(command);
         event.state.get_mut().loan = loan;
@@ -149,6 +152,7 @@ impl Event {
             was_polled: AtomicBool::new(false),
             state: Mutex::default(),
             past: Past::default(),
+            footprint: Footprint::default(),
             attachment: Attachment::new(),
         }
     }
@@ -249,6 +253,10 @@ impl Event {
         events.iter().map(|event| event.outcome()).fold(Ok(()), Result::and)
     }
 
+    pub(crate) fn is_finished(&self) -> bool {
+        self.progress().is_finished()
+    }
+
     fn is_settled(&self) -> bool {
         self.settled.load(Ordering::Acquire)
     }
@@ -304,7 +312,7 @@ impl Event {
         let is_cancelled = self.wait_list_failed.load(Ordering::Relaxed);
         match HostChecks::of(self.context.device()) {
             Some(checks) if is_cancelled => checks.cancelled(&command, &self.past, &self.context),
-            Some(checks) => checks.command_starts(&command, &self.past, &self.context),
+            Some(checks) => checks.command_starts(&command, self),
             None => {}
         }
         if is_cancelled {

@@ -1,18 +1,19 @@
 //! Kernel objects: a kernel of a program, and the arguments that have been set on it.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use refcl::internal::Invocation;
 use refcl::internal::check_size;
-use refcl::{Argument, Kernel, Permission, Range, Result, Status, bail, ensure};
-use refcl_interp::Argument as Value;
+use refcl::{Argument, Kernel, Range, Result, Status, bail, ensure};
+use refcl_interp::{Argument as Value, Shared, SharedMemory};
 use refcl_ir::KernelParameter;
 
 use crate::command::Action;
 use crate::{
-    Attachment, Command, DeviceObject, HostChecks, MemoryObject, ProgramObject, Queue,
+    Attachment, Command, DeviceObject, Home, HostChecks, MemoryObject, ProgramObject, Queue,
     SamplerObject,
 };
 
@@ -26,9 +27,25 @@ pub struct KernelObject {
     /// For each of the program's devices, if it has been built for that.
     per_device: Vec<Option<Kernel>>,
     arguments: Mutex<Vec<Slot>>,
-    /// Addresses in the shared allocations that it may reach besides its arguments.
-    declared: Mutex<Vec<usize>>,
+    declared: Mutex<Declared>,
     pub(crate) attachment: Attachment,
+}
+
+/// The shared allocations that the host says a kernel may reach besides its arguments.
+#[derive(Clone, Default)]
+struct Declared {
+    /// Each has an address in some allocations.
+    lists: BTreeMap<AddressList, Vec<u64>>,
+    /// As [`SharedMemory::open_classes`].
+    open_classes: u8,
+}
+
+/// The host has a list for each kind of allocation, and replaces one without touching the others.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum AddressList {
+    Virtual,
+    Unified,
+    Buffers,
 }
 
 #[derive(Clone)]
@@ -37,8 +54,8 @@ enum Slot {
     Plain(Argument),
     /// Being an argument does not keep an object alive.
     Memory(Weak<MemoryObject>),
-    /// A host address, which is looked up at each launch.
-    Shared(usize),
+    /// An address, which is looked up at each launch.
+    Shared(u64),
 }
 
 impl Drop for KernelObject {
@@ -75,7 +92,7 @@ impl KernelObject {
     pub fn duplicate(&self) -> Arc<Self> {
         let (arguments, per_device) = (self.arguments.lock().clone(), self.per_device.clone());
         let copy = Self::assemble(self.program.clone(), self.kernel.clone(), per_device, arguments);
-        copy.declare_shared(self.declared.lock().clone());
+        *copy.declared.lock() = self.declared.lock().clone();
         copy
     }
 
@@ -129,15 +146,22 @@ impl KernelObject {
         self.set(index, sampler.sampler.into())
     }
 
-    pub fn set_shared(&self, index: usize, address: usize) -> Result<()> {
+    pub fn set_shared(&self, index: usize, address: u64) -> Result<()> {
         Argument::null().check_fits(self.parameter(index)?)?;
         self.arguments.lock()[index] = Slot::Shared(address);
         Ok(())
     }
 
-    /// A launch can reach all of its context's allocations, so only the checks care.
-    pub fn declare_shared(&self, addresses: Vec<usize>) {
-        *self.declared.lock() = addresses;
+    /// A launch can reach all of its context's allocations, so only the checks and a blocking free
+    /// care for this.
+    pub fn declare_list(&self, list: AddressList, addresses: Vec<u64>) {
+        self.declared.lock().lists.insert(list, addresses);
+    }
+
+    /// As [`Self::declare_list`], for all the unified shared memory of one home.
+    pub fn declare_all(&self, home: Home, is_reached: bool) {
+        let classes = &mut self.declared.lock().open_classes;
+        *classes = if is_reached { *classes | home.class() } else { *classes & !home.class() };
     }
 
     /// The kernel for `device`, which may be left out if the program has only one.
@@ -178,28 +202,30 @@ impl KernelObject {
             .on(Some(&queue.device))
             .map_err(|it| Status::InvalidProgramExecutable.because(it))?;
         let slots = self.arguments.lock().clone();
-        let mut memory = Vec::new();
+        let (mut shared, mut memory) = (queue.context.shared_allocations(), Vec::new());
         let arguments = (slots.into_iter().enumerate())
-            .map(|(index, slot)| self.resolve(slot, index, &mut memory))
+            .map(|(index, slot)| self.resolve(slot, index, &shared, &mut memory))
             .collect::<Result<_>>()?;
         let mut invocation = kernel.invocation(range, arguments)?;
-        invocation.indirect = queue.context.shared_allocations();
-        if kernel.device().checks_kernels() {
-            let buffers = memory.iter().filter_map(|(_, it)| it.shared_allocation());
-            let declared = self
-                .declared
-                .lock()
-                .clone()
-                .into_iter()
-                .filter_map(|it| queue.context.find_shared(it));
-            invocation.indirect.declared =
-                declared.chain(buffers).map(|(it, _)| (it.address(), it)).collect();
-        }
+        let declared = self.declared.lock();
+        // A buffer that lies in a shared allocation declares all of that.
+        let buffers = memory.iter().map(|(_, it)| it.view().address());
+        let addresses = declared.lists.values().flatten().copied().chain(buffers);
+        let named = addresses.filter_map(|it| shared.find(it));
+        shared.named = named.map(|it| (it.view.address(), it.view.clone())).collect();
+        shared.open_classes = declared.open_classes;
+        invocation.indirect = shared;
         invocation.threads = queue.device.threads();
         Ok((invocation, memory))
     }
 
-    fn resolve(&self, slot: Slot, index: usize, used: &mut MemoryArguments) -> Result<Argument> {
+    fn resolve(
+        &self,
+        slot: Slot,
+        index: usize,
+        shared: &SharedMemory,
+        used: &mut MemoryArguments,
+    ) -> Result<Argument> {
         let name = &self.parameter(index)?.name;
         Ok(match slot {
             Slot::Unset => bail!(InvalidKernelArgs, "the argument '{name}' has not been set"),
@@ -214,14 +240,14 @@ impl KernelObject {
                 used.push((index, memory));
                 argument
             }
-            Slot::Shared(address) => {
-                Argument::new(match self.program.context.find_shared(address) {
-                    Some((view, offset)) => {
-                        Value::Buffer { view, offset, permission: Permission::ReadWrite }
-                    }
-                    None => Value::Address(address as u64),
-                })
-            }
+            Slot::Shared(address) => Argument::new(match shared.find(address).cloned() {
+                Some(Shared { view, permission, .. }) => {
+                    let buffer = self.program.context.addressed_buffer(address);
+                    used.extend(buffer.map(|it| (index, it)));
+                    Value::Buffer { offset: (address - view.address()) as usize, view, permission }
+                }
+                None => Value::Address(address),
+            }),
         })
     }
 }

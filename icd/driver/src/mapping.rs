@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use refcl::{Result, Status, ensure};
-use refcl_checks::{MapCommand, Region};
+use refcl_checks::MapCommand;
 use refcl_interp::View;
 
 use crate::mistakes::{Claim, Watch, Watched};
@@ -133,14 +133,6 @@ impl Context {
             self.coarse_grained
                 .lock()
                 .insert(start, CoarseGrained { mappings: Mappings::default(), watch });
-        }
-    }
-
-    /// To be called before the shared allocation that starts at `address` is freed.
-    pub fn forget_shared(&self, address: usize) {
-        if let Some((allocation, 0)) = self.find_shared(address) {
-            self.coarse_grained.lock().remove(&address);
-            self.order.host_memory.forget(Region::linear(address, allocation.len()));
         }
     }
 

@@ -2,6 +2,7 @@
 //! the bytes, so mapping and migrating move nothing. But with checks on, the device works on a copy
 //! of an array that is given with `CL_MEM_USE_HOST_PTR`, as a GPU with memory of its own does.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -33,6 +34,8 @@ pub struct MemoryObject {
     /// With checks on, if it has no parent and is not in shared memory.
     watch: Option<Arc<Watch>>,
     _reservation: Option<Reservation>,
+    /// Whether the host may know where it lies for kernels. Kept by the object with no parent.
+    is_addressed: AtomicBool,
     pub(crate) mappings: Mutex<Mappings>,
     /// The regions that are mapped for writing, each with the object that it was mapped through.
     /// This and `uses` are kept by the object that has no parent, for all that share its bytes.
@@ -45,6 +48,9 @@ impl Drop for MemoryObject {
     fn drop(&mut self) {
         if let Some(checks) = HostChecks::of(self.context.device()) {
             checks.memory_ends(self, self.watch.as_deref());
+        }
+        if *self.is_addressed.get_mut() {
+            self.context.remove_addressed(self);
         }
     }
 }
@@ -101,6 +107,7 @@ impl MemoryObject {
             hosts_copy,
             watch,
             _reservation: reservation,
+            is_addressed: false.into(),
             mappings: Mutex::default(),
             write_mapped: Mutex::default(),
             uses: UseHistory::default(),
@@ -134,6 +141,18 @@ impl MemoryObject {
                 Ok(buffer)
             }
         }
+    }
+
+    /// Gives a new buffer a device address, by which kernels can reach it though it is no argument.
+    pub fn give_device_address(self: &Arc<Self>) {
+        self.is_addressed.store(true, Relaxed);
+        if self.shared_allocation().is_none() {
+            self.context.add_addressed(self);
+        }
+    }
+
+    pub fn device_address(&self) -> Option<u64> {
+        self.root().is_addressed.load(Relaxed).then(|| self.view().address())
     }
 
     pub fn sub_buffer(
@@ -177,7 +196,7 @@ impl MemoryObject {
         self.root().watch.clone().or_else(shared)
     }
 
-    /// The result of `clSVMAlloc` that it was made over, if any, and its offset in that.
+    /// The shared allocation that it was made over, if any, and its offset in that.
     pub fn shared_allocation(&self) -> Option<(View, usize)> {
         let address = self.view().host_pointer().addr();
         let is_hosts = self.flags.contains(MemoryFlags::USE_HOST_PTR);

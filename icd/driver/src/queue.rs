@@ -55,7 +55,7 @@ impl Queue {
         properties: QueueProperties,
     ) -> Result<Arc<Self>> {
         context.check_has(&device)?;
-        Ok(Arc::new(Self {
+        let queue = Arc::new(Self {
             context,
             device,
             properties,
@@ -64,7 +64,15 @@ impl Queue {
             backlog: Mutex::default(),
             flushes: Flushes::default(),
             attachment: Attachment::new(),
-        }))
+        });
+        let mut queues = queue.context.queues.lock();
+        // Clearing out only when the list is full keeps the time linear.
+        if queues.len() == queues.capacity() {
+            queues.retain(|it| it.strong_count() > 0);
+        }
+        queues.push(Arc::downgrade(&queue));
+        drop(queues);
+        Ok(queue)
     }
 
     /// `blocking` says that the caller is about to wait for the command.
@@ -120,11 +128,18 @@ impl Queue {
         let pending: Vec<_> = self.backlog.lock().pending.values().cloned().collect();
         // A command's failure is told by its event alone.
         let _ = Event::wait_for_all(&pending);
+        HostChecks::of(self.context.device()).inspect(|checks| checks.waited_for(self, u64::MAX));
+        self.tell_host_of_finished();
+    }
+
+    pub(crate) fn unfinished(&self) -> Vec<Arc<Event>> {
+        self.backlog.lock().pending.values().filter(|it| !it.is_finished()).cloned().collect()
+    }
+
+    /// Puts whatever the host does next after the commands that have settled.
+    pub(crate) fn tell_host_of_finished(&self) {
         self.context.order.host.include(&self.backlog.lock().settled);
-        if let Some(checks) = HostChecks::of(self.context.device()) {
-            checks.waited_for(self, u64::MAX);
-            checks.host_learns(&self.context);
-        }
+        HostChecks::of(self.context.device()).inspect(|checks| checks.host_learns(&self.context));
     }
 
     pub(crate) fn forget(&self, event: &Event) {

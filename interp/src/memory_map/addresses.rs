@@ -11,7 +11,7 @@ use cranelift_entity::EntityRef;
 
 use super::{FIRST_WINDOW, Mapping, MemoryMap, WINDOW_BITS};
 use crate::bytecode::Request;
-use crate::{Allocation, AllocationId, Origin, View};
+use crate::{Allocation, AllocationId, Origin, Shared};
 
 /// How far outside an allocation an address may be and still be blamed on it.
 const STRAY_DISTANCE: u64 = 1 << 23;
@@ -79,6 +79,9 @@ impl<'a> MemoryMap<'a> {
         let gaps =
             neighbours.map(|mapping| (distance(address, mapping.address, mapping.size), mapping));
         let (gap, known) = gaps.min_by_key(|&(gap, _)| gap).unwrap_or((u64::MAX, nowhere));
+        if gap > 0 && self.launch.shared.is_freed(address) {
+            return nowhere;
+        }
         if gap > 0
             && !self.launch.shared.is_empty()
             && let Some(mapping) = self.in_shared_memory(address, limit.min(gap - 1))
@@ -104,14 +107,14 @@ impl<'a> MemoryMap<'a> {
         if let Some(mapping) = found.filter(|mapping| mapping.holds(address - mapping.address, 0)) {
             return Some(mapping);
         }
-        let gap = |view: &&View| distance(address, view.address(), view.len() as u64);
-        let view =
+        let gap = |it: &&Shared| distance(address, it.view.address(), it.view.len() as u64);
+        let shared =
             self.launch.shared.around(address).min_by_key(gap).filter(|it| gap(it) <= limit)?;
         let mut by_address = self.found_by_address.write();
         let count = by_address.len();
-        let id = *by_address.entry(view.address()).or_insert_with(|| {
+        let id = *by_address.entry(shared.view.address()).or_insert_with(|| {
             let id = AllocationId::new(self.mappings.len() + count);
-            self.launch.allocations.add(id, Allocation::indirect(view));
+            self.launch.allocations.add(id, Allocation::indirect(shared));
             self.found.insert(count, Mapping::new(self.launch, id, &mut 0));
             id
         });

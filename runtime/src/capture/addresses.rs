@@ -10,8 +10,6 @@ use refcl_interp::{Argument, Launch};
 use refcl_ir::{Function, Op, Type};
 use refcl_launch::Value;
 
-use super::is_shared;
-
 const ADDRESS_BYTES: usize = size_of::<u64>();
 
 /// Whether the kernel turns data into a pointer, or a pointer into data. To any other kernel, an
@@ -71,7 +69,7 @@ impl Addresses {
             _ => None,
         });
         let ranges = buffers.chain(variables).map(|view| {
-            let alignment = if is_shared(view) { 1 } else { ADDRESS_BYTES };
+            let alignment = if view.is_shared_with_host() { 1 } else { ADDRESS_BYTES };
             (view.address()..=view.address() + view.len() as u64, alignment)
         });
         Self(ranges.collect())

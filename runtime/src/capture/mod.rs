@@ -75,8 +75,3 @@ impl Capture {
         recorder.record(launch, &Conditions { profile, seed: settings.seed, incomplete })
     }
 }
-
-/// Whether kernels see the memory at its host address, where the host may be using it too.
-fn is_shared(view: &refcl_interp::View) -> bool {
-    view.address() == view.host_pointer().addr() as u64
-}

@@ -1,20 +1,19 @@
 //! Watches whether a launch depends on memory that a capture does not hold.
 //!
-//! That takes memory shared with the host. A kernel may follow a pointer to an allocation that is
-//! no argument, or look before the place that an argument points to. And the host may write while
-//! the kernel runs, which shows as a byte that has changed though no work-item wrote it.
+//! That takes memory whose address the host knows. A kernel may follow a pointer to an allocation
+//! that is no argument, or look before the place that an argument points to. And the host may write
+//! while the kernel runs, which shows as a byte that has changed though no work-item wrote it.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
 use refcl_interp::{
     AllocationId, Argument, AtomicAccess, BatchObserver, BatchShape, Direction, Launch, Memory,
-    MemoryAccess, Observer, Origin, OutOfMemory,
+    MemoryAccess, Observer, Origin, OutOfMemory, View,
 };
 use refcl_launch::Value;
 
 use super::addresses::handles_addresses;
-use super::is_shared;
 
 pub struct Reach<'a> {
     launch: &'a Launch<'a>,
@@ -67,7 +66,7 @@ impl<'a> Reach<'a> {
         let shared = launch.arguments.iter().enumerate().filter_map(|(index, argument)| {
             let Argument::Buffer { view, offset, .. } = argument else { return None };
             let addresses = view.address() + *offset as u64..view.address() + view.len() as u64;
-            (is_shared(view) && !addresses.is_empty())
+            (is_shared(launch, view) && !addresses.is_empty())
                 .then(|| SharedArgument::new(index, addresses))
         });
         let shared = shared.collect::<Result<_, _>>()?;
@@ -101,7 +100,9 @@ impl<'a> Reach<'a> {
 
     fn note(&self, access: &MemoryAccess) {
         let allocation = &self.launch.allocations[access.allocation];
-        let Some(view) = allocation.view.as_ref().filter(|it| is_shared(it)) else { return };
+        let Some(view) = allocation.view.as_ref().filter(|it| is_shared(self.launch, it)) else {
+            return;
+        };
         let own =
             self.shared.iter().find(|it| allocation.origin == Origin::Parameter(it.parameter));
         for lane in access.mask.lanes() {
@@ -123,6 +124,10 @@ impl<'a> Reach<'a> {
     }
 }
 
+fn is_shared(launch: &Launch, view: &View) -> bool {
+    view.is_shared_with_host() || launch.shared.find(view.address()).is_some()
+}
+
 impl Observer for Reach<'_> {
     fn batch(&self, _: BatchShape, _: u64) -> Box<dyn BatchObserver + '_> {
         Box::new(self)
@@ -131,7 +136,10 @@ impl Observer for Reach<'_> {
 
 impl BatchObserver for &Reach<'_> {
     fn watches(&self, allocation: AllocationId, _: Direction) -> bool {
-        self.launch.allocations[allocation].view.as_ref().is_some_and(is_shared)
+        self.launch.allocations[allocation]
+            .view
+            .as_ref()
+            .is_some_and(|it| is_shared(self.launch, it))
     }
 
     fn access(&mut self, access: &MemoryAccess, _: &dyn Memory) {

@@ -4,6 +4,8 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
+const SYCL_ALLOWLIST: &str = "SYCL_DEVICE_ALLOWLIST";
+
 /// Registers `library` in the empty `folder`, and points the loader of `program` at it. A folder is
 /// the one form that both ocl-icd and the Khronos loader understand.
 pub fn select_driver(library: &Path, folder: &Path, program: &mut Command) -> io::Result<()> {
@@ -14,5 +16,9 @@ pub fn select_driver(library: &Path, folder: &Path, program: &mut Command) -> io
     program.env("OCL_ICD_VENDORS", &folder).env("OPENCL_VENDOR_PATH", &folder);
     // It must not be left empty: that corrupts the heap of the loader in PyOpenCL's wheel.
     program.env_remove("OCL_ICD_FILENAMES");
+    // DPC++ hides the platforms of vendors other than Intel, unless a list allows them.
+    if std::env::var_os(SYCL_ALLOWLIST).is_none() {
+        program.env(SYCL_ALLOWLIST, "BackendName:opencl");
+    }
     Ok(())
 }

@@ -99,7 +99,7 @@ impl Check for Shadowed {
         let (describer, headroom) = (audience.describer, Headroom::default());
         let launch = describer.launch;
         let views = launch.allocations.iter().filter_map(|(_, it)| it.view.as_ref());
-        let has_unwritten = views.chain(launch.shared.declared.values()).any(View::has_unwritten);
+        let has_unwritten = views.chain(launch.shared.declared()).any(View::has_unwritten);
         (has_unwritten || !probes.is_empty()).then_some(())?;
         let (mut starts, mut slots) = (SecondaryMap::new(), SecondaryMap::new());
         for (id, allocation) in describer.launch.allocations.iter() {

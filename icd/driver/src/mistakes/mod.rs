@@ -69,6 +69,23 @@ impl<'a> HostChecks<'a> {
         self.publish([Finding::on_host(Kind::ReleasedObject, None, message, help)]);
     }
 
+    /// `verb` says what the host does with the memory.
+    pub(crate) fn uses_freed(self, verb: &str) {
+        let message = format!("the host {verb} shared memory that has been freed");
+        let help = "free each allocation once, when the last command that uses it is complete";
+        self.publish([Finding::on_host(Kind::InvalidPointer, None, message, help)]);
+    }
+
+    /// A free that does not wait is like a write of all the memory that the host makes just now. It
+    /// conflicts with every user that the host has not waited for, even one that is yet to start.
+    pub(crate) fn frees(self, context: &Context, region: Region) {
+        let (past, user) = (Past::default(), "clMemFreeINTEL".into());
+        let used = MemoryUse { region, writes: true, how: How::Frees, user, kernel: None };
+        context.order.enqueue(&past);
+        self.publish(context.order.start(&past, vec![(None, used)]));
+        context.order.host.include(&past);
+    }
+
     /// Takes the kind of each object that is left at exit.
     pub fn leaked(self, nouns: impl Iterator<Item = &'static str>) {
         let mut counts = BTreeMap::new();
@@ -187,8 +204,14 @@ impl<'a> HostChecks<'a> {
         self.publish(watch.and_then(Watch::unread_results));
     }
 
-    pub(crate) fn command_starts(self, command: &Command, past: &Past, context: &Context) {
-        self.publish(context.order.start(past, uses_of(command, context)));
+    pub(crate) fn command_starts(self, command: &Command, event: &Event) {
+        let context = &event.context;
+        let findings = context.order.start(&event.past, uses_of(command, context));
+        // A command that is sure to come after the free has no conflict of order with it.
+        if findings.is_empty() && event.footprint.given.iter().any(|&it| context.is_freed(it)) {
+            self.uses_freed("lets a command run on");
+        }
+        self.publish(findings);
     }
 
     /// A command that fails without running uses no memory.
@@ -253,6 +276,10 @@ fn argument_use<'a>(
 ) -> Option<Use<'a>> {
     let whole = |view: &View| Region::linear(view.host_pointer().addr(), view.len());
     let (history, region, how) = match (memory.iter().find(|it| it.0 == index), &arguments[index]) {
+        // Its address stands for any part of it.
+        (Some((_, object)), _) if object.device_address().is_some() && object.parent.is_none() => {
+            (history_of(object), whole(object.view()), How::Partly)
+        }
         (Some((_, object)), _) => (history_of(object), whole(object.view()), How::Wholly),
         (None, Argument::Buffer { view, .. }) => (None, whole(view), How::Partly),
         _ => return None,

@@ -153,7 +153,10 @@ pub(super) fn uses_of(command: &Command, context: &Context) -> Vec<Use> {
         }
         Action::Launch { invocation, memory } => {
             let Ok(kernel) = invocation.kernel.prepared() else { return Vec::new() };
-            let shared = |view: &View| context.watch_of_shared(view.host_pointer().addr());
+            let shared = |view: &View| match context.addressed_buffer(view.address()) {
+                Some(buffer) => buffer.watch(),
+                None => context.watch_of_shared(view.host_pointer().addr()),
+            };
             let arguments = invocation.arguments.iter().enumerate().map(|(index, argument)| {
                 let watch = match (memory.iter().find(|it| it.0 == index), argument) {
                     (Some((_, object)), _) => object.watch(),
@@ -162,8 +165,9 @@ pub(super) fn uses_of(command: &Command, context: &Context) -> Vec<Use> {
                 };
                 (watch, Origin::Parameter(index))
             });
+            // Unified shared memory, which alone can be declared by class, is never watched.
             let declared =
-                invocation.indirect.declared.values().map(|it| (shared(it), Origin::Indirect));
+                invocation.indirect.named.values().map(|it| (shared(it), Origin::Indirect));
             let pointers = kernel.pointers();
             (arguments.chain(declared))
                 .filter_map(|(watch, it)| {

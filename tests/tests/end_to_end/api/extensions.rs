@@ -1,29 +1,8 @@
 //! Finding the functions of extensions by name, and calling what is found.
 
-use std::ffi::{CStr, c_void};
-
 use refcl_tests::{context, device};
 
 use super::raw::*;
-
-/// What the driver finds with a platform and without one, which must be the same.
-fn address(name: &CStr) -> *mut c_void {
-    let platform = platform();
-    let found = direct!(clGetExtensionFunctionAddressForPlatform(platform, name.as_ptr()));
-    assert_eq!(direct!(clGetExtensionFunctionAddress(name.as_ptr())), found, "{name:?}");
-    found
-}
-
-/// Looks up a function, whose type is `$type`, and calls it.
-macro_rules! call {
-    ($name:literal as $type:ty, ($($argument:expr),* $(,)?)) => {{
-        let address = address($name);
-        // SAFETY: the headers give the function this type, which is a pointer that may be null.
-        let function = unsafe { std::mem::transmute::<*mut c_void, $type>(address) }.unwrap();
-        // SAFETY: as in `cl!`.
-        unsafe { function($($argument),*) }
-    }};
-}
 
 #[test]
 fn nothing_is_found_for_an_unknown_name_or_platform() {

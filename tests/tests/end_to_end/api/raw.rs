@@ -38,6 +38,25 @@ macro_rules! direct {
     }};
 }
 
+/// What the driver finds with a platform and without one, which must be the same.
+pub fn address(name: &CStr) -> *mut c_void {
+    let platform = platform();
+    let found = direct!(clGetExtensionFunctionAddressForPlatform(platform, name.as_ptr()));
+    assert_eq!(direct!(clGetExtensionFunctionAddress(name.as_ptr())), found, "{name:?}");
+    found
+}
+
+/// Looks up a function, whose type is `$type`, and calls it.
+macro_rules! call {
+    ($name:literal as $type:ty, ($($argument:expr),* $(,)?)) => {{
+        let address = address($name);
+        // SAFETY: the headers give the function this type, which is a pointer that may be null.
+        let function = unsafe { std::mem::transmute::<*mut _, $type>(address) }.unwrap();
+        // SAFETY: as in `cl!`.
+        unsafe { function($($argument),*) }
+    }};
+}
+
 /// Calls an entry point that must succeed.
 macro_rules! ok {
     ($($call:tt)*) => { assert_eq!(cl!($($call)*), CL_SUCCESS) };

@@ -65,6 +65,15 @@ fn flags_become_variables_with_whole_paths() {
 }
 
 #[test]
+fn a_sycl_program_is_allowed_the_device_unless_the_user_has_a_list() {
+    let (folder, name) = (Folder::with(&[]), "SYCL_DEVICE_ALLOWLIST");
+    let ran = refcl_tests::run(folder.command("run -- env").env_remove(name));
+    assert_has(&ran.stdout, "SYCL_DEVICE_ALLOWLIST=BackendName:opencl\n");
+    let ran = refcl_tests::run(folder.command("run -- env").env(name, "DeviceType:gpu"));
+    assert_has(&ran.stdout, "SYCL_DEVICE_ALLOWLIST=DeviceType:gpu\n");
+}
+
+#[test]
 fn other_drivers_that_the_environment_names_are_dropped() {
     let folder = Folder::with(&[]);
     let ran = refcl_tests::run(folder.command("run -- env").env("OCL_ICD_FILENAMES", "other.so"));
