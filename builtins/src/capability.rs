@@ -11,6 +11,7 @@ pub enum Version {
     V1_2 = 120,
     V2_0 = 200,
     V3_0 = 300,
+    V3_1 = 310,
 }
 
 macro_rules! capabilities {
@@ -97,6 +98,19 @@ capabilities! {
 }
 
 impl Capability {
+    /// What was optional in OpenCL 3.0, and every device of 3.1 has.
+    pub const REQUIRED_BY_3_1: &[Self] = &[
+        Self::FeatureSubgroups,
+        Self::DeviceUuid,
+        Self::ExtendedBitOps,
+        Self::IntegerDotProduct,
+        Self::SubgroupExtendedTypes,
+        Self::SubgroupRotate,
+        Self::SubgroupShuffle,
+        Self::SubgroupShuffleRelative,
+        Self::SuggestedLocalWorkSize,
+    ];
+
     pub fn is_extension(self) -> bool {
         self.name().starts_with("cl_")
     }

@@ -67,8 +67,8 @@ fn features(profile: &Profile) -> Vec<NameVersion> {
 
 /// OpenCL C 2.0 compiles too, but listing it would promise pipes and device-side enqueue.
 fn language_versions(profile: &Profile) -> Vec<NameVersion> {
-    let versions = [Version::V1_0, Version::V1_1, Version::V1_2, Version::V3_0].into_iter();
-    let versions = versions.filter(|&version| version <= profile.version);
+    let versions = [Version::V1_0, Version::V1_1, Version::V1_2, Version::V3_0, Version::V3_1];
+    let versions = versions.into_iter().filter(|&version| version <= profile.version);
     versions.map(|version| NameVersion("OpenCL C", numeric_version(version))).collect()
 }
 

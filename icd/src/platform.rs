@@ -65,7 +65,7 @@ pub fn numeric_version(version: Version) -> cl_version {
     make_version(version as cl_version / 100, version as cl_version / 10 % 10, 0)
 }
 
-/// Such as `OpenCL 3.0 refcl 0.1.0`.
+/// Such as `OpenCL 3.1 refcl 0.1.0`.
 pub fn version_text(subject: &str, version: Version) -> String {
     let version = numeric_version(version);
     format!("{subject} {}.{} {NAME} {RELEASE}", version_major(version), version_minor(version))

@@ -5,7 +5,9 @@ use refcl_builtins::types::AddressSpace;
 use refcl_interp::Argument as Value;
 use refcl_ir::{KernelParameter, ParameterKind};
 
-use crate::{Buffer, ChannelOrder, Image, Permission, Result, Sampler, bail, ensure};
+use crate::{
+    Buffer, ChannelOrder, Image, Permission, Profile, Result, Sampler, Version, bail, ensure,
+};
 
 /// Buffers, images and samplers become arguments through [`From`].
 #[derive(Clone, Debug)]
@@ -43,7 +45,7 @@ impl Argument {
     }
 
     #[doc(hidden)]
-    pub fn check_fits(&self, parameter: &KernelParameter) -> Result<()> {
+    pub fn check_fits(&self, parameter: &KernelParameter, device: &Profile) -> Result<()> {
         use AddressSpace::{Constant, Global, Local};
         let KernelParameter { name, type_name, .. } = parameter;
         match (&self.value, parameter.kind) {
@@ -54,7 +56,11 @@ impl Argument {
                 check_size(parameter, bytes.len())?;
             }
             (Value::Local { bytes }, ParameterKind::Pointer(Local)) => {
-                ensure!(*bytes != 0, InvalidArgSize, "'{name}' needs some local memory");
+                ensure!(
+                    *bytes != 0 || device.version >= Version::V3_1,
+                    InvalidArgSize,
+                    "'{name}' needs some local memory, as the device is older than OpenCL 3.1"
+                );
             }
             (Value::Image { layout, .. }, ParameterKind::Image { kind, depth, permission }) => {
                 let fits =

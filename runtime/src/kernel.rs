@@ -69,7 +69,7 @@ impl Kernel {
             "'{name}' takes {needed} arguments, not {given}"
         );
         for (argument, parameter) in arguments.iter().zip(parameters) {
-            argument.check_fits(parameter)?;
+            argument.check_fits(parameter, self.device().profile())?;
         }
         let range = range.resolve(self.info(), self.device().profile())?;
         let arguments: Vec<_> = arguments.into_iter().map(|argument| argument.value).collect();

@@ -119,7 +119,7 @@ impl Default for Profile {
             vendor: "refcl".into(),
             vendor_id: 0,
             device_type: DeviceType::Gpu,
-            version: Version::V3_0,
+            version: Version::V3_1,
             embedded: false,
             capabilities: Capabilities::ALL,
             float_mode: FloatMode::default(),

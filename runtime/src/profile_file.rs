@@ -11,7 +11,7 @@ use toml::de::{DeTable, DeValue, ValueDeserializer};
 use crate::Profile;
 use crate::profile_keys::without_key;
 
-/// The latest comes last. Each only added keys, so all are read alike.
+/// The latest comes last. Version 2 added keys, and lets a device be of OpenCL 3.1 by default.
 const FORMAT_VERSIONS: [&str; 2] = ["1", "2"];
 pub const FORMAT_VERSION: &str = FORMAT_VERSIONS[FORMAT_VERSIONS.len() - 1];
 
@@ -28,8 +28,9 @@ const MAX_BANKS: u64 = 1024;
 /// A weight is a `float`.
 const MAX_FILTER_BITS: u64 = f32::MANTISSA_DIGITS as u64;
 
-const SHIPPED: [(&str, &str); 5] = [
-    ("default", "version = 1"),
+const SHIPPED: [(&str, &str); 6] = [
+    ("default", "version = 2"),
+    ("opencl30", "version = 2\nopencl = '3.0'"),
     ("wide32", include_str!("../profiles/wide32.toml")),
     ("wide64", include_str!("../profiles/wide64.toml")),
     ("minimum", include_str!("../profiles/minimum.toml")),
@@ -68,6 +69,7 @@ impl Profile {
                 format!("this refcl reads only versions 1 to {FORMAT_VERSION}, as plain numbers");
             return Err(at(version.span().start, &cause));
         }
+        let is_first_format = version.get_ref().as_integer().is_some_and(|it| it.as_str() == "1");
         let only = table.get_mut().remove("only").map(ValueDeserializer::from);
         let only = only.map(without_key::deserialize).transpose().map_err(located)?;
         let names_file = table.get_ref().get("prelude").is_some_and(|it| it.get_ref().is_table());
@@ -83,6 +85,10 @@ impl Profile {
         let unnamed = only.iter().flat_map(|others| others.iter());
         profile.capabilities = unnamed.fold(profile.capabilities, Capabilities::without);
         profile.capabilities = consistent(profile.capabilities, profile.version);
+        let is_older = is_first_format || profile.lack_for_3_1().is_some();
+        if is_older && !table.get_ref().contains_key("opencl") {
+            profile.version = Version::V3_0;
+        }
         profile.check().map_err(|(key, cause)| {
             at(offset_of(table.get_ref(), &key).unwrap_or(0), &format!("{key} {cause}"))
         })?;
@@ -95,8 +101,15 @@ impl Profile {
         Ok(format!("version = {FORMAT_VERSION}\n{}", toml::to_string(self)?))
     }
 
+    fn lack_for_3_1(&self) -> Option<Capability> {
+        Capability::REQUIRED_BY_3_1.iter().copied().find(|&it| !self.capabilities.has(it))
+    }
+
     /// Gives the key whose value no device can have, and why.
     fn check(&self) -> Result<(), (String, String)> {
+        if let Some(lack) = self.lack_for_3_1().filter(|_| self.version >= Version::V3_1) {
+            return Err(("opencl".into(), format!("cannot be 3.1 without {}", lack.name())));
+        }
         let powers_of_two = [
             ("sub_group_size", self.sub_group_size),
             ("cache_line_bytes", self.cache_line_bytes),
@@ -272,6 +285,18 @@ mod tests {
         let set = read(text).unwrap().capabilities;
         assert!(!set.has(Capability::FeatureFp64) && !set.has(Capability::SubgroupBallot));
         assert!(set.has(Capability::Fp16));
+    }
+
+    #[test]
+    fn a_device_is_of_opencl_3_1_unless_its_file_is_older_or_it_lacks_something() {
+        let version = |text| read(text).map(|it| it.version);
+        assert_eq!(version("version = 2\nwithout = ['cl_khr_fp16']"), Ok(Version::V3_1));
+        assert_eq!(version("version = 1"), Ok(Version::V3_0));
+        assert_eq!(version("version = 2\nwithout = ['cl_khr_subgroups']"), Ok(Version::V3_0));
+        assert_eq!(
+            version("version = 2\nopencl = '3.1'\nwithout = ['cl_khr_device_uuid']"),
+            Err("line 2: opencl cannot be 3.1 without cl_khr_device_uuid".into())
+        );
     }
 
     #[test]

@@ -29,14 +29,19 @@ pub(crate) mod opencl_key {
     use super::*;
 
     pub fn serialize<S: Serializer>(version: &Version, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(if *version < Version::V3_0 { "1.2" } else { "3.0" })
+        to.serialize_str(match version {
+            Version::V3_1 => "3.1",
+            Version::V3_0 => "3.0",
+            _ => "1.2",
+        })
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Version, D::Error> {
         match String::deserialize(from).as_deref() {
             Ok("1.2") => Ok(Version::V1_2),
             Ok("3.0") => Ok(Version::V3_0),
-            _ => Err(Error::custom("opencl must be \"1.2\" or \"3.0\", in quotes")),
+            Ok("3.1") => Ok(Version::V3_1),
+            _ => Err(Error::custom("opencl must be \"1.2\", \"3.0\" or \"3.1\", in quotes")),
         }
     }
 }

@@ -67,7 +67,7 @@ pub struct Target {
 impl Default for Target {
     fn default() -> Self {
         Self {
-            version: Version::V3_0,
+            version: Version::V3_1,
             capabilities: Capabilities::ALL,
             embedded_profile: false,
             float_mode: FloatModes::default(),

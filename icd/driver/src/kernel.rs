@@ -128,15 +128,19 @@ impl KernelObject {
         check_size(self.parameter(index)?, bytes)
     }
 
+    fn check_fits(&self, index: usize, argument: &Argument) -> Result<()> {
+        argument.check_fits(self.parameter(index)?, self.program.context.profile())
+    }
+
     pub fn set(&self, index: usize, argument: Argument) -> Result<()> {
-        argument.check_fits(self.parameter(index)?)?;
+        self.check_fits(index, &argument)?;
         self.arguments.lock()[index] = Slot::Plain(argument);
         Ok(())
     }
 
     pub fn set_memory(&self, index: usize, memory: &Arc<MemoryObject>) -> Result<()> {
         self.program.context.check_same(&memory.context, "memory object")?;
-        memory.argument().check_fits(self.parameter(index)?)?;
+        self.check_fits(index, &memory.argument())?;
         self.arguments.lock()[index] = Slot::Memory(Arc::downgrade(memory));
         Ok(())
     }
@@ -147,7 +151,7 @@ impl KernelObject {
     }
 
     pub fn set_shared(&self, index: usize, address: u64) -> Result<()> {
-        Argument::null().check_fits(self.parameter(index)?)?;
+        self.check_fits(index, &Argument::null())?;
         self.arguments.lock()[index] = Slot::Shared(address);
         Ok(())
     }

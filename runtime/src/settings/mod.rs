@@ -136,7 +136,7 @@ const CHECKS: &[Variable] = &[
 #[rustfmt::skip]
 const DEVICE: &[Variable] = &[
     row("REFCL_DEVICE",
-        "The device to stand in for: default, wide32, wide64, minimum, embedded or FILE.toml",
+        "The device to stand in for: default, opencl30, wide32, wide64, minimum, embedded or FILE.toml",
         NameOrInput("PROFILE", |it, text| Ok(it.profile = Profile::named(text)?))),
     row("REFCL_BUILD_OPTIONS", "Add these options to every build",
         Text("OPTIONS", |it, text| Ok(it.build_options = text.into()))),

@@ -7,7 +7,7 @@ use refcl_tests::client::{Argument, Header, Range};
 fn the_device_is_an_opencl_3_gpu() {
     let device = refcl_tests::device();
     assert_ne!(device.number(CL_DEVICE_TYPE).unwrap() & CL_DEVICE_TYPE_GPU, 0);
-    assert!(device.text(CL_DEVICE_VERSION).unwrap().starts_with("OpenCL 3.0 "));
+    assert!(device.text(CL_DEVICE_VERSION).unwrap().starts_with("OpenCL 3.1 "));
 }
 
 #[test]

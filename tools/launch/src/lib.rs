@@ -27,5 +27,5 @@ pub use record::{Conditions, Recorder};
 pub use refcl_ir::Number;
 
 /// The version of the format that is written. Earlier ones are read too.
-/// Version 1 differs only in how `options` is split into words.
+/// Version 1 differs in how `options` is split into words, and its default device has OpenCL 3.0.
 const VERSION: u64 = 2;

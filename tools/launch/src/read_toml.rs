@@ -81,7 +81,11 @@ pub(crate) fn read(text: &str, folder: &Path) -> Result<Description> {
         linked.allow_keys(&[UNIT_KEYS])?;
         units.push(linked.unit()?);
     }
+    let mut device = root.optional("device", Node::device)?;
     if version.whole::<u64>()? == 1 {
+        if device.as_deref().is_none_or(|name| name == "default") {
+            device = Some("opencl30".into());
+        }
         for unit in &mut units {
             unit.options = refcl_frontend::options_of_version_1(&unit.options);
         }
@@ -93,7 +97,7 @@ pub(crate) fn read(text: &str, folder: &Path) -> Result<Description> {
     let line_of = |key| root.get(key).map_or(1, Node::line);
     Ok(Description {
         units,
-        device: root.optional("device", Node::device)?,
+        device,
         seed: root.optional("seed", Node::whole)?,
         is_capture,
         path: PathBuf::new(),

@@ -112,7 +112,7 @@ pub enum OptionsError {
     MacroName(String),
     #[error("the options end inside quotes")]
     UnclosedQuote,
-    #[error("unknown language version '{0}'; use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0")]
+    #[error("unknown language version '{0}'; use CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 or CL3.1")]
     UnknownStandard(String),
     #[error("-cl-std asks for a later OpenCL C than the device has")]
     UnsupportedStandard,
@@ -215,6 +215,7 @@ fn standard_named(name: &str) -> Result<Version, OptionsError> {
         "CL1.2" => Ok(Version::V1_2),
         "CL2.0" => Ok(Version::V2_0),
         "CL3.0" => Ok(Version::V3_0),
+        "CL3.1" => Ok(Version::V3_1),
         _ => Err(OptionsError::UnknownStandard(name.into())),
     }
 }

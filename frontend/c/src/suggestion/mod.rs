@@ -89,7 +89,7 @@ fn why_missing(name: &str, dialect: Dialect) -> Option<&'static str> {
             || predeclared_type(name, dialect).is_some()
             || predeclared_enumerator(name, dialect).is_some()
     };
-    if exists(dialect.version, dialect.capabilities) || !exists(Version::V3_0, Capabilities::ALL) {
+    if exists(dialect.version, dialect.capabilities) || !exists(Version::V3_1, Capabilities::ALL) {
         return None;
     }
     let before_2_0 = FEATURES_FROM_2_0.into_iter().fold(Capabilities::ALL, Capabilities::without);

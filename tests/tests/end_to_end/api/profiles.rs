@@ -2,6 +2,7 @@
 
 use refcl_tests::{context, device};
 
+use super::checked::findings;
 use super::images::{BYTES, shape};
 use super::raw::*;
 
@@ -70,4 +71,26 @@ fn an_embedded_device_lists_its_64_bit_integers() {
     let lists_them = || device().text(CL_DEVICE_EXTENSIONS).unwrap().contains("cles_khr_int64");
     on_device("embedded = true", || assert!(lists_them()));
     assert!(!lists_them());
+}
+
+#[test]
+fn opencl_3_1_brings_its_language_and_local_arguments_of_no_size() {
+    let source = "kernel void k(local int *none) {}";
+    let tries = || {
+        let context = context();
+        let kernel = kernel(&context, source, &[]);
+        let builds = context.build(source.as_bytes(), "-cl-std=CL3.1").is_ok();
+        (builds, cl!(clSetKernelArg(kernel.handle(), 0, 0, null())))
+    };
+    on_device("opencl = '3.0'", || assert_eq!(tries(), (false, CL_INVALID_ARG_SIZE)));
+    assert_eq!(tries(), (true, CL_SUCCESS));
+}
+
+finds! {
+    a_use_of_a_local_argument_of_no_size: ["error out-of-bounds"], |context, queue| {
+        let source = "kernel void k(local int *none) { none[0] = 1; }";
+        let kernel = kernel(context, source, &[]);
+        ok!(clSetKernelArg(kernel.handle(), 0, 0, null()));
+        task(queue, &kernel, &[]);
+    };
 }

@@ -97,8 +97,15 @@ fn identity(driver: &mut Driver, draft: &mut Draft) -> Result<(), Failure> {
         "type",
         types.iter().find(|it| type_bits & it.0 != 0).map_or("accelerator", |it| it.1),
     );
-    let version = if driver.major_version()? < 2 { "1.2" } else { "3.0" };
-    let reported = driver.text(sys::CL_DEVICE_VERSION)?;
+    let (reported, names) =
+        (driver.text(sys::CL_DEVICE_VERSION)?, driver.extensions_and_features()?);
+    let is_listed = |it: &refcl::Capability| names.iter().any(|name| name == it.name());
+    let has_all_of_3_1 = refcl::Capability::REQUIRED_BY_3_1.iter().all(is_listed);
+    let version = match driver.major_version()? {
+        ..=1 => "1.2",
+        3.. if has_all_of_3_1 && !reported.starts_with("OpenCL 3.0") => "3.1",
+        _ => "3.0",
+    };
     if !reported.starts_with(&format!("OpenCL {version}")) {
         draft.comment_on_stand_in(reported);
     }

@@ -112,7 +112,7 @@ fn a_mistake_names_its_line_and_cause() {
     let folder = copy("int", 2, "[1, 2]");
     let text = folder.read("k.toml");
     for (old, new, message) in [
-        ("version = 1", "version = 3", "k.toml:1: error: this refcl reads only versions 1 to 2"),
+        ("version = 2", "version = 3", "k.toml:1: error: this refcl reads only versions 1 to 2"),
         ("k.cl", "absent.cl", "k.toml:2: error: cannot read absent.cl"),
         ("global = 2", "global = 2\nkernel = 'move'", "k.toml:5: error: there is no kernel 'move'"),
         ("global = 2", "global = 3\nlocal = 2", "k.toml:5: error: the work-group size"),

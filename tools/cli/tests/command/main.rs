@@ -48,7 +48,7 @@ impl Folder {
 
     /// Holds `k.cl`, and `k.toml` with `rest` from its third line on.
     fn with_launch(source: &str, rest: &str) -> Self {
-        let launch = format!("version = 1\nsource = 'k.cl'\n{rest}");
+        let launch = format!("version = 2\nsource = 'k.cl'\n{rest}");
         Self::with(&[("k.cl", source), ("k.toml", &launch)])
     }
 

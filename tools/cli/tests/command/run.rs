@@ -84,7 +84,7 @@ fn other_drivers_that_the_environment_names_are_dropped() {
 fn a_bad_flag_stops_the_run_before_it_starts() {
     for (flag, cause) in [
         ("--threads 0", "expected a number from 1"),
-        ("--device warp", "expected default, wide32"),
+        ("--device warp", "expected default, opencl30"),
         ("--suppress absent.toml", "absent.toml"),
         ("--report absent/r.jsonl", "cannot write"),
     ] {

@@ -64,6 +64,14 @@ fn a_launch_file_with_every_key_gives_the_same_results() {
 }
 
 #[test]
+fn a_launch_file_that_names_no_device_still_gets_opencl_3_0() {
+    let source = "kernel void k(global int *out) { *out = __OPENCL_VERSION__; }";
+    let launch = "version = 1\nsource = 'k.cl'\nglobal = 1\narguments.out.count = 1";
+    let folder = Folder::with(&[("k.cl", source), ("k.toml", launch)]);
+    assert_has(&folder.refcl("launch k.toml").expect_code(0).stdout, "[300]");
+}
+
+#[test]
 fn a_capture_replays_and_can_be_added_to() {
     let folder = copy_of_version_1();
     let replayed = folder.refcl("launch capture").expect_code(0).stdout;

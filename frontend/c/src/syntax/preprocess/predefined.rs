@@ -132,6 +132,7 @@ fn language_constant(name: &str, dialect: Dialect) -> Option<&'static str> {
         "CL_VERSION_1_2" => "120",
         "CL_VERSION_2_0" => "200",
         "CL_VERSION_3_0" => "300",
+        "CL_VERSION_3_1" => "310",
         "NULL" => "((void*)0)",
         "ATOMIC_FLAG_INIT" if dialect.version >= Version::V2_0 => "0",
         "CHAR_BIT" => "8",
