@@ -109,12 +109,13 @@ fn out_of_bounds(
 }
 
 fn invalid_pointer(describer: &Describer, address: u64, direction: Direction) -> Wording {
-    let (pointer, help) = if (address as i64).unsigned_abs() < NULL_REGION_BYTES {
-        let help = "test the pointer first, and check that the host passes a buffer for it";
-        ("a null pointer".into(), help)
-    } else if describer.launch.shared.is_freed(address) {
+    // The heap of a program that is not position-independent lies among the low addresses.
+    let (pointer, help) = if describer.launch.shared.is_freed(address) {
         let help = "free the allocation only after the last launch that uses it";
         ("a pointer to memory that the host has freed".into(), help)
+    } else if (address as i64).unsigned_abs() < NULL_REGION_BYTES {
+        let help = "test the pointer first, and check that the host passes a buffer for it";
+        ("a null pointer".into(), help)
     } else {
         let help = "a pointer is good only while its memory lives and is given to this launch";
         (format!("the pointer {address:#x}, which leads to no memory of this launch"), help)

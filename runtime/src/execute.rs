@@ -52,7 +52,7 @@ impl Invocation {
         let kernel = &self.kernel.with_checks(checks)?.kernel;
         if checks.standard {
             checks.unwritten_memory = may_read_unwritten(kernel, &self.arguments, &self.indirect);
-        } else {
+        } else if self.kernel.device().checks_kernels() {
             // Nothing sees which bytes it writes, so all that it might count as written.
             let views = views(&self.arguments, &self.indirect);
             let written = views.filter(|(origin, _)| kernel.pointers().may_write(*origin));
