@@ -82,6 +82,13 @@ fn contraction_is_legal_unless_the_pragma_forbids_it() {
 }
 
 #[test]
+fn min_and_max_may_give_either_of_two_zeros() {
+    verdict(&kernel("out[i] = EITHER(max(x * 0, 0.0f), 0.0f);"), "legal");
+    verdict(&kernel("out[i] = EITHER(min(x * 0, -0.0f), -0.0f);"), "legal");
+    verdict(&kernel("out[i] = max(x, EITHER(0.0f, -0.0f));"), "illegal");
+}
+
+#[test]
 fn a_function_of_constants_keeps_its_leeway() {
     verdict(&kernel("float c = 3;\nout[i] = x * OFF(exp(c), 3);"), "legal");
 }

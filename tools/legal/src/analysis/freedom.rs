@@ -4,7 +4,7 @@ use refcl_builtins::bounds::{self, Grade, ROUNDED};
 use refcl_builtins::image::PixelType;
 use refcl_builtins::op::{FloatOp, ScalarOp};
 use refcl_builtins::types::{Rounding, ScalarType};
-use refcl_ir::{Inst, InstData, Leeway, Op, Remark, SpanId};
+use refcl_ir::{Inst, InstData, Latitude, Leeway, Op, Remark, SpanId};
 
 use super::{Atomics, Unrounded, Update};
 use crate::allowance::{Allowance, name};
@@ -82,6 +82,7 @@ impl Freedoms {
                 Leeway::Geometric { function, .. } => {
                     self.named(format!("the error of {function:?}").to_lowercase(), span)
                 }
+                Leeway::Open(Latitude::Extreme) => UNNAMED,
                 Leeway::Open(_) if allowance.device_chooses => UNNAMED,
                 Leeway::Open(_) => 0,
             },

@@ -14,7 +14,8 @@ mod unrounded;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use refcl_ir::analysis::Cfg;
 use refcl_ir::{
-    Block, Function, Inst, InstData, Leeway, Module, Op, Remark, Terminator, Value, ValueDef,
+    Block, Function, Inst, InstData, Latitude, Leeway, Module, Op, Remark, Terminator, Value,
+    ValueDef,
 };
 use rustc_hash::FxHashMap;
 
@@ -42,6 +43,7 @@ pub struct Analysis {
 /// The operands that an instruction's range follows from.
 pub fn inputs(inst: &InstData) -> &[Value] {
     match inst.op {
+        Op::Remark(Remark::Leeway(Leeway::Open(Latitude::Extreme))) => &inst.args,
         Op::Remark(Remark::Leeway(Leeway::Open(_))) => &inst.args[..1],
         Op::Remark(_) => &inst.args[1..],
         Op::Atomic(_) => &[],

@@ -140,6 +140,10 @@ impl Rule {
                     LEFT_OUT
                 })
             }
+            (Self::Open(..), 4) => lanes!(|value, x, y, is_open| {
+                let is_tied = x.has_zero() & y.has_zero();
+                if !is_tied & (is_open.high == 0.0) { value } else { LEFT_OUT }
+            }),
             (Self::Open(..), _) => {
                 lanes!(|value, is_open| if value.is_single() & (is_open.high == 0.0) {
                     value

@@ -41,7 +41,7 @@ pub enum Rule {
     /// `condition, if true, if false`
     Select(ScalarType),
     Reinterpret([ScalarType; 2]),
-    /// `value, whether the device chooses it`
+    /// `value, whether the device chooses it`, and for `min` and `max` their operands in between.
     Open(Latitude, ScalarType),
     /// Known only if every operand is.
     Opaque(Reason),
@@ -72,7 +72,7 @@ impl Rule {
                 if condition.low == 0.0 { b } else { a }
             }
             (&Self::Reinterpret(types), &[value]) => value.reinterpreted(types, computed, span),
-            (Self::Open(..), &[_, is_open]) if is_open.low != 0.0 => Reason::Chosen.at(span),
+            (Self::Open(..), &[.., is_open]) if is_open.low != 0.0 => Reason::Chosen.at(span),
             (Self::Opaque(_), _) if aim == Aim::Follow || all_single() => computed,
             _ if let Some(unknown) = Range::unknown_among(operands) => unknown,
             (Self::Float(rule), _) => rule.apply(operands, computed, aim, span),
@@ -84,6 +84,13 @@ impl Rule {
                 if may_saturate(value, ty, sign) =>
             {
                 Reason::FromChosen.at(span)
+            }
+            // The specification's words pick one of two zeros, but devices use `fmin` and `fmax`.
+            (Self::Open(Latitude::Extreme, _), &[value, x, y, _])
+                if x.has_zero() && y.has_zero() =>
+            {
+                let zeros = [-0.0, 0.0].into_iter().filter(|&zero| x.holds(zero) || y.holds(zero));
+                zeros.map(Range::single).fold(value, Range::hull)
             }
             (Self::Unknown(reason), _) if aim == Aim::Cover => reason.at(span),
             (Self::Opaque(reason), _) => reason.at(span),
