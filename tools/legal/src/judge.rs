@@ -226,21 +226,21 @@ impl<'a> Judge<'a> {
         Ok(self.twin.as_ref().and_then(Option::as_deref))
     }
 
-    /// As [`Self::rule`], for the one way through the kernel that refcl takes, however wide the range.
+    /// As [`Self::rule`], for the branches that refcl takes, however wide the range.
     pub fn rule_on_our_path(
         &mut self,
         storage: usize,
         offset: usize,
         actual: Number,
     ) -> Result<Verdict> {
-        let run = self.run(Pass { aim: Aim::Follow, flips: false })?;
+        let run = self.run(Pass { aim: Aim::Locate, flips: false })?;
         let (_, _, range) = self.stored(run, storage, offset, actual.ty.scalar_type(), false);
         Ok(self.verdict(run, storage, offset, actual, range, f64::INFINITY))
     }
 
     /// What the storages hold after the run that [`Self::rule_on_our_path`] asks, unless it ended early.
     pub fn contents_on_our_path(&mut self) -> Result<Option<&[Storage]>> {
-        let run = self.run(Pass { aim: Aim::Follow, flips: false })?;
+        let run = self.run(Pass { aim: Aim::Locate, flips: false })?;
         Ok(self.runs[run].1.contents.as_deref())
     }
 

@@ -98,6 +98,7 @@ pub enum Location {
     Vanished,
     /// Every value that was noted is in its range, and the log had room for all of them or not.
     NotInValues {
+        group: [u64; 3],
         is_complete: bool,
     },
     Failed(String),
@@ -373,7 +374,8 @@ fn excuse(findings: &[Finding], judge: Option<&Judge>) -> Option<String> {
     Some(format!("some results are not what refcl allows, but {cause}"))
 }
 
-/// Probes the work-group that wrote the first wrong number, or else the last one.
+/// Probes the work-group that wrote the first wrong number. If none did, it is the first group for a
+/// write before a buffer, and else the last.
 fn probe<'a>(
     driver: &mut Driver,
     loaded: &Loaded,
@@ -385,7 +387,10 @@ fn probe<'a>(
     let wrong = comparison.buffers.iter().filter(|it| it.verdict().is_wrong());
     let group =
         wrong.filter_map(|it| it.writer.as_ref()).map(|it: &Writer| it.work_item.group).next();
-    let group = group.unwrap_or(range.group_counts().map(|count| count.saturating_sub(1)));
+    let group = group.unwrap_or(match comparison.stray_writes.first() {
+        Some(stray) if stray.offset < 0 => [0; 3],
+        _ => range.group_counts().map(|count| count.saturating_sub(1)),
+    });
     let first =
         std::array::from_fn(|axis| range.offset[axis] + group[axis] * u64::from(range.local[axis]));
     let mut strays = None;
@@ -416,6 +421,6 @@ fn probe<'a>(
     Ok(match located.culprit {
         _ if !is_still_wrong && comparison.verdict == Verdict::Illegal => Location::Vanished,
         Some(culprit) => Location::Found(Box::new(culprit)),
-        None => Location::NotInValues { is_complete: located.is_complete },
+        None => Location::NotInValues { group, is_complete: located.is_complete },
     })
 }

@@ -130,8 +130,8 @@ fn location(location: &Location) -> Value {
     };
     match location {
         Location::Vanished => json!({ "outcome": "vanished" }),
-        Location::NotInValues { is_complete } => {
-            json!({ "outcome": "not_in_values", "complete": is_complete })
+        Location::NotInValues { group, is_complete } => {
+            json!({ "outcome": "not_in_values", "group_id": group, "complete": is_complete })
         }
         Location::Failed(cause) => json!({ "outcome": "failed", "problem": cause }),
         Location::Found(culprit) => json!({

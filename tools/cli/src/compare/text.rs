@@ -199,14 +199,14 @@ fn located(location: &Location) -> Vec<String> {
         Location::Vanished => {
             return vec!["not located: the fault vanishes under probing, so it may lie in the device's optimiser or its timing".into()];
         }
-        Location::NotInValues { is_complete } => {
+        Location::NotInValues { group, is_complete } => {
             let rest = if *is_complete {
                 ""
             } else {
                 ", or after the last value that the log had room for"
             };
             return vec![format!(
-                "not located: no assigned value is outside its range, so the fault is in a store, an atomic or an address{rest}"
+                "not located: work-group {group:?} assigns no value outside its range, so the fault is in a store, an atomic, an address, a condition or another group{rest}"
             )];
         }
         Location::Failed(cause) => {

@@ -59,10 +59,27 @@ fn a_line_that_only_one_compiler_has_is_named() {
 }
 
 #[test]
+fn a_value_with_no_range_is_not_blamed() {
+    for innocent in [
+        "OFF(native_exp(x), 40)",
+        "atomic_inc((global int *)out + 511) + EITHER(0, 1)",
+        "in[(int)OFF((x + x) / x, -1)]",
+    ] {
+        let body = format!(
+            "float t = {innocent};\nif (i < 8) out[i] = OFF(x + y, 9);\nif (i == 8) out[i] = t;"
+        );
+        assert_has(&located(&kernel(&body)), "located: k.cl:9, in work-item [0, 0, 0]");
+    }
+}
+
+#[test]
 fn it_says_when_probing_hides_the_fault_or_cannot_see_it() {
     let shy =
         kernel("#if defined(DEVICE) && !defined(refcl_note_float)\nx++;\n#endif\nout[i] = x;");
     assert_has(&located(&shy), "the fault vanishes under probing");
     let in_a_store = kernel("if (i < 256) vstore2((float2)(OFF(x, 1)), i, out);");
-    assert_has(&located(&in_a_store), "the fault is in a store");
+    assert_has(
+        &located(&in_a_store),
+        "work-group [0, 0, 0] assigns no value outside its range, so the fault is in a store",
+    );
 }

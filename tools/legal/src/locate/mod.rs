@@ -162,12 +162,16 @@ impl Search<'_> {
         for (item, theirs) in theirs.iter().enumerate() {
             let ours = log.notes(&our_log, item, probes);
             let is_cut_short = ours.len().max(theirs.len()) == log.capacity;
+            // A value with no range, such as what an atomic returns, may lead the device elsewhere.
+            let mut may_stray = false;
             for suspect in align::pairs(&ours, theirs, probes, &compiled_there) {
-                let allowed = range_left(&mut judge, storage, suspect.ours, suspect.theirs)?;
+                let verdict = ruling(&mut judge, storage, suspect.ours, suspect.theirs)?;
+                may_stray |= matches!(verdict, Some(Verdict::NotDecided(_)));
+                let allowed = range_left(verdict);
                 let rank = match suspect.event {
                     _ if allowed.is_some() => 0,
                     Event::OnlyOnDevice if probes[suspect.at.probe].spot.kind == Kind::Value => 1,
-                    Event::SkippedOnDevice | Event::OtherPath if !is_cut_short => 2,
+                    Event::SkippedOnDevice | Event::OtherPath if !is_cut_short && !may_stray => 2,
                     _ => continue,
                 };
                 if (rank, suspect.time) < its_order {
@@ -252,7 +256,7 @@ impl Search<'_> {
                     probe,
                     their,
                     our,
-                    range_left(&mut judge, storage, our, Some(their))?,
+                    range_left(ruling(&mut judge, storage, our, Some(their))?),
                 ));
             }
         }
@@ -268,21 +272,24 @@ fn our_log(judge: &mut Judge) -> Result<(usize, Vec<u8>)> {
     }
 }
 
-/// The range of refcl's note, if the device's value is outside it.
-fn range_left(
+/// The verdict on the device's value, if it differs from refcl's.
+fn ruling(
     judge: &mut Judge,
     storage: usize,
     ours: Option<Note>,
     theirs: Option<Note>,
-) -> Result<Option<Allowed>> {
-    let Some((ours, theirs)) = ours.zip(theirs).filter(|(ours, theirs)| ours.value != theirs.value)
-    else {
-        return Ok(None);
-    };
-    Ok(match judge.rule_on_our_path(storage, ours.offset, theirs.value)? {
-        Verdict::Illegal { allowed, .. } => Some(allowed),
+) -> Result<Option<Verdict>> {
+    let pair = ours.zip(theirs).filter(|(ours, theirs)| ours.value != theirs.value);
+    pair.map(|(ours, theirs)| judge.rule_on_our_path(storage, ours.offset, theirs.value))
+        .transpose()
+}
+
+/// The range that a value is outside of.
+fn range_left(verdict: Option<Verdict>) -> Option<Allowed> {
+    match verdict {
+        Some(Verdict::Illegal { allowed, .. }) => Some(allowed),
         _ => None,
-    })
+    }
 }
 
 fn observed(probe: &Probe, theirs: Note, ours: Option<Note>, allowed: Option<Allowed>) -> Observed {

@@ -243,7 +243,7 @@ impl FloatRule {
             true => relaxed::bound(self.op, self.bound, operands, result),
             false => self.bound,
         };
-        if aim == Aim::Cover && !bound.is_promised {
+        if aim != Aim::Follow && !bound.is_promised {
             return Err(Reason::NoBound);
         }
         let ulps = match self.rounded {

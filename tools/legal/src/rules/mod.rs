@@ -31,6 +31,8 @@ pub enum Aim {
     /// Ranges for the branches, addresses and order that this run takes. One inside is legal, and
     /// one outside may be too.
     Follow,
+    /// As `Cover`, but for the branches that this run takes, which the log of probes can confirm.
+    Locate,
 }
 
 #[derive(Debug)]
@@ -92,7 +94,7 @@ impl Rule {
                 let zeros = [-0.0, 0.0].into_iter().filter(|&zero| x.holds(zero) || y.holds(zero));
                 zeros.map(Range::single).fold(value, Range::hull)
             }
-            (Self::Unknown(reason), _) if aim == Aim::Cover => reason.at(span),
+            (Self::Unknown(reason), _) if aim != Aim::Follow => reason.at(span),
             (Self::Opaque(reason), _) => reason.at(span),
             (Self::SelfComparison, _) => computed,
             _ => operands[0],

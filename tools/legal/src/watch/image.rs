@@ -69,7 +69,7 @@ impl Batch<'_> {
         let &Step::Sample { pixel, image, sampler, position, is_real, .. } = step else {
             return Ok(None);
         };
-        let (allowance, covers) = (self.watch.allowance, self.watch.pass.aim == Aim::Cover);
+        let (allowance, covers) = (self.watch.allowance, self.watch.pass.aim != Aim::Follow);
         let [image, sampler] =
             [Some(image), sampler].map(|it| it.map(|it| self.column(it).get(lane)));
         let position = position.map(|it| self.column(it).get(lane));

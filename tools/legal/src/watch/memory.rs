@@ -205,7 +205,7 @@ impl Batch<'_> {
                     operand.map(|it| self.column(it).get(lane)).filter(|it| !it.is_single());
                 let before = shadow.read(offset, ty, span).map(|it| it.1);
                 let loose = [operand, before].into_iter().flatten().next();
-                if loose.is_some() || !commutes && self.watch.pass.aim == Aim::Cover {
+                if loose.is_some() || !commutes && self.watch.pass.aim != Aim::Follow {
                     let inherited = loose.and_then(|it| Range::unknown_among(&[it]));
                     shadow.write(offset, ty, inherited.unwrap_or(Reason::AtomicOrder.at(span)));
                 }

@@ -38,7 +38,7 @@ impl Batch<'_> {
         runs: &[Span<usize>],
     ) {
         let lanes = || runs.iter().cloned().flatten();
-        let covers = self.watch.pass.aim == Aim::Cover;
+        let covers = self.watch.pass.aim != Aim::Follow;
         match *step {
             Step::Import { to, operand } => {
                 let pointer = (engine::Column::Same(0), ScalarType::I64);
@@ -143,7 +143,7 @@ impl Batch<'_> {
         span: SpanId,
     ) -> Option<Doubt> {
         let range = self.column(column).get(lane);
-        let matters = !range.is_single() && self.watch.pass.aim == Aim::Cover;
+        let matters = !range.is_single() && self.watch.pass.aim != Aim::Follow;
         matters.then(|| {
             Range::unknown_among(&[range]).and_then(Range::doubt).unwrap_or(Doubt { reason, span })
         })
