@@ -85,3 +85,23 @@ fn an_export_leaves_other_files_alone() {
     assert_eq!(folder.read("mine/k/in.bin"), "precious");
     folder.refcl("export k.toml -o dumps").expect_code(0);
 }
+
+#[test]
+fn a_dump_is_not_judged_against_other_inputs() {
+    for (old, new) in [("by = 3", "by = 4"), ("[1, 11]", "[2, 12]"), ("global = 10", "global = 5")]
+    {
+        let folder = exported("int", "0", "");
+        folder.write("dumps/k/out.out.hex", folder.read("dumps/k/out.hex"));
+        folder.refcl("export k.toml -o dumps").expect_code(0);
+        folder.refcl("compare k.toml --results dumps").expect_code(0);
+        folder.write("k.toml", folder.read("k.toml").replace(old, new));
+        assert_has(
+            &folder.refcl("compare k.toml --results dumps").expect_code(2).stdout,
+            "export it again",
+        );
+        assert_has(
+            &folder.refcl("export k.toml -o dumps").expect_code(2).stderr,
+            "out.out.hex is a dump from other inputs",
+        );
+    }
+}

@@ -14,6 +14,7 @@ use refcl_checks::{Mark, OutputFormat};
 use refcl_launch::{Binding, Launch, Storage, Value};
 use serde::Deserialize;
 use serde_json::json;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::guards::{Guarded, StrayWrite, name_of};
 use crate::flags::Variables;
@@ -50,6 +51,13 @@ pub struct Export {
 }
 
 /// What reading the dumps needs of a manifest.
+#[derive(Deserialize)]
+struct Manifest {
+    #[serde(flatten)]
+    layout: Layout,
+    inputs_hash: String,
+}
+
 #[derive(Clone, Copy, Deserialize)]
 struct Layout {
     version: u32,
@@ -110,6 +118,14 @@ fn write(folder: &Path, launch: &Launch, local: &[u32], layout: Layout) -> Resul
     fs::create_dir_all(folder)?;
     let is_ours = folder.join(MANIFEST).exists() || folder.read_dir()?.next().is_none();
     ensure!(is_ours, "it holds other files, so it is left alone");
+    let hash = inputs_hash(launch, layout);
+    if !read_manifest(&folder.join(MANIFEST)).is_ok_and(|it| it.inputs_hash == hash) {
+        let mut dumps =
+            (0..launch.storages.len()).flat_map(|it| dumps_of(folder, name_of(launch, it)));
+        if let Some(dump) = dumps.find(|it| it.exists()) {
+            bail!("{} is a dump from other inputs; remove the dumps first", dump.display());
+        }
+    }
     let mut manifest = FORMAT.open(&folder.join(MANIFEST))?;
     let (guarded, mut memories) = (layout.guarded(launch), Vec::new());
     for (index, storage) in launch.storages.iter().enumerate() {
@@ -120,7 +136,29 @@ fn write(folder: &Path, launch: &Launch, local: &[u32], layout: Layout) -> Resul
         let words = bytes.len() / layout.word_bytes as usize;
         memories.push(json!({ "name": name, "raw": raw, "hex": hex, "words": words, "data_bytes": storage.len() }));
     }
-    let describe = |Binding { name, value, .. }: &Binding| match value {
+    let (sizes, describe) = (&launch.sizes, |it| describe(it, launch, layout));
+    let contents = json!({
+        "version": layout.version,
+        "kernel": launch.kernel,
+        "global": sizes.global,
+        "local": local,
+        "offset": sizes.offset.clone().unwrap_or(vec![0; local.len()]),
+        "word_bytes": layout.word_bytes,
+        "guard_bytes": layout.guard_bytes,
+        "memories": memories,
+        "arguments": Vec::from_iter(launch.arguments.iter().map(describe)),
+        "variables": Vec::from_iter(launch.variables.iter().map(describe)),
+        "inputs_hash": hash,
+    });
+    Ok(manifest.replace(format!("{contents:#}\n").as_bytes())?)
+}
+
+fn describe(
+    Binding { name, value, .. }: &Binding,
+    launch: &Launch,
+    layout: Layout,
+) -> serde_json::Value {
+    match value {
         Value::Bytes(bytes) => {
             json!({ "name": name, "kind": "value", "hex": hex::write(bytes, bytes.len().max(1)).trim() })
         }
@@ -142,21 +180,30 @@ fn write(folder: &Path, launch: &Launch, local: &[u32], layout: Layout) -> Resul
                 "channel_type": it.format.channel_type as u32,
             })),
         }),
-    };
+    }
+}
+
+/// Of all that a simulator is given, which ties its dumps to one launch.
+fn inputs_hash(launch: &Launch, layout: Layout) -> String {
+    let bindings = launch.arguments.iter().chain(&launch.variables);
+    let bindings = Vec::from_iter(bindings.map(|it| describe(it, launch, layout)));
     let sizes = &launch.sizes;
-    let contents = json!({
-        "version": layout.version,
-        "kernel": launch.kernel,
-        "global": sizes.global,
-        "local": local,
-        "offset": sizes.offset.clone().unwrap_or(vec![0; local.len()]),
-        "word_bytes": layout.word_bytes,
-        "guard_bytes": layout.guard_bytes,
-        "memories": memories,
-        "arguments": Vec::from_iter(launch.arguments.iter().map(describe)),
-        "variables": Vec::from_iter(launch.variables.iter().map(describe)),
-    });
-    Ok(manifest.replace(format!("{contents:#}\n").as_bytes())?)
+    let mut hasher = Xxh3::new();
+    let keys = json!([
+        launch.kernel,
+        sizes.global,
+        sizes.local,
+        sizes.offset,
+        layout.word_bytes,
+        bindings
+    ]);
+    hasher.update(keys.to_string().as_bytes());
+    launch.storages.iter().for_each(|it| hasher.update(it));
+    format!("{:032x}", hasher.digest128())
+}
+
+fn dumps_of(folder: &Path, memory: &str) -> [PathBuf; 2] {
+    ["bin", "hex"].map(|ending| folder.join(format!("{memory}.out.{ending}")))
 }
 
 /// What the device left in each storage. One that refcl's run, `computed`, leaves as it was need not
@@ -172,12 +219,17 @@ pub fn read(
     let folder = Some(folder_of(folder, launch_file))
         .filter(|it| it.is_dir() || !folder.join(MANIFEST).exists())
         .unwrap_or(folder.into());
-    let layout = read_layout(&folder.join(MANIFEST))
+    let Manifest { layout, inputs_hash: exported } = read_manifest(&folder.join(MANIFEST))
         .with_context(|| format!("cannot read {}", folder.join(MANIFEST).display()))?;
+    ensure!(
+        exported == inputs_hash(launch, layout),
+        "{} was exported with other inputs or sizes than the launch has now; export it again",
+        folder.display()
+    );
     let (guarded, mut results) = (layout.guarded(launch), Vec::new());
     for (index, computed) in computed.iter().enumerate() {
         let (name, before) = (name_of(launch, index), guarded.storage(index));
-        let [raw, text] = ["bin", "hex"].map(|ending| folder.join(format!("{name}.out.{ending}")));
+        let [raw, text] = dumps_of(&folder, name);
         let contents =
             |path: &Path| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
         results.push(match (raw.exists(), text.exists()) {
@@ -218,16 +270,16 @@ pub fn read(
     Ok(guarded.take_apart(results))
 }
 
-fn read_layout(path: &Path) -> Result<Layout> {
-    let layout: Layout =
+fn read_manifest(path: &Path) -> Result<Manifest> {
+    let manifest: Manifest =
         serde_json::from_str(fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?;
-    ensure!(layout.version == VERSION, "this refcl reads only version {VERSION}");
-    let Layout { word_bytes, guard_bytes, .. } = layout;
+    let Layout { version, word_bytes, guard_bytes } = manifest.layout;
+    ensure!(version == VERSION, "this refcl reads only version {VERSION}");
     ensure!(
         (1..=MOST_WORD_BYTES).contains(&word_bytes)
             && guard_bytes.is_multiple_of(word_bytes)
             && guard_bytes <= 2 * MOST_GUARD_BYTES,
         "refcl writes no such 'word_bytes' and 'guard_bytes'"
     );
-    Ok(layout)
+    Ok(manifest)
 }
