@@ -45,8 +45,14 @@ impl Device {
     #[doc(hidden)]
     pub fn marking_leeway(&self) -> Self {
         let Settings { profile, threads, step_limit, build_options, .. } = self.settings().clone();
-        let settings =
-            Settings { profile, threads, step_limit, build_options, ..Settings::default() };
+        let settings = Settings {
+            profile,
+            threads,
+            step_limit,
+            build_options,
+            print_findings: false,
+            ..Settings::default()
+        };
         Self(Arc::new(State { marks_leeway: true, ..Self::state(settings, None) }))
     }
 

@@ -154,8 +154,11 @@ impl Progress {
         if self.is_terminal || self.last_shown.elapsed() >= PROGRESS_INTERVAL {
             let ending = if self.is_terminal { "" } else { "\n" };
             // Progress that cannot be shown is no reason to stop.
-            let _ =
-                write!(io::stderr(), "refcl: compared {done} of {} launches{ending}", self.total);
+            let _ = write!(
+                io::stderr(),
+                "refcl: compared {done} of {} launches so far{ending}",
+                self.total
+            );
             self.last_shown = Instant::now();
         }
     }

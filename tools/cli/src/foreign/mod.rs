@@ -171,6 +171,7 @@ impl Driver {
             || Process::start(&self.name, &self.variables, self.time_limit).map(|it| it.0);
         let process = self.process.take().map_or_else(restart, Ok);
         let mut process = process.map_err(|error| Failure::Refused(format!("{error:#}")))?;
+        process.said_before = process.errors.as_file().metadata().map_or(0, |it| it.len() as usize);
         let sent = send(process.socket.get_ref(), request);
         sent.map_err(|_| process.diagnose())?;
         let results = process.receive();
@@ -187,6 +188,8 @@ struct Process {
     child: Child,
     socket: BufReader<UnixStream>,
     errors: NamedTempFile,
+    /// How many bytes of `errors` belong to earlier requests.
+    said_before: usize,
     _vendors: Option<TempDir>,
 }
 
@@ -215,7 +218,8 @@ impl Process {
         // The command holds the child's end, which must close when the child dies.
         drop(command);
         socket.set_read_timeout(Some(time_limit.max(MIN_TIME_TO_START)))?;
-        let mut process = Self { child, socket: BufReader::new(socket), errors, _vendors };
+        let mut process =
+            Self { child, socket: BufReader::new(socket), errors, said_before: 0, _vendors };
         let identity = process.receive().with_context(|| format!("cannot use {name}"))?;
         process.socket.get_ref().set_read_timeout(Some(time_limit))?;
         process.socket.get_ref().set_write_timeout(Some(time_limit))?;
@@ -230,7 +234,11 @@ impl Process {
     fn diagnose(&mut self) -> Failure {
         let Ok(Some(status)) = self.child.wait_timeout(TIME_TO_END) else { return Failure::Hung };
         let errors = std::fs::read(self.errors.path()).unwrap_or_default();
-        match String::from_utf8_lossy(&errors).trim_end().lines().last() {
+        match String::from_utf8_lossy(errors.get(self.said_before..).unwrap_or_default())
+            .trim_end()
+            .lines()
+            .last()
+        {
             Some(last_words) => Failure::Crashed(format!("{status}; it last said: {last_words}")),
             None => Failure::Crashed(status.to_string()),
         }

@@ -74,6 +74,18 @@ fn a_crash_is_a_result() {
 }
 
 #[test]
+fn a_crash_does_not_quote_what_an_earlier_launch_said() {
+    let endless = "#ifdef __EMBEDDED_PROFILE__\nfor (ulong n = 1; n; n++) *out = n;\n#endif";
+    let folder = with_body(endless);
+    folder.write("a.cl", folder.read("k.cl").replace(endless, "*out = 1 / *out;"));
+    folder.write("a.toml", folder.read("k.toml").replace("k.cl", "a.cl"));
+    let script = "ulimit -c 0; ulimit -t 1; \"$UNDER_TEST\" compare a.toml k.toml --with refcl";
+    let ran = folder.refcl(&format!("run --device embedded -- sh -c '{script}'")).expect_code(1);
+    assert_has(&ran.stdout, "k.toml: crashed");
+    assert!(!ran.stdout.contains("last said"), "{}", ran.stdout);
+}
+
+#[test]
 fn what_cannot_be_compared_gives_status_2() {
     let folder = with_body("double d = 1; out[get_global_id(0)] = d;");
     assert_has(

@@ -254,6 +254,8 @@ fn atomics_may_hand_out_places_in_any_order() {
 fn a_kernel_with_a_fault_convicts_no_device() {
     let text = verdict(&kernel("out[i / 2] = OFF(x, 1);"), "not decided");
     assert_has(&text, "but the kernel has a race or undefined behaviour");
+    let ran = compare(&kernel("out[i] = EITHER(1 / (i % 2), 7);"), "").expect_code(2);
+    assert!(!ran.stderr.contains("division-by-zero"), "{}", ran.stderr);
     let folder = kernel("out[i] = get_local_id(0) + EITHER(0, 1);");
     folder.write("k.toml", folder.read("k.toml").replace("local = 64", ""));
     assert_has(&verdict(&folder, "not decided"), "give it 'local'");
