@@ -12,8 +12,8 @@ use super::comparison::Verdict;
 /// A range proves too little if it is wider than both these shares: of the buffer's largest
 /// result, and of the launch's largest floating-point input, which results that cancel are small beside.
 const TOO_WIDE_SHARES: [f64; 2] = [1.0 / 16.0, 1.0 / 4096.0];
-/// How many numbers a page draws against their ranges.
-const MOST_DRAWN: usize = 240;
+/// How many legal numbers a page draws against their ranges, and how many illegal ones.
+const MOST_DRAWN: usize = 160;
 /// The most cells along each side of a map.
 const MAP_SIDE: usize = 64;
 
@@ -113,7 +113,7 @@ impl Judgement {
             Self { map: if draws { Map::new(results) } else { Map::default() }, ..Self::default() };
         let (mut doubts, mut widths, mut chosen) =
             (BTreeMap::<Doubt, u64>::new(), Vec::new(), false);
-        let (mut is_reordered, mut drawn) = (None, [const { Vec::new() }; 2]);
+        let (mut is_reordered, mut drawn) = (None, <[EvenSample; 2]>::default());
         let differs = |slot: &Slot| {
             let [expected, actual] = [reference, bytes].map(|it| slot.read(it));
             expected != actual && !(expected.to_f64().is_nan() && actual.to_f64().is_nan())
@@ -158,11 +158,12 @@ impl Judgement {
             judgement.note(verdict, slot.offset, excess, ruled);
             if draws {
                 judgement.map.mark(slot.offset / binding.element.size(), verdict);
-                let drawn = &mut drawn[usize::from(verdict == Verdict::Illegal)];
-                drawn.extend((allowed.is_some() && drawn.len() < MOST_DRAWN / 2).then(ruled));
+                if allowed.is_some() {
+                    drawn[usize::from(verdict == Verdict::Illegal)].offer(ruled);
+                }
             }
         }
-        judgement.drawn = drawn.concat();
+        judgement.drawn = drawn.map(|it| it.kept).concat();
         judgement.drawn.sort_by_key(|it| it.offset);
         // Doubts at different places in one line read the same.
         let mut by_words = BTreeMap::<String, u64>::new();
@@ -205,6 +206,27 @@ impl Judgement {
         if self.first.as_ref().is_none_or(|first| verdict > first.verdict) {
             self.first = Some(ruled());
         }
+    }
+}
+
+/// Numbers that are spread evenly over all that were offered.
+#[derive(Default)]
+struct EvenSample {
+    kept: Vec<Ruled>,
+    offered: usize,
+    halvings: u32,
+}
+
+impl EvenSample {
+    fn offer(&mut self, ruled: impl Fn() -> Ruled) {
+        if self.offered.trailing_zeros() >= self.halvings {
+            if self.kept.len() == MOST_DRAWN {
+                self.kept = self.kept.drain(..).step_by(2).collect();
+                self.halvings += 1;
+            }
+            self.kept.push(ruled());
+        }
+        self.offered += 1;
     }
 }
 

@@ -326,6 +326,13 @@ fn the_page_and_the_json_have_the_ranges() {
 }
 
 #[test]
+fn the_chart_spans_the_whole_buffer() {
+    let folder = kernel("out[i] = OFF(x + y, 3);");
+    compare(&folder, "--page p.html").expect_code(1);
+    assert_has(&folder.read("p.html"), "<title>out[508] is ");
+}
+
+#[test]
 fn a_profile_that_disagrees_with_the_device_earns_a_warning() {
     let ran = compare_on(&kernel("out[i] = x;"), "", &[("REFCL_DEVICE", "wide64")]).expect_code(0);
     assert_has(&ran.stderr, "warning: the device has sub-groups of 64, and the profile of 32");
