@@ -44,7 +44,7 @@ fn probes_reach_headers_macros_and_vectors() {
         .write("k.cl", folder.read("k.cl").replace("kernel void", "#include \"h.h\"\nkernel void"));
     let text = located(&folder);
     assert_has(&text, "h.h:4, in a macro that line 8 uses");
-    assert_has(&text, "result: v.s0 is ");
+    assert_has(&text, "result: v.x is ");
 }
 
 #[test]

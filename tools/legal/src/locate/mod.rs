@@ -15,7 +15,7 @@ use std::collections::HashSet;
 
 use refcl::internal::Replay;
 use refcl::{Program, Result, Status};
-use refcl_ir::Number;
+use refcl_ir::{Number, Step};
 use refcl_launch::{Launch, Storage};
 
 use self::log::{Log, Note};
@@ -293,8 +293,11 @@ fn range_left(verdict: Option<Verdict>) -> Option<Allowed> {
 }
 
 fn observed(probe: &Probe, theirs: Note, ours: Option<Note>, allowed: Option<Allowed>) -> Observed {
-    let component =
-        if probe.ty.count > 1 { format!(".s{:x}", theirs.component) } else { String::new() };
+    // A faulty device may have noted any component.
+    let component = match (u8::try_from(theirs.component), probe.ty.count) {
+        (Ok(index), count @ 2..) if index < count => Step::Component { index, count },
+        _ => Step::Whole,
+    };
     Observed {
         name: format!("{}{component}", probe.spot.subject),
         actual: theirs.value,
