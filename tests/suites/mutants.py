@@ -3,9 +3,11 @@
 
 A mutant changes one line for the device's compiler alone, so that the device seems to have the
 fault. The functions that make it are out of the sight of refcl's probes, as hardware would be.
+It counts as changing the output if the device's results are not those that it gives with no fault.
 """
 
 import argparse
+import functools
 import json
 import os
 import random
@@ -84,6 +86,7 @@ class Outcome:
     mutant: Mutant
     verdict: str
     is_located: bool
+    hashes: list[str]
     widths: list[int]
 
 
@@ -164,9 +167,24 @@ def source_of(launch: Path) -> Path:
     return launch.parent / str(tomllib.loads(launch.read_text())["source"])
 
 
-def mutants_of(launch: Path, chance: random.Random) -> list[Mutant]:
+def lines_that_run(launch: Path, refcl: str) -> list[int]:
+    with tempfile.TemporaryDirectory() as folder:
+        coverage = Path(folder, "coverage.info")
+        command = [refcl, "launch", str(launch), "--no-check", "--coverage", str(coverage)]
+        subprocess.run(command, capture_output=True, check=True)
+        records = coverage.read_text().split("end_of_record")
+    own = "".join(it for it in records if f"{source_of(launch).name}\n" in it)
+    return [int(line) for line in re.findall(r"(?m)^DA:(\d+),[1-9]", own)]
+
+
+def unchanged(launch: Path) -> Mutant:
+    return Mutant(launch, "none", 0, PRELUDE + source_of(launch).read_text())
+
+
+def mutants_of(launch: Path, refcl: str, chance: random.Random) -> list[Mutant]:
     mutants, lines = [], source_of(launch).read_text().split("\n")
-    for index, line in enumerate(lines):
+    for index in (number - 1 for number in lines_that_run(launch, refcl)):
+        line = lines[index]
         found = ASSIGNMENT.search(line)
         # A loop with a faulty counter may never end, and a faulty index may crash the host.
         if not found or re.search(
@@ -212,10 +230,11 @@ def judge(mutant: Mutant, refcl: str, driver: str) -> Outcome:
     judgements = [buffer["judgement"] for buffer in launch["buffers"] if buffer["judgement"]]
     widths = [it["widths"]["median"] for it in judgements if it["widths"]]
     is_located = mutant.line in (location.get("line"), location.get("used_at_line"))
-    return Outcome(mutant, launch["verdict"], is_located, widths)
+    hashes = [buffer["hash"] for buffer in launch["buffers"]]
+    return Outcome(mutant, launch["verdict"], is_located, hashes, widths)
 
 
-def report(outcomes: list[Outcome], is_verbose: bool) -> bool:
+def report(outcomes: list[Outcome], faultless: dict[Path, Outcome], is_verbose: bool) -> bool:
     """Prints the figures, and says whether they are good enough."""
     print(
         ", ".join(
@@ -223,7 +242,12 @@ def report(outcomes: list[Outcome], is_verbose: bool) -> bool:
             for verdict, count in Counter(it.verdict for it in outcomes).items()
         )
     )
-    changed = [it for it in outcomes if it.verdict in ("illegal", "legal", "not_decided")]
+    changed = [
+        it
+        for it in outcomes
+        # A stray store is illegal even if it changes no buffer.
+        if it.verdict == "illegal" or it.hashes not in ([], faultless[it.mutant.launch].hashes)
+    ]
     convicted = [it for it in changed if it.verdict == "illegal"]
     located = [it for it in convicted if it.is_located]
     print(f"{'fault':16}{'changed':>9}{'illegal':>9}{'located':>9}")
@@ -259,7 +283,7 @@ def main() -> None:
     options = parser.parse_args()
     chance = random.Random(options.seed)
     # Each kernel and each kind of fault takes its turn, so that none crowds out the rest.
-    by_launch = [mutants_of(launch, chance) for launch in options.launches]
+    by_launch = [mutants_of(launch, options.refcl, chance) for launch in options.launches]
     queues = [
         [it for it in some if it.kind == fault.__name__] for some in by_launch for fault in FAULTS
     ]
@@ -272,13 +296,17 @@ def main() -> None:
         if turn < len(queue)
     ]
     outcomes: list[Outcome] = []
+    run = functools.partial(judge, refcl=options.refcl, driver=options.driver)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
+        faultless = {it.mutant.launch: it for it in pool.map(run, map(unchanged, options.launches))}
+        for launch, outcome in faultless.items():
+            if outcome.verdict not in ("identical", "legal", "not_decided"):
+                sys.exit(f"{launch} is {outcome.verdict} with no fault planted")
         while mutants and (wanted := options.count - len(outcomes)):
             tried, mutants = mutants[:wanted], mutants[wanted:]
-            judged = pool.map(lambda mutant: judge(mutant, options.refcl, options.driver), tried)
             # A fault for floats does not build on a line of integers.
-            outcomes += [it for it in judged if it.verdict != "not_compared"]
-    is_good = report(outcomes, options.verbose)
+            outcomes += [it for it in pool.map(run, tried) if it.verdict != "not_compared"]
+    is_good = report(outcomes, faultless, options.verbose)
     sys.exit(0 if is_good and len(outcomes) == options.count else 1)
 
 

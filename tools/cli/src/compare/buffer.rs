@@ -19,6 +19,8 @@ const MAP_SIDE: usize = 64;
 
 pub struct BufferComparison {
     pub name: String,
+    /// Of the device's bytes, which tells whether two runs gave the same.
+    pub hash: u128,
     pub difference: Difference,
     /// None if it has a tolerance, or nothing differs.
     pub judgement: Option<Judgement>,

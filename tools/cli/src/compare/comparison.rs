@@ -9,6 +9,7 @@ use refcl_builtins::types::Arithmetic;
 use refcl_checks::{Finding, Kind, Severity};
 use refcl_launch::{Description, Difference, Launch, Memory, Storage, Tolerance};
 use refcl_legal::{Case, Culprit, DeviceTraits, Judge, Neighbourhood, locate};
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::buffer::{BufferComparison, Judgement, Results};
 use super::guards::{Guarded, StrayWrite};
@@ -261,6 +262,7 @@ impl Comparer {
             comparison.judging_seconds += started.elapsed().as_secs_f64();
             comparison.buffers.push(BufferComparison {
                 name: binding.name.clone(),
+                hash: xxh3_128(memory.bytes(&actual)),
                 difference,
                 judgement,
                 writer: None,
