@@ -69,6 +69,12 @@ capabilities! {
     BufferDeviceAddress = "cl_ext_buffer_device_address",
     UnifiedSharedMemory = "cl_intel_unified_shared_memory",
     RequiredSubgroupSize = "cl_intel_required_subgroup_size",
+    IlProgram = "cl_khr_il_program",
+    SpirvQueries = "cl_khr_spirv_queries",
+    SpirvDebugInfo = "cl_khr_spirv_extended_debug_info",
+    SpirvLinkOnce = "cl_khr_spirv_linkonce_odr",
+    SpirvWrapDecorations = "cl_khr_spirv_no_integer_wrap_decoration",
+    ExpectAssume = "cl_khr_expect_assume",
     BFloat16Conversions = "cl_intel_bfloat16_conversions",
     SmallFloatConversions = "cl_refcl_small_float_conversions",
 
@@ -100,6 +106,8 @@ capabilities! {
 impl Capability {
     /// What was optional in OpenCL 3.0, and every device of 3.1 has.
     pub const REQUIRED_BY_3_1: &[Self] = &[
+        Self::IlProgram,
+        Self::SpirvQueries,
         Self::FeatureSubgroups,
         Self::DeviceUuid,
         Self::ExtendedBitOps,

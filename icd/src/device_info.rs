@@ -10,11 +10,11 @@ use refcl_driver::{
 
 use crate::device::type_bit;
 use crate::entry::status;
-use crate::extension_info;
 use crate::handle::{Handle, properties_of};
 use crate::platform::{RELEASE, numeric_version, platform, profile_name, version_text};
 use crate::pointer::Out;
 use crate::query::{AnswerOut, Capacity, EMPTY_LIST, NameVersion, Query, joined};
+use crate::{extension_info, spirv_info};
 
 /// What the specification prescribes for a device that has not been submitted for conformance.
 const NO_CONFORMANCE_VERSION: &str = "v0000-01-01-00";
@@ -41,6 +41,7 @@ pub extern "C" fn clGetDeviceInfo(
             .or_else(|| numbers(query, name, profile))
             .or_else(|| images(query, name, profile))
             .or_else(|| extension_info::answer(query, name, &device))
+            .or_else(|| spirv_info::answer(query, name, profile))
             .or_else(|| absent_features(query, name))
             .unwrap_or_else(|| query.unknown(name))
     })
@@ -301,13 +302,11 @@ fn images(query: Query, name: cl_device_info, profile: &Profile) -> Option<Resul
     })
 }
 
-/// Intermediate languages, built-in kernels, pipes and device-side enqueue.
+/// Built-in kernels, pipes and device-side enqueue.
 fn absent_features(query: Query, name: cl_device_info) -> Option<Result<()>> {
     Some(match name {
-        CL_DEVICE_IL_VERSION | CL_DEVICE_BUILT_IN_KERNELS => query.answer(""),
-        CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => {
-            query.answer(EMPTY_LIST)
-        }
+        CL_DEVICE_BUILT_IN_KERNELS => query.answer(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => query.answer(EMPTY_LIST),
         CL_DEVICE_PIPE_SUPPORT => query.answer(false),
         CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS

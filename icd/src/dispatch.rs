@@ -220,6 +220,7 @@ macro_rules! extension_functions {
 
 extension_functions! {
     CreateCommandQueue: clCreateCommandQueueWithPropertiesKHR;
+    IlProgram: clCreateProgramWithILKHR;
     BufferDeviceAddress: clSetKernelArgDevicePointerEXT;
     UnifiedSharedMemory: clHostMemAllocINTEL, clDeviceMemAllocINTEL, clSharedMemAllocINTEL,
         clMemFreeINTEL, clMemBlockingFreeINTEL, clGetMemAllocInfoINTEL,

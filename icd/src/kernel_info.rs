@@ -22,7 +22,7 @@ pub extern "C" fn clGetKernelInfo(
         let (object, query) = (handle.get()?, Query::new(capacity, value, size));
         let info = object.kernel.info();
         match name {
-            CL_KERNEL_FUNCTION_NAME => query.answer(object.kernel.name()),
+            CL_KERNEL_FUNCTION_NAME => query.answer(object.kernel.entry_name()),
             CL_KERNEL_NUM_ARGS => query.answer(info.parameters.len() as cl_uint),
             CL_KERNEL_REFERENCE_COUNT => query.answer(handle.references()),
             CL_KERNEL_CONTEXT => query.answer(&object.program.context),

@@ -35,6 +35,7 @@ mod properties;
 mod query;
 mod queue;
 mod sampler;
+mod spirv_info;
 mod svm;
 mod unsupported;
 mod usm;

@@ -43,6 +43,31 @@ pub extern "C" fn clCreateProgramWithSource(
     })
 }
 
+pub extern "C" fn clCreateProgramWithIL(
+    context: Handle<Context>,
+    module: In<u8>,
+    length: usize,
+    error_code: Out<cl_int>,
+) -> Handle<ProgramObject> {
+    create(error_code, || {
+        // SAFETY: that is the module's length.
+        ProgramObject::with_spirv(context.get()?, unsafe { module.bytes(length, "il") }?)
+    })
+}
+
+pub use clCreateProgramWithIL as clCreateProgramWithILKHR;
+
+pub extern "C" fn clSetProgramSpecializationConstant(
+    program: Handle<ProgramObject>,
+    number: cl_uint,
+    size: usize,
+    value: In<u8>,
+) -> cl_int {
+    // SAFETY: that is the value's size.
+    let read = || Ok(unsafe { value.bytes(size, "spec_value") }?.to_vec());
+    status(|| program.get()?.specialise(number, size, read))
+}
+
 pub extern "C" fn clCreateProgramWithBinary(
     context: Handle<Context>,
     device_count: cl_uint,

@@ -6,7 +6,7 @@ use refcl_driver::{Build, DeviceObject, ProgramObject};
 use crate::entry::status;
 use crate::handle::Handle;
 use crate::pointer::Out;
-use crate::query::{AnswerOut, Capacity, EMPTY_LIST, Query};
+use crate::query::{AnswerOut, Capacity, Query};
 
 pub extern "C" fn clGetProgramInfo(
     handle: Handle<ProgramObject>,
@@ -26,7 +26,7 @@ pub extern "C" fn clGetProgramInfo(
             CL_PROGRAM_SOURCE => {
                 query.answer_parts(program.source().map_or(&[], |it| it.bytes), &[0])
             }
-            CL_PROGRAM_IL => query.answer(EMPTY_LIST),
+            CL_PROGRAM_IL => query.answer_parts(&program.spirv().unwrap_or_default(), &[]),
             CL_PROGRAM_BINARY_SIZES => {
                 query.answer(binaries().iter().map(Vec::len).collect::<Vec<_>>())
             }

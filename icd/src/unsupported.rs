@@ -72,19 +72,6 @@ pub extern "C" fn clGetPipeInfo(pipe: Handle<MemoryObject>) -> cl_int {
     status(|| pipe.get().and_then(|_| bail!(InvalidMemObject, "the device has no pipes")))
 }
 
-pub extern "C" fn clCreateProgramWithIL(
-    context: Handle<Context>,
-    _: Unread,
-    _: Unread,
-    error_code: Out<cl_int>,
-) -> HostPointer {
-    value(error_code, || lacks(context, "intermediate language"))
-}
-
-pub extern "C" fn clSetProgramSpecializationConstant(program: Handle<ProgramObject>) -> cl_int {
-    status(|| lacks(program, "intermediate language"))
-}
-
 pub extern "C" fn clSetProgramReleaseCallback(program: Handle<ProgramObject>) -> cl_int {
     status(|| lacks(program, "destructors of program-scope variables"))
 }

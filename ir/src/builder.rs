@@ -5,6 +5,17 @@ use refcl_builtins::types::{ScalarType, Sign};
 
 use crate::{Access, Block, Edge, Function, Op, Site, Terminator, Type, Value, ValueDef, Values};
 
+/// A switch tests this many cases one after another rather than halving them again.
+const LINEAR_CASES: usize = 3;
+
+/// Where a switch goes for the values from `first` to `last`.
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub first: u64,
+    pub last: u64,
+    pub target: Block,
+}
+
 pub struct Builder {
     pub function: Function,
     /// Where the next instruction goes.
@@ -102,5 +113,36 @@ impl Builder {
 
     pub fn branch(&mut self, condition: Value, if_true: Block, if_false: Block) {
         self.terminate(Terminator::Branch { condition, edges: [if_true.into(), if_false.into()] });
+    }
+
+    /// Ends the block with a binary search for the case that holds `value`. The cases are sorted.
+    pub fn switch(&mut self, value: Value, sign: Sign, cases: &[Case], default: Block) {
+        let ty = self.scalar_type(value);
+        if cases.len() > LINEAR_CASES {
+            let (low, high) = cases.split_at(cases.len() / 2);
+            let pivot = self.constant(ty, high[0].first);
+            let is_low = self.int(IntOp::Lt(sign), &[value, pivot]);
+            let blocks = [(); 2].map(|()| self.new_block());
+            self.branch(is_low, blocks[0], blocks[1]);
+            for (half, block) in [low, high].into_iter().zip(blocks) {
+                self.block = block;
+                self.switch(value, sign, half, default);
+            }
+            return;
+        }
+        for case in cases {
+            let first = self.constant(ty, case.first);
+            let holds = if case.first == case.last {
+                self.int(IntOp::Eq, &[value, first])
+            } else {
+                let distance = self.int(IntOp::Sub, &[value, first]);
+                let width = self.constant(ty, case.last.wrapping_sub(case.first));
+                self.int(IntOp::Le(Sign::Unsigned), &[distance, width])
+            };
+            let next = self.new_block();
+            self.branch(holds, case.target, next);
+            self.block = next;
+        }
+        self.jump(default, &[]);
     }
 }

@@ -140,7 +140,7 @@ impl<'a> Search<'a> {
         let (caller, callee) = (&self.module.functions[from], &self.module.functions[to]);
         let call = self.calls[from].iter().find(|&&(callee, _)| callee == to);
         let message = format!(
-            "this call in '{}' makes '{}' recursive, which OpenCL C does not allow",
+            "this call in '{}' makes '{}' recursive, which OpenCL does not allow",
             caller.name, callee.name
         );
         self.errors.add(&self.module.source, call.map_or(caller.declared, |call| call.1), &message);

@@ -92,6 +92,11 @@ impl Function {
         }
     }
 
+    /// What the host calls a kernel.
+    pub fn entry_name(&self) -> &str {
+        self.kernel.as_ref().and_then(|kernel| kernel.entry_name.as_ref()).unwrap_or(&self.name)
+    }
+
     /// Empty unless it is a kernel.
     pub fn kernel_parameters(&self) -> &[KernelParameter] {
         self.kernel.as_ref().map_or(&[], |kernel| &kernel.parameters)

@@ -34,7 +34,7 @@ pub use module::*;
 pub use op::*;
 pub use remark::*;
 pub use source::*;
-pub use verify::{VerifyError, verify, verify_function};
+pub use verify::{VerifyError, is_legal, verify, verify_function};
 
 /// Declares typed 32-bit indices.
 macro_rules! entities {

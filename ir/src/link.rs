@@ -158,7 +158,7 @@ impl<'a, Id: EntityRef + 'a, Item: Symbol> Resolution<'a, Id, Item> {
                     return chosen.push((index, item));
                 }
                 _ if !item.agrees_with(rival) => "is declared with another type",
-                (Linkage::Imported, Linkage::Weak) | (_, Linkage::Exported) => {
+                (Linkage::Imported, Linkage::Weak | Linkage::Shared) | (_, Linkage::Exported) => {
                     chosen[id] = (index, item);
                     return id;
                 }

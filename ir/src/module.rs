@@ -28,6 +28,8 @@ pub enum Linkage {
     Exported,
     /// Exported, but gives way to an exported definition, as a plain `inline` function does.
     Weak,
+    /// Exported, and one with all others of its symbol, as what a template of C++ defines is.
+    Shared,
     /// Defined by another module. It has no body and no contents.
     Imported,
 }
@@ -44,6 +46,10 @@ pub struct Global {
     /// The first bytes; the rest are zero. Local variables have none, and start undefined.
     pub contents: Vec<u8>,
     pub relocations: Vec<Relocation>,
+    /// Whether a compiler made it, and has every work-item fill it with the same bytes. That is a
+    /// race on paper, but none of the user's.
+    #[serde(default)]
+    pub is_filled_alike: bool,
 }
 
 /// A pointer in a global's contents.
@@ -65,6 +71,12 @@ pub struct KernelInfo {
     pub attributes: String,
     /// Whether the group size must divide the global size.
     pub uniform_groups: bool,
+    /// What the host calls it, if that is not its function's name, as for a mangled one.
+    #[serde(default)]
+    pub entry_name: Option<String>,
+    /// Whether one work-item runs it when the program is loaded, to set up its variables.
+    #[serde(default)]
+    pub is_constructor: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -254,6 +254,7 @@ fn linkage_prefix(linkage: Linkage) -> &'static str {
         Linkage::Internal => "internal ",
         Linkage::Exported => "",
         Linkage::Weak => "weak ",
+        Linkage::Shared => "shared ",
         Linkage::Imported => "imported ",
     }
 }

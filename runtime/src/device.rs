@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use refcl_checks::{Checks, Mark, OutputFormat, Reporter, source_name};
 use refcl_explain::debugger::Client;
 use refcl_explain::{Explainer, Model};
+use refcl_frontend::Marks;
 
 use crate::capture::Capture;
 use crate::program::Loaded;
@@ -56,8 +57,13 @@ impl Device {
         Self(Arc::new(State { marks_leeway: true, ..Self::state(settings, None) }))
     }
 
-    pub(crate) fn marks_leeway(&self) -> bool {
-        self.0.marks_leeway
+    /// The remarks that its programs are compiled with.
+    pub(crate) fn marks(&self) -> Marks {
+        match self.checks_kernels() {
+            _ if self.0.marks_leeway => Marks::Leeway,
+            true => Marks::Checks,
+            false => Marks::None,
+        }
     }
 
     fn state(settings: Settings, client: Option<Box<dyn Client>>) -> State {
@@ -134,6 +140,9 @@ impl Device {
     #[doc(hidden)]
     pub fn name_source(&self, text: &[u8]) -> String {
         let mut name = source_name(text);
+        if refcl_spirv::is_spirv(text) {
+            name = name.replace(".cl", ".spv");
+        }
         if let Some(folder) = &self.0.settings.saved_sources {
             let path = folder.join(&name);
             // The name is the text's own, so a file that has it already has the text.

@@ -18,8 +18,29 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// As its source has it, and as reports show it.
     pub fn name(&self) -> &str {
         &self.function().name
+    }
+
+    /// As the API knows it. For a kernel of C++ this is mangled.
+    pub fn entry_name(&self) -> &str {
+        self.function().entry_name()
+    }
+
+    /// Whether any part of its program is a SPIR-V module.
+    #[doc(hidden)]
+    pub fn is_from_spirv(&self) -> bool {
+        self.program.module().source.units.iter().any(|unit| unit.intermediate.is_some())
+    }
+
+    /// Runs a constructor. It is part of the build, so it is neither captured nor explained.
+    pub(crate) fn construct(&self) -> Result<()> {
+        let invocation = self.invocation(Range::new(&[1]), Vec::new())?;
+        on_large_stack(|| {
+            let prepared = invocation.prepare(self.device().checks(self.name()))?;
+            invocation.run(prepared, &invocation.engine_launch(prepared)?, &[], None).map(drop)
+        })
     }
 
     /// Runs the kernel to its end.

@@ -73,7 +73,7 @@ pub mod internal {
         FORMAT_VERSION as PROFILE_VERSION, MAX_ALIGNMENT, MAX_COMPUTE_UNITS, MAX_SUB_GROUP_SIZE,
         MAX_WORK_GROUP_SIZE,
     };
-    pub use crate::program::{Translation, compile, link, parse_options};
+    pub use crate::program::{Translation, compile, compile_spirv, link, parse_options};
     pub use crate::replay::{Replay, Writer};
     pub use crate::settings::environment::{Environment, VENDOR_VARIABLES};
     pub use crate::settings::oclgrind::{oclgrind_advice, oclgrind_variable_advice};

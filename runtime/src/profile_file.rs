@@ -199,6 +199,9 @@ fn consistent(mut set: Capabilities, version: Version) -> Capabilities {
             }
             FeatureAtomicOrderSeqCst => &[FeatureAtomicOrderAcqRel],
             FeatureAtomicScopeAllDevices => &[FeatureAtomicScopeDevice],
+            SpirvQueries | SpirvDebugInfo | SpirvLinkOnce | SpirvWrapDecorations | ExpectAssume => {
+                &[IlProgram]
+            }
             WorkGroupUniformArithmetic => &[FeatureWorkGroupCollectives],
             FeatureFloatGlobalAtomicAdd | FeatureFloatLocalAtomicAdd => {
                 &[FloatAtomics, FeatureFloatGlobalAtomicAdd, FeatureFloatLocalAtomicAdd]

@@ -8,12 +8,12 @@ use refcl_builtins::capability::Version;
 use refcl_builtins::eval::HAS_SOFT_FLOAT;
 use refcl_builtins::types::{AddressSpace, Rounding};
 use refcl_checks::Coverage;
-use refcl_frontend::{Options, Source, Target};
-use refcl_ir::{FuncId, Global, Linkage, Module, TranslationUnit};
+use refcl_frontend::{Marks, Options, Source, Target};
+use refcl_ir::{FuncId, Global, Intermediate, Linkage, Module, TranslationUnit};
 
 use crate::prepare::Preparations;
 use crate::stack::on_large_stack;
-use crate::{Device, Error, Kernel, Result, Status};
+use crate::{Capability, Device, Error, Kernel, Result, Status};
 
 /// Clones share their program-scope variables.
 #[derive(Clone, Debug)]
@@ -59,7 +59,7 @@ pub struct Translation {
 
 impl Program {
     /// Compiles and links `source` with the options of `clBuildProgram`. Messages call it
-    /// `file_name`. If it has errors, the error's message is the build log.
+    /// `file_name`. It may be OpenCL C or a SPIR-V module. If it has errors, the error's message is the build log.
     pub fn build(
         device: &Device,
         file_name: &str,
@@ -69,7 +69,11 @@ impl Program {
         let source = Source { name: file_name, bytes: source.as_ref() };
         let parsed = parse_options(device, options, Status::InvalidBuildOptions)?;
         let failure = Status::BuildProgramFailure;
-        Self::load(device, compile(device, source, &[], &parsed, failure)?, failure)
+        let translation = match refcl_spirv::is_spirv(source.bytes) {
+            true => compile_spirv(device, file_name, &source.bytes.into(), &parsed, failure),
+            false => compile(device, source, &[], &parsed, failure),
+        };
+        Self::load(device, translation?, failure)
     }
 
     /// Compiles each unit and links them. The paths of `-I` options start from `folder`.
@@ -99,8 +103,10 @@ impl Program {
         (0..self.0.kernels.len()).map(|index| Kernel { program: self.clone(), index })
     }
 
+    /// A kernel of C++ is found by its mangled name, or by its own.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        self.kernels().find(|kernel| kernel.name() == name).ok_or_else(|| {
+        let by_entry = self.kernels().find(|kernel| kernel.entry_name() == name);
+        by_entry.or_else(|| self.kernels().find(|kernel| kernel.name() == name)).ok_or_else(|| {
             let names = self.kernel_names().join(", ");
             let cause = format!("the program has no kernel '{name}'; its kernels are: {names}");
             Status::InvalidKernelName.because(cause)
@@ -109,7 +115,7 @@ impl Program {
 
     pub fn kernel_names(&self) -> Vec<&str> {
         let functions = &self.module().functions;
-        self.0.kernels.iter().map(|entry| functions[entry.function].name.as_str()).collect()
+        self.0.kernels.iter().map(|entry| functions[entry.function].entry_name()).collect()
     }
 
     #[doc(hidden)]
@@ -160,14 +166,18 @@ impl Program {
             kernels,
             coverage,
             fingerprint,
-            log,
+            log: log.clone(),
         });
         if loaded.coverage.is_some() {
             // What never runs is to be listed too.
             loaded.write_coverage();
             device.note_covered(&loaded);
         }
-        Ok(Self(loaded))
+        let program = Self(loaded);
+        for kernel in program.kernels().filter(|kernel| kernel.info().is_constructor) {
+            kernel.construct().map_err(|cause| failed(&cause))?;
+        }
+        Ok(program)
     }
 }
 
@@ -184,7 +194,10 @@ pub(crate) fn translate(
             unit.headers.iter().map(|(name, text)| Source { name, bytes: text.as_bytes() });
         let mut options = parse_options(device, &unit.options, Status::InvalidBuildOptions)?;
         options.include_folders.iter_mut().for_each(|path| *path = folder.join(&path));
-        let translation = compile(device, source, &headers.collect::<Vec<_>>(), &options, failure)?;
+        let translation = match &unit.intermediate {
+            Some(module) => compile_spirv(device, &unit.name, module, &options, failure)?,
+            None => compile(device, source, &headers.collect::<Vec<_>>(), &options, failure)?,
+        };
         log += &translation.log;
         modules.push(translation.module);
     }
@@ -200,7 +213,11 @@ pub fn link(device: &Device, modules: &[&Module]) -> Result<Module, refcl_ir::Li
     let needs_uniform_groups = |unit: &TranslationUnit| {
         let options = Options::parse(&unit.options).ok()?;
         let version = options.dialect(&device.profile().target()).ok()?.version;
-        Some(options.uniform_groups.unwrap_or(version < Version::V2_0))
+        Some(
+            options
+                .uniform_groups
+                .unwrap_or(version < Version::V2_0 && unit.intermediate.is_none()),
+        )
     };
     if module.source.units.iter().any(|unit| needs_uniform_groups(unit) == Some(true)) {
         let kernels = module.functions.values_mut().filter_map(|it| it.kernel.as_mut());
@@ -232,16 +249,48 @@ pub fn compile(
     failure: Status,
 ) -> Result<Translation> {
     let assert_no_signed_overflow = device.settings().check_overflow;
-    let target = Target {
-        assert_no_signed_overflow,
-        remarks: device.checks_kernels(),
-        leeway: device.marks_leeway(),
-        ..device.profile().target()
-    };
+    let target =
+        Target { assert_no_signed_overflow, marks: device.marks(), ..device.profile().target() };
     let refcl_frontend::Compilation { module, log } =
         on_large_stack(|| Ok(refcl_frontend::compile(source, headers, options, &target)))?;
     match module {
         Some(module) => Ok(Translation { module: Arc::new(module), log }),
         None => Err(Error { status: failure, message: log }),
     }
+}
+
+pub fn compile_spirv(
+    device: &Device,
+    name: &str,
+    input: &Intermediate,
+    options: &Options,
+    failure: Status,
+) -> Result<Translation> {
+    let Target { capabilities, float_mode, .. } = device.profile().target();
+    if !capabilities.has(Capability::IlProgram) {
+        let needed = Capability::IlProgram.name();
+        return Err(
+            failure.because(format!("{name}: error: the device's profile lacks {needed}\n"))
+        );
+    }
+    let target = refcl_spirv::Target {
+        capabilities,
+        float_mode,
+        marks: device.marks(),
+        assert_no_signed_overflow: device.settings().check_overflow,
+        uniform_groups: options.uniform_groups == Some(true),
+    };
+    let translate =
+        || refcl_spirv::translate(name, input, target).map_err(|log| failure.because(log));
+    let mut module = on_large_stack(translate)?;
+    if options.denorms_are_zero && target.marks != Marks::Leeway {
+        module.flush_subnormals();
+    }
+    module.source.units.push(TranslationUnit {
+        name: name.into(),
+        options: options.text.clone(),
+        intermediate: Some(input.clone()),
+        ..TranslationUnit::default()
+    });
+    Ok(Translation { module: Arc::new(module), log: String::new() })
 }

@@ -14,6 +14,8 @@ pub struct KernelFile {
     /// The number of 32-bit words in the buffer `out`.
     pub words: usize,
     pub expected: Expected,
+    /// Whether it is also to be run as SPIR-V from clang.
+    pub suits_spirv: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -43,7 +45,7 @@ fn integer_word(text: &str) -> u32 {
 impl KernelFile {
     pub fn read(path: &Path) -> Self {
         let source = std::fs::read(path).unwrap();
-        let mut file = Self { global: vec![1], ..Self::default() };
+        let mut file = Self { global: vec![1], suits_spirv: true, ..Self::default() };
         for (number, line) in (1..).zip(String::from_utf8_lossy(&source).lines()) {
             let Some((code, comment)) = line.split_once("// ") else { continue };
             let Some((key, value)) = comment.split_once(':') else { continue };
@@ -51,6 +53,7 @@ impl KernelFile {
                 ("expect", expectation) => file.expected.add(expectation, number),
                 _ if !code.is_empty() => {}
                 ("options", options) => file.options = options.into(),
+                ("no spirv", _reason) => file.suits_spirv = false,
                 ("global", sizes) => file.global = numbers(sizes),
                 ("local", sizes) => file.local = numbers(sizes),
                 ("offset", sizes) => file.offset = numbers(sizes),

@@ -3,6 +3,7 @@
 
 pub mod kernel_file;
 mod process;
+pub mod spirv;
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -24,6 +24,7 @@ pub use options::{
     FEATURES_FROM_2_0, MacroOption, Options, OptionsError, Warnings, join_options,
     options_of_version_1,
 };
+pub use refcl_library::Marks;
 /// The debugger's expressions have C's operators and constants.
 pub use syntax::{ast::BinaryOp, literal::number as parse_number};
 
@@ -57,11 +58,8 @@ pub struct Target {
     pub prelude: Option<Arc<str>>,
     /// Whether signed arithmetic gets an assertion that it does not overflow.
     pub assert_no_signed_overflow: bool,
-    /// Whether the code gets [remarks](refcl_ir::Remark) for the checks.
-    pub remarks: bool,
-    /// Whether it gets those on [leeway](refcl_ir::Leeway) instead, and no option makes it
-    /// contract or flush.
-    pub leeway: bool,
+    /// With [`Marks::Leeway`], no option makes the code contract or flush.
+    pub marks: Marks,
 }
 
 impl Default for Target {
@@ -74,8 +72,7 @@ impl Default for Target {
             contract: PerFloat::all(false),
             prelude: None,
             assert_no_signed_overflow: false,
-            remarks: false,
-            leeway: false,
+            marks: Marks::None,
         }
     }
 }
@@ -84,9 +81,10 @@ impl Target {
     /// With the arithmetic that the options ask for.
     fn as_asked_by(&self, options: &Options) -> Self {
         let mut target = self.clone();
-        let contract = if self.leeway { Some(false) } else { options.contract };
+        let is_judged = self.marks == Marks::Leeway;
+        let contract = if is_judged { Some(false) } else { options.contract };
         target.contract = contract.map_or(self.contract, PerFloat::all);
-        target.float_mode.float.flush_subnormals |= options.denorms_are_zero && !self.leeway;
+        target.float_mode.float.flush_subnormals |= options.denorms_are_zero && !is_judged;
         target
     }
 }
@@ -129,14 +127,14 @@ pub fn compile(
         (!diagnostics.has_errors()).then(|| lower::lower(&program, &sources, target))
     });
     let module = module.map(|mut module| {
-        if options.denorms_are_zero && !target.leeway {
+        if options.denorms_are_zero && target.marks != Marks::Leeway {
             module.flush_subnormals();
         }
         let mut unit = TranslationUnit {
             name: source.name.into(),
             text: String::from_utf8_lossy(source.bytes).into(),
             options: options.text.clone(),
-            headers: Default::default(),
+            ..TranslationUnit::default()
         };
         sources.includes.complete(&mut unit, &sources);
         module.source.units.push(unit);

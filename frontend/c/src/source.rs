@@ -237,7 +237,7 @@ impl SpanTable {
         let key = (sources.inclusion_index(at.start), Arc::clone(file_name), line_shift);
         let file = *self.files.entry(key).or_insert_with(|| {
             let (name, text) = (file_name.to_string(), Arc::clone(file_text));
-            info.files.push(SourceFile { name, text, line_shift })
+            info.files.push(SourceFile { name, text, line_shift, is_library: false })
         });
         let span = info.spans.push(Span { file, line, column, length, origin });
         self.spans.insert(at, span);

@@ -1,5 +1,5 @@
 //! The builtin functions, for any front end. [`resolve`] finds the overload for a name and the types
-//! of its arguments, and [`lower_call`] emits its IR. It knows no syntax.
+//! of its arguments, and [`Marks::call`] emits its IR. It knows no syntax.
 //!
 //! To add a builtin, add its row to a file in `signature/table/`. If no [`Builtin`] means what it
 //! does, add a variant and its arm to the file of its family in `lower/`.

@@ -217,7 +217,11 @@ impl KernelObject {
         let addresses = declared.lists.values().flatten().copied().chain(buffers);
         let named = addresses.filter_map(|it| shared.find(it));
         shared.named = named.map(|it| (it.view.address(), it.view.clone())).collect();
-        shared.open_classes = declared.open_classes;
+        // For SYCL and HIP it is their runtime that declares, and chipStar's often forgets to.
+        shared.open_classes = match kernel.is_from_spirv() {
+            true => [Home::Host, Home::Device, Home::Both].map(Home::class).iter().sum(),
+            false => declared.open_classes,
+        };
         invocation.indirect = shared;
         invocation.threads = queue.device.threads();
         Ok((invocation, memory))

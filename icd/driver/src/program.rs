@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use refcl_frontend::{Options, Source};
+use refcl_ir::Intermediate;
 
 use crate::context::position;
-use crate::{Attachment, BinaryType, Context, DeviceObject};
+use crate::{Attachment, BinaryType, Capability, Context, DeviceObject};
 use refcl::internal::Binary;
 use refcl::internal::on_large_stack;
-use refcl::internal::{Translation, compile, link, parse_options};
+use refcl::internal::{Translation, compile, compile_spirv, link, parse_options};
 use refcl::{Device, Program, Result, Status, bail, ensure};
 
 pub struct ProgramObject {
@@ -26,7 +27,15 @@ pub struct ProgramObject {
 }
 
 enum Origin {
-    Source { name: String, bytes: Vec<u8> },
+    Source {
+        name: String,
+        bytes: Vec<u8>,
+    },
+    /// The host may set its specialisation constants between builds.
+    Spirv {
+        name: String,
+        module: Mutex<Intermediate>,
+    },
     Binary,
     Link,
 }
@@ -107,6 +116,12 @@ impl Build {
     }
 }
 
+fn check_takes_spirv(context: &Context) -> Result<()> {
+    let takes_spirv = context.profile().capabilities.has(Capability::IlProgram);
+    ensure!(takes_spirv, InvalidOperation, "the device has no intermediate language");
+    Ok(())
+}
+
 impl ProgramObject {
     fn new(context: Arc<Context>, devices: Vec<Arc<DeviceObject>>, origin: Origin) -> Self {
         let builds = Mutex::new(vec![Build::default(); devices.len()]);
@@ -118,6 +133,41 @@ impl ProgramObject {
         let name = context.device().name_source(&bytes);
         let devices = context.devices.clone();
         Arc::new(Self::new(context, devices, Origin::Source { name, bytes }))
+    }
+
+    pub fn with_spirv(context: Arc<Context>, bytes: &[u8]) -> Result<Arc<Self>> {
+        check_takes_spirv(&context)?;
+        refcl_spirv::check(bytes).map_err(|cause| Status::InvalidValue.because(cause))?;
+        let (name, module) = (context.device().name_source(bytes), Mutex::new(bytes.into()));
+        let devices = context.devices.clone();
+        Ok(Arc::new(Self::new(context, devices, Origin::Spirv { name, module })))
+    }
+
+    /// Sets a specialisation constant for later builds. `value` is asked for once its size is right.
+    pub fn specialise(
+        &self,
+        number: u32,
+        size: usize,
+        value: impl FnOnce() -> Result<Vec<u8>>,
+    ) -> Result<()> {
+        check_takes_spirv(&self.context)?;
+        let Origin::Spirv { module, .. } = &self.origin else {
+            bail!(InvalidProgram, "the program was not made from SPIR-V")
+        };
+        let mut module = module.lock();
+        let Some(wanted) = refcl_spirv::constant_size(&module.bytes, number) else {
+            bail!(InvalidSpecId, "the module has no specialisation constant {number}")
+        };
+        ensure!(size == wanted, InvalidValue, "constant {number} has {wanted} bytes, not {size}");
+        let bits = value()?.iter().rev().fold(0, |high, &low| high << 8 | u64::from(low));
+        module.constants.insert(number, bits);
+        Ok(())
+    }
+
+    /// The module that it was made from, if any.
+    pub fn spirv(&self) -> Option<Arc<[u8]>> {
+        let Origin::Spirv { module, .. } = &self.origin else { return None };
+        Some(module.lock().bytes.clone())
     }
 
     /// Each device needs [`Self::load_binary`] before the program is used.
@@ -138,7 +188,30 @@ impl ProgramObject {
     pub fn source(&self) -> Option<Source<'_>> {
         match &self.origin {
             Origin::Source { name, bytes } => Some(Source { name, bytes }),
-            Origin::Binary | Origin::Link => None,
+            _ => None,
+        }
+    }
+
+    fn can_compile(&self) -> bool {
+        matches!(self.origin, Origin::Source { .. } | Origin::Spirv { .. })
+    }
+
+    fn translate(
+        &self,
+        headers: &[Source],
+        options: &Options,
+        failure: Status,
+    ) -> Result<Translation> {
+        let device = self.context.device();
+        match &self.origin {
+            Origin::Source { name, bytes } => {
+                compile(device, Source { name, bytes }, headers, options, failure)
+            }
+            Origin::Spirv { name, module } => {
+                let module = module.lock().clone();
+                compile_spirv(device, name, &module, options, failure)
+            }
+            Origin::Binary | Origin::Link => bail!(InvalidBinary, "the program has no binary"),
         }
     }
 
@@ -177,12 +250,11 @@ impl ProgramObject {
         self.step(devices, options, |before| {
             let (device, failure) = (self.context.device(), Status::BuildProgramFailure);
             let parsed = parse_options(device, options, Status::InvalidBuildOptions)?;
-            let translation = match (self.source(), before.binary) {
-                (Some(source), _) => compile(device, source, &[], &parsed, failure)?,
-                (None, Some(binary)) => {
+            let translation = match before.binary.filter(|_| !self.can_compile()) {
+                Some(binary) => {
                     Translation { module: binary.module_under(&parsed), log: String::new() }
                 }
-                (None, None) => bail!(InvalidBinary, "the program has no binary"),
+                None => self.translate(&[], &parsed, failure)?,
             };
             let build = Build::of_executable(Program::load(device, translation, failure)?);
             Ok(Build { has_argument_info: parsed.kernel_arg_info, ..build })
@@ -198,7 +270,7 @@ impl ProgramObject {
     ) -> Result<()> {
         headers.iter().try_for_each(|it| self.context.check_same(&it.program.context, "header"))?;
         let no_source = || Status::InvalidOperation.because("the program has no source");
-        let source = self.source().ok_or_else(no_source)?;
+        self.can_compile().then_some(()).ok_or_else(no_source)?;
         let headers = (headers.iter())
             .map(|Header { name, program }| Some(Source { name, ..program.source()? }))
             .collect::<Option<Vec<_>>>()
@@ -206,7 +278,7 @@ impl ProgramObject {
         self.step(devices, options, |_| {
             let device = self.context.device();
             let parsed = parse_options(device, options, Status::InvalidCompilerOptions)?;
-            let object = compile(device, source, &headers, &parsed, Status::CompileProgramFailure)?;
+            let object = self.translate(&headers, &parsed, Status::CompileProgramFailure)?;
             let build = Build::of_part(BinaryType::Object, object);
             Ok(Build { has_argument_info: parsed.kernel_arg_info, ..build })
         })
@@ -265,7 +337,7 @@ impl ProgramObject {
         indices.extend((0..self.devices.len()).filter(is_served));
         let before = self.begin_step(&indices)?;
         // A program without source has nothing but its binary to try again with.
-        let kept = before.binary.clone().filter(|_| self.source().is_none());
+        let kept = before.binary.clone().filter(|_| !self.can_compile());
         let (build, result) = match work(before) {
             Ok(build) => (build, Ok(())),
             Err(error) => {

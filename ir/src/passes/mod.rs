@@ -4,11 +4,13 @@
 //! merges a barrier or a collective, and every result keeps its bits.
 
 mod addresses;
+mod choices;
 mod dead_code;
 mod evaluate;
 mod forward;
 mod guards;
 mod jumps;
+mod libraries;
 mod normalize;
 mod promote;
 mod quotients;
@@ -18,6 +20,7 @@ mod unroll;
 
 use cranelift_entity::SecondaryMap;
 
+pub use self::choices::remark_on_choices;
 pub use self::quotients::excuse_unused_quotients;
 use self::unroll::Budget;
 use crate::calls::CallGraph;
@@ -80,7 +83,8 @@ pub fn prepare(module: &Module, kernel: FuncId, level: Level) -> Result<Function
     }
     let mut function = flatten(kernel, &optimized);
     normalize::run(&mut function);
-    let function = if level > Level::Debug { compact(&function) } else { function };
+    let mut function = if level > Level::Debug { compact(&function) } else { function };
+    libraries::place_at_callers(&mut function, module);
     debug_assert_eq!(verify_function(module, &function), Ok(()));
     Ok(function)
 }

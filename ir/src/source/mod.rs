@@ -31,16 +31,37 @@ pub struct SourceInfo {
 }
 
 /// All that it takes to compile one source file again, with any compiler and on any machine.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TranslationUnit {
     pub name: String,
     pub text: Arc<str>,
     pub options: String,
     /// The text of each header, by the name that `#include` gave it.
     pub headers: BTreeMap<String, Arc<str>>,
+    /// If it has this, it has no text and no headers.
+    #[serde(default)]
+    pub intermediate: Option<Intermediate>,
+}
+
+/// A SPIR-V module.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Intermediate {
+    pub bytes: Arc<[u8]>,
+    /// The bits of each specialisation constant that was set, by its number.
+    pub constants: BTreeMap<u32, u64>,
+}
+
+impl From<&[u8]> for Intermediate {
+    fn from(bytes: &[u8]) -> Self {
+        Self { bytes: bytes.into(), constants: BTreeMap::new() }
+    }
 }
 
 impl SourceInfo {
+    pub fn is_in_library(&self, span: SpanId) -> bool {
+        self.files[self.spans[span].file].is_library
+    }
+
     pub fn file_name(&self, span: SpanId) -> &str {
         &self.files[self.spans[span].file].name
     }
@@ -74,6 +95,9 @@ pub struct SourceFile {
     /// What `#line` adds to a line's number in `text` to give the number that users see. Each
     /// `#line` makes a new file that shares the text.
     pub line_shift: i64,
+    /// Whether it is part of a toolchain, as SYCL's headers are, and so not what the user wrote.
+    #[serde(default)]
+    pub is_library: bool,
 }
 
 impl SourceFile {

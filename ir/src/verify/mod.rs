@@ -7,6 +7,7 @@ mod body;
 mod signature;
 mod tables;
 
+pub use self::signature::is_legal;
 use crate::{Function, Module};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -70,7 +70,8 @@ pub fn fits(module: &Module, op: &Op, args: &[Type], results: &[Type]) -> bool {
     }
 }
 
-fn is_legal(op: ScalarOp) -> bool {
+/// Whether the operation exists for these types.
+pub fn is_legal(op: ScalarOp) -> bool {
     use IntOp::{And, Eq, Ne, Not, Or, Xor};
     let is_integer = |ty: ScalarType| !ty.is_float() && ty != ScalarType::Bool;
     match op {

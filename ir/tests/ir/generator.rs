@@ -17,7 +17,8 @@ const INTEGERS: [ScalarType; 4] = [I8, I16, I32, I64];
 /// A module with a file and a span, and a builder for a function of it.
 pub fn empty_module(parameters: Vec<Type>, results: Vec<Type>) -> (Module, Builder) {
     let mut module = Module::default();
-    let file = SourceFile { name: "test.cl".into(), text: "".into(), line_shift: 0 };
+    let file =
+        SourceFile { name: "test.cl".into(), text: "".into(), line_shift: 0, is_library: false };
     let file = module.source.files.push(file);
     let span = module.source.spans.push(Span { file, line: 1, column: 1, length: 1, origin: None });
     (module, builder(span, parameters, results))

@@ -57,7 +57,7 @@ impl<'a> Recording<'a> {
             |sizes: [u64; 3]| sizes.map(|it| it as usize)[..range.dimensions.into()].to_vec();
         let launch = Launch {
             units: source.units.iter().map(under_its_name).collect(),
-            kernel: kernel.name().into(),
+            kernel: kernel.entry_name().into(),
             sizes: Sizes {
                 global: used(range.global),
                 local: Some(used(range.local.map(u64::from))),

@@ -8,3 +8,4 @@ kernel void k(global int *out) {
     out[3] = *(int *)&((Packet *)bytes)->bytes[2];     // expect: finding misaligned
     out[4] = *(int *)(bytes + 4) + ((global int4 *)(out + 8))->y;
 }
+// no spirv: clang promises less alignment than the source does

@@ -20,3 +20,4 @@ kernel void k(global int *out) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (get_local_id(0) == 0) out[get_group_id(0)] = sum;
 }
+// no spirv: the optimiser moves the unlock out of the loop

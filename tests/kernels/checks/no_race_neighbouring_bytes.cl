@@ -6,3 +6,4 @@ kernel void k(global int *out) {
     ((global uchar *)out)[i] += i;
     ((global ushort *)(out + 2))[i] = i;
 }
+// no spirv: LLVM's translator fails on it

@@ -9,3 +9,4 @@ kernel void k(global int4 *out) {
         case 3: out->w = 4; break;
     }
 }
+// no spirv: clang stores a component by rewriting the whole vector

@@ -31,3 +31,4 @@ kernel void k(global int *out) {
     line.points[0] = line.points[1] = point;
     *(global __typeof__(line) *)(out + 16) = line;
 }
+// no spirv: clang 15 refuses it

@@ -21,3 +21,4 @@ kernel void k(global int *out) {
     int kept = sub_group_ballot_find_lsb((uint4)zero);    // expect: finding undefined-value
     if (kept > 3) out[14] = 1;
 }
+// no spirv: LLVM's translator makes `max` of floats `fmax`

@@ -20,3 +20,4 @@ kernel void k(global int *out) {
     if ((global int *)anywhere == 0) out[1] = 1;                  // expect: finding invalid-pointer
     atomic_fetch_add((atomic_int *)anywhere, 0);                  // expect: finding invalid-operand
 }
+// no spirv: LLVM's translator fails on it

@@ -15,3 +15,4 @@ kernel void k(global int *out) {
     int *anywhere = out + 2, *nowhere = me < 0 ? anywhere : 0;
     ((global int *)anywhere)[me] = sum + ((local int *)nowhere == 0);
 }
+// no spirv: LLVM's translator fails on it

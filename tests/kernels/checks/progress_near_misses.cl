@@ -16,3 +16,4 @@ kernel void k(global int *out) {
         atomic_xchg(out + 3 + get_group_id(0), 1);
     }
 }
+// no spirv: LLVM's translator fails on it

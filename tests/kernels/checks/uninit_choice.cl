@@ -10,3 +10,4 @@ kernel void k(global int *out) {
     out[2] = used;                  // expect: finding uninitialized
     unset ? (out[3] = 1) : 0;       // expect: finding uninitialized
 }
+// no spirv: clang makes two branches of `a && b ? c : d`

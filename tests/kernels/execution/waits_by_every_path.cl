@@ -45,3 +45,4 @@ kernel void k(global int *out) {
     }
     signal(out, 4, seen);
 }
+// no spirv: LLVM's translator fails on it

@@ -18,3 +18,4 @@ kernel void k(global int *out) {
     for (long tries = 0; group == 1 && !seen && tries >= 0; tries++) seen = out[6];
     if (is_first) out[6 + group] = group == 1 ? seen + 1 : group + 1;
 }
+// no spirv: LLVM's translator fails on it

@@ -11,3 +11,4 @@ kernel void k(global int *out) {
     *mine++ = id[*indirect];
     *mine = &grid[2][id] - &grid[1][id];
 }
+// no spirv: LLVM's translator fails on it

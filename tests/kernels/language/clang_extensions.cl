@@ -10,3 +10,4 @@ kernel void k(global int *out) {
     out[2] = __builtin_expect(twice(n), 0);           // expect: values 10
     out[3] = __builtin_popcount(255);                 // expect: values 8
 }
+// no spirv: clang gives a plain `inline` function no definition

@@ -41,3 +41,4 @@ kernel void k(global int *out) {
     __builtin_memcpy(&counter, &swapped.b[1], sizeof counter);
     *out++ = counter;                                // expect: values 0x01010101
 }
+// no spirv: clang 15 refuses it

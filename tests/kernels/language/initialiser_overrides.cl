@@ -24,3 +24,4 @@ kernel void k(global int *out) {
     out[8] = ranged[1].a + ranged[1].b;                                      // expect: values 1
     out[9] = grid[0][0] + grid[0][1] + grid[1][1] + 10 * grid[1][2];         // expect: values 34
 }
+// no spirv: clang 15 refuses it

@@ -13,3 +13,4 @@ kernel void k(global int *out) {
     out[8] = sizeof(big + negative);  // expect: values 4
     out[9] = (bool)0.25f + (bool)256; // expect: values 2
 }
+// no spirv: LLVM's translator fails on it

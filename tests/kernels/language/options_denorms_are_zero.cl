@@ -22,3 +22,4 @@ kernel void k(global uint *out) {
     if (get_global_id(0) == 63)
         for (int i = 0; i < 11; i++) out[i] = results[i];
 }
+// no spirv: clang 15 refuses it

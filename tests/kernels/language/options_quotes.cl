@@ -4,3 +4,4 @@ kernel void k(global int *out) {
     int values[] = {DIGIT, BREAK, SLASH, SUM, sizeof WORD, sizeof STR(abc), LAST};
     for (int i = 0; i < 7; i++) out[i] = values[i];
 }
+// no spirv: it is about build options

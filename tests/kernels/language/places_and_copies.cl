@@ -19,3 +19,4 @@ kernel void k(global int *out) {
     Box box = {1};
     out[8] = difference(({ box; }), ({ box.a = 7; box; }));          // expect: values -6
 }
+// no spirv: clang 15 miscompiles an index into a swizzle

@@ -13,3 +13,4 @@ kernel void k(global int *out) {
     T *p = &a;
     out[2] = shadowed(*p);      // expect: values 8
 }
+// no spirv: LLVM's translator fails on it

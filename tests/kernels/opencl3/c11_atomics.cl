@@ -13,3 +13,4 @@ kernel void k(global int *out) {
     float seen = atomic_load(sum);
     while (!atomic_compare_exchange_weak(sum, &seen, seen + 0.5f)) {}
 }
+// no spirv: LLVM's translator fails on it

@@ -16,3 +16,4 @@ kernel void k(global int *out) {
     if (id >= 4)
         for (int row = 0; row < 5; row++) out[4 * row + lane] = rows[row];
 }
+// no spirv: clang 15 refuses it

@@ -14,3 +14,4 @@ kernel void k(global int *out) {
     }
     if (id > 1) printf("%zu %td", sizeof id, out - out);
 }
+// no spirv: clang 15 refuses it

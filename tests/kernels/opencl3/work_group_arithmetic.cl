@@ -10,3 +10,4 @@ kernel void k(global int *out) {
                        work_group_reduce_logical_or(id), work_group_scan_inclusive_logical_xor(id));
     if (id == 3) vstore8(seen, 0, out);
 }
+// no spirv: clang 15 refuses it

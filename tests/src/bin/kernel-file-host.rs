@@ -1,7 +1,8 @@
 //! The host program of a kernel-file test. A driver reads its settings once, so each run needs a
 //! process of its own.
 //!
-//! `kernel-file-host FILE.cl RESULTS [OPTIONS]` leaves `out` or `log` in the folder RESULTS.
+//! `kernel-file-host FILE.cl RESULTS [OPTIONS]` leaves `out` or `log` in the folder RESULTS. If that
+//! folder holds a `module.spv`, it is run in place of the source.
 
 use std::path::Path;
 
@@ -16,7 +17,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (file, results) = (KernelFile::read(Path::new(path)), Path::new(results));
     let context = refcl_tests::selected_device().context()?;
     let options = format!("{} {}", file.options, options.join(" "));
-    let program = match context.build(&file.source, &options) {
+    let program = match std::fs::read(results.join("module.spv")) {
+        Ok(module) => context.spirv(&module, &[])?,
+        Err(_) => context.source(&file.source)?,
+    };
+    let program = match context.build_program(program, &options) {
         Err(Error::Build { log }) => return Ok(std::fs::write(results.join("log"), log)?),
         built => built?,
     };

@@ -14,14 +14,14 @@ use crate::{FAULT_FOUND, say};
 const BINARY: OutputFormat =
     OutputFormat { noun: "program binary", mark: Mark::StartsWith(b"refcl program\0") };
 
-/// Compile an OpenCL C file, and show its errors and warnings
+/// Compile an OpenCL C or SPIR-V file, and show its errors and warnings
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   refcl build kernel.cl -- -cl-std=CL3.0 -DTILE=16 -I include
   refcl build kernel.cl --emit-ir=optimized
   refcl build kernel.cl --device embedded -o kernel.bin")]
 pub struct Build {
-    #[arg(value_name = "FILE.cl")]
+    #[arg(value_name = "FILE")]
     source: PathBuf,
     /// Print the SSA form, or the bytecode
     #[arg(long, value_name = "STAGE", num_args = 0..=1, require_equals = true, default_missing_value = "plain")]
@@ -50,13 +50,12 @@ enum Stage {
 
 impl Build {
     pub fn execute(self) -> Result<ExitCode> {
-        let name = self.source.display().to_string();
-        let source = refcl_launch::read_source(&self.source).map_err(anyhow::Error::msg)?;
+        let mut unit = refcl_launch::read_unit(&self.source).map_err(anyhow::Error::msg)?;
         let mut variables = Variables::default();
         variables.set("REFCL_DEVICE", self.device);
-        let options = refcl::internal::join_options(&self.options);
+        unit.options = refcl::internal::join_options(&self.options);
         let program =
-            match Program::build(&Device::new(variables.settings()?), &name, &*source, &options) {
+            match Program::from_units(&Device::new(variables.settings()?), &[unit], "".as_ref()) {
                 Ok(program) => program,
                 Err(error) => {
                     say(format_args!("{}\n", error.message.trim_end()));

@@ -75,6 +75,9 @@ entry_points! {
         Handle, Handle, u32, Sizes, Sizes, usize, usize, *mut u8, u32, Unused, Unused
     ) -> i32;
     clCreateProgramWithSource(Handle, u32, *const *const u8, Sizes, *mut i32) -> Handle;
+    clCreateProgramWithIL(Handle, *const u8, usize, *mut i32) -> Handle;
+    clCreateProgramWithBinary(Handle, u32, *const Handle, Sizes, *const *const u8, Unused, *mut i32) -> Handle;
+    clSetProgramSpecializationConstant(Handle, u32, usize, *const u8) -> i32;
     clBuildProgram(Handle, u32, Unused, Text, Unused, Unused) -> i32;
     clCompileProgram(
         Handle, u32, Unused, Text, u32, *const Handle, *const Text, Unused, Unused

@@ -64,7 +64,8 @@ fn first_or_null<T>(list: &[T]) -> *const T {
 }
 
 impl Context {
-    fn source(&self, text: &[u8]) -> Result<Program> {
+    /// An unbuilt program.
+    pub fn source(&self, text: &[u8]) -> Result<Program> {
         // A length of zero means that the text ends with a NUL.
         let text = if text.is_empty() { b"\n" } else { text };
         let (api, start, length) = (self.device.api, text.as_ptr(), text.len());
@@ -76,8 +77,40 @@ impl Context {
         .map(Program)
     }
 
+    /// An unbuilt program, with the bytes of each specialisation constant that is to be set.
+    pub fn spirv(&self, module: &[u8], constants: &[(u32, &[u8])]) -> Result<Program> {
+        let api = self.device.api;
+        // SAFETY: the driver copies the module, whose length this is.
+        let program =
+            Program(Owned::create("clCreateProgramWithIL", api.clReleaseProgram, |code| unsafe {
+                (api.clCreateProgramWithIL)(self.handle(), module.as_ptr(), module.len(), code)
+            })?);
+        for &(number, value) in constants {
+            let set = api.clSetProgramSpecializationConstant;
+            // SAFETY: the program is alive, and the driver copies the value, whose size this is.
+            let code = unsafe { set(program.handle(), number, value.len(), value.as_ptr()) };
+            check("clSetProgramSpecializationConstant", code)?;
+        }
+        Ok(program)
+    }
+
+    /// An unbuilt program, from what this driver gave as a program's binary.
+    pub fn binary(&self, binary: &[u8]) -> Result<Program> {
+        let (api, start, length) = (self.device.api, binary.as_ptr(), binary.len());
+        // SAFETY: each list has one entry, and the driver copies the binary.
+        Owned::create("clCreateProgramWithBinary", api.clReleaseProgram, |code| unsafe {
+            let (create, devices) = (api.clCreateProgramWithBinary, &raw const self.device.handle);
+            create(self.handle(), 1, devices, &raw const length, &raw const start, null_mut(), code)
+        })
+        .map(Program)
+    }
+
     pub fn build(&self, source: &[u8], options: &str) -> Result<Program> {
-        let (program, options) = (self.source(source)?, c_string(options)?);
+        self.build_program(self.source(source)?, options)
+    }
+
+    pub fn build_program(&self, program: Program, options: &str) -> Result<Program> {
+        let options = c_string(options)?;
         let (build, none) = (self.device.api.clBuildProgram, null_mut());
         // SAFETY: without a callback, the build ends before the options are dropped.
         let code = unsafe { build(program.handle(), 0, none, options.as_ptr(), none, none) };
@@ -86,7 +119,16 @@ impl Context {
 
     /// Makes an object for [`Self::link`].
     pub fn compile(&self, source: &[u8], options: &str, headers: &[Header]) -> Result<Program> {
-        let (program, options) = (self.source(source)?, c_string(options)?);
+        self.compile_program(self.source(source)?, options, headers)
+    }
+
+    pub fn compile_program(
+        &self,
+        program: Program,
+        options: &str,
+        headers: &[Header],
+    ) -> Result<Program> {
+        let options = c_string(options)?;
         let owned = headers.iter().map(|it| Ok((c_string(it.name)?, self.source(it.text)?)));
         let owned = owned.collect::<Result<Vec<_>>>()?;
         let (names, texts): (Vec<_>, Vec<_>) =

@@ -91,16 +91,17 @@ impl<'a> Binder<'a> {
 
     fn kernel(&self) -> Result<(&'a str, &'a KernelInfo), String> {
         let functions = self.module.functions.values();
-        let kernels: Vec<_> =
-            functions.filter_map(|it| Some((it.name.as_str(), it.kernel.as_ref()?))).collect();
-        let names = kernels.iter().map(|kernel| kernel.0).collect::<Vec<_>>().join(", ");
-        match (&self.description.kernel, &kernels[..]) {
-            (_, []) => Err("the source has no kernel".into()),
-            (None, [only]) => Ok(*only),
-            (None, _) => Err(format!("set 'kernel' to one of {names}")),
-            (Some(name), _) => (kernels.iter().copied().find(|kernel| kernel.0 == name))
-                .ok_or(format!("there is no kernel '{name}'; the source has {names}")),
-        }
+        let kernels: Vec<_> = functions.filter_map(|it| Some((it, it.kernel.as_ref()?))).collect();
+        let names = kernels.iter().map(|kernel| &*kernel.0.name).collect::<Vec<_>>().join(", ");
+        let (function, info) = match (&self.description.kernel, &kernels[..]) {
+            (_, []) => return Err("the source has no kernel".into()),
+            (None, [only]) => *only,
+            (None, _) => return Err(format!("set 'kernel' to one of {names}")),
+            (Some(name), _) => *(kernels.iter().find(|it| it.0.entry_name() == name))
+                .or_else(|| kernels.iter().find(|it| it.0.name == *name))
+                .ok_or(format!("there is no kernel '{name}'; the source has {names}"))?,
+        };
+        Ok((function.entry_name(), info))
     }
 
     /// In the order of the parameters.

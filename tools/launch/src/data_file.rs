@@ -49,7 +49,7 @@ pub fn is_as_named(path: &Path) -> io::Result<bool> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         is_named(xxhash_rust::xxh3::xxh3_128(text.as_bytes()))
     };
-    let is_text = path.extension().is_some_and(|it| it != "npy");
+    let is_text = path.extension().is_some_and(|it| it != "npy" && it != "spv");
     Ok(is_named(hash.digest128())
         || is_text && crate::read_source(path).is_ok_and(|text| is_same_text(&text)))
 }

@@ -1,6 +1,5 @@
 //! What a launch file says, in either of its syntaxes, before the kernel gives it types.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
@@ -127,21 +126,34 @@ impl Description {
     }
 }
 
-fn read_text(path: &Path) -> io::Result<Arc<str>> {
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if File::open(path)?.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_TEXT_BYTES {
         let limit = MAX_TEXT_BYTES >> 20;
         return Err(io::Error::other(format!("the file exceeds the limit of {limit} MiB")));
     }
-    Ok(String::from_utf8_lossy(&bytes).into())
+    Ok(bytes)
 }
 
-/// Reads a source file, or says why it cannot be read.
+fn read_text(path: &Path) -> io::Result<Arc<str>> {
+    Ok(String::from_utf8_lossy(&read_bytes(path)?).into())
+}
+
+/// Reads a program in any form, or says why it cannot be read.
+pub fn read_program(path: &Path) -> Result<Vec<u8>, String> {
+    read_bytes(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))
+}
+
 pub fn read_source(path: &Path) -> Result<Arc<str>, String> {
-    read_text(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))
+    Ok(String::from_utf8_lossy(&read_program(path)?).into())
 }
 
-pub(crate) fn read_unit(path: &Path) -> Result<TranslationUnit, String> {
-    let (name, text) = (path.display().to_string(), read_source(path)?);
-    Ok(TranslationUnit { name, text, options: String::new(), headers: BTreeMap::new() })
+/// Reads OpenCL C or SPIR-V.
+pub fn read_unit(path: &Path) -> Result<TranslationUnit, String> {
+    let (name, bytes) = (path.display().to_string(), read_program(path)?);
+    let unit = TranslationUnit { name, ..TranslationUnit::default() };
+    Ok(match refcl_spirv::is_spirv(&bytes) || path.extension().is_some_and(|it| it == "spv") {
+        true => TranslationUnit { intermediate: Some(bytes[..].into()), ..unit },
+        false => TranslationUnit { text: String::from_utf8_lossy(&bytes).into(), ..unit },
+    })
 }

@@ -19,7 +19,7 @@ mod read_sim;
 mod read_toml;
 mod record;
 
-pub use description::{Description, Mistake, read_source};
+pub use description::{Description, Mistake, read_program, read_source, read_unit};
 pub use difference::{Difference, Gap, Mismatch, Tolerance};
 pub use element::{Element, Slot};
 pub use model::*;

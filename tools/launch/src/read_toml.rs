@@ -4,7 +4,9 @@
 use std::path::{Path, PathBuf};
 
 use refcl_builtins::image::{Addressing, Filter, ImageFormat, Sampler};
-use refcl_ir::TranslationUnit;
+use refcl_builtins::types::Arithmetic;
+use refcl_ir::{Number, TranslationUnit};
+use refcl_spirv::constant_size;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -17,7 +19,7 @@ use crate::{Print, Sizes, Tolerance, VERSION, data_file};
 
 type Result<T> = std::result::Result<T, Problem>;
 
-const UNIT_KEYS: &[&str] = &["source", "options", "headers"];
+const UNIT_KEYS: &[&str] = &["source", "options", "headers", "constants"];
 const LAUNCH_KEYS: &[&str] = &[
     "version",
     "kernel",
@@ -126,7 +128,39 @@ impl Node<'_> {
             let text = read_source(&header.path()?).map_err(|cause| header.problem(cause))?;
             unit.headers.insert(header.key.into(), text);
         }
+        for constant in self.optional("constants", Node::members)?.unwrap_or_default() {
+            let Some(module) = &mut unit.intermediate else {
+                return Err(constant.problem("only SPIR-V has specialisation constants"));
+            };
+            module.constants.extend([constant.specialisation(&module.bytes)?]);
+        }
         Ok(unit)
+    }
+
+    /// The number of a specialisation constant, and its bits. A whole number gives them as they are.
+    fn specialisation(self, module: &[u8]) -> Result<(u32, u64)> {
+        let number = self.key.parse().ok();
+        let Some((number, size)) = number.zip(number.and_then(|it| constant_size(module, it)))
+        else {
+            return Err(
+                self.problem(format!("the module has no constant with the SpecId {}", self.key))
+            );
+        };
+        let text = self.number()?;
+        let ty = match (self.value.get_ref().is_float(), text.starts_with('-'), size) {
+            (true, _, 2) => Arithmetic::Half,
+            (true, _, 4) => Arithmetic::Float,
+            (true, _, 8) => Arithmetic::Double,
+            (_, true, 1) => Arithmetic::Char,
+            (_, true, 2) => Arithmetic::Short,
+            (_, true, 4) => Arithmetic::Int,
+            (_, true, _) => Arithmetic::Long,
+            (_, _, 1) => Arithmetic::UChar,
+            (_, _, 2) => Arithmetic::UShort,
+            (_, _, 4) => Arithmetic::UInt,
+            _ => Arithmetic::ULong,
+        };
+        Ok((number, Number::parse(ty, &text).map_err(|cause| self.problem(cause))?.bits))
     }
 
     fn device(self) -> Result<String> {

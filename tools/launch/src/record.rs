@@ -133,7 +133,13 @@ impl Recorder {
     }
 
     fn unit(&self, unit: &TranslationUnit) -> io::Result<String> {
-        let mut lines = vec![format!("source = {}", self.store("cl", &[unit.text.as_bytes()])?)];
+        let source = match &unit.intermediate {
+            Some(module) => self.store("spv", &[&module.bytes])?,
+            None => self.store("cl", &[unit.text.as_bytes()])?,
+        };
+        let mut lines = vec![format!("source = {source}")];
+        let constants = unit.intermediate.iter().flat_map(|module| &module.constants);
+        lines.extend(constants.map(|(number, bits)| format!("constants.{number} = {bits:#x}")));
         lines.extend(
             (!unit.options.is_empty())
                 .then(|| format!("options = {}", toml::Value::from(&*unit.options))),

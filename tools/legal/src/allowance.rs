@@ -60,7 +60,9 @@ impl Allowance {
         let units = program.module().source.units.iter();
         let options: Vec<_> = units.filter_map(|unit| Options::parse(&unit.options).ok()).collect();
         let any = |has: fn(&Options) -> bool| options.iter().any(has);
-        let unsafe_math = any(|it| it.unsafe_math || it.fast_math);
+        let mut modules = program.module().source.units.iter().flat_map(|unit| &unit.intermediate);
+        let unsafe_math = any(|it| it.unsafe_math || it.fast_math)
+            || modules.any(|module| refcl_spirv::allows_fast_math(&module.bytes));
         Self {
             embedded: profile.embedded || device.embedded,
             profile,

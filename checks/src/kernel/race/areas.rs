@@ -71,6 +71,9 @@ impl Areas {
         let mut areas = Self::default();
         let is_written =
             |id: AllocationId| launch.kernel.pointers().may_write(launch.allocations[id].origin);
+        let globals = &launch.kernel.program().module().globals;
+        let is_filled_alike =
+            |origin| matches!(origin, Origin::Global(global) if globals[global].is_filled_alike);
         let mut host_ranges = Vec::new();
         for (id, allocation) in launch.allocations.iter() {
             if let Some(view) = &allocation.view {
@@ -79,6 +82,7 @@ impl Areas {
             } else if allocation.space == AddressSpace::Local
                 && (launch.range.group_size() > 1 || has_copies)
                 && is_written(id)
+                && !is_filled_alike(allocation.origin)
             {
                 let start = Address { area: areas.add(Space::Local), offset: 0 };
                 let group_stride = allocation.size.next_multiple_of(STORAGE_ALIGNMENT as u64);

@@ -3,10 +3,9 @@
 use refcl_builtins::op::IntOp;
 use refcl_builtins::types::ScalarType;
 use refcl_ir::{self as ir, Access, Assertion, Block, Op, Terminator, Value, ValueDef, Values};
-use refcl_library::{lower_call, lower_call_with_leeway, lower_checked_call};
+use refcl_library::Promises;
 use smallvec::{SmallVec, smallvec};
 
-use super::remark::Choice;
 use super::{Lowering, representation, value_types};
 use crate::sema::tree::{Assignment, Expr, ExprKind, FunctionId, Operation};
 
@@ -81,12 +80,7 @@ impl Lowering<'_, '_> {
             ExprKind::Call(function, arguments) => self.call(*function, arguments, expr),
             ExprKind::Builtin(overload, arguments) => {
                 let arguments = self.operands(arguments, expr);
-                let lower = match self.has_remarks {
-                    _ if self.marks_leeway => lower_call_with_leeway,
-                    true => lower_checked_call,
-                    false => lower_call,
-                };
-                lower(&mut self.builder, overload, &arguments)
+                self.marks.call(&mut self.builder, overload, &arguments)
             }
             ExprKind::Statements(statements, last) => {
                 self.statements(statements);
@@ -117,13 +111,13 @@ impl Lowering<'_, '_> {
             ExprKind::Assume(condition) => {
                 let holds = self.value(condition);
                 self.at(expr.location);
-                self.assert(Assertion::Assumed, &[holds]);
+                self.builder.emit(Op::Assert(Assertion::Assumed), &[holds], &[]);
                 Values::new()
             }
             ExprKind::Unreachable => {
                 self.at(expr.location);
                 let never = self.builder.constant(ScalarType::Bool, 0);
-                self.assert(Assertion::Unreached, &[never]);
+                self.builder.emit(Op::Assert(Assertion::Unreached), &[never], &[]);
                 self.builder.terminate(Terminator::Halt);
                 self.start_dead_block();
                 Values::new()
@@ -146,12 +140,8 @@ impl Lowering<'_, '_> {
         let component = |index| {
             let operands: SmallVec<[Value; 3]> =
                 operands.iter().map(|values| values[index]).collect();
-            self.assert_divisor(*op, &operands);
-            let result = self.builder.scalar(*op, &operands);
-            if *asserts_fit {
-                self.assert_fit(*op, &operands, result);
-            }
-            self.remark_on_operation(*op, &operands, result, *may_contract)
+            let promises = Promises { fits: *asserts_fit, may_contract: *may_contract };
+            self.marks.operation(&mut self.builder, *op, &operands, promises)
         };
         (0..operands[0].len()).map(component).collect()
     }
@@ -187,16 +177,14 @@ impl Lowering<'_, '_> {
     fn conditional(&mut self, [condition, arms @ ..]: &[Expr; 3], expr: &Expr) -> Values {
         self.at(expr.location);
         let [if_true, if_false, join] = [(); 3].map(|()| self.builder.new_block());
-        let choice = if self.has_remarks && condition.bits().is_none() {
+        // The checks can tell a choice only if one branch makes it.
+        if self.marks.are_for_checks() && condition.bits().is_none() {
             let value = self.value(condition);
             self.at(condition.location);
             self.builder.branch(value, if_true, if_false);
-            let first_inst = self.builder.function.insts.next_key();
-            Some(Choice { condition: value, block: self.builder.block, first_inst })
         } else {
             self.branch(condition, if_true, if_false);
-            None
-        };
+        }
         // Copying a record keeps its address out of a block parameter, where it would escape.
         let copy = expr.ty.is_record().then(|| self.new_slot(expr.ty, None, expr.location).1);
         for (arm, block) in arms.iter().zip([if_true, if_false]) {
@@ -215,9 +203,7 @@ impl Lowering<'_, '_> {
         if let Some(copy) = copy {
             return smallvec![copy.pointer];
         }
-        let types = value_types(expr.ty);
-        let values = types.map(|ty| self.builder.function.add_block_param(join, ty)).collect();
-        choice.into_iter().fold(values, |values, choice| self.remark_on_choice(choice, values))
+        value_types(expr.ty).map(|ty| self.builder.function.add_block_param(join, ty)).collect()
     }
 
     fn assign(&mut self, [target, value]: &[Expr; 2], assignment: Assignment) -> Values {

@@ -3,16 +3,15 @@
 //! Every variable is a slot in memory, and later passes promote slots to registers. An expression
 //! lowers to its components; a struct or a union lowers to a pointer to it.
 
-mod assertion;
 mod describe;
 mod expression;
 mod place;
-mod remark;
 mod statement;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use refcl_builtins::types::ScalarType;
 use refcl_ir::{self as ir, Builder, FuncId, Terminator, Value, ValueDef, Values};
+use refcl_library::Marks;
 
 use crate::Target;
 use crate::sema::tree::{Body, Function, FunctionId, Global, Kernel, LabelId, LocalId, Program};
@@ -55,10 +54,9 @@ pub(crate) fn lower(program: &Program, sources: &SourceMap, target: &Target) -> 
                 labels: SecondaryMap::new(),
                 updates: Vec::new(),
                 result: function.signature.result,
-                has_remarks: target.remarks,
-                marks_leeway: target.leeway,
+                marks: target.marks,
             };
-            lowered = ir::passes::excuse_unused_quotients(lowering.function(function, body));
+            lowered = target.marks.finish(lowering.function(function, body));
         }
         functions.push(lowered);
     }
@@ -90,6 +88,7 @@ fn lower_global(global: &Global, describer: &mut Describer) -> ir::Global {
         align: describer.types.align(ty),
         contents: data.bytes,
         relocations: data.relocations,
+        is_filled_alike: false,
     }
 }
 
@@ -135,6 +134,8 @@ fn kernel_info(
         required_sub_group_size: kernel.required_sub_group_size,
         attributes: kernel.attributes.join(" "),
         uniform_groups: kernel.uniform_groups,
+        entry_name: None,
+        is_constructor: false,
     }
 }
 
@@ -166,8 +167,7 @@ struct Lowering<'a, 'program> {
     /// The places that are being updated, the innermost last, with what was read from each.
     updates: Vec<(Memory, Values)>,
     result: Type,
-    has_remarks: bool,
-    marks_leeway: bool,
+    marks: Marks,
 }
 
 impl Lowering<'_, '_> {

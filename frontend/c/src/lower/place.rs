@@ -3,9 +3,9 @@
 use refcl_builtins::op::IntOp;
 use refcl_builtins::types::{ScalarType, Sign};
 use refcl_ir::{self as ir, Access, Op, Value, ValueDef, Values};
+use refcl_library::Bound;
 use smallvec::{SmallVec, smallvec};
 
-use super::assertion::Bound;
 use super::{Lowering, representation};
 use crate::sema::tree::{Components, Expr, ExprKind, Initializer, LocalId, Place};
 use crate::sema::types::{Kind, Type};
@@ -124,7 +124,7 @@ impl Lowering<'_, '_> {
         let Kind::Array(_, Some(length)) = array.ty.kind else { return None };
         let (record, position) = match &array.kind {
             ExprKind::Place(Place::Member(record, position)) => (record, position),
-            ExprKind::Place(Place::Dereference(_)) if self.has_remarks => {
+            ExprKind::Place(Place::Dereference(_)) => {
                 return Some(Bound { member: None, length, index });
             }
             _ => return None,
@@ -141,7 +141,7 @@ impl Lowering<'_, '_> {
         let mut memory = self.locate(expr);
         self.at(memory.location);
         for bound in std::mem::take(&mut memory.bounds) {
-            self.assert_within(bound);
+            self.marks.assert_within(&mut self.builder, &bound);
         }
         memory
     }

@@ -1,16 +1,12 @@
 //! Lowers statements to blocks and branches.
 
-use refcl_builtins::op::IntOp;
 use refcl_builtins::types::Sign;
-use refcl_ir::{Block, Function, Terminator, Value};
+use refcl_ir::{Block, Function, Terminator};
 
 use super::Lowering;
 use super::place::Memory;
 use crate::sema::tree::{Case, Expr, LabelId, Loop, Statement, Switch};
 use crate::source::Location;
-
-/// A switch tests this many cases one after another rather than halving them again.
-const LINEAR_CASES: usize = 3;
 
 impl Lowering<'_, '_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
@@ -99,42 +95,17 @@ impl Lowering<'_, '_> {
         self.at(switch.value.location);
         let sign = switch.value.ty.as_scalar().map_or(Sign::Signed, |element| element.sign());
         let default = self.label(switch.default);
-        self.search(value, sign, &switch.cases, default);
+        let case = |&Case { first, last, label, .. }| refcl_ir::Case {
+            first: first as u64,
+            last: last as u64,
+            target: self.label(label),
+        };
+        let cases: Vec<_> = switch.cases.iter().map(case).collect();
+        self.builder.switch(value, sign, &cases, default);
         self.start_dead_block();
         self.statements(&switch.body);
         let exit = self.label(switch.exit);
         self.fall_into(exit);
-    }
-
-    /// Ends the block with a binary search for the case that holds `value`.
-    fn search(&mut self, value: Value, sign: Sign, cases: &[Case], default: Block) {
-        let ty = self.builder.scalar_type(value);
-        if cases.len() > LINEAR_CASES {
-            let (low, high) = cases.split_at(cases.len() / 2);
-            let pivot = self.builder.constant(ty, high[0].first as u64);
-            let is_low = self.builder.int(IntOp::Lt(sign), &[value, pivot]);
-            let blocks = [(); 2].map(|()| self.builder.new_block());
-            self.builder.branch(is_low, blocks[0], blocks[1]);
-            for (half, block) in [low, high].into_iter().zip(blocks) {
-                self.builder.block = block;
-                self.search(value, sign, half, default);
-            }
-            return;
-        }
-        for case in cases {
-            let first = self.builder.constant(ty, case.first as u64);
-            let holds = if case.first == case.last {
-                self.builder.int(IntOp::Eq, &[value, first])
-            } else {
-                let distance = self.builder.int(IntOp::Sub, &[value, first]);
-                let width = self.builder.constant(ty, (case.last - case.first) as u64);
-                self.builder.int(IntOp::Le(Sign::Unsigned), &[distance, width])
-            };
-            let (target, next) = (self.label(case.label), self.builder.new_block());
-            self.builder.branch(holds, target, next);
-            self.builder.block = next;
-        }
-        self.builder.jump(default, &[]);
     }
 
     fn leave(&mut self, value: Option<&Expr>, location: Location) {

@@ -263,7 +263,7 @@ impl Checker<'_> {
         }
         let may_be_constant = matches!(start.kind, ExprKind::AddressOf(_) | ExprKind::Constant(_));
         let narrows = space(pointer.ty) == AddressSpace::Generic && space(to) != space(pointer.ty);
-        if !self.target.remarks || !narrows || may_be_constant {
+        if !self.target.marks.are_for_checks() || !narrows || may_be_constant {
             return pointer.retyped(to);
         }
         let overload = refcl_library::Overload::of_cast(space(to));

@@ -11,6 +11,7 @@ mod geometric;
 mod image;
 mod integer;
 mod leeway;
+mod marks;
 mod memory;
 mod real;
 mod relational;
@@ -34,6 +35,7 @@ pub use collective::{CollectiveFn, Combiner, Extent, Participants};
 pub use convert::{conversion, reinterpret};
 pub use image::ImageFn;
 pub use integer::{CheckedOp, IntegerFn};
+pub use marks::{Bound, Marks, Promises};
 pub use memory::MemoryFn;
 pub use real::{RealFn, TwoResultFn};
 pub use relational::{ChoiceFn, Predicate};
@@ -89,33 +91,6 @@ impl Overload {
         let builtin = Builtin::Memory(MemoryFn::AssumeIn(space));
         Self { builtin, grade: Grade::Full, parameters: Vec::new(), result: CType::Void }
     }
-}
-
-/// Emits a call. Each argument has its parameter's type, and is split into its components.
-pub fn lower_call(builder: &mut Builder, overload: &Overload, arguments: &[Values]) -> Values {
-    lower(builder, Call { overload, arguments, has_remarks: false })
-}
-
-/// As [`lower_call`], with [remarks](refcl_ir::Remark) for the checks.
-pub fn lower_checked_call(
-    builder: &mut Builder,
-    overload: &Overload,
-    arguments: &[Values],
-) -> Values {
-    let call = Call { overload, arguments, has_remarks: true };
-    let results = lower(builder, call);
-    remark::on_call(builder, call, results)
-}
-
-/// As [`lower_call`], with each result's [leeway](refcl_ir::Leeway) marked.
-pub fn lower_call_with_leeway(
-    builder: &mut Builder,
-    overload: &Overload,
-    arguments: &[Values],
-) -> Values {
-    let call = Call { overload, arguments, has_remarks: false };
-    let results = lower(builder, call);
-    leeway::on_call(builder, call, results)
 }
 
 fn lower(builder: &mut Builder, call: Call) -> Values {

@@ -42,7 +42,7 @@ fn every_overload_lowers_to_well_typed_code() {
         let arguments: Vec<Values> = (overload.parameters.iter())
             .map(|parameter| component_types(parameter).into_iter().map(&mut unknown).collect())
             .collect();
-        let results = lower_call(&mut builder, &overload, &arguments);
+        let results = Marks::None.call(&mut builder, &overload, &arguments);
         builder.function.results = component_types(&overload.result);
         builder.terminate(Terminator::Return(results));
         assert_eq!(verify_function(&module, &builder.function), Ok(()), "{name}: {overload:?}");
@@ -87,7 +87,7 @@ fn run(name: &str, arguments: &[Constant], pointee: Option<Arithmetic>) -> Const
     }
     let overload = resolve(name, &types, DIALECT).unwrap();
     assert_eq!(overload.parameters, types, "{name}");
-    let results = lower_call(&mut builder, &overload, &values);
+    let results = Marks::None.call(&mut builder, &overload, &values);
 
     let function = &builder.function;
     let constant = |value| Some((value, function.constant_bits(value)?));

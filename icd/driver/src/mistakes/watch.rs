@@ -49,7 +49,7 @@ pub(crate) struct Use {
     watch: Arc<Watch>,
     reads: bool,
     writes: bool,
-    is_kernel: bool,
+    gives_results: bool,
 }
 
 impl Watch {
@@ -87,7 +87,7 @@ impl Use {
         state.users += 1;
         state.writers += u64::from(self.writes);
         state.has_unread_results &= !self.reads;
-        state.has_unread_results |= self.is_kernel && self.writes;
+        state.has_unread_results |= self.gives_results && self.writes;
         state.fingerprint.take().filter(|&it| self.reads && it != memory.fingerprint())?;
         let (what, help) = match watched {
             Watched::HostArray => (
@@ -136,7 +136,8 @@ pub(super) fn uses_of(command: &Command, context: &Context) -> Vec<Use> {
             watch,
             reads,
             writes,
-            is_kernel: matches!(command.0, Action::Launch { .. }),
+            // The runtimes of SYCL and HIP keep scratch data in such arrays.
+            gives_results: matches!(&command.0, Action::Launch { invocation, .. } if !invocation.kernel.is_from_spirv()),
         })
     };
     let of_block = |block, reads, writes| used(watch_of(block, context), reads, writes);

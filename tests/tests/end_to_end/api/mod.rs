@@ -32,6 +32,7 @@ mod references;
 mod samplers;
 mod shared_memory;
 mod sources;
+mod spirv;
 mod stored;
 mod strictness;
 mod transfers;

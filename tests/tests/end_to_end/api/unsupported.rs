@@ -18,18 +18,6 @@ fn there_are_no_pipes() {
 }
 
 #[test]
-fn there_is_no_intermediate_language() {
-    let (context, mut spirv_header) = (context(), [0x0723_0203u32, 0x0001_0000, 0, 1, 0]);
-    assert_eq!(device().text(CL_DEVICE_IL_VERSION).unwrap(), "");
-    let mut create = |context| make!(clCreateProgramWithIL(context, erased(&mut spirv_header), 20));
-    assert_eq!(create(context.handle()), Err(CL_INVALID_OPERATION));
-    assert_eq!(create(context.queue_handle()), Err(CL_INVALID_CONTEXT));
-    let set = |program| cl!(clSetProgramSpecializationConstant(program, 0, 4, erased(&mut 1u32)));
-    assert_eq!(set(new_program(&context, c"kernel void k() {}")), CL_INVALID_OPERATION);
-    assert_eq!(set(context.handle()), CL_INVALID_PROGRAM);
-}
-
-#[test]
 fn there_are_no_destructors_of_programs() {
     extern "C" fn nothing(_: Handle, _: *mut c_void) {}
     let context = context();

@@ -1,7 +1,6 @@
 //! The launch that computes some forms on the same inputs. One kernel has them all, as a driver
 //! takes far longer to build a kernel than to run it.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -43,8 +42,7 @@ pub fn launch(forms: &[Form], operands: &[Operand]) -> Launch {
     let unit = TranslationUnit {
         name: "accuracy.cl".into(),
         text: text.into(),
-        options: String::new(),
-        headers: BTreeMap::new(),
+        ..TranslationUnit::default()
     };
 
     let (mut storages, mut arguments) = (Vec::new(), Vec::new());

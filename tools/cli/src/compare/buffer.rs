@@ -28,6 +28,8 @@ pub struct BufferComparison {
     pub writer: Option<Writer>,
     /// What the illegal numbers have in common.
     pub patterns: Vec<String>,
+    /// Whether the launch can convict no device, so that a number out of its range is not illegal.
+    pub is_excused: bool,
 }
 
 impl BufferComparison {

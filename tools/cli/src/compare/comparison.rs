@@ -267,6 +267,7 @@ impl Comparer {
                 judgement,
                 writer: None,
                 patterns: Vec::new(),
+                is_excused: false,
             });
         }
         let of_guards = (!comparison.stray_writes.is_empty()).then_some(Verdict::Illegal);
@@ -280,6 +281,7 @@ impl Comparer {
         if comparison.verdict == Verdict::Illegal
             && let Some(excuse) = excuse(&comparison.findings, judge.as_ref())
         {
+            comparison.buffers.iter_mut().for_each(|it| it.is_excused = true);
             let is_different =
                 comparison.buffers.iter().any(|it| it.verdict() == Verdict::Different);
             comparison = comparison

@@ -52,7 +52,7 @@ fn launch(comparison: &Comparison) -> Value {
 }
 
 fn buffer(buffer: &BufferComparison) -> Value {
-    let BufferComparison { name, hash, difference, judgement, writer, patterns } = buffer;
+    let BufferComparison { name, hash, difference, judgement, writer, patterns, .. } = buffer;
     let bar = |(&up_to, count): (&Gap, &u64)| json!({ "up_to": gap(up_to), "count": count });
     let writer = writer.as_ref().map(|writer| {
         json!({

@@ -49,6 +49,9 @@ pub struct Compare {
     /// Judge the memory dumps in a folder from `refcl export`, in place of a driver's results
     #[arg(long, value_name = "FOLDER", conflicts_with_all = ["with", "locate"])]
     results: Option<PathBuf>,
+    /// Give the driver this SPIR-V module, or this binary of its own, in place of each launch's source
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["results", "locate"])]
+    program: Option<PathBuf>,
     #[command(flatten)]
     time_limit: TimeLimit,
     /// The device's profile, in place of the one that each launch names
@@ -89,7 +92,13 @@ impl Compare {
         self.device.iter().for_each(|profile| variables.set("REFCL_DEVICE", profile));
         variables.settings()?;
         let subject = match (&self.with, &self.results) {
-            (Some(name), _) => Subject::Driver(Box::new(Driver::open(name, &self.time_limit)?)),
+            (Some(name), _) => {
+                let program = self.program.as_deref().map(refcl_launch::read_program).transpose();
+                let program = program.map_err(anyhow::Error::msg)?;
+                let mut driver = Driver::open(name, &self.time_limit)?;
+                driver.program = program.map(|bytes| bytes[..].into());
+                Subject::Driver(Box::new(driver))
+            }
             (None, results) => {
                 let folder = results.clone().unwrap_or_default();
                 ensure!(folder.is_dir(), "{} is not a folder", folder.display());

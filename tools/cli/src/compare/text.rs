@@ -108,11 +108,11 @@ fn within_tolerance(name: &str, difference: &Difference) -> Vec<String> {
 }
 
 fn judged(
-    BufferComparison { name, difference, patterns, .. }: &BufferComparison,
+    BufferComparison { name, difference, patterns, is_excused, .. }: &BufferComparison,
     judgement: &Judgement,
 ) -> Vec<String> {
     let counts = [
-        (judgement.illegal, "illegal"),
+        (judgement.illegal, if *is_excused { "out of range" } else { "illegal" }),
         (judgement.not_decided, "not decided"),
         (judgement.legal, "legal"),
     ];

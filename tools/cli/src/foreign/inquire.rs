@@ -79,7 +79,7 @@ impl Driver {
                 name: "probe.cl".into(),
                 text: source.into(),
                 options: options.into(),
-                headers: Default::default(),
+                ..TranslationUnit::default()
             }],
             kernel: "probe".into(),
             sizes: Sizes { global: vec![group_size], local: Some(vec![group_size]), offset: None },

@@ -15,6 +15,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use refcl_builtins::types::Arithmetic;
+use refcl_ir::{Intermediate, TranslationUnit};
 use refcl_launch::{Description, Launch, Storage};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -117,6 +118,8 @@ enum Request<L> {
 
 pub struct Driver {
     pub identity: Identity,
+    /// What it is given in place of each launch's own program: SPIR-V, or a binary of its own.
+    pub program: Option<Intermediate>,
     name: String,
     /// What its process gets besides our own environment.
     variables: Variables,
@@ -130,8 +133,14 @@ impl Driver {
     pub fn open(name: &str, &TimeLimit { timeout }: &TimeLimit) -> Result<Self> {
         let (variables, time_limit) = (Variables::default(), Duration::from_secs(timeout.into()));
         let (process, identity) = Process::start(name, &variables, time_limit)?;
-        let mut driver =
-            Self { identity, name: name.into(), variables, time_limit, process: Some(process) };
+        let mut driver = Self {
+            identity,
+            program: None,
+            name: name.into(),
+            variables,
+            time_limit,
+            process: Some(process),
+        };
         if !driver.identity.is_refcl() {
             driver.identity.sub_group_size = driver.find_sub_group_size();
         }
@@ -163,7 +172,12 @@ impl Driver {
 
     /// Gives what the launch's storages hold afterwards. A program that `has_state` is built anew.
     pub fn run(&mut self, launch: &Launch, has_state: bool) -> Result<Vec<Storage>, Failure> {
-        self.ask(&Request::Run { launch, has_state })
+        let replaced = self.program.clone().map(|program| {
+            let unit =
+                TranslationUnit { intermediate: Some(program), ..TranslationUnit::default() };
+            Launch { units: vec![unit], ..launch.clone() }
+        });
+        self.ask(&Request::Run { launch: replaced.as_ref().unwrap_or(launch), has_state })
     }
 
     fn ask<T: DeserializeOwned>(&mut self, request: &Request<&Launch>) -> Result<T, Failure> {

@@ -6,7 +6,7 @@ use refcl_builtins::image::{Addressing, Filter, ImageKind, ImageLayout};
 use refcl_client::{
     Argument, Buffer, Context, Header, Image, ImageShape, Program, Range, Result, Sampler, sys,
 };
-use refcl_ir::TranslationUnit;
+use refcl_ir::{Intermediate, TranslationUnit};
 use refcl_launch::{Binding, Launch, Memory, Storage, Value};
 
 use crate::launch::MAX_KEPT_PROGRAMS;
@@ -39,6 +39,10 @@ impl<'a> Replayer<'a> {
         let (context, movers) =
             (self.context, launch.variables.iter().map(mover).collect::<String>());
         if let Some(unit) = launch.units.first_mut() {
+            if unit.intermediate.is_some() && !movers.is_empty() {
+                let cause = "the API cannot restore the variables of a program that has no source";
+                return Err(refcl_client::Error::Misuse(cause));
+            }
             unit.text = format!("{}{movers}", unit.text.trim_end_matches('\0')).into();
         }
         if has_state || self.programs.len() >= MAX_KEPT_PROGRAMS {
@@ -112,16 +116,31 @@ fn mover(Binding { name, .. }: &Binding) -> String {
     )
 }
 
+fn create(context: &Context, unit: &TranslationUnit) -> Result<Program> {
+    let Some(Intermediate { bytes, constants }) = &unit.intermediate else {
+        return context.source(unit.text.as_bytes());
+    };
+    if !refcl_spirv::is_spirv(bytes) {
+        return context.binary(bytes);
+    }
+    let values =
+        Vec::from_iter(constants.iter().map(|(&number, bits)| (number, bits.to_le_bytes())));
+    let sized = values.iter().filter_map(|(number, value)| {
+        Some((*number, value.get(..refcl_spirv::constant_size(bytes, *number)?)?))
+    });
+    context.spirv(bytes, &Vec::from_iter(sized))
+}
+
 fn build(context: &Context, units: &[TranslationUnit]) -> Result<Program> {
     if let [unit] = units
         && unit.headers.is_empty()
     {
-        return context.build(unit.text.as_bytes(), &unit.options);
+        return context.build_program(create(context, unit)?, &unit.options);
     }
     let compile = |unit: &TranslationUnit| {
         let headers =
             unit.headers.iter().map(|(name, text)| Header { name, text: text.as_bytes() });
-        context.compile(unit.text.as_bytes(), &unit.options, &headers.collect::<Vec<_>>())
+        context.compile_program(create(context, unit)?, &unit.options, &headers.collect::<Vec<_>>())
     };
     context.link(&units.iter().map(compile).collect::<Result<Vec<_>>>()?)
 }

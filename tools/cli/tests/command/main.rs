@@ -23,6 +23,8 @@ mod profiles;
 mod repeatable;
 mod run;
 mod sim;
+mod spirv;
+mod spirv_instructions;
 mod stats;
 mod stored;
 mod trace;

@@ -103,6 +103,10 @@ pub fn locate<'a>(
     watched: Neighbourhood,
     run_on_device: RunOnDevice<'a>,
 ) -> Result<Located> {
+    if case.launch.units.iter().any(|unit| unit.intermediate.is_some()) {
+        let cause = "probes go into OpenCL C, and the program is SPIR-V";
+        return Err(Status::InvalidOperation.because(cause));
+    }
     let mut search = Search { case, sources: Sources::new(case.launch), run_on_device };
     let spots: Vec<_> = search.sources.texts.iter().flat_map(|it| it.spots()).collect();
     let mut probes = search.sources.typed(&spots, &case.device.marking_leeway(), case.folder);
