@@ -72,6 +72,7 @@ kinds! {
     MappedBuffer = "mapped-buffer", Error, "A command uses memory that the host has mapped.";
     HostMemory = "host-memory", Error, "The host uses memory while that is the device's.";
     MissingFlush = "missing-flush", Warning, "The host counts on a command that was not flushed.";
+    Semaphore = "semaphore", Error, "Signals of a semaphore and waits for it do not alternate.";
     ReleasedObject = "released-object", Error, "A handle is used after its last release.";
     Unchecked = "unchecked", Undecided, "A check could not cover part of the run.";
     LeftOut = "left-out", Warning, "A kernel that is not among those to check has a fault.";

@@ -56,7 +56,8 @@ fn new_buffer(
     }
     // SAFETY: the host passes memory of the buffer's size, for as long as its flags say.
     let host = unsafe { host.viewer() };
-    let buffer = MemoryObject::new_buffer(context, MemoryFlags::parse(flags)?, bytes, host)?;
+    let flags = MemoryFlags::parse(flags, context.profile())?;
+    let buffer = MemoryObject::new_buffer(context, flags, bytes, host)?;
     if wants_address == Some(CL_TRUE.into()) {
         buffer.give_device_address();
     }
@@ -75,7 +76,7 @@ pub extern "C" fn clCreateSubBuffer(
         let is_region = create_type == CL_BUFFER_CREATE_TYPE_REGION;
         ensure!(is_region, InvalidValue, "the type must be CL_BUFFER_CREATE_TYPE_REGION");
         let [offset, bytes] = region.read("buffer_create_info")?;
-        buffer.sub_buffer(MemoryFlags::parse(flags)?, offset, bytes)
+        buffer.sub_buffer(MemoryFlags::parse(flags, buffer.context.profile())?, offset, bytes)
     })
 }
 

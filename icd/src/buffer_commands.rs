@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use refcl::{Result, ensure};
-use refcl_driver::{Block, Command, HostAccess, Mapping, MemoryObject, Queue, Rectangle};
+use refcl_driver::{Block, Command, Context, HostAccess, Mapping, MemoryObject, Queue, Rectangle};
 
-use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
+use crate::enqueue::{EventOut, Submission, WaitCount, WaitList, memory_in};
 use crate::entry::{status, value};
 use crate::handle::Handle;
 use crate::pointer::{HostPointer, In, Out};
@@ -25,10 +25,10 @@ pub fn host_transfer(
     host: Block,
 ) -> Result<Command> {
     memory.flags.check_host_may(access)?;
-    Ok(match access {
+    match access {
         HostAccess::Read => Command::transfer(block, host),
         HostAccess::Write => Command::transfer(host, block),
-    })
+    }
 }
 
 /// # Safety
@@ -72,6 +72,52 @@ pub unsafe fn fill_pattern(
     Ok(unsafe { pattern.bytes(length, "pattern") }?.to_vec())
 }
 
+/// Each pair is of the source and then the target.
+pub fn copy_buffer(
+    context: &Context,
+    [source, target]: [Handle<MemoryObject>; 2],
+    offsets: [usize; 2],
+    bytes: usize,
+) -> Result<Command> {
+    let (source, target) = (memory_in(context, source)?, memory_in(context, target)?);
+    let [from, to] = offsets.map(|offset| Rectangle::linear(offset, bytes));
+    Command::copy(source.buffer_block(from)?, target.buffer_block(to)?)
+}
+
+/// As [`copy_buffer`]. Each side has a row pitch and a slice pitch.
+pub fn copy_rectangle(
+    context: &Context,
+    [source, target]: [Handle<MemoryObject>; 2],
+    origins: [Triple; 2],
+    region: Triple,
+    pitches: [[usize; 2]; 2],
+) -> Result<Command> {
+    let (source, target) = (memory_in(context, source)?, memory_in(context, target)?);
+    let from = rectangle(origins[0], region, pitches[0])?;
+    let to = rectangle(origins[1], region, pitches[1])?;
+    ensure!(
+        !Arc::ptr_eq(&source, &target) || from.pitches() == to.pitches(),
+        InvalidValue,
+        "a copy within one buffer cannot change a pitch"
+    );
+    Command::copy(source.buffer_block(from)?, target.buffer_block(to)?)
+}
+
+/// # Safety
+/// `pattern_bytes` must be the size of the pattern.
+pub unsafe fn fill_buffer(
+    context: &Context,
+    buffer: Handle<MemoryObject>,
+    pattern: In<u8>,
+    pattern_bytes: usize,
+    offset: usize,
+    bytes: usize,
+) -> Result<Command> {
+    let block = memory_in(context, buffer)?.buffer_block(Rectangle::linear(offset, bytes))?;
+    // SAFETY: as the caller promises.
+    Command::fill(block, unsafe { fill_pattern(pattern, pattern_bytes, offset, bytes) }?)
+}
+
 pub fn check_map_flags(flags: cl_map_flags) -> Result<()> {
     let is_valid =
         flags == CL_MAP_WRITE_INVALIDATE_REGION || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0;
@@ -90,13 +136,7 @@ pub fn mapping(block: Block, flags: cl_map_flags) -> Mapping {
         .discarding(flags == CL_MAP_WRITE_INVALIDATE_REGION)
 }
 
-pub fn map(
-    submission: Submission,
-    command_type: cl_command_type,
-    memory: &Arc<MemoryObject>,
-    block: &Block,
-    flags: cl_map_flags,
-) -> Result<HostPointer> {
+pub fn check_may_map(memory: &MemoryObject, flags: cl_map_flags) -> Result<()> {
     check_map_flags(flags)?;
     if flags & CL_MAP_READ != 0 {
         memory.flags.check_host_may(HostAccess::Read)?;
@@ -104,6 +144,17 @@ pub fn map(
     if flags & !CL_MAP_READ != 0 {
         memory.flags.check_host_may(HostAccess::Write)?;
     }
+    Ok(())
+}
+
+/// The flags must have passed [`check_may_map`].
+pub fn map(
+    submission: Submission,
+    command_type: cl_command_type,
+    memory: &Arc<MemoryObject>,
+    block: &Block,
+    flags: cl_map_flags,
+) -> Result<HostPointer> {
     let mapping = mapping(block.clone(), flags);
     let pointer = HostPointer::to(&memory.map(&mapping)?);
     let submitted = submission.submit(command_type, Command::map(mapping));
@@ -222,10 +273,9 @@ pub extern "C" fn clEnqueueCopyBuffer(
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        let (source, target) = (submission.memory(source)?, submission.memory(target)?);
-        let from = source.buffer_block(Rectangle::linear(source_offset, bytes))?;
-        let to = target.buffer_block(Rectangle::linear(target_offset, bytes))?;
-        submission.submit(CL_COMMAND_COPY_BUFFER, Command::copy(from, to)?)
+        let offsets = [source_offset, target_offset];
+        let command = copy_buffer(submission.context(), [source, target], offsets, bytes)?;
+        submission.submit(CL_COMMAND_COPY_BUFFER, command)
     })
 }
 
@@ -246,15 +296,10 @@ pub extern "C" fn clEnqueueCopyBufferRect(
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        let (source, target) = (submission.memory(source)?, submission.memory(target)?);
-        let from = rectangle(source_origin, region, [source_row_pitch, source_slice_pitch])?;
-        let to = rectangle(target_origin, region, [target_row_pitch, target_slice_pitch])?;
-        ensure!(
-            !Arc::ptr_eq(&source, &target) || from.pitches() == to.pitches(),
-            InvalidValue,
-            "a copy within one buffer cannot change a pitch"
-        );
-        let command = Command::copy(source.buffer_block(from)?, target.buffer_block(to)?)?;
+        let (buffers, origins) = ([source, target], [source_origin, target_origin]);
+        let pitches =
+            [[source_row_pitch, source_slice_pitch], [target_row_pitch, target_slice_pitch]];
+        let command = copy_rectangle(submission.context(), buffers, origins, region, pitches)?;
         submission.submit(CL_COMMAND_COPY_BUFFER_RECT, command)
     })
 }
@@ -272,10 +317,11 @@ pub extern "C" fn clEnqueueFillBuffer(
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        let block = submission.memory(buffer)?.buffer_block(Rectangle::linear(offset, bytes))?;
+        let context = submission.context();
         // SAFETY: `pattern_bytes` is the size of the pattern.
-        let pattern = unsafe { fill_pattern(pattern, pattern_bytes, offset, bytes) }?;
-        submission.submit(CL_COMMAND_FILL_BUFFER, Command::fill(block, pattern))
+        let command =
+            unsafe { fill_buffer(context, buffer, pattern, pattern_bytes, offset, bytes) }?;
+        submission.submit(CL_COMMAND_FILL_BUFFER, command)
     })
 }
 
@@ -296,6 +342,7 @@ pub extern "C" fn clEnqueueMapBuffer(
         let buffer = submission.memory(buffer)?;
         let block = buffer.buffer_block(Rectangle::linear(offset, bytes))?;
         ensure!(bytes != 0, InvalidValue, "the region to map is empty");
+        check_may_map(&buffer, flags)?;
         map(submission, CL_COMMAND_MAP_BUFFER, &buffer, &block, flags)
     })
 }

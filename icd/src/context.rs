@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use refcl::{Error, Result, Status, ensure};
-use refcl_driver::{Context, DeviceObject, Host, Platform, View};
+use refcl_driver::{Capability, Context, DeviceObject, Host, Platform, View, ZeroedMemory};
 
 use crate::device::device_of_type;
 use crate::entry::{create, status};
 use crate::handle::{Handle, properties_of, with_properties};
-use crate::platform::{check_is_after_1_2, complain, platform};
+use crate::platform::{check_is_after_1_2, complain, names_of, platform};
 use crate::pointer::{HostPointer, In, Out, check_callback, objects, required};
 use crate::properties::{Properties, PropertyList};
 use crate::query::{AnswerOut, Capacity, Query};
@@ -61,7 +61,9 @@ fn new_context(
     devices: impl FnOnce() -> Result<Vec<Arc<DeviceObject>>>,
 ) -> Result<Arc<Context>> {
     let [platform, user_sync] = [CL_CONTEXT_PLATFORM as u32, CL_CONTEXT_INTEROP_USER_SYNC as u32];
-    let properties = Properties::read(properties, &[platform, user_sync], Status::InvalidProperty)?;
+    let optional = names_of(Capability::InitializeMemory, &[CL_CONTEXT_MEMORY_INITIALIZE_KHR]);
+    let known = [&[platform, user_sync], optional].concat();
+    let properties = Properties::read(properties, &known, Status::InvalidProperty)?;
     if let Some(address) = properties.get(platform) {
         Handle::<Platform>::at(address as usize).get()?;
     }
@@ -70,8 +72,12 @@ fn new_context(
         InvalidProperty,
         "CL_CONTEXT_INTEROP_USER_SYNC must be CL_TRUE or CL_FALSE"
     );
+    let zeroed = properties.get(CL_CONTEXT_MEMORY_INITIALIZE_KHR).unwrap_or(0);
+    let zeroed = ZeroedMemory::from_bits(zeroed).ok_or_else(|| {
+        Status::InvalidProperty.because("only local and private memory can be initialized")
+    })?;
     check_callback(&notify, user_data)?;
-    let context = Context::new(&devices()?, HostProgram { notify, user_data });
+    let context = Context::new(&devices()?, zeroed, HostProgram { notify, user_data });
     Ok(with_properties(context, properties.into_list()))
 }
 

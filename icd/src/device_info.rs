@@ -52,6 +52,10 @@ pub fn extensions(profile: &Profile) -> Vec<NameVersion> {
         Capability::IntegerDotProduct => make_version(2, 0, 0),
         Capability::UnifiedSharedMemory => make_version(1, 2, 0),
         Capability::BufferDeviceAddress => make_version(1, 0, 2),
+        Capability::Icd => make_version(2, 0, 0),
+        Capability::CommandBuffer => make_version(0, 9, 8),
+        Capability::MutableDispatch => make_version(0, 9, 5),
+        Capability::ImageRequirements => make_version(0, 5, 0),
         _ => make_version(1, 0, 0),
     };
     let extensions = profile.capabilities.iter().filter(|it| it.is_extension());

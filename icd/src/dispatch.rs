@@ -1,29 +1,38 @@
 //! The one list of entry points, which makes the loader's dispatch table and the look-up by name,
 //! and the few symbols that the library exports so that a loader can find the rest.
 
+use std::mem::offset_of;
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::{cl_int, cl_platform_info, cl_uint};
 use refcl_driver::{Capability, Platform};
 
 use crate::buffer::*;
 use crate::buffer_commands::*;
+use crate::command_buffer::*;
 use crate::context::*;
 use crate::device::*;
 use crate::device_info::*;
+use crate::entry::status;
 use crate::event::*;
 use crate::exec_info::*;
-use crate::handle::Handle;
+use crate::handle::{Handle, set_loader_data};
 use crate::image::*;
 use crate::image_commands::*;
+use crate::image_requirements::*;
 use crate::kernel::*;
 use crate::kernel_commands::*;
 use crate::kernel_info::*;
+use crate::mutable_dispatch::*;
 use crate::platform::*;
-use crate::pointer::{Out, Text};
+use crate::pointer::{HostPointer, Out, Text};
 use crate::program::*;
 use crate::program_info::*;
 use crate::query::{AnswerOut, Capacity};
 use crate::queue::*;
+use crate::recording::*;
 use crate::sampler::*;
+use crate::semaphore::*;
 use crate::svm::*;
 use crate::unsupported::*;
 use crate::usm::*;
@@ -43,12 +52,23 @@ macro_rules! dispatch_table {
     ($($name:ident $(= $function:ident)?,)*) => {
         const NAMES: &[&str] = &[$(stringify!($name)),*];
         const FUNCTIONS: &[&str] = &[$(stringify!($($function)?)),*];
-        pub static DISPATCH_TABLE: DispatchTable =
+        const ENTRY_POINTS: DispatchTable =
             [$(EntryPoint(dispatch_table!(@function $name $($function)?) as *const ())),*];
     };
 }
 
 pub type DispatchTable = [EntryPoint; NAMES.len()];
+
+/// What every handle points to. A loader never calls the two functions that take no handle through
+/// it, so version 2 of `cl_khr_icd` has a tag in their slots. That tells a newer loader to make a
+/// table of its own, while an older one goes on using this.
+pub static DISPATCH_TABLE: DispatchTable = {
+    let tag = EntryPoint(std::ptr::without_provenance(usize::from_be_bytes(*b"OPENCL31")));
+    let mut table = ENTRY_POINTS;
+    table[offset_of!(cl_icd_dispatch, clGetPlatformIDs) / size_of::<EntryPoint>()] = tag;
+    table[offset_of!(cl_icd_dispatch, clUnloadCompiler) / size_of::<EntryPoint>()] = tag;
+    table
+};
 
 // In the order of `cl_icd_dispatch`.
 dispatch_table! {
@@ -210,6 +230,15 @@ const ALIASES: &[(&str, &str)] = &[
     ("clGetKernelSuggestedLocalWorkSizeKHR", "clGetKernelSuggestedLocalWorkSize"),
 ];
 
+/// Those of version 2 of `cl_khr_icd`, which the tag in the table promises whatever the profile.
+const LOADER_FUNCTIONS: &[(&str, EntryPoint)] = &[
+    (
+        "clIcdGetFunctionAddressForPlatformKHR",
+        EntryPoint(clIcdGetFunctionAddressForPlatformKHR as _),
+    ),
+    ("clIcdSetPlatformDispatchDataKHR", EntryPoint(clIcdSetPlatformDispatchDataKHR as _)),
+];
+
 macro_rules! extension_functions {
     ($($extension:ident: $($name:ident),*;)*) => {
         /// The functions of extensions that have no slot in the dispatch table.
@@ -226,6 +255,16 @@ extension_functions! {
         clMemFreeINTEL, clMemBlockingFreeINTEL, clGetMemAllocInfoINTEL,
         clSetKernelArgMemPointerINTEL, clEnqueueMemFillINTEL, clEnqueueMemsetINTEL,
         clEnqueueMemcpyINTEL, clEnqueueMigrateMemINTEL, clEnqueueMemAdviseINTEL;
+    CommandBuffer: clCreateCommandBufferKHR, clRetainCommandBufferKHR, clReleaseCommandBufferKHR,
+        clFinalizeCommandBufferKHR, clEnqueueCommandBufferKHR, clGetCommandBufferInfoKHR,
+        clCommandBarrierWithWaitListKHR, clCommandCopyBufferKHR, clCommandCopyBufferRectKHR,
+        clCommandCopyBufferToImageKHR, clCommandCopyImageKHR, clCommandCopyImageToBufferKHR,
+        clCommandFillBufferKHR, clCommandFillImageKHR, clCommandSVMMemcpyKHR,
+        clCommandSVMMemFillKHR, clCommandNDRangeKernelKHR;
+    MutableDispatch: clUpdateMutableCommandsKHR, clGetMutableCommandInfoKHR;
+    Semaphore: clCreateSemaphoreWithPropertiesKHR, clRetainSemaphoreKHR, clReleaseSemaphoreKHR,
+        clGetSemaphoreInfoKHR, clEnqueueWaitSemaphoresKHR, clEnqueueSignalSemaphoresKHR;
+    ImageRequirements: clGetImageRequirementsInfoEXT;
 }
 
 /// Programs take a function's address as a sign that it works, so refusals are not found.
@@ -233,9 +272,12 @@ fn find(name: &str) -> Option<EntryPoint> {
     if let Some(&(_, extension, function)) = EXTENSION_FUNCTIONS.iter().find(|it| it.0 == name) {
         return check_has_extension(extension).is_ok().then_some(function);
     }
+    if let Some(&(_, function)) = LOADER_FUNCTIONS.iter().find(|it| it.0 == name) {
+        return Some(function);
+    }
     let name = ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, core)| core);
     let slot = NAMES.iter().position(|&known| known == name)?;
-    (!FUNCTIONS[slot].starts_with("refuse")).then_some(DISPATCH_TABLE[slot])
+    (!FUNCTIONS[slot].starts_with("refuse")).then_some(ENTRY_POINTS[slot])
 }
 
 #[unsafe(no_mangle)]
@@ -261,6 +303,22 @@ extern "C" fn clIcdGetPlatformIDsKHR(
     clGetPlatformIDs(capacity, platforms, count)
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn clIcdGetFunctionAddressForPlatformKHR(
+    platform: Handle<Platform>,
+    name: Text,
+) -> EntryPoint {
+    clGetExtensionFunctionAddressForPlatform(platform, name)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn clIcdSetPlatformDispatchDataKHR(
+    platform: Handle<Platform>,
+    data: HostPointer,
+) -> cl_int {
+    status(|| platform.get().map(|_| set_loader_data(data.address())))
+}
+
 #[unsafe(export_name = "clGetPlatformInfo")]
 extern "C" fn exported_platform_info(
     platform: Handle<Platform>,
@@ -274,10 +332,6 @@ extern "C" fn exported_platform_info(
 
 #[cfg(test)]
 mod tests {
-    use std::mem::offset_of;
-
-    use opencl_sys::cl_icd::cl_icd_dispatch;
-
     use super::*;
 
     #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use opencl_sys::{CL_FALSE, cl_bool, cl_command_type, cl_uint};
 use refcl::{Result, Status};
-use refcl_driver::{Command, Event, MemoryObject, Queue};
+use refcl_driver::{Command, Context, Event, MemoryObject, Queue};
 
 use crate::handle::Handle;
 use crate::pointer::{In, Out};
@@ -18,6 +18,13 @@ pub struct WaitList(In<Handle<Event>>);
 pub struct WaitCount(cl_uint);
 
 pub type EventOut = Out<Handle<Event>>;
+
+/// A memory object that a command in `context` may use.
+pub fn memory_in(context: &Context, handle: Handle<MemoryObject>) -> Result<Arc<MemoryObject>> {
+    let memory = handle.held()?;
+    context.check_same(&memory.context, "memory object")?;
+    Ok(memory)
+}
 
 pub struct Submission {
     pub queue: Arc<Queue>,
@@ -49,15 +56,27 @@ impl Submission {
         Self { blocking: blocking != CL_FALSE, ..self }
     }
 
-    /// A memory object that the command may use.
+    pub fn context(&self) -> &Context {
+        &self.queue.context
+    }
+
     pub fn memory(&self, handle: Handle<MemoryObject>) -> Result<Arc<MemoryObject>> {
-        let memory = handle.held()?;
-        self.queue.context.check_same(&memory.context, "memory object")?;
-        Ok(memory)
+        memory_in(self.context(), handle)
     }
 
     pub fn submit(self, command_type: cl_command_type, command: Command) -> Result<()> {
-        let event = self.queue.enqueue(command_type, command, &self.wait_list, self.blocking);
+        let blocking = self.blocking;
+        self.submit_by(|queue, wait_list| {
+            Ok(queue.enqueue(command_type, command, wait_list, blocking))
+        })
+    }
+
+    /// `enqueue` is given the queue and the wait list.
+    pub fn submit_by(
+        self,
+        enqueue: impl FnOnce(&Arc<Queue>, &[Arc<Event>]) -> Result<Arc<Event>>,
+    ) -> Result<()> {
+        let event = enqueue(&self.queue, &self.wait_list)?;
         if self.blocking {
             event.wait()?;
         }

@@ -2,7 +2,7 @@
 
 use opencl_sys::*;
 use refcl::{Profile, Result};
-use refcl_driver::{Capability, DeviceObject, uuid_of};
+use refcl_driver::{Capability, DeviceObject, QueueProperties, Updatable, uuid_of};
 
 use crate::platform::{NAME, RELEASE};
 use crate::query::Query;
@@ -23,6 +23,7 @@ pub fn answer(query: Query, name: cl_device_info, device: &DeviceObject) -> Opti
     let has = |capability| profile.capabilities.has(capability);
     let has_usm = has(Capability::UnifiedSharedMemory);
     let has_uuid = has(Capability::DeviceUuid);
+    let has_command_buffers = has(Capability::CommandBuffer);
     Some(match name {
         CL_DEVICE_SUB_GROUP_SIZES_INTEL if has(Capability::RequiredSubgroupSize) => {
             query.answer(Vec::from_iter(profile.sub_group_sizes().iter().map(|&it| it as usize)))
@@ -49,6 +50,23 @@ pub fn answer(query: Query, name: cl_device_info, device: &DeviceObject) -> Opti
         }
         // What `malloc` gives has no bounds that could be checked.
         CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL if has_usm => query.answer::<cl_bitfield>(0),
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR if has_command_buffers => {
+            let simultaneous_use = CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR;
+            let optional = if has(Capability::MutableDispatch) { simultaneous_use } else { 0 };
+            query.answer(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | optional)
+        }
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR if has_command_buffers => {
+            query.answer(QueueProperties::all().bits())
+        }
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR if has_command_buffers => {
+            query.answer(QueueProperties::empty().bits())
+        }
+        CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR if has(Capability::MutableDispatch) => {
+            query.answer(Updatable::all().bits())
+        }
+        CL_DEVICE_SEMAPHORE_TYPES_KHR if has(Capability::Semaphore) => {
+            query.answer([CL_SEMAPHORE_TYPE_BINARY_KHR])
+        }
         _ if has(Capability::FloatAtomics) => query.answer(float_atomics(name, profile)?),
         _ => return None,
     })

@@ -10,6 +10,7 @@
 use std::any::Any;
 use std::collections::VecDeque;
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 
 use opencl_sys::cl_uint;
@@ -26,11 +27,14 @@ const QUARANTINE: usize = 1 << 14;
 const FIRST_CHUNK_CELLS: usize = 256;
 
 static CHUNKS: [OnceLock<Box<[Cell]>>; 32] = [const { OnceLock::new() }; 32];
-static SUPPLY: Mutex<Supply> = Mutex::new(Supply { fresh: &[], retired: VecDeque::new() });
+static SUPPLY: Mutex<Supply> =
+    Mutex::new(Supply { loader_data: 0, fresh: &[], retired: VecDeque::new() });
 
 #[repr(C)]
 struct Cell {
     dispatch: &'static DispatchTable,
+    /// A loader for version 2 of `cl_khr_icd` finds its own table through this.
+    loader_data: AtomicUsize,
     tenant: Mutex<Tenant>,
 }
 
@@ -44,6 +48,8 @@ struct Tenant {
 }
 
 struct Supply {
+    /// What every cell has, and new ones get.
+    loader_data: usize,
     fresh: &'static [Cell],
     retired: VecDeque<&'static Cell>,
 }
@@ -57,7 +63,11 @@ impl Supply {
         }
         if self.fresh.is_empty() {
             let index = chunks().count();
-            let vacant = |_| Cell { dispatch: &DISPATCH_TABLE, tenant: Mutex::default() };
+            let vacant = |_| Cell {
+                dispatch: &DISPATCH_TABLE,
+                loader_data: self.loader_data.into(),
+                tenant: Mutex::default(),
+            };
             let chunk = || (0..FIRST_CHUNK_CELLS << index).map(vacant).collect();
             self.fresh = CHUNKS[index].get_or_init(chunk);
         }
@@ -67,6 +77,13 @@ impl Supply {
 
 fn chunks() -> impl Iterator<Item = &'static [Cell]> {
     CHUNKS.iter().map_while(|chunk| chunk.get().map(Box::as_ref))
+}
+
+/// Gives all handles, present and future, the word that the loader wants in them.
+pub fn set_loader_data(data: usize) {
+    let mut supply = SUPPLY.lock();
+    supply.loader_data = data;
+    chunks().flatten().for_each(|cell| cell.loader_data.store(data, Ordering::Relaxed));
 }
 
 /// The kind of each object that the host program holds a reference to.

@@ -28,7 +28,14 @@ pub fn object_type(kind: ImageKind) -> cl_mem_object_type {
     encode(&KINDS, kind)
 }
 
-fn read_format(format: In<cl_image_format>) -> Result<ImageFormat> {
+pub fn kind_of(description: &cl_image_desc) -> Result<ImageKind> {
+    let code = description.image_type;
+    decode(&KINDS, code.into()).ok_or_else(|| {
+        Status::InvalidImageDescriptor.because(format!("{code:#x} is not a type of image"))
+    })
+}
+
+pub fn read_format(format: In<cl_image_format>) -> Result<ImageFormat> {
     let format = format.first().and_then(|format| {
         let order = ChannelOrder::from_code(format.image_channel_order)?;
         Some(ImageFormat {
@@ -48,16 +55,14 @@ fn c_format(format: ImageFormat) -> cl_image_format {
     }
 }
 
-fn read_description(
+pub fn read_description(
     format: ImageFormat,
     description: In<cl_image_desc>,
 ) -> Result<ImageDescription> {
     let Some(given) = description.first() else {
         bail!(InvalidImageDescriptor, "image_desc is null")
     };
-    let Some(kind) = decode(&KINDS, given.image_type.into()) else {
-        bail!(InvalidImageDescriptor, "{:#x} is not a type of image", given.image_type);
-    };
+    let kind = kind_of(&given)?;
     let is_plain = given.num_mip_levels == 0 && given.num_samples == 0;
     ensure!(is_plain, InvalidImageDescriptor, "the device has no mipmaps and no multisampling");
     let (width, height, layers) = (given.image_width, given.image_height, given.image_array_size);
@@ -108,7 +113,8 @@ fn new_image(
     description: In<cl_image_desc>,
     host: HostPointer,
 ) -> Result<Arc<MemoryObject>> {
-    let (context, flags) = (context.get()?, parse_flags(flags)?);
+    let context = context.get()?;
+    let flags = parse_flags(flags, &context)?;
     let description = read_description(read_format(format)?, description)?;
     // No property of images is supported, so the list can only be empty.
     let properties = Properties::read(properties, &[], Status::InvalidProperty)?;
@@ -118,8 +124,8 @@ fn new_image(
 }
 
 /// `CL_MEM_KERNEL_READ_AND_WRITE` asks for nothing that `CL_MEM_READ_WRITE` does not give.
-fn parse_flags(flags: cl_mem_flags) -> Result<MemoryFlags> {
-    MemoryFlags::parse(flags & !CL_MEM_KERNEL_READ_AND_WRITE)
+pub fn parse_flags(flags: cl_mem_flags, context: &Context) -> Result<MemoryFlags> {
+    MemoryFlags::parse(flags & !CL_MEM_KERNEL_READ_AND_WRITE, context.profile())
 }
 
 /// The functions of OpenCL 1.1 have no descriptor, and so blame the size for a bad pitch.
@@ -130,7 +136,8 @@ fn old_style_image(
     (kind, extent, pitches): (ImageKind, [usize; 3], [usize; 2]),
     host: HostPointer,
 ) -> Result<Arc<MemoryObject>> {
-    let (context, flags, format) = (context.get()?, parse_flags(flags)?, read_format(format)?);
+    let context = context.get()?;
+    let (flags, format) = (parse_flags(flags, &context)?, read_format(format)?);
     let description = ImageDescription { kind, format, extent, pitches, parent: None };
     // SAFETY: the host passes memory of the image's size, for as long as its flags say.
     let image = MemoryObject::new_image(context, flags, description, unsafe { host.viewer() });
@@ -184,8 +191,8 @@ pub extern "C" fn clGetSupportedImageFormats(
     status(|| {
         let context = context.get()?;
         let permission = match flags & CL_MEM_KERNEL_READ_AND_WRITE {
-            0 => parse_flags(flags)?.permission(),
-            _ => parse_flags(flags).and(Ok(Permission::ReadWrite))?,
+            0 => parse_flags(flags, &context)?.permission(),
+            _ => parse_flags(flags, &context).and(Ok(Permission::ReadWrite))?,
         };
         let Some(kind) = decode(&KINDS, image_type.into()) else {
             bail!(InvalidValue, "{image_type:#x} is not a type of image");

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use refcl::{ChannelOrder, Result, ensure};
-use refcl_driver::{Block, Command, HostAccess, MemoryObject, Queue};
+use refcl_driver::{Block, Command, Context, HostAccess, MemoryObject, Queue};
 
-use crate::buffer_commands::{Triple, host_transfer, map};
-use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
+use crate::buffer_commands::{Triple, check_may_map, host_transfer, map};
+use crate::enqueue::{EventOut, Submission, WaitCount, WaitList, memory_in};
 use crate::entry::{status, value};
 use crate::handle::Handle;
 use crate::pointer::{HostPointer, In, Out};
@@ -32,17 +32,48 @@ unsafe fn image_transfer(
 }
 
 /// A region of `image`, and the bytes at `offset` in `buffer` that hold the same pixels.
-fn image_and_buffer_blocks(
-    image: &Arc<MemoryObject>,
+pub fn image_and_buffer_blocks(
+    context: &Context,
+    image: Handle<MemoryObject>,
     [origin, region]: [Triple; 2],
-    buffer: &Arc<MemoryObject>,
+    buffer: Handle<MemoryObject>,
     offset: usize,
-) -> Result<(Block, Block)> {
-    let is_parent = image.parent.as_ref().is_some_and(|parent| Arc::ptr_eq(parent, buffer));
+) -> Result<[Block; 2]> {
+    let (image, buffer) = (memory_in(context, image)?, memory_in(context, buffer)?);
+    let is_parent = image.parent.as_ref().is_some_and(|parent| Arc::ptr_eq(parent, &buffer));
     ensure!(!is_parent, InvalidMemObject, "the image was made from that very buffer");
-    let pixels = block(image, origin, region)?;
+    let pixels = block(&image, origin, region)?;
     let bytes = buffer.buffer_block(pixels.rectangle.packed_at(offset))?;
-    Ok((pixels, bytes))
+    Ok([pixels, bytes])
+}
+
+/// Each pair is of the source and then the target.
+pub fn copy_image(
+    context: &Context,
+    [source, target]: [Handle<MemoryObject>; 2],
+    origins: [Triple; 2],
+    region: Triple,
+) -> Result<Command> {
+    let (source, target) = (memory_in(context, source)?, memory_in(context, target)?);
+    let is_same = source.shape()?.layout.format == target.shape()?.layout.format;
+    ensure!(is_same, ImageFormatMismatch, "the images have different formats");
+    Command::copy(block(&source, origins[0], region)?, block(&target, origins[1], region)?)
+}
+
+pub fn fill_image(
+    context: &Context,
+    image: Handle<MemoryObject>,
+    colour: In<u32>,
+    [origin, region]: [Triple; 2],
+) -> Result<Command> {
+    let image = memory_in(context, image)?;
+    let (shape, block) = (image.shape()?, block(&image, origin, region)?);
+    let channels = match shape.layout.format.order {
+        ChannelOrder::Depth => [colour.read("fill_color")?; 4],
+        // SAFETY: a colour that is no depth has four channels.
+        _ => unsafe { colour.cast() }.read("fill_color")?,
+    };
+    Command::fill(block, shape.encode(channels))
 }
 
 pub extern "C" fn clEnqueueReadImage(
@@ -104,12 +135,9 @@ pub extern "C" fn clEnqueueCopyImage(
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        let (source, target) = (submission.memory(source)?, submission.memory(target)?);
-        let is_same = source.shape()?.layout.format == target.shape()?.layout.format;
-        ensure!(is_same, ImageFormatMismatch, "the images have different formats");
-        let from = block(&source, source_origin, region)?;
-        let to = block(&target, target_origin, region)?;
-        submission.submit(CL_COMMAND_COPY_IMAGE, Command::copy(from, to)?)
+        let origins = [source_origin, target_origin];
+        let command = copy_image(submission.context(), [source, target], origins, region)?;
+        submission.submit(CL_COMMAND_COPY_IMAGE, command)
     })
 }
 
@@ -126,9 +154,9 @@ pub extern "C" fn clEnqueueCopyImageToBuffer(
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        let (image, buffer) = (submission.memory(image)?, submission.memory(buffer)?);
-        let (from, to) = image_and_buffer_blocks(&image, [origin, region], &buffer, offset)?;
-        submission.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, Command::transfer(from, to))
+        let [pixels, bytes] =
+            image_and_buffer_blocks(submission.context(), image, [origin, region], buffer, offset)?;
+        submission.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, Command::transfer(pixels, bytes)?)
     })
 }
 
@@ -145,9 +173,9 @@ pub extern "C" fn clEnqueueCopyBufferToImage(
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        let (image, buffer) = (submission.memory(image)?, submission.memory(buffer)?);
-        let (to, from) = image_and_buffer_blocks(&image, [origin, region], &buffer, offset)?;
-        submission.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, Command::transfer(from, to))
+        let [pixels, bytes] =
+            image_and_buffer_blocks(submission.context(), image, [origin, region], buffer, offset)?;
+        submission.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, Command::transfer(bytes, pixels)?)
     })
 }
 
@@ -163,14 +191,8 @@ pub extern "C" fn clEnqueueFillImage(
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        let image = submission.memory(image)?;
-        let (shape, block) = (image.shape()?, block(&image, origin, region)?);
-        let channels = match shape.layout.format.order {
-            ChannelOrder::Depth => [colour.read("fill_color")?; 4],
-            // SAFETY: a colour that is no depth has four channels.
-            _ => unsafe { colour.cast() }.read("fill_color")?,
-        };
-        submission.submit(CL_COMMAND_FILL_IMAGE, Command::fill(block, shape.encode(channels)))
+        let command = fill_image(submission.context(), image, colour, [origin, region])?;
+        submission.submit(CL_COMMAND_FILL_IMAGE, command)
     })
 }
 
@@ -192,6 +214,7 @@ pub extern "C" fn clEnqueueMapImage(
         let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let image = submission.memory(image)?;
         let ([row, slice], block) = (image.shape()?.pitches, block(&image, origin, region)?);
+        check_may_map(&image, flags)?;
         row_pitch.required("image_row_pitch")?.write(row);
         if slice != 0 {
             slice_pitch.required("image_slice_pitch")?;

@@ -64,11 +64,8 @@ pub extern "C" fn clSetKernelArg(
     bytes: usize,
     value: In<u8>,
 ) -> cl_int {
-    status(|| {
-        // SAFETY: `bytes` is the size of the value.
-        let value = (!value.is_null()).then(|| unsafe { value.bytes(bytes, "arg_value") });
-        set_argument(&*kernel.get()?, index as usize, bytes, value)
-    })
+    // SAFETY: `bytes` is the size of the value.
+    status(|| unsafe { set_argument(&*kernel.get()?, index as usize, bytes, value) })
 }
 
 pub extern "C" fn clSetKernelArgDevicePointerEXT(
@@ -86,12 +83,16 @@ pub extern "C" fn clSetKernelArgDevicePointerEXT(
     })
 }
 
-fn set_argument(
+/// # Safety
+/// Unless `value` is null, it must have `bytes` bytes.
+pub unsafe fn set_argument(
     kernel: &KernelObject,
     index: usize,
     bytes: usize,
-    value: Option<Result<&[u8]>>,
+    value: In<u8>,
 ) -> Result<()> {
+    // SAFETY: as the caller promises.
+    let value = (!value.is_null()).then(|| unsafe { value.bytes(bytes, "arg_value") });
     let parameter = kernel.parameter(index)?;
     let name = &parameter.name;
     if parameter.kind == ParameterKind::Pointer(AddressSpace::Local) {

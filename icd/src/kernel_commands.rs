@@ -2,7 +2,7 @@
 
 use opencl_sys::*;
 use refcl::{Range, Result, Status, ensure};
-use refcl_driver::{Command, KernelObject, MemoryObject, Queue, View};
+use refcl_driver::{Command, KernelObject, MemoryObject, Queue, Sizes, View};
 
 use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
 use crate::entry::status;
@@ -21,6 +21,17 @@ unsafe fn read_sizes<const N: usize>(
     Ok(lists.map(|sizes| unsafe { sizes.optional_list(dimensions as usize) }))
 }
 
+/// Takes the offset, the global size and the local size.
+///
+/// # Safety
+/// As for [`read_sizes`].
+pub unsafe fn launch_sizes(dimensions: cl_uint, lists: [In<usize>; 3]) -> Result<Sizes> {
+    // SAFETY: as the caller promises.
+    let [offset, global, local] = unsafe { read_sizes(dimensions, lists) }?;
+    // No global size is an empty one, and the launch then acts as a marker.
+    Ok(Sizes { global: global.unwrap_or_else(|| vec![0; dimensions as usize]), local, offset })
+}
+
 pub extern "C" fn clEnqueueNDRangeKernel(
     queue: Handle<Queue>,
     kernel: Handle<KernelObject>,
@@ -36,11 +47,8 @@ pub extern "C" fn clEnqueueNDRangeKernel(
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
         let kernel = kernel.get()?;
         // SAFETY: each has a size for each dimension.
-        let [offset, global, local] = unsafe { read_sizes(dimensions, [offset, global, local]) }?;
-        // No global size is an empty one, and the launch then acts as a marker.
-        let global = global.unwrap_or_else(|| vec![0; dimensions as usize]);
-        let range = Range::of(&global, local.as_deref(), offset.as_deref());
-        let command = kernel.launch(&submission.queue, range)?;
+        let sizes = unsafe { launch_sizes(dimensions, [offset, global, local]) }?;
+        let command = kernel.launch(&submission.queue, sizes.range())?;
         submission.submit(CL_COMMAND_NDRANGE_KERNEL, command)
     })
 }

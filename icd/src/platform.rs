@@ -49,10 +49,18 @@ pub fn check_is_after_1_2() -> Result<()> {
     Ok(())
 }
 
+pub fn has_extension(extension: Capability) -> bool {
+    platform().is_ok_and(|platform| platform.device.profile().capabilities.has(extension))
+}
+
+/// The names of properties that an extension adds, or none if the device lacks it.
+pub fn names_of(extension: Capability, names: &[cl_uint]) -> &[cl_uint] {
+    if has_extension(extension) { names } else { &[] }
+}
+
 /// For the entry points and the options of an extension.
 pub fn check_has_extension(extension: Capability) -> Result<()> {
-    let has = platform()?.device.profile().capabilities.has(extension);
-    ensure!(has, InvalidOperation, "the device lacks {}", extension.name());
+    ensure!(has_extension(extension), InvalidOperation, "the device lacks {}", extension.name());
     Ok(())
 }
 
@@ -116,6 +124,9 @@ pub extern "C" fn clGetPlatformInfo(
             CL_PLATFORM_EXTENSIONS_WITH_VERSION => query.answer(extensions(profile)),
             CL_PLATFORM_HOST_TIMER_RESOLUTION => query.answer::<cl_ulong>(1),
             CL_PLATFORM_ICD_SUFFIX_KHR => query.answer("REFCL"),
+            CL_PLATFORM_SEMAPHORE_TYPES_KHR if has_extension(Capability::Semaphore) => {
+                query.answer([CL_SEMAPHORE_TYPE_BINARY_KHR])
+            }
             _ => query.unknown(name),
         }
     })

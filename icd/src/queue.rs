@@ -4,16 +4,24 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use refcl::{Result, Status, bail, ensure};
-use refcl_driver::{Command, Context, DeviceObject, Event, Queue, QueueProperties};
+use refcl_driver::{Capability, Command, Context, DeviceObject, Event, Queue, QueueProperties};
 
 use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
 use crate::entry::{create, status};
 use crate::event::events_of_one_context;
 use crate::handle::{Handle, properties_of, with_properties};
-use crate::platform::check_is_after_1_2;
+use crate::platform::{check_is_after_1_2, has_extension};
 use crate::pointer::{In, Out};
 use crate::properties::{Properties, PropertyList};
 use crate::query::{AnswerOut, Capacity, NULL, Query};
+
+/// Each queue has a thread of its own, so these change nothing.
+const HINTS: [(Capability, cl_uint); 2] = [
+    (Capability::PriorityHints, CL_QUEUE_PRIORITY_KHR as cl_uint),
+    (Capability::ThrottleHints, CL_QUEUE_THROTTLE_KHR as cl_uint),
+];
+/// High, medium and low, which are the same for both hints.
+const HINT_LEVELS: [u64; 3] = [1 << 0, 1 << 1, 1 << 2];
 
 fn parse_properties(bits: cl_command_queue_properties) -> Result<QueueProperties> {
     let host_bits = bits & !(CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT);
@@ -67,8 +75,16 @@ fn new_queue(
     properties: PropertyList,
 ) -> Result<Arc<Queue>> {
     let (context, device) = (context.get()?, device.get()?);
-    let known = [CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE];
+    let mut known = vec![CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE];
+    known.extend(HINTS.iter().filter(|it| has_extension(it.0)).map(|it| it.1));
     let list = Properties::read(properties, &known, Status::InvalidValue)?;
+    for level in HINTS.iter().filter_map(|it| list.get(it.1)) {
+        ensure!(
+            HINT_LEVELS.contains(&level),
+            InvalidValue,
+            "a hint is high, medium or low, not {level:#x}"
+        );
+    }
     let properties = parse_properties(list.get(CL_QUEUE_PROPERTIES).unwrap_or(0))?;
     ensure!(list.get(CL_QUEUE_SIZE).is_none(), InvalidValue, "only a device queue has a size");
     Ok(with_properties(Queue::new(context, device, properties)?, list.into_list()))

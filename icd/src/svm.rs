@@ -29,6 +29,34 @@ unsafe fn block_at(context: &Context, pointer: HostPointer, bytes: usize) -> Res
     unsafe { pointer.block_in(context, bytes) }
 }
 
+/// # Safety
+/// As for [`HostPointer::block_in`], for both pointers.
+pub unsafe fn copy_svm(
+    context: &Context,
+    target: HostPointer,
+    source: HostPointer,
+    bytes: usize,
+) -> Result<Command> {
+    // SAFETY: as the caller promises.
+    unsafe { Command::copy(block_at(context, source, bytes)?, block_at(context, target, bytes)?) }
+}
+
+/// # Safety
+/// As for [`HostPointer::block_in`] and [`fill_pattern`].
+pub unsafe fn fill_svm(
+    context: &Context,
+    pointer: HostPointer,
+    pattern: In<u8>,
+    pattern_bytes: usize,
+    bytes: usize,
+) -> Result<Command> {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let block = block_at(context, pointer, bytes)?;
+        Command::fill(block, fill_pattern(pattern, pattern_bytes, pointer.address(), bytes)?)
+    }
+}
+
 fn free(context: &Context, pointer: HostPointer) -> Result<()> {
     if pointer.is_null() { Ok(()) } else { context.free_virtual(pointer.address()) }
 }
@@ -44,7 +72,8 @@ pub extern "C" fn clSVMAlloc(
         check_has_svm(&context)?;
         let grain = flags & (CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
         ensure!(grain != CL_MEM_SVM_ATOMICS, InvalidValue, "atomics need a fine-grained buffer");
-        let is_known = MemoryFlags::KERNEL_ACCESS.contains(MemoryFlags::parse(flags & !grain)?);
+        let is_known = MemoryFlags::KERNEL_ACCESS
+            .contains(MemoryFlags::parse(flags & !grain, context.profile())?);
         ensure!(is_known, InvalidValue, "{flags:#x} has flags that are not for clSVMAlloc");
         let allocation =
             context.allocate_shared(SharedKind::Virtual.into(), bytes, alignment as usize)?;
@@ -65,11 +94,12 @@ pub extern "C" fn clSetKernelArgSVMPointer(
     index: cl_uint,
     pointer: HostPointer,
 ) -> cl_int {
-    status(|| {
-        let kernel = kernel.get()?;
-        check_has_svm(&kernel.program.context)?;
-        kernel.set_shared(index as usize, pointer.address() as u64)
-    })
+    status(|| set_svm_argument(&*kernel.get()?, index, pointer))
+}
+
+pub fn set_svm_argument(kernel: &KernelObject, index: cl_uint, pointer: HostPointer) -> Result<()> {
+    check_has_svm(&kernel.program.context)?;
+    kernel.set_shared(index as usize, pointer.address() as u64)
 }
 
 pub extern "C" fn clEnqueueSVMFree(
@@ -111,11 +141,9 @@ pub extern "C" fn clEnqueueSVMMemcpy(
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
-        let context = &submission.queue.context;
         // SAFETY: the host keeps both ranges valid until the command is done.
-        let (from, to) =
-            unsafe { (block_at(context, source, bytes)?, block_at(context, target, bytes)?) };
-        submission.submit(CL_COMMAND_SVM_MEMCPY, Command::copy(from, to)?)
+        let command = unsafe { copy_svm(submission.context(), target, source, bytes) }?;
+        submission.submit(CL_COMMAND_SVM_MEMCPY, command)
     })
 }
 
@@ -131,11 +159,11 @@ pub extern "C" fn clEnqueueSVMMemFill(
 ) -> cl_int {
     status(|| {
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
-        // SAFETY: the host keeps the range valid until the command is done.
-        let block = unsafe { block_at(&submission.queue.context, pointer, bytes) }?;
-        // SAFETY: `pattern_bytes` is the size of the pattern.
-        let pattern = unsafe { fill_pattern(pattern, pattern_bytes, pointer.address(), bytes) }?;
-        submission.submit(CL_COMMAND_SVM_MEMFILL, Command::fill(block, pattern))
+        let context = submission.context();
+        // SAFETY: the host keeps the range valid until the command is done, and `pattern_bytes` is
+        // the size of the pattern.
+        let command = unsafe { fill_svm(context, pointer, pattern, pattern_bytes, bytes) }?;
+        submission.submit(CL_COMMAND_SVM_MEMFILL, command)
     })
 }
 

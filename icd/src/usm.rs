@@ -169,7 +169,7 @@ pub extern "C" fn clEnqueueMemFillINTEL(
         let block = unsafe { block_at(&submission, pointer, bytes) }?;
         // SAFETY: `pattern_bytes` is the size of the pattern.
         let pattern = unsafe { fill_pattern(pattern, pattern_bytes, pointer.address(), bytes) }?;
-        submission.submit(CL_COMMAND_MEMFILL_INTEL, Command::fill(block, pattern))
+        submission.submit(CL_COMMAND_MEMFILL_INTEL, Command::fill(block, pattern)?)
     })
 }
 
@@ -187,7 +187,7 @@ pub extern "C" fn clEnqueueMemsetINTEL(
         let submission = Submission::new(queue, wait_count, wait_list, event)?;
         // SAFETY: the host keeps the range valid until the command is done.
         let block = unsafe { block_at(&submission, pointer, bytes) }?;
-        submission.submit(CL_COMMAND_MEMFILL_INTEL, Command::fill(block, vec![byte as u8]))
+        submission.submit(CL_COMMAND_MEMFILL_INTEL, Command::fill(block, vec![byte as u8])?)
     })
 }
 

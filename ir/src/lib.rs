@@ -24,6 +24,7 @@ mod remark;
 mod source;
 pub mod text;
 mod verify;
+mod zeroing;
 
 pub use binary::BinaryError;
 pub use builder::*;
@@ -35,6 +36,7 @@ pub use op::*;
 pub use remark::*;
 pub use source::*;
 pub use verify::{VerifyError, is_legal, verify, verify_function};
+pub use zeroing::clear_variables;
 
 /// Declares typed 32-bit indices.
 macro_rules! entities {

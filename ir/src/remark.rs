@@ -23,10 +23,14 @@ pub enum Remark {
     Choosing,
     /// `T, Bool -> T`: such a branch chose this value.
     Chosen,
-    /// `event I64, destination Pointer, source Pointer, count I64, stride I64 -> I64`: a whole
-    /// group starts an async copy, whose `Copy` instruction has the same site. The stride is that
-    /// of the side in global memory.
-    CopyStarts { element_bytes: u32 },
+    /// `event I64, destination Pointer, source Pointer, extent I64 * 3, steps I64 * 4 -> I64`: a
+    /// whole group starts an async copy, whose `Copy` instruction has the same site. The extent is
+    /// the pieces in a line, the lines in a plane, and the planes. The steps are the pieces from line
+    /// to line and from plane to plane, in the destination and then in the source. Unless the call
+    /// `has_lines`, a line is one element.
+    CopyStarts { piece_bytes: u64, has_lines: bool },
+    /// `flags I32 ->`: in this memory, a whole group's later async copies follow its earlier ones.
+    CopiesFenced,
     /// `count I32, events Pointer ->`: a whole group has waited for async copies.
     CopiesAwaited,
     /// Operands `->`, which must obey a rule.

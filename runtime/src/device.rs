@@ -15,11 +15,13 @@ use crate::{Kernel, Profile, Settings};
 
 /// Clones are the same device.
 #[derive(Clone, Debug)]
-pub struct Device(Arc<State>);
+pub struct Device {
+    settings: Arc<Settings>,
+    state: Arc<State>,
+}
 
 #[derive(Debug)]
 struct State {
-    settings: Settings,
     reporter: Reporter,
     capture: Option<Capture>,
     explainer: Option<Explainer>,
@@ -32,13 +34,13 @@ struct State {
 
 impl Device {
     pub fn new(settings: Settings) -> Self {
-        Self(Arc::new(Self::state(settings, None)))
+        Self::assemble(Self::state(&settings, None), settings)
     }
 
     /// A device whose launches run in the debugger, and stop for `client`.
     pub fn with_debugger(mut settings: Settings, client: impl Client + 'static) -> Self {
         settings.explain.debug = true;
-        Self(Arc::new(Self::state(settings, Some(Box::new(client)))))
+        Self::assemble(Self::state(&settings, Some(Box::new(client))), settings)
     }
 
     /// The same kind of device with no checks, whose programs say where others have
@@ -54,19 +56,35 @@ impl Device {
             print_findings: false,
             ..Settings::default()
         };
-        Self(Arc::new(State { marks_leeway: true, ..Self::state(settings, None) }))
+        Self::assemble(State { marks_leeway: true, ..Self::state(&settings, None) }, settings)
+    }
+
+    /// The same device, with the same reports and captures, but it also zeroes these kinds of memory.
+    #[doc(hidden)]
+    pub fn zeroing(&self, local: bool, private: bool) -> Self {
+        let mut device = self.clone();
+        if local || private {
+            let profile = &mut Arc::make_mut(&mut device.settings).profile;
+            profile.zeroes_local_memory |= local;
+            profile.zeroes_private_memory |= private;
+        }
+        device
+    }
+
+    fn assemble(state: State, settings: Settings) -> Self {
+        Self { settings: Arc::new(settings), state: Arc::new(state) }
     }
 
     /// The remarks that its programs are compiled with.
     pub(crate) fn marks(&self) -> Marks {
         match self.checks_kernels() {
-            _ if self.0.marks_leeway => Marks::Leeway,
+            _ if self.state.marks_leeway => Marks::Leeway,
             true => Marks::Checks,
             false => Marks::None,
         }
     }
 
-    fn state(settings: Settings, client: Option<Box<dyn Client>>) -> State {
+    fn state(settings: &Settings, client: Option<Box<dyn Client>>) -> State {
         let Settings { reports, print_findings, suppressions, baseline, kernels, journal, .. } =
             settings.clone();
         let model = Model {
@@ -77,7 +95,6 @@ impl Device {
         State {
             explainer: Explainer::new(&settings.explain, model, client),
             capture: settings.capture.clone().map(Capture::new),
-            settings,
             reporter: Reporter::new(
                 reports,
                 journal,
@@ -93,30 +110,36 @@ impl Device {
     }
 
     pub fn settings(&self) -> &Settings {
-        &self.0.settings
+        &self.settings
     }
 
     #[doc(hidden)]
     pub fn reporter(&self) -> &Reporter {
-        &self.0.reporter
+        &self.state.reporter
     }
 
     pub(crate) fn capture(&self) -> Option<&Capture> {
-        self.0.capture.as_ref()
+        self.state.capture.as_ref()
     }
 
     /// What explains the launches of a kernel of this name, if anything does.
     pub(crate) fn explainer(&self, kernel: &str) -> Option<&Explainer> {
-        self.0.explainer.as_ref().filter(|_| self.reporter().watches(kernel))
+        self.state.explainer.as_ref().filter(|_| self.reporter().watches(kernel))
     }
 
     /// The checks that a kernel of this name runs under.
     #[doc(hidden)]
     pub fn checks(&self, kernel: &str) -> Checks {
-        let Settings { check_nan, ref profile, .. } = self.0.settings;
+        let Settings { check_nan, ref profile, .. } = *self.settings;
         let (standard, lock_step) = (self.checks_kernels(), profile.lock_step);
         match self.reporter().watches(kernel) {
-            true => Checks { standard, lock_step, non_finite: check_nan, unwritten_memory: false },
+            true => Checks {
+                standard,
+                lock_step,
+                non_finite: check_nan,
+                unwritten_memory: false,
+                zeroed_local: profile.zeroes_local_memory,
+            },
             false => Checks::default(),
         }
     }
@@ -124,14 +147,14 @@ impl Device {
     /// Whether the standard checks are on, for the kernels that are not left out.
     #[doc(hidden)]
     pub fn checks_kernels(&self) -> bool {
-        self.0.settings.check || self.0.settings.explain.needs_checks()
+        self.settings.check || self.settings.explain.needs_checks()
     }
 
     /// Counts a launch, and gives the checks that it runs under.
     pub(crate) fn checks_for_launch(&self, kernel: &Kernel) -> Checks {
-        let is_past_first = self.0.settings.check_first.is_some_and(|first| {
+        let is_past_first = self.settings.check_first.is_some_and(|first| {
             let key = (kernel.program.0.fingerprint, kernel.index);
-            *self.0.launches.lock().entry(key).and_modify(|it| *it += 1).or_insert(1) > first
+            *self.state.launches.lock().entry(key).and_modify(|it| *it += 1).or_insert(1) > first
         });
         if is_past_first { Checks::default() } else { self.checks(kernel.name()) }
     }
@@ -143,7 +166,7 @@ impl Device {
         if refcl_spirv::is_spirv(text) {
             name = name.replace(".cl", ".spv");
         }
-        if let Some(folder) = &self.0.settings.saved_sources {
+        if let Some(folder) = &self.settings.saved_sources {
             let path = folder.join(&name);
             // The name is the text's own, so a file that has it already has the text.
             let format = OutputFormat { noun: "source", mark: Mark::StartsWith(b"") };
@@ -161,7 +184,7 @@ impl Device {
     }
 
     pub(crate) fn note_covered(&self, program: &Arc<Loaded>) {
-        let mut covered = self.0.covered.lock();
+        let mut covered = self.state.covered.lock();
         if covered.len() == covered.capacity() {
             covered.retain(|it| it.strong_count() > 0);
         }
@@ -170,11 +193,11 @@ impl Device {
 
     /// Brings the coverage file up to date. A program does so too when it is dropped.
     pub fn write_coverage(&self) {
-        let covered = self.0.covered.try_lock().map(|it| it.clone()).unwrap_or_default();
+        let covered = self.state.covered.try_lock().map(|it| it.clone()).unwrap_or_default();
         covered.iter().filter_map(Weak::upgrade).for_each(|program| program.write_coverage());
     }
 
     pub fn profile(&self) -> &Profile {
-        &self.0.settings.profile
+        &self.settings.profile
     }
 }

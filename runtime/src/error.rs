@@ -69,6 +69,10 @@ pub enum Status {
     InvalidDevicePartitionCount = -68,
     InvalidSpecId = -71,
     PlatformNotFound = -1001,
+    InvalidCommandBufferKhr = -1138,
+    InvalidSyncPointWaitListKhr = -1139,
+    InvalidMutableCommandKhr = -1141,
+    InvalidSemaphoreKhr = -1142,
 }
 
 impl Status {

@@ -55,15 +55,36 @@ pub fn layout_bytes(layout: &ImageLayout) -> usize {
 }
 
 impl ImageLimits {
+    /// The largest extent along each of the coordinates that the kind has.
     #[doc(hidden)]
-    pub fn check(&self, layout: &ImageLayout) -> Result<()> {
-        let most = match layout.kind {
+    pub fn largest(&self, kind: ImageKind) -> [usize; 3] {
+        match kind {
             ImageKind::D1Buffer => [self.buffer_width, 1, 1],
             ImageKind::D1 | ImageKind::D1Array => [self.side_2d, self.layers, 1],
             ImageKind::D2 | ImageKind::D2Array => [self.side_2d, self.side_2d, self.layers],
             ImageKind::D3 => [self.side_3d; 3],
-        };
-        let extent = layout.extent;
+        }
+    }
+
+    /// In bytes, for an image in a buffer: what its pitches must be multiples of. It is a power of
+    /// two even where the size of a pixel is not.
+    #[doc(hidden)]
+    pub fn pitch_alignment_for(&self, pixel_bytes: usize) -> usize {
+        (self.pitch_alignment as usize) << pixel_bytes.trailing_zeros()
+    }
+
+    /// Likewise for its address. A device that asks for one pixel takes any address.
+    #[doc(hidden)]
+    pub fn base_alignment_for(&self, pixel_bytes: usize) -> usize {
+        match self.base_alignment {
+            1 => 1,
+            pixels => (pixels as usize) << pixel_bytes.trailing_zeros(),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn check(&self, layout: &ImageLayout) -> Result<()> {
+        let (extent, most) = (layout.extent, self.largest(layout.kind));
         let fits = (0..3).all(|axis| extent[axis] <= most[axis]);
         ensure!(fits, InvalidImageSize, "the extent {extent:?} is over the device's {most:?}");
         Ok(())

@@ -92,7 +92,7 @@ impl Kernel {
         for (argument, parameter) in arguments.iter().zip(parameters) {
             argument.check_fits(parameter, self.device().profile())?;
         }
-        let range = range.resolve(self.info(), self.device().profile())?;
+        let range = self.resolve(range)?;
         let arguments: Vec<_> = arguments.into_iter().map(|argument| argument.value).collect();
         self.check_resources(&arguments, range.group_size())?;
         let threads = self.device().settings().threads;
@@ -104,6 +104,12 @@ impl Kernel {
             label: self.device().reporter().read_label(),
             threads,
         })
+    }
+
+    /// Checks the sizes of a launch, and chooses its work-groups if it leaves them open.
+    #[doc(hidden)]
+    pub fn resolve(&self, range: Range) -> Result<refcl_interp::NdRange> {
+        range.resolve(self.info(), self.device().profile())
     }
 
     /// The local memory of one work-group, with that of the arguments.

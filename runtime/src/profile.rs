@@ -43,6 +43,10 @@ pub struct Profile {
     pub sub_group_size: u32,
     /// Whether the device promises that the work-items of a sub-group run in step.
     pub lock_step: bool,
+    /// Whether local memory, or private variables, start as zeros that a kernel may count on. A
+    /// context can ask for this through `cl_khr_initialize_memory`.
+    pub zeroes_local_memory: bool,
+    pub zeroes_private_memory: bool,
     pub max_work_group_size: usize,
     pub max_work_item_sizes: [usize; 3],
     pub global_memory_bytes: u64,
@@ -131,6 +135,8 @@ impl Default for Profile {
             compute_units: 16,
             sub_group_size: 32,
             lock_step: false,
+            zeroes_local_memory: false,
+            zeroes_private_memory: false,
             max_work_group_size: 1024,
             max_work_item_sizes: [1024; 3],
             global_memory_bytes: 4 << 30,

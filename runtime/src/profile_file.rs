@@ -194,6 +194,9 @@ fn consistent(mut set: Capabilities, version: Version) -> Capabilities {
                 &[FeatureImages, Image3dWrites, FeatureImage3dWrites]
             }
             DepthImages | Image2dFromBuffer | FeatureReadWriteImages => &[FeatureImages],
+            ImageRequirements | SrgbImageWrites => &[FeatureImages],
+            ImageFromBuffer => &[ImageRequirements, Image2dFromBuffer],
+            MutableDispatch => &[CommandBuffer],
             IntegerDotProduct | FeatureDotProduct4x8 | FeatureDotProduct4x8Packed => {
                 &[IntegerDotProduct, FeatureDotProduct4x8Packed]
             }
@@ -228,8 +231,14 @@ fn consistent(mut set: Capabilities, version: Version) -> Capabilities {
         }
     };
     if version < Version::V3_0 {
-        let later =
-            [Subgroups, IntegerDotProduct, FloatAtomics, BufferDeviceAddress, UnifiedSharedMemory];
+        let later = [
+            Subgroups,
+            IntegerDotProduct,
+            FloatAtomics,
+            BufferDeviceAddress,
+            UnifiedSharedMemory,
+            ImageRequirements,
+        ];
         let later = later.iter().chain(&refcl_frontend::FEATURES_FROM_2_0);
         set = later.fold(set, |set, &capability| set.without(capability));
     }

@@ -9,7 +9,7 @@ use refcl_builtins::eval::HAS_SOFT_FLOAT;
 use refcl_builtins::types::{AddressSpace, Rounding};
 use refcl_checks::Coverage;
 use refcl_frontend::{Marks, Options, Source, Target};
-use refcl_ir::{FuncId, Global, Intermediate, Linkage, Module, TranslationUnit};
+use refcl_ir::{FuncId, Global, Intermediate, Linkage, Module, TranslationUnit, clear_variables};
 
 use crate::prepare::Preparations;
 use crate::stack::on_large_stack;
@@ -127,7 +127,7 @@ impl Program {
     #[doc(hidden)]
     pub fn load(
         device: &Device,
-        Translation { module, log }: Translation,
+        Translation { mut module, log }: Translation,
         failure: Status,
     ) -> Result<Self> {
         let failed = |cause: &dyn std::error::Error| failure.because(format!("{log}{cause}\n"));
@@ -150,6 +150,9 @@ impl Program {
             }
             let cause = format!("the variable '{name}' has {size} bytes; the limit is {limit}");
             return Err(failure.because(format!("{log}error: {cause}\n")));
+        }
+        if device.profile().zeroes_private_memory {
+            Arc::make_mut(&mut module).functions.values_mut().for_each(clear_variables);
         }
         let kernels = (module.functions.iter())
             .filter(|(_, function)| function.kernel.is_some())

@@ -2,18 +2,20 @@
 //!
 //! The engine makes a copy at once, but a device may take from the call until the wait for the
 //! copy's own event. So each copy gets an event of its own here, and stays on a list until that is
-//! waited for. Until then nothing in its group may touch its destination or change its source.
+//! waited for. Until then nothing in its group may touch its destination or change its source,
+//! except another copy after `async_work_group_copy_fence` for that memory.
 //! Whether the accesses before the call are over is for the race check to say.
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 
+use refcl_builtins::atomic::FenceFlags;
 use refcl_builtins::types::AddressSpace;
 use refcl_interp::{
     AllocationId, AtomicAccess, BatchObserver, Direction, Mask, Memory, MemoryAccess, Probe,
 };
 use refcl_ir::{Block, Function, Op, Remark, Site};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inspect::{Breach, Inspector, Rule, Scene, inspect, lanes_where};
 use super::{Check, Watch};
@@ -28,13 +30,18 @@ const TOO_EARLY: Rule =
 const NEVER_AWAITED: Rule =
     Rule::new(Kind::AsyncCopy, "give its event to wait_group_events before the kernel ends");
 const NO_STRIDE: Rule = Rule::new(Kind::InvalidOperand, "use a stride of at least 1");
+const OVERLAPPING_LINES: Rule = Rule::new(
+    Kind::InvalidOperand,
+    "make each total line length at least that of a line, and each plane area that of its lines",
+);
 
 /// A probe takes the place of each remark on copies, and gives the event.
 pub fn instrument(function: &mut Function, blocks: &[Block]) -> Probes<Remark> {
     let mut probes = Probes::new(function);
     for id in Vec::from_iter(blocks.iter().flat_map(|&it| function.blocks[it].insts.clone())) {
-        if let Op::Remark(remark @ (Remark::CopyStarts { .. } | Remark::CopiesAwaited)) =
-            function.insts[id].op
+        if let Op::Remark(
+            remark @ (Remark::CopyStarts { .. } | Remark::CopiesFenced | Remark::CopiesAwaited),
+        ) = function.insts[id].op
         {
             function.insts[id].op = probes.add(remark);
         }
@@ -55,28 +62,48 @@ impl Inspector for &Probes<Remark> {
     }
 }
 
-/// The elements that a copy reads, or those that it writes.
+/// The bytes that a copy reads, or those that it writes: planes of lines, none of them empty.
 #[derive(Clone, Copy)]
 struct Side {
     start: u64,
-    step: u64,
-    count: u64,
-    element_bytes: u64,
+    line_bytes: u64,
+    lines: u64,
+    planes: u64,
+    line_step: u64,
+    plane_step: u64,
     is_destination: bool,
+    is_local: bool,
+    /// How many fences its memory had had when the copy started.
+    fences: u64,
     event: u64,
     site: Site,
 }
 
 impl Side {
-    fn end(&self) -> u64 {
-        let last = self.step.saturating_mul(self.count - 1);
-        self.start.saturating_add(last).saturating_add(self.element_bytes)
+    fn plane_start(&self, plane: u64) -> u64 {
+        self.start.saturating_add(self.plane_step.saturating_mul(plane))
     }
 
+    fn end(&self) -> u64 {
+        let last_line = self.line_step.saturating_mul(self.lines - 1);
+        self.plane_start(self.planes - 1).saturating_add(last_line).saturating_add(self.line_bytes)
+    }
+
+    /// Bytes that reach past the plane they start in must touch the next, so two planes will do.
     fn overlaps(&self, bytes: Range<u64>) -> bool {
-        let ended = bytes.start.checked_sub(self.start.saturating_add(self.element_bytes));
-        let next = ended.map_or(0, |distance| distance / self.step.max(1) + 1);
-        next < self.count && self.start.saturating_add(next.saturating_mul(self.step)) < bytes.end
+        let first = bytes.start.saturating_sub(self.start) / self.plane_step.max(1);
+        (first.min(self.planes - 1)..self.planes).take(2).any(|plane| {
+            let start = self.plane_start(plane);
+            let ended = bytes.start.checked_sub(start.saturating_add(self.line_bytes));
+            let next = ended.map_or(0, |distance| distance / self.line_step.max(1) + 1);
+            next < self.lines
+                && start.saturating_add(next.saturating_mul(self.line_step)) < bytes.end
+        })
+    }
+
+    fn overlaps_itself(&self) -> bool {
+        self.lines > 1 && self.line_step < self.line_bytes
+            || self.planes > 1 && self.plane_step < self.lines.saturating_mul(self.line_step)
     }
 }
 
@@ -92,6 +119,10 @@ struct Flights {
     longest: u64,
     /// The place of the first copy of each event, and the keys of all its sides.
     events: FxHashMap<u64, (Site, Vec<SideKey>)>,
+    /// The places of all its copies, by which their accesses are known from others.
+    sites: FxHashSet<Site>,
+    /// How many fences for copies global memory has had, and local memory.
+    fences: [u64; 2],
 }
 
 impl Flights {
@@ -102,7 +133,9 @@ impl Flights {
         near.map(|(_, side)| side).find(|side| {
             let is_own = side.site == access.site;
             let conflicts = side.is_destination || access.direction == Direction::Write;
-            !is_own && conflicts && side.overlaps(bytes.clone())
+            let is_fenced = side.fences < self.fences[usize::from(side.is_local)]
+                && self.sites.contains(&access.site);
+            !is_own && !is_fenced && conflicts && side.overlaps(bytes.clone())
         })
     }
 
@@ -147,29 +180,62 @@ impl Batch<'_> {
         &mut self,
         probe: &Probe,
         lane: usize,
-        element_bytes: u64,
+        (piece_bytes, has_lines): (u64, bool),
         memory: &dyn Memory,
     ) -> u64 {
-        let [shared, count, stride] = [0, 5, 6].map(|operand| probe.operands[operand].get(lane));
+        // A pointer takes two operands.
+        let number = |operand: usize| probe.operands[operand].get(lane);
+        let bytes = |operand| number(operand).saturating_mul(piece_bytes);
+        let (shared, line_bytes, lines, planes) = (number(0), bytes(5), number(6), number(7));
+        let is_empty = [line_bytes, lines, planes].contains(&0);
         let flights = &mut self.in_flight[self.scene.group_of(lane)];
         self.last_event += 1;
         let event = if flights.events.contains_key(&shared) { shared } else { self.last_event };
         let (_, keys) = flights.events.entry(event).or_insert((probe.site, Vec::new()));
-        for (operand, is_destination) in [(1, true), (3, false)].into_iter().filter(|_| count > 0) {
-            let (allocation, start) = pointed_to(&probe.operands[operand..], lane, memory);
+        flights.sites.insert(probe.site);
+        let (mut has_no_stride, mut overlaps_itself) = (false, false);
+        for (pointer, steps, is_destination) in [(1, 8, true), (3, 10, false)] {
+            has_no_stride |= number(steps) == 0;
+            if is_empty {
+                continue;
+            }
+            let (allocation, start) = pointed_to(&probe.operands[pointer..], lane, memory);
             let is_local = self.scene.launch.allocations[allocation].space == AddressSpace::Local;
-            let step = element_bytes.saturating_mul(if is_local { 1 } else { stride });
-            let side =
-                Side { start, step, count, element_bytes, is_destination, event, site: probe.site };
+            let side = Side {
+                start,
+                line_bytes,
+                lines,
+                planes,
+                line_step: bytes(steps),
+                plane_step: bytes(steps + 1),
+                is_destination,
+                is_local,
+                fences: flights.fences[usize::from(is_local)],
+                event,
+                site: probe.site,
+            };
+            overlaps_itself |= side.overlaps_itself();
             flights.longest = flights.longest.max(side.end() - start);
             flights.sides.insert((allocation, start, is_destination), side);
             keys.push((allocation, start, is_destination));
         }
-        if stride == 0 {
-            let action = |_| "gives this async copy a stride of 0".to_owned();
-            self.scene.complain(NO_STRIDE, probe.site, &Mask::from_iter([lane]), action);
+        let complain = |rule, action: &str| {
+            self.scene.complain(rule, probe.site, &Mask::from_iter([lane]), |_| action.to_owned());
+        };
+        if has_lines && overlaps_itself {
+            complain(OVERLAPPING_LINES, "gives this async copy lines or planes that overlap");
+        } else if !has_lines && has_no_stride {
+            complain(NO_STRIDE, "gives this async copy a stride of 0");
         }
         event
+    }
+
+    fn fence(&mut self, group: usize, flags: u64) {
+        let flags = FenceFlags::from_bits_truncate(flags as u32);
+        let fences = self.in_flight[group].fences.iter_mut();
+        for (count, memory) in fences.zip([FenceFlags::GLOBAL, FenceFlags::LOCAL]) {
+            *count += u64::from(flags.contains(memory));
+        }
     }
 
     fn wait(&mut self, probe: &Probe, lane: usize, memory: &dyn Memory) {
@@ -202,14 +268,15 @@ impl BatchObserver for Batch<'_> {
         let Some(&remark) = self.probes.role(probe.id) else { return ControlFlow::Continue(()) };
         let mut latest = None;
         for_each_run(probe.mask, self.scene.shape, |group, lanes| match remark {
-            Remark::CopyStarts { element_bytes } => {
+            Remark::CopyStarts { piece_bytes, has_lines } => {
                 let known = latest.filter(|&(of, _)| of == group).map(|(_, event)| event);
                 let event = known.unwrap_or_else(|| {
-                    self.start(probe, lanes.start, element_bytes.into(), memory)
+                    self.start(probe, lanes.start, (piece_bytes, has_lines), memory)
                 });
                 latest = Some((group, event));
                 probe.results[0][lanes].fill(event);
             }
+            Remark::CopiesFenced => self.fence(group, probe.operands[0].get(lanes.start)),
             _ => self.wait(probe, lanes.start, memory),
         });
         ControlFlow::Continue(())

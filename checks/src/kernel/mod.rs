@@ -35,6 +35,8 @@ pub struct Checks {
     pub unwritten_memory: bool,
     /// Whether the device promises that a sub-group runs in lock-step.
     pub lock_step: bool,
+    /// Whether it promises that local memory starts as zeros.
+    pub zeroed_local: bool,
     /// Whether to report the operations that make a NaN or an infinity.
     pub non_finite: bool,
 }

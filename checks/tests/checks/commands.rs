@@ -40,12 +40,16 @@ impl Scene {
     }
 
     fn fill_box(&self, queue: usize, place: Rectangle, after: &[Arc<Event>]) -> Arc<Event> {
-        self.enqueue(queue, Command::fill(self.buffer.buffer_block(place).unwrap(), vec![1]), after)
+        self.enqueue(
+            queue,
+            Command::fill(self.buffer.buffer_block(place).unwrap(), vec![1]).unwrap(),
+            after,
+        )
     }
 
     fn read(&self, queue: usize, offset: usize, into: &View) {
         let from = self.buffer.buffer_block(Rectangle::linear(offset, into.len())).unwrap();
-        self.enqueue(queue, Command::transfer(from, whole(into)), &[]);
+        self.enqueue(queue, Command::transfer(from, whole(into)).unwrap(), &[]);
     }
 
     fn kernel(&self, body: &str) -> Arc<KernelObject> {
@@ -110,7 +114,8 @@ fn messages(act: impl FnOnce(&Scene)) -> Vec<String> {
     let report = NamedTempFile::new().unwrap();
     let settings = Settings { reports: vec![report.path().into()], ..checking() };
     let device = Platform::new(Device::new(settings)).device.clone();
-    let context = Context::new(std::slice::from_ref(&device), Silent);
+    let context =
+        Context::new(std::slice::from_ref(&device), refcl_driver::ZeroedMemory::empty(), Silent);
     let queues =
         [QueueProperties::empty(), QueueProperties::empty(), QueueProperties::OUT_OF_ORDER]
             .map(|properties| Queue::new(context.clone(), device.clone(), properties).unwrap());

@@ -135,6 +135,13 @@ impl Block {
         }
     }
 
+    pub(crate) fn check_is_mutable(&self) -> Result<()> {
+        let is_immutable = |it: &MemoryObject| it.flags.contains(crate::MemoryFlags::IMMUTABLE);
+        let may_change = !self.owner.as_deref().is_some_and(is_immutable);
+        ensure!(may_change, InvalidOperation, "the destination was made with CL_MEM_IMMUTABLE_EXT");
+        Ok(())
+    }
+
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.region().shared_bytes(&other.region()) > 0
     }

@@ -6,7 +6,7 @@ use refcl::internal::Invocation;
 use refcl::{Result, ensure};
 
 use crate::exit::{self, PendingLaunch};
-use crate::{Block, Context, Event, HostChecks, Mapping, MemoryFlags, MemoryObject};
+use crate::{Block, Event, HostChecks, Mapping, MemoryFlags, MemoryObject};
 
 /// Up to this size, moving the bytes is quicker than waking another thread to move them.
 const SMALL_TRANSFER_BYTES: usize = 16 << 10;
@@ -21,6 +21,8 @@ pub(crate) enum Action {
     Unmap(Mapping),
     Marker,
     Barrier,
+    /// Some bookkeeping of the driver's own, which is quick and uses no memory.
+    Note(Box<dyn FnOnce(&Event) + Send>),
     Copy {
         from: Block,
         to: Block,
@@ -56,20 +58,26 @@ impl Command {
         Self(Action::Unmap(mapping))
     }
 
+    pub(crate) fn note(act: impl FnOnce(&Event) + Send + 'static) -> Self {
+        Self(Action::Note(Box::new(act)))
+    }
+
     /// A read or a write of the host's memory. The blocks must have the same extent.
-    pub fn transfer(from: Block, to: Block) -> Self {
-        Self(Action::Copy { from, to })
+    pub fn transfer(from: Block, to: Block) -> Result<Self> {
+        to.check_is_mutable()?;
+        Ok(Self(Action::Copy { from, to }))
     }
 
     /// As [`Self::transfer`], for blocks that must not overlap.
     pub fn copy(from: Block, to: Block) -> Result<Self> {
         from.check_apart(&to)?;
-        Ok(Self::transfer(from, to))
+        Self::transfer(from, to)
     }
 
     /// The block's rows must be a whole number of patterns long.
-    pub fn fill(block: Block, pattern: Vec<u8>) -> Self {
-        Self(Action::Fill { block, pattern })
+    pub fn fill(block: Block, pattern: Vec<u8>) -> Result<Self> {
+        block.check_is_mutable()?;
+        Ok(Self(Action::Fill { block, pattern }))
     }
 
     /// Calls the host program, on the queue's thread, to work on `memory`.
@@ -81,7 +89,8 @@ impl Command {
     }
 
     /// A migration after which the contents are undefined. Only the checks can tell.
-    pub fn discard(memory: Vec<Arc<MemoryObject>>) -> Self {
+    pub fn discard(mut memory: Vec<Arc<MemoryObject>>) -> Self {
+        memory.retain(|it| !it.flags.contains(MemoryFlags::IMMUTABLE));
         let views = Vec::from_iter(memory.iter().map(|it| it.view().clone()));
         match memory.iter().any(|it| it.context.device().checks_kernels()) {
             true => Self::host(memory, move || {
@@ -95,7 +104,7 @@ impl Command {
     pub(crate) fn suits_caller(&self, blocking: bool) -> bool {
         match &self.0 {
             Action::Nothing | Action::Marker | Action::Barrier => true,
-            Action::Map(_) | Action::Unmap(_) => true,
+            Action::Map(_) | Action::Unmap(_) | Action::Note(_) => true,
             Action::Copy { to: block, .. } | Action::Fill { block, .. } => {
                 blocking || block.bytes() <= SMALL_TRANSFER_BYTES
             }
@@ -134,15 +143,17 @@ impl Command {
     pub(crate) fn run(self, event: &Event, pending: Option<PendingLaunch>) -> Result<()> {
         let (context, needs_host) = (&event.context, self.needs_host());
         let perform = || match HostChecks::of(context.device()) {
-            Some(checks) => checks.around(self, event, |command| command.perform(context, pending)),
-            None => self.perform(context, pending),
+            Some(checks) => checks.around(self, event, |command| command.perform(event, pending)),
+            None => self.perform(event, pending),
         };
         if needs_host { exit::at_host(perform) } else { perform() }
     }
 
-    fn perform(self, context: &Context, pending: Option<PendingLaunch>) -> Result<()> {
+    fn perform(self, event: &Event, pending: Option<PendingLaunch>) -> Result<()> {
+        let context = &event.context;
         match self.0 {
             Action::Nothing | Action::Marker | Action::Barrier => {}
+            Action::Note(act) => act(event),
             Action::Map(mapping) => mapping.open(context)?,
             Action::Unmap(mapping) => mapping.close(),
             Action::Copy { from, to } => to.copy_from(&from),

@@ -26,10 +26,21 @@ pub trait Host: Send + Sync {
     }
 }
 
+bitflags::bitflags! {
+    /// The bits are those of `cl_context_memory_initialize_khr`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct ZeroedMemory: u64 {
+        const LOCAL = 1 << 0;
+        const PRIVATE = 1 << 1;
+    }
+}
+
 pub struct Context {
     /// First, so that they run while the rest is intact.
     pub destructors: Destructors,
     pub devices: Vec<Arc<DeviceObject>>,
+    /// What its programs are built for and run on.
+    device: Device,
     pub(crate) host: Box<dyn Host>,
     pub(crate) order: CommandOrder,
     /// With checks on, each coarse-grained shared allocation, by its address.
@@ -55,11 +66,19 @@ impl Drop for Reservation {
 
 impl Context {
     /// `devices` must not be empty. One that is given twice counts once.
-    pub fn new(devices: &[Arc<DeviceObject>], host: impl Host + 'static) -> Arc<Self> {
+    pub fn new(
+        devices: &[Arc<DeviceObject>],
+        zeroed: ZeroedMemory,
+        host: impl Host + 'static,
+    ) -> Arc<Self> {
         let is_first = |index: &usize| position(devices, &devices[*index]) == Some(*index);
         Arc::new(Self {
             destructors: Destructors::default(),
             devices: (0..devices.len()).filter(is_first).map(|it| devices[it].clone()).collect(),
+            device: devices[0].device.zeroing(
+                zeroed.contains(ZeroedMemory::LOCAL),
+                zeroed.contains(ZeroedMemory::PRIVATE),
+            ),
             host: Box::new(host),
             order: CommandOrder::default(),
             coarse_grained: Mutex::default(),
@@ -76,7 +95,7 @@ impl Context {
     }
 
     pub(crate) fn device(&self) -> &Device {
-        &self.devices[0].device
+        &self.device
     }
 
     pub fn check_has(&self, device: &DeviceObject) -> Result<()> {

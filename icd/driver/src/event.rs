@@ -6,7 +6,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -76,6 +76,8 @@ pub struct Event {
     /// Whether the host has asked for its status while its queue was not flushed.
     was_polled: AtomicBool,
     state: Mutex<State>,
+    /// If it ends a run of a command buffer, the event that began the run.
+    pub(crate) opening: OnceLock<Arc<Self>>,
     /// The commands that the program has made sure are finished when this one is.
     pub(crate) past: Past,
     pub(crate) footprint: Footprint,
@@ -151,6 +153,7 @@ impl Event {
             wait_list_failed: AtomicBool::new(false),
             was_polled: AtomicBool::new(false),
             state: Mutex::default(),
+            opening: OnceLock::new(),
             past: Past::default(),
             footprint: Footprint::default(),
             attachment: Attachment::new(),
@@ -199,7 +202,8 @@ impl Event {
         ensure!(self.is_profiled(), ProfilingInfoNotAvailable, "the event has no profiling queue");
         let is_complete = self.learn(Past::include_by_polling) == Progress::COMPLETE;
         ensure!(is_complete, ProfilingInfoNotAvailable, "the command is not complete");
-        Ok(self.state.lock().timestamps)
+        let first = self.opening.get().map_or(self, Arc::as_ref).state.lock().timestamps;
+        Ok(Timestamps { ended: self.state.lock().timestamps.ended, ..first })
     }
 
     pub fn finish_user(self: &Arc<Self>, progress: Progress) -> Result<()> {
@@ -257,6 +261,10 @@ impl Event {
         self.progress().is_finished()
     }
 
+    pub(crate) fn has_failed(&self) -> bool {
+        self.progress().is_failure()
+    }
+
     fn is_settled(&self) -> bool {
         self.settled.load(Ordering::Acquire)
     }
@@ -270,6 +278,24 @@ impl Event {
             progress.0
         );
         Ok(())
+    }
+
+    /// Makes it wait for these, and fail if one of them does.
+    pub(crate) fn follow(self: &Arc<Self>, wait_list: &[Arc<Self>]) {
+        HostChecks::of(self.context.device()).inspect(|checks| checks.waits_for(self, wait_list));
+        wait_list.iter().for_each(|earlier| self.depend_on(earlier, Dependency::WaitList));
+    }
+
+    /// Keeps it blocked until one more call of [`Self::start`].
+    pub(crate) fn hold(&self) {
+        self.blockers.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Undoes a [`Self::hold`] for something that will never come, so that the command fails.
+    pub(crate) fn give_up(self: &Arc<Self>, cause: &str) {
+        let error = Status::ExecStatusErrorForEventsInWaitList.because(cause);
+        exit::at_host(|| self.context.host.notify(&error));
+        self.unblock(Dependency::WaitList, Progress(error.status.code()));
     }
 
     pub(crate) fn depend_on(self: &Arc<Self>, earlier: &Self, dependency: Dependency) {

@@ -1,6 +1,6 @@
 //! The flags of a memory object, and which of them go together.
 
-use refcl::{Permission, Result, Status, ensure};
+use refcl::{Capability, Permission, Profile, Result, Status, ensure};
 
 bitflags::bitflags! {
     /// The bits are those of `cl_mem_flags`.
@@ -12,6 +12,7 @@ bitflags::bitflags! {
         const USE_HOST_PTR = 1 << 3;
         const ALLOC_HOST_PTR = 1 << 4;
         const COPY_HOST_PTR = 1 << 5;
+        const IMMUTABLE = 1 << 6;
         const HOST_WRITE_ONLY = 1 << 7;
         const HOST_READ_ONLY = 1 << 8;
         const HOST_NO_ACCESS = 1 << 9;
@@ -31,8 +32,13 @@ impl MemoryFlags {
     const PLACEMENT: Self =
         Self::USE_HOST_PTR.union(Self::ALLOC_HOST_PTR).union(Self::COPY_HOST_PTR);
 
-    pub fn parse(bits: u64) -> Result<Self> {
-        let flags = Self::from_bits(bits).ok_or_else(|| {
+    /// What an immutable object cannot have.
+    const WRITING: Self = Self::READ_WRITE.union(Self::WRITE_ONLY).union(Self::HOST_WRITE_ONLY);
+
+    pub fn parse(bits: u64, device: &Profile) -> Result<Self> {
+        let may_be_immutable = device.capabilities.has(Capability::ImmutableMemory);
+        let is_offered = |flags: &Self| may_be_immutable || !flags.contains(Self::IMMUTABLE);
+        let flags = Self::from_bits(bits).filter(is_offered).ok_or_else(|| {
             Status::InvalidValue.because(format!("{bits:#x} has bits that are no memory flags"))
         })?;
         let exclusive = [
@@ -44,11 +50,23 @@ impl MemoryFlags {
         for given in exclusive.map(|group| group & flags) {
             ensure!(given.iter().count() <= 1, InvalidValue, "{given:?} exclude each other");
         }
+        flags.check_immutability()?;
         Ok(flags)
+    }
+
+    fn check_immutability(self) -> Result<()> {
+        let writing = self & Self::WRITING;
+        ensure!(
+            writing.is_empty() || !self.contains(Self::IMMUTABLE),
+            InvalidValue,
+            "an immutable object cannot have {writing:?}"
+        );
+        Ok(())
     }
 
     pub fn permission(self) -> Permission {
         match self & Self::KERNEL_ACCESS {
+            _ if self.contains(Self::IMMUTABLE) => Permission::ReadOnly,
             Self::READ_ONLY => Permission::ReadOnly,
             Self::WRITE_ONLY => Permission::WriteOnly,
             _ => Permission::ReadWrite,
@@ -59,7 +77,7 @@ impl MemoryFlags {
         let forbidding = self
             & match access {
                 HostAccess::Read => Self::HOST_NO_ACCESS | Self::HOST_WRITE_ONLY,
-                HostAccess::Write => Self::HOST_NO_ACCESS | Self::HOST_READ_ONLY,
+                HostAccess::Write => Self::HOST_NO_ACCESS | Self::HOST_READ_ONLY | Self::IMMUTABLE,
             };
         ensure!(forbidding.is_empty(), InvalidOperation, "{forbidding:?} forbids this access");
         Ok(())
@@ -74,6 +92,17 @@ impl MemoryFlags {
         Ok(())
     }
 
+    /// For an object with no parent.
+    pub(crate) fn check_has_contents(self) -> Result<()> {
+        ensure!(
+            !self.contains(Self::IMMUTABLE)
+                || self.intersects(Self::USE_HOST_PTR | Self::COPY_HOST_PTR),
+            InvalidValue,
+            "an immutable object needs CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR"
+        );
+        Ok(())
+    }
+
     /// The flags of an object that is made from one with the flags `parent`.
     pub(crate) fn inherit(self, parent: Self) -> Result<Self> {
         ensure!(
@@ -82,9 +111,13 @@ impl MemoryFlags {
             "an object that is made from another takes no host pointer flags"
         );
         let own_or_parents = |group| group & if self.intersects(group) { self } else { parent };
-        let flags = own_or_parents(Self::KERNEL_ACCESS)
+        let mut flags = own_or_parents(Self::KERNEL_ACCESS)
             | own_or_parents(Self::HOST_ACCESS)
             | parent & Self::PLACEMENT;
+        if (self | parent).contains(Self::IMMUTABLE) {
+            (self | Self::IMMUTABLE).check_immutability()?;
+            flags = flags.difference(Self::WRITING) | Self::IMMUTABLE;
+        }
         let kernels_gain =
             ![Permission::ReadWrite, flags.permission()].contains(&parent.permission());
         let host_gains = [HostAccess::Read, HostAccess::Write].into_iter().any(|access| {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use refcl::internal::{layout_bytes, packed_layout};
-use refcl::{ChannelOrder, ImageFormat, ImageKind, ImageLimits, Permission};
+use refcl::{ChannelOrder, ImageFormat, ImageKind, Permission};
 use refcl::{Result, Status, bail, ensure};
 use refcl_builtins::capability::Capability;
 use refcl_builtins::image::{self, ImageLayout};
@@ -23,6 +23,24 @@ pub struct ImageDescription {
     /// The row and slice pitches of the host's or the parent's memory. Zero leaves no gaps.
     pub pitches: [usize; 2],
     pub parent: Option<Arc<MemoryObject>>,
+}
+
+impl ImageDescription {
+    /// The size of the least buffer that can hold it. A row pitch of zero counts as the least that
+    /// the device allows.
+    pub fn buffer_bytes(&self, context: &Context) -> Result<usize> {
+        let limits = context.profile().images;
+        let packed = packed_layout(self.kind, self.format, self.extent)?;
+        limits.check(&packed)?;
+        let [pixel, row_bytes, _] = packed.pitch;
+        let pitches = match self.pitches {
+            [0, slice] if self.kind.coordinates() > 1 => {
+                [row_bytes.next_multiple_of(limits.pitch_alignment as usize * pixel), slice]
+            }
+            given => given,
+        };
+        Ok(layout_bytes(&ImageShape::of_storage(packed, pitches)?.layout))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -109,12 +127,19 @@ impl MemoryObject {
         context.check_supported(&packed, inherited.permission())?;
         if let Some(parent) = parent {
             context.check_same(&parent.context, "parent of the image")?;
+            ensure!(
+                flags.contains(MemoryFlags::IMMUTABLE)
+                    || !parent.flags.contains(MemoryFlags::IMMUTABLE),
+                InvalidValue,
+                "an image that is made from an immutable object needs CL_MEM_IMMUTABLE_EXT"
+            );
             let lineage = std::iter::successors(Some(&parent), |it| it.parent.as_ref());
             check_descent(lineage.count(), "images")?;
             let shape = shape_over(&parent, packed, pitches)?;
             let storage = Storage::Parent { parent, offset: 0, bytes: layout_bytes(&shape.layout) };
             return Self::new(context, inherited, storage, Some(shape));
         }
+        flags.check_has_contents()?;
         ensure!(kind != ImageKind::D1Buffer, InvalidImageDescriptor, "the image needs a buffer");
         ensure!(
             host.is_some() || pitches == [0, 0],
@@ -169,8 +194,16 @@ impl Context {
             return Vec::new();
         }
         let mut formats = image::supported_formats(kind);
-        formats
-            .retain(|format| format.order != ChannelOrder::Depth || has(Capability::DepthImages));
+        formats.retain(|format| match format.order {
+            ChannelOrder::Depth => has(Capability::DepthImages),
+            ChannelOrder::Srgb
+            | ChannelOrder::Srgbx
+            | ChannelOrder::Srgba
+            | ChannelOrder::Sbgra => {
+                permission == Permission::ReadOnly || has(Capability::SrgbImageWrites)
+            }
+            _ => true,
+        });
         formats
     }
 
@@ -194,19 +227,21 @@ fn shape_over(
     packed: ImageLayout,
     pitches: [usize; 2],
 ) -> Result<ImageShape> {
-    let has_2d = parent.context.profile().capabilities.has(Capability::Image2dFromBuffer);
+    let has = |capability| parent.context.profile().capabilities.has(capability);
     match (packed.kind, &parent.image) {
-        (ImageKind::D2, None) if !has_2d => {
+        (ImageKind::D2, None) if !has(Capability::Image2dFromBuffer) => {
             bail!(InvalidOperation, "the device cannot make a 2D image from a buffer")
         }
-        (ImageKind::D1Buffer | ImageKind::D2, None) => {
-            let shape = ImageShape::of_storage(packed, pitches)?;
-            let (needed, size) = (layout_bytes(&shape.layout), parent.view().len());
+        (kind, None)
+            if matches!(kind, ImageKind::D1Buffer | ImageKind::D2)
+                || has(Capability::ImageFromBuffer) =>
+        {
+            let status = Status::InvalidImageDescriptor;
+            let unchecked = ImageShape::new(packed, pitches).map_err(|it| status.because(it))?;
+            let (needed, size) = (layout_bytes(&unchecked.layout), parent.view().len());
+            check_alignments(parent, &unchecked)?;
             ensure!(needed <= size, InvalidImageSize, "the image needs {needed} bytes, not {size}");
-            if packed.kind == ImageKind::D2 {
-                check_alignments(parent, &shape.layout)?;
-            }
-            Ok(shape)
+            ImageShape::of_storage(packed, pitches)
         }
         (ImageKind::D2, Some(ImageShape { layout, pitches })) => {
             ensure!(
@@ -227,22 +262,25 @@ fn shape_over(
     }
 }
 
-/// For a 2D image in `buffer`. A device that asks for one pixel takes any address.
-fn check_alignments(buffer: &MemoryObject, layout: &ImageLayout) -> Result<()> {
-    let ImageLimits { pitch_alignment, base_alignment, .. } = buffer.context.profile().images;
-    let [pixel, row, _] = layout.pitch;
-    ensure!(
-        row.is_multiple_of(pitch_alignment as usize * pixel),
-        InvalidImageFormatDescriptor,
-        "the row pitch must be a multiple of {pitch_alignment} pixels, not {}",
-        row / pixel
-    );
-    let address = buffer.hosts_copy.as_ref().unwrap_or(buffer.view()).host_pointer().addr();
+/// For an image in `buffer`.
+fn check_alignments(buffer: &MemoryObject, shape: &ImageShape) -> Result<()> {
+    let (limits, ImageLayout { kind, pitch: [pixel, ..], .. }) =
+        (buffer.context.profile().images, shape.layout);
+    let alignment = limits.pitch_alignment_for(pixel);
+    for (pitch, noun) in shape.pitches.into_iter().zip(["row", "slice"]) {
+        ensure!(
+            kind.coordinates() == 1 || pitch.is_multiple_of(alignment),
+            InvalidImageFormatDescriptor,
+            "the {noun} pitch must be a multiple of {alignment} bytes, not {pitch}"
+        );
+    }
+    let (address, alignment) =
+        (buffer.view_for_host().host_pointer().addr(), limits.base_alignment_for(pixel));
     let is_hosts = buffer.root().flags.contains(MemoryFlags::USE_HOST_PTR);
     ensure!(
-        !is_hosts || base_alignment == 1 || address.is_multiple_of(base_alignment as usize * pixel),
+        !is_hosts || kind == ImageKind::D1Buffer || address.is_multiple_of(alignment),
         InvalidImageFormatDescriptor,
-        "the buffer's host pointer must be aligned to {base_alignment} pixels"
+        "the buffer's host pointer must be aligned to {alignment} bytes"
     );
     Ok(())
 }

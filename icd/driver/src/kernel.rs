@@ -8,13 +8,13 @@ use parking_lot::Mutex;
 use refcl::internal::Invocation;
 use refcl::internal::check_size;
 use refcl::{Argument, Kernel, Range, Result, Status, bail, ensure};
-use refcl_interp::{Argument as Value, Shared, SharedMemory};
-use refcl_ir::KernelParameter;
+use refcl_interp::{Argument as Value, NdRange, Origin, Shared, SharedMemory};
+use refcl_ir::{KernelParameter, ParameterKind};
 
 use crate::command::Action;
 use crate::{
-    Attachment, Command, DeviceObject, Home, HostChecks, MemoryObject, ProgramObject, Queue,
-    SamplerObject,
+    AddressSpace, Attachment, Command, DeviceObject, Home, HostChecks, MemoryFlags, MemoryObject,
+    ProgramObject, Queue, SamplerObject,
 };
 
 /// The memory objects of a launch, each with the index of its parameter.
@@ -141,7 +141,22 @@ impl KernelObject {
     pub fn set_memory(&self, index: usize, memory: &Arc<MemoryObject>) -> Result<()> {
         self.program.context.check_same(&memory.context, "memory object")?;
         self.check_fits(index, &memory.argument())?;
+        if memory.flags.contains(MemoryFlags::IMMUTABLE) && memory.image.is_none() {
+            self.check_only_reads(index)?;
+        }
         self.arguments.lock()[index] = Slot::Memory(Arc::downgrade(memory));
+        Ok(())
+    }
+
+    /// A pointer that is not `const` may still take an immutable buffer, if nothing writes through it.
+    fn check_only_reads(&self, index: usize) -> Result<()> {
+        let KernelParameter { name, kind, is_const, .. } = self.parameter(index)?;
+        let is_writable = *kind == ParameterKind::Pointer(AddressSpace::Global) && !is_const;
+        ensure!(
+            !is_writable || !self.kernel.prepared()?.pointers().may_write(Origin::Parameter(index)),
+            InvalidArgValue,
+            "the buffer is immutable, but the kernel may write through '{name}'"
+        );
         Ok(())
     }
 
@@ -200,11 +215,31 @@ impl KernelObject {
         Ok(Command(Action::Launch { invocation, memory }))
     }
 
-    fn invocation(&self, queue: &Queue, range: Range) -> Result<(Invocation, MemoryArguments)> {
+    pub(crate) fn has_unset_arguments(&self) -> bool {
+        self.arguments.lock().iter().any(|slot| matches!(slot, Slot::Unset))
+    }
+
+    /// Checks a launch as far as its arguments allow, since the host may yet set or replace them.
+    pub(crate) fn check_launch(&self, queue: &Queue, range: Range) -> Result<NdRange> {
+        let is_usable = |slot: &Slot| match slot {
+            Slot::Unset => false,
+            Slot::Memory(memory) => memory.strong_count() > 0,
+            Slot::Plain(_) | Slot::Shared(_) => true,
+        };
+        let has_all = self.arguments.lock().iter().all(is_usable);
+        match has_all {
+            true => Ok(self.invocation(queue, range)?.0.range),
+            false => self.on_queue(queue)?.resolve(range),
+        }
+    }
+
+    fn on_queue(&self, queue: &Queue) -> Result<&Kernel> {
         queue.context.check_same(&self.program.context, "kernel")?;
-        let kernel = self
-            .on(Some(&queue.device))
-            .map_err(|it| Status::InvalidProgramExecutable.because(it))?;
+        self.on(Some(&queue.device)).map_err(|it| Status::InvalidProgramExecutable.because(it))
+    }
+
+    fn invocation(&self, queue: &Queue, range: Range) -> Result<(Invocation, MemoryArguments)> {
+        let kernel = self.on_queue(queue)?;
         let slots = self.arguments.lock().clone();
         let (mut shared, mut memory) = (queue.context.shared_allocations(), Vec::new());
         let arguments = (slots.into_iter().enumerate())

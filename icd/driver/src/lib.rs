@@ -8,6 +8,7 @@
 
 mod block;
 mod command;
+mod command_buffer;
 mod context;
 mod device;
 mod event;
@@ -22,13 +23,16 @@ mod mistakes;
 mod object;
 mod program;
 mod queue;
+mod recorded_launch;
 mod sampler;
+mod semaphore;
 mod shared;
 mod worker;
 
 pub use block::{Block, Rectangle};
 pub use command::Command;
-pub use context::{Context, Host};
+pub use command_buffer::{BufferOptions, BufferState, CommandBuffer, SyncPoint, Update};
+pub use context::{Context, Host, ZeroedMemory};
 pub use device::{DeviceObject, Partition, Platform, uuid_of};
 pub use event::{Event, Progress, Timestamps, device_time};
 pub use exit::finish_launches;
@@ -41,10 +45,12 @@ pub use mistakes::{HostChecks, VENDORS_QUERY};
 pub use object::{Attachment, Destructors, Object};
 pub use program::{Build, BuildStatus, Header, ProgramObject};
 pub use queue::{Queue, QueueProperties};
+pub use recorded_launch::{Dispatch, RecordedLaunch, Sizes, Updatable};
 pub use refcl::internal::BinaryType;
 pub use refcl_builtins::capability::{Capability, Version};
 pub use refcl_builtins::types::{AddressSpace, Rounding};
 pub use refcl_interp::{STORAGE_ALIGNMENT, View};
 pub use refcl_ir::{KernelParameter, ParameterKind};
 pub use sampler::SamplerObject;
+pub use semaphore::Semaphore;
 pub use shared::{Home, SharedKind, SharedRequest};

@@ -123,6 +123,7 @@ impl MemoryObject {
         host: Option<impl FnOnce(usize) -> Result<View>>,
     ) -> Result<Arc<Self>> {
         context.check_allocation_size(bytes)?;
+        flags.check_has_contents()?;
         flags.check_host_pointer(host.is_some())?;
         let host = host.map(|view_of| view_of(bytes)).transpose()?;
         match host {

@@ -43,6 +43,9 @@ objects! {
     ProgramObject: "program", InvalidProgram;
     KernelObject: "kernel", InvalidKernel;
     Event: "event", InvalidEvent;
+    CommandBuffer: "command buffer", InvalidCommandBufferKhr;
+    RecordedLaunch: "mutable command", InvalidMutableCommandKhr;
+    Semaphore: "semaphore", InvalidSemaphoreKhr;
 }
 
 /// Callbacks that run, the latest first, when their owner is dropped.

@@ -10,7 +10,7 @@ use refcl_checks::Past;
 
 use crate::command::Action;
 use crate::event::Dependency;
-use crate::mistakes::Flushes;
+use crate::mistakes::{Flushes, Loan};
 use crate::worker::Worker;
 use crate::{Attachment, Command, Context, DeviceObject, Event, HostChecks};
 
@@ -84,20 +84,69 @@ impl Queue {
         blocking: bool,
     ) -> Arc<Event> {
         let suits_caller = command.suits_caller(blocking);
-        let is_in_order = !self.properties.contains(QueueProperties::OUT_OF_ORDER);
-        let is_barrier = is_in_order || matches!(command.0, Action::Barrier);
+        let event = self.admit(command_type, command, wait_list, blocking);
+        event.start(suits_caller);
+        event
+    }
+
+    /// Gives a command its place in the queue. It stays blocked until [`Event::start`].
+    pub(crate) fn admit(
+        self: &Arc<Self>,
+        command_type: u32,
+        command: Command,
+        wait_list: &[Arc<Event>],
+        blocking: bool,
+    ) -> Arc<Event> {
+        let is_barrier = self.is_in_order() || matches!(command.0, Action::Barrier);
         let awaits_all =
             wait_list.is_empty() && matches!(command.0, Action::Marker | Action::Barrier);
-
         let checks = HostChecks::of(self.context.device());
         let loan = checks.map(|it| it.loan(&command, &self.context, blocking)).unwrap_or_default();
 
         let mut backlog = self.backlog.lock();
+        let event = self.append(&mut backlog, command_type, command, loan, awaits_all);
+        if is_barrier {
+            backlog.barrier = Some(event.number);
+        }
+        drop(backlog);
+        event.follow(wait_list);
+        event
+    }
+
+    /// As [`Self::admit`], for commands that the queue is to treat as one: it puts them in no order
+    /// among themselves, and no other command between them. The caller must make the last of them
+    /// wait for all the rest.
+    pub(crate) fn admit_together(
+        self: &Arc<Self>,
+        command_type: u32,
+        commands: impl Iterator<Item = Command>,
+    ) -> Vec<Arc<Event>> {
+        let checks = HostChecks::of(self.context.device());
+        let loan = |command: &Command| checks.map(|it| it.loan(command, &self.context, false));
+        let commands = Vec::from_iter(commands.map(|it| (loan(&it).unwrap_or_default(), it)));
+        let mut backlog = self.backlog.lock();
+        let append = |(loan, it)| self.append(&mut backlog, command_type, it, loan, false);
+        let events = Vec::from_iter(commands.into_iter().map(append));
+        if let Some(last) = events.last().filter(|_| self.is_in_order()) {
+            backlog.barrier = Some(last.number);
+        }
+        events
+    }
+
+    /// Adds an event that follows the latest barrier, or all earlier events if it `awaits_all`.
+    fn append(
+        self: &Arc<Self>,
+        backlog: &mut Backlog,
+        command_type: u32,
+        command: Command,
+        loan: Loan,
+        awaits_all: bool,
+    ) -> Arc<Event> {
         let number = backlog.next_number;
         let event = Event::of_command(self.clone(), number, command_type, command, loan);
-        checks.inspect(|checks| checks.enqueued(self, &event, wait_list));
+        HostChecks::of(self.context.device()).inspect(|checks| checks.enqueued(&event));
         event.past.include(if awaits_all { &backlog.settled } else { &backlog.settled_barriers });
-        if awaits_all && !is_in_order {
+        if awaits_all && !self.is_in_order() {
             for (_, earlier) in backlog.pending.range(backlog.awaiting_all..) {
                 event.depend_on(earlier, Dependency::QueueOrder);
             }
@@ -107,14 +156,11 @@ impl Queue {
         }
         backlog.pending.insert(number, event.clone());
         backlog.next_number += 1;
-        if is_barrier {
-            backlog.barrier = Some(number);
-        }
-        drop(backlog);
-
-        wait_list.iter().for_each(|earlier| event.depend_on(earlier, Dependency::WaitList));
-        event.start(suits_caller);
         event
+    }
+
+    pub(crate) fn is_in_order(&self) -> bool {
+        !self.properties.contains(QueueProperties::OUT_OF_ORDER)
     }
 
     /// Commands are submitted as they are enqueued, so only the checks care.

@@ -42,7 +42,7 @@ pub fn instrument(
         pass.terminator(block);
     }
     *function = pass.shadows.builder.function;
-    Shadowed { probes: pass.probes, reads_unwritten }
+    Shadowed { probes: pass.probes, reads_unwritten, zeroed_local: wanted.zeroed_local }
 }
 
 /// Doubts only grow, so going over the kernel until none does comes to an end.

@@ -25,6 +25,7 @@ pub use instrument::instrument;
 pub use latitude::is_open;
 use memory::{MemoryShadow, Start, Taint};
 use refcl_builtins::atomic::AtomicOp;
+use refcl_builtins::types::AddressSpace;
 use refcl_interp::{
     AllocationId, Argument, AtomicAccess, BatchObserver, BatchShape, Column, Direction, Mask,
     Memory, MemoryAccess, Observer, Origin, Probe, View,
@@ -50,6 +51,7 @@ const MAX_BYTES_WITHOUT_ASKING: u64 = 128;
 pub struct Shadowed {
     probes: Probes<Role>,
     reads_unwritten: bool,
+    zeroed_local: bool,
 }
 
 /// What a probe does.
@@ -95,7 +97,7 @@ pub struct UninitCheck<'a> {
 
 impl Check for Shadowed {
     fn watch<'a>(&'a self, audience: Audience<'a>) -> Option<Box<dyn Watch + 'a>> {
-        let Self { ref probes, reads_unwritten } = *self;
+        let Self { ref probes, reads_unwritten, zeroed_local } = *self;
         let (describer, headroom) = (audience.describer, Headroom::default());
         let launch = describer.launch;
         let views = launch.allocations.iter().filter_map(|(_, it)| it.view.as_ref());
@@ -107,8 +109,9 @@ impl Check for Shadowed {
                 && allocation.origin != Origin::Nowhere
                 && !probes.is_empty()
             {
-                starts[id] =
-                    Some(Start::new(allocation, describer.layout(allocation.origin), &headroom));
+                let is_zeroed = zeroed_local && allocation.space == AddressSpace::Local;
+                let layout = describer.layout(allocation.origin).filter(|_| !is_zeroed);
+                starts[id] = Some(Start::new(allocation, layout, &headroom));
             }
             if let Origin::Slot(slot) = allocation.origin {
                 slots[slot] = Some(id);

@@ -1,20 +1,15 @@
-//! Vector loads and stores, async copies, barriers, fences and address space casts.
+//! Vector loads and stores, waits for async copies, barriers, fences and address space casts.
 
 use refcl_builtins::atomic::{FenceFlags, MemoryOrder, MemoryScope};
-use refcl_builtins::collective::{CollectiveOp, Team};
-use refcl_builtins::op::IntOp;
-use refcl_builtins::types::{AddressSpace, Rounding, ScalarType, Sign};
-use refcl_ir::{
-    Access, Assertion, Builder, Op, Remark, Type, Value, ValueDef, Values, WorkItemQuery,
-};
+use refcl_builtins::collective::Team;
+use refcl_builtins::types::{AddressSpace, Rounding};
+use refcl_ir::{Access, Builder, Op, Remark, Type, Value, ValueDef, Values};
 use smallvec::smallvec;
 
+use super::async_copy::{self, CopyShape};
 use super::call::{Call, Numbers};
-use super::collective::together;
 use super::convert::{convert, convert_rounded};
 use super::emit::Emit;
-use super::work_item::{local_linear_id, volume};
-use crate::{CType, Participants};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MemoryFn {
@@ -26,8 +21,8 @@ pub enum MemoryFn {
         aligned: bool,
         rounding: Option<Rounding>,
     },
-    /// A stride, if there is one, is in global memory.
-    AsyncCopy,
+    AsyncCopy(CopyShape),
+    CopyFence,
     WaitForCopies,
     Prefetch,
     Barrier(Team),
@@ -56,18 +51,16 @@ pub(super) fn lower(builder: &mut Builder, call: Call, function: MemoryFn) -> Va
             builder.store(access, address, &stored);
             Values::new()
         }
-        MemoryFn::AsyncCopy => {
-            assert_same_copy(builder, call);
-            let mut event = call.scalar(call.arguments.len() - 1);
+        MemoryFn::AsyncCopy(shape) => async_copy::lower(builder, call, shape),
+        MemoryFn::CopyFence => {
+            // Each work-item has made its share of the earlier copies once all are here. The
+            // barrier has no flags, as the fence orders no other accesses.
+            let no_flags = builder.word(0);
+            barrier(builder, Team::WorkGroup, no_flags, None);
             if call.has_remarks {
-                let stride = stride(call).unwrap_or_else(|| builder.constant(ScalarType::I64, 1));
-                let remark = Remark::CopyStarts { element_bytes: call.parameter(0).bytes() };
-                let details = [call.scalar(0), call.scalar(1), call.scalar(2), stride];
-                event = builder.remark_on(event, remark, &details);
+                builder.emit(Op::Remark(Remark::CopiesFenced), &[call.scalar(0)], &[]);
             }
-            copy_share(builder, call);
-            // Any event but 0 will do, as every copy is complete by now.
-            smallvec![builder.int_with(IntOp::Max(Sign::Unsigned), event, 1)]
+            Values::new()
         }
         MemoryFn::WaitForCopies => {
             let flags = builder.word((FenceFlags::LOCAL | FenceFlags::GLOBAL).bits());
@@ -128,55 +121,4 @@ fn own_scope(builder: &mut Builder, team: Team) -> Value {
 fn barrier(builder: &mut Builder, team: Team, flags: Value, scope: Option<Value>) -> Values {
     let scope = scope.unwrap_or_else(|| own_scope(builder, team));
     builder.emit(Op::Barrier(team), &[flags, scope], &[])
-}
-
-/// Compares one mixture of the arguments, which is cheaper than comparing each.
-fn assert_same_copy(builder: &mut Builder, call: Call) {
-    const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
-    let mut mixture = builder.constant(ScalarType::I64, 0);
-    for index in 0..call.arguments.len() - 1 {
-        let argument = match index {
-            0 | 1 => builder.emit_one(Op::PointerToInt, &[call.scalar(index)], Type::I64),
-            _ => call.scalar(index),
-        };
-        let earlier = builder.int_with(IntOp::Mul, mixture, MIXER);
-        mixture = builder.int(IntOp::Add, &[earlier, argument]);
-    }
-    let group = Participants::Whole(Team::WorkGroup);
-    let first = together(builder, CollectiveOp::First, group, &[mixture]);
-    let is_same = builder.int(IntOp::Eq, &[mixture, first]);
-    builder.emit(Op::Assert(Assertion::SameCopy), &[is_same], &[]);
-}
-
-fn stride(call: Call) -> Option<Value> {
-    (call.arguments.len() == 5).then(|| call.scalar(3))
-}
-
-/// The work-items of the group take the elements in turn, and copy theirs at once.
-fn copy_share(builder: &mut Builder, call: Call) {
-    let bytes = call.parameter(0).bytes();
-    let (first, step) = (local_linear_id(builder), volume(builder, WorkItemQuery::LocalSize));
-    let [header, body, done] = [(); 3].map(|()| builder.new_block());
-    let index = builder.function.add_block_param(header, Type::I64);
-    builder.jump(header, &[first]);
-
-    builder.block = header;
-    let remains = builder.int(IntOp::Lt(Sign::Unsigned), &[index, call.scalar(2)]);
-    builder.branch(remains, body, done);
-
-    builder.block = body;
-    let ends = [0, 1].map(|end| {
-        let index = match (&call.overload.parameters[end], stride(call)) {
-            (CType::Pointer { space: AddressSpace::Global, .. }, Some(stride)) => {
-                builder.int(IntOp::Mul, &[index, stride])
-            }
-            _ => index,
-        };
-        builder.pointer_add(call.scalar(end), index, bytes.into())
-    });
-    builder.emit(Op::Copy { size: bytes.into(), align: bytes }, &ends, &[]);
-    let next = builder.int(IntOp::Add, &[index, step]);
-    builder.jump(header, &[next]);
-
-    builder.block = done;
 }

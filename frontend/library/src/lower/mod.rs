@@ -1,6 +1,7 @@
 //! Lowers calls to builtin functions into IR, one component at a time. docs/builtins.md defines
 //! those that are made of several operations.
 
+mod async_copy;
 mod atomic;
 mod ballot;
 mod call;
@@ -20,6 +21,7 @@ mod remark;
 mod tests;
 mod work_item;
 
+pub use async_copy::CopyShape;
 pub use refcl_builtins::bounds::GeometricFn;
 use refcl_builtins::bounds::Grade;
 use refcl_builtins::op::{FloatOp, IntOp, MathFn, ScalarOp, SmallFormat};

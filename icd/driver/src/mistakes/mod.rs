@@ -86,6 +86,37 @@ impl<'a> HostChecks<'a> {
         context.order.host.include(&past);
     }
 
+    /// `what` was done twice, with no `other` between.
+    pub(crate) fn semaphore_repeats(self, what: &str, other: &str) {
+        let message = format!("the host enqueues two {what} a semaphore with no {other} between");
+        let help = "a binary semaphore does not count: alternate the two, or use one for each";
+        self.publish([Finding::on_host(Kind::Semaphore, None, message, help)]);
+    }
+
+    pub(crate) fn endless_semaphore_wait(self, cause: &str) {
+        let help = "enqueue a signal of the semaphore before each wait for it";
+        self.publish([Finding::on_host(Kind::Semaphore, None, cause.into(), help)]);
+    }
+
+    /// For when a run of a command buffer starts with `opening`. The run before ends with `last`.
+    pub(crate) fn buffer_runs_again(self, opening: &Event, last: &Event) {
+        if !last.past.command().is_some_and(|it| opening.past.has(it)) {
+            let message = "two runs of one command buffer are in no defined order".into();
+            let help = "make one wait for the other, or create it with \
+                        CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR";
+            self.publish([Finding::on_host(Kind::UnorderedCommands, None, message, help)]);
+        }
+    }
+
+    pub(crate) fn adds_work_groups(self, kernel: &str, groups: u64, most: u64) {
+        let message = format!(
+            "an update gives kernel '{kernel}' {groups} work-groups, though it was asserted to \
+             need no more than {most}"
+        );
+        let help = "record the launch with the most work-groups that it will have";
+        self.publish([Finding::on_host(Kind::FalseAssumption, Some(kernel), message, help)]);
+    }
+
     /// Takes the kind of each object that is left at exit.
     pub fn leaked(self, nouns: impl Iterator<Item = &'static str>) {
         let mut counts = BTreeMap::new();
@@ -125,10 +156,13 @@ impl<'a> HostChecks<'a> {
         }
     }
 
-    pub(crate) fn enqueued(self, queue: &Queue, event: &Event, wait_list: &[Arc<Event>]) {
+    pub(crate) fn enqueued(self, event: &Event) {
         self.0.reporter().read_label();
-        queue.context.order.enqueue(&event.past);
-        queue.flushes.note_wait_list(event, wait_list);
+        event.context.order.enqueue(&event.past);
+    }
+
+    pub(crate) fn waits_for(self, event: &Event, wait_list: &[Arc<Event>]) {
+        event.queue.iter().for_each(|queue| queue.flushes.note_wait_list(event, wait_list));
     }
 
     /// Has `perform` run a command, unless that is a read whose data is to arrive later.
@@ -143,7 +177,7 @@ impl<'a> HostChecks<'a> {
             self.publish(context.late.settle(context, is_due))
         };
         match &command.0 {
-            Action::Nothing | Action::Marker | Action::Barrier => {}
+            Action::Nothing | Action::Marker | Action::Barrier | Action::Note(_) => {}
             Action::Copy { from, to } if command.needs_host() => {
                 settle(&|it| it.host.overlaps(from) || it.host.overlaps(to))
             }
@@ -255,7 +289,11 @@ fn uses_of<'a>(command: &'a Command, context: &Context) -> Vec<Use<'a>> {
             let indices = 0..invocation.arguments.len();
             indices.filter_map(|index| argument_use(invocation, memory, index)).collect()
         }
-        Action::Nothing | Action::Marker | Action::Barrier | Action::Host { .. } => Vec::new(),
+        Action::Nothing
+        | Action::Marker
+        | Action::Barrier
+        | Action::Note(_)
+        | Action::Host { .. } => Vec::new(),
     }
 }
 

@@ -176,7 +176,9 @@ pub(super) fn uses_of(command: &Command, context: &Context) -> Vec<Use> {
                 })
                 .collect()
         }
-        Action::Nothing | Action::Marker | Action::Barrier | Action::Unmap(_) => Vec::new(),
+        Action::Nothing | Action::Marker | Action::Barrier | Action::Note(_) | Action::Unmap(_) => {
+            Vec::new()
+        }
     }
 }
 

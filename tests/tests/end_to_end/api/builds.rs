@@ -170,7 +170,7 @@ fn a_callback_hears_how_compiling_ended() {
 #[test]
 fn an_unloaded_compiler_comes_back_for_the_next_build() {
     let (program, platform) = (new_program(&context(), c"kernel void k() {}"), platform());
-    assert_eq!(direct!(clUnloadCompiler()), CL_SUCCESS);
+    assert_eq!(extension!(c"clUnloadCompiler"()), CL_SUCCESS);
     assert_eq!(build(program, c""), CL_SUCCESS);
     ok!(clUnloadPlatformCompiler(platform));
     assert_eq!(build(program, c""), CL_SUCCESS);

@@ -6,7 +6,8 @@ use super::raw::*;
 
 #[test]
 fn the_driver_lists_its_one_platform() {
-    let list = |room, to, count| direct!(clGetPlatformIDs(room, to, count));
+    let list =
+        |room, to, count| call!(c"clGetPlatformIDs" as clIcdGetPlatformIDsKHR_t, (room, to, count));
     let (mut found, mut count) = ([null_mut(); 2], 0);
     assert_eq!(list(0, null_mut(), &raw mut count), CL_SUCCESS);
     assert_eq!(list(2, found.as_mut_ptr(), null_mut()), CL_SUCCESS);

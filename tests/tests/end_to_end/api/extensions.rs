@@ -2,6 +2,9 @@
 
 use refcl_tests::{context, device};
 
+use super::checked::run;
+use super::images::{format, shape};
+use super::profiles::on_device;
 use super::raw::*;
 
 #[test]
@@ -99,4 +102,65 @@ fn the_device_and_the_driver_have_uuids_of_their_own() {
     assert_eq!((ours.len(), ours[6] >> 4), (16, 8));
     assert_ne!(ours, drivers);
     assert_eq!(info!(clGetDeviceInfo(device, CL_DEVICE_LUID_VALID) -> u32), CL_FALSE);
+}
+
+#[test]
+fn a_queue_takes_hints_of_three_levels() {
+    let (context, device) = (context(), device().handle());
+    for hint in [CL_QUEUE_PRIORITY_KHR, CL_QUEUE_THROTTLE_KHR] {
+        let made = [1, 2, 4, 3].map(|level| {
+            make!(clCreateCommandQueueWithProperties(
+                context.handle(),
+                device,
+                [hint, level, 0].as_ptr()
+            ))
+        });
+        assert_eq!(made.map(Result::err), [None, None, None, Some(CL_INVALID_VALUE)]);
+    }
+}
+
+fn srgb_image(context: &Context, flags: cl_mem_flags) -> Result<Handle, cl_int> {
+    let (format, shape) = (format(CL_sRGBA, CL_UNORM_INT8), shape(CL_MEM_OBJECT_IMAGE2D, [1; 3]));
+    make!(clCreateImage(context.handle(), flags, &format, &shape, null_mut()))
+}
+
+#[test]
+fn a_write_to_an_srgb_image_converts_all_but_alpha() {
+    let context = context();
+    let (queue, image) = (context.queue_handle(), srgb_image(&context, CL_MEM_WRITE_ONLY).unwrap());
+    let source =
+        "kernel void k(write_only image2d_t i) { write_imagef(i, (int2)0, (float4)0.5f); }";
+    run(&context, source, &[image]);
+    let (out, origin, region) = (new_buffer(&context, 0, 4), [0; 3], [1; 3]);
+    complete!(clEnqueueCopyImageToBuffer(queue, image, out, origin.as_ptr(), region.as_ptr(), 0));
+    assert_eq!(read::<[u8; 4]>(queue, out), [188, 188, 188, 128]);
+}
+
+#[test]
+fn without_its_extension_an_srgb_image_is_only_for_reading() {
+    on_device("without = ['cl_khr_srgb_image_writes']", || {
+        let made = [CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY].map(|it| srgb_image(&context(), it).err());
+        assert_eq!(made, [None, Some(CL_IMAGE_FORMAT_NOT_SUPPORTED)]);
+    });
+}
+
+#[test]
+fn a_loader_of_version_2_gets_its_word_into_every_handle() {
+    in_own_process(&[], || {
+        // SAFETY: under that version, every object starts with two words.
+        let words = |handle: Handle| unsafe { *handle.cast::<[usize; 2]>() };
+        let tag = dispatch_table().clUnloadCompiler.unwrap() as usize;
+        assert_eq!(&tag.to_be_bytes(), b"OPENCL31");
+        let (platform, old, name) = (platform(), context(), c"clFinish".as_ptr());
+        let found = extension!(c"clIcdGetFunctionAddressForPlatformKHR"(platform, name) -> usize);
+        assert_eq!(found, dispatch_table().clFinish.unwrap() as usize);
+        let set =
+            |handle, word: usize| extension!(c"clIcdSetPlatformDispatchDataKHR"(handle, word));
+        assert_eq!(set(old.handle(), 1), CL_INVALID_PLATFORM);
+        // If the system's loader has put a word there, it needs that one.
+        let word = words(platform)[1].max(8);
+        assert_eq!(set(platform, word), CL_SUCCESS);
+        let many = (0..1000).map(|_| direct!(clCreateUserEvent(old.handle(), null_mut())));
+        assert!(many.chain([platform, old.handle()]).all(|handle| words(handle)[1] == word));
+    });
 }

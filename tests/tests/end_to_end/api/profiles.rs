@@ -6,7 +6,7 @@ use super::checked::findings;
 use super::images::{BYTES, shape};
 use super::raw::*;
 
-fn on_device(keys: &str, body: impl FnOnce()) {
+pub fn on_device(keys: &str, body: impl FnOnce()) {
     let folder = tempfile::tempdir().unwrap();
     let profile = folder.path().join("device.toml");
     std::fs::write(&profile, format!("version = 2\n{keys}")).unwrap();

@@ -57,6 +57,18 @@ macro_rules! call {
     }};
 }
 
+/// Calls a function of an extension. The types of its parameters are those of the arguments.
+macro_rules! extension {
+    (@any $argument:expr) => { _ };
+    ($name:literal($($argument:expr),* $(,)?) -> $result:ty) => {
+        call!($name as Option<unsafe extern "C" fn($(extension!(@any $argument)),*) -> $result>, ($($argument),*))
+    };
+    ($($call:tt)*) => { extension!($($call)* -> cl_int) };
+}
+
+/// A null pointer or handle, for [`extension!`].
+pub const NONE: Handle = null_mut();
+
 /// Calls an entry point that must succeed.
 macro_rules! ok {
     ($($call:tt)*) => { assert_eq!(cl!($($call)*), CL_SUCCESS) };
@@ -195,7 +207,7 @@ pub fn kernel(context: &Context, source: &str, buffers: &[Handle]) -> Kernel {
     kernel
 }
 
-fn list(events: &[Handle]) -> (cl_uint, *const Handle) {
+pub fn list(events: &[Handle]) -> (cl_uint, *const Handle) {
     (events.len() as cl_uint, if events.is_empty() { null() } else { events.as_ptr() })
 }
 

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::MemoryFn::{self, *};
+use crate::lower::CopyShape;
 use refcl_builtins::atomic::MemoryOrder;
 use refcl_builtins::collective::Team;
 use refcl_builtins::types::AddressSpace::{Constant, Generic, Global, Local, Private};
@@ -47,7 +48,7 @@ fn vector_access(table: &mut Table) {
 }
 
 fn copies(table: &mut Table) {
-    let (event, copy) = (Shape::Event, Builtin::Memory(AsyncCopy));
+    let (event, copy) = (Shape::Event, Builtin::Memory(AsyncCopy(CopyShape::Elements)));
     let mut numbers = table.family(NUMBERS, ALL_WIDTHS);
     for (to, from) in [(&[Local], &[Global]), (&[Global], &[Local])] {
         let (to, from) = (pointer(to, TO_T), const_pointer(from, TO_T));
@@ -55,6 +56,19 @@ fn copies(table: &mut Table) {
         let strided = [to, from, SIZE_T, SIZE_T, event];
         numbers.add("async_work_group_strided_copy", copy, event, &strided);
     }
+    let mut extended = table.plain().needs(Capability::ExtendedAsyncCopies);
+    for (to, from) in [(&[Local], &[Global]), (&[Global], &[Local])] {
+        let ends = [pointer(to, Pointee::Any), SIZE_T, const_pointer(from, Pointee::Any), SIZE_T];
+        for (name, shape, sizes) in [
+            ("async_work_group_copy_2D2D", CopyShape::Lines, &[SIZE_T; 5][..]),
+            ("async_work_group_copy_3D3D", CopyShape::Planes, &[SIZE_T; 8]),
+        ] {
+            let parameters = [&ends, sizes, &[event]].concat();
+            extended.add(name, Builtin::Memory(AsyncCopy(shape)), event, &parameters);
+        }
+    }
+    let mut fenced = table.plain().needs(Capability::AsyncCopyFence);
+    fenced.add("async_work_group_copy_fence", Builtin::Memory(CopyFence), VOID, &[UINT]);
     let (events, anything) =
         (pointer(WRITABLE, Pointee::Event), const_pointer(&[Global], Pointee::Any));
     table.plain().add("wait_group_events", Builtin::Memory(WaitForCopies), VOID, &[INT, events]);
