@@ -99,6 +99,7 @@ capabilities! {
     FeatureGenericAddressSpace = "__opencl_c_generic_address_space",
     FeatureImages = "__opencl_c_images",
     FeatureInt64 = "__opencl_c_int64",
+    FeaturePipes = "__opencl_c_pipes",
     FeatureProgramScopeGlobals = "__opencl_c_program_scope_global_variables",
     FeatureReadWriteImages = "__opencl_c_read_write_images",
     FeatureSubgroups = "__opencl_c_subgroups",

@@ -3,7 +3,7 @@
 use refcl_builtins::collective::Team;
 use refcl_builtins::types::AddressSpace;
 use refcl_interp::{AllocationId, Argument, Direction, Fault, FaultKind};
-use refcl_ir::Assertion;
+use refcl_ir::{Assertion, pipe};
 
 use crate::describe::{Describer, coordinates, verb};
 use crate::finding::counted;
@@ -158,6 +158,32 @@ fn forbidden(describer: &Describer, allocation: AllocationId, direction: Directi
     (Kind::ForbiddenAccess, format!("{} {name}, which {reason}", verb(direction)), help)
 }
 
+/// What the work-item does, and the usual fix.
+fn broken_pipe_rule(rule: pipe::Rule) -> (&'static str, &'static str) {
+    match rule {
+        pipe::Rule::ValidReservation => (
+            "uses a reservation that is not valid",
+            "test it with is_valid_reserve_id: it fails if the pipe is too full or too empty",
+        ),
+        pipe::Rule::IndexInReservation => (
+            "uses an index outside its reservation",
+            "keep it below the number of reserved packets",
+        ),
+        pipe::Rule::NotCommitted => (
+            "uses a reservation that is committed already, or is of another pipe",
+            "commit each reservation once, after its last read or write",
+        ),
+        pipe::Rule::PacketFits => (
+            "moves a packet that is larger than those of its pipe",
+            "give clCreatePipe the size of the type that the kernel declares",
+        ),
+        pipe::Rule::SameArguments => (
+            "gives this call other arguments than the first work-item of its group",
+            "pass the same pipe, count and reservation in every work-item: the group makes one call",
+        ),
+    }
+}
+
 fn failed_assertion(assertion: &Assertion, detail: u64) -> Wording {
     match assertion {
         Assertion::Divisor => (
@@ -184,6 +210,10 @@ fn failed_assertion(assertion: &Assertion, detail: u64) -> Wording {
             "gives this async copy other arguments than the first work-item of its group".into(),
             "pass the same pointers, count and stride in every work-item: the group makes one copy",
         ),
+        Assertion::Pipe(rule) => {
+            let (action, help) = broken_pipe_rule(*rule);
+            (Kind::PipeMisuse, action.into(), help)
+        }
         Assertion::Assumed => (
             Kind::FalseAssumption,
             "assumes a condition that is false".into(),

@@ -111,6 +111,7 @@ pub extern "C" fn clGetMemObjectInfo(
         let (memory, query) = (handle.get()?, Query::new(capacity, value, size));
         let kind = memory.image.map(|shape| shape.layout.kind);
         match name {
+            CL_MEM_TYPE if memory.pipe.is_some() => query.answer(CL_MEM_OBJECT_PIPE),
             CL_MEM_TYPE => query.answer(kind.map_or(CL_MEM_OBJECT_BUFFER, object_type)),
             CL_MEM_FLAGS => query.answer(memory.flags.bits()),
             CL_MEM_SIZE => query.answer(memory.view().len()),

@@ -21,6 +21,8 @@ const NO_CONFORMANCE_VERSION: &str = "v0000-01-01-00";
 /// An interpreter has no clock, but programs divide by this.
 const NOMINAL_MEGAHERTZ: cl_uint = 1000;
 const NOMINAL_CACHE_BYTES: cl_ulong = 1 << 20;
+/// Any number of reservations works, but programs size their arrays by this.
+const NOMINAL_RESERVATIONS: cl_uint = 1024;
 const PACKED_DOT_PRODUCT_ACCELERATION: cl_device_info =
     CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR;
 
@@ -40,6 +42,7 @@ pub extern "C" fn clGetDeviceInfo(
             .or_else(|| memory(query, name, profile))
             .or_else(|| numbers(query, name, profile))
             .or_else(|| images(query, name, profile))
+            .or_else(|| pipes(query, name, profile))
             .or_else(|| extension_info::answer(query, name, &device))
             .or_else(|| spirv_info::answer(query, name, profile))
             .or_else(|| absent_features(query, name))
@@ -70,7 +73,7 @@ fn features(profile: &Profile) -> Vec<NameVersion> {
     features.map(|it| NameVersion(it.name(), numeric_version(Version::V3_0))).collect()
 }
 
-/// OpenCL C 2.0 compiles too, but listing it would promise pipes and device-side enqueue.
+/// OpenCL C 2.0 compiles too, but listing it would promise device-side enqueue.
 fn language_versions(profile: &Profile) -> Vec<NameVersion> {
     let versions = [Version::V1_0, Version::V1_1, Version::V1_2, Version::V3_0, Version::V3_1];
     let versions = versions.into_iter().filter(|&version| version <= profile.version);
@@ -306,16 +309,23 @@ fn images(query: Query, name: cl_device_info, profile: &Profile) -> Option<Resul
     })
 }
 
-/// Built-in kernels, pipes and device-side enqueue.
+fn pipes(query: Query, name: cl_device_info, profile: &Profile) -> Option<Result<()>> {
+    let limit = |limit: cl_uint| query.answer(given(profile, Capability::FeaturePipes, limit));
+    Some(match name {
+        CL_DEVICE_PIPE_SUPPORT => query.answer(profile.capabilities.has(Capability::FeaturePipes)),
+        CL_DEVICE_MAX_PIPE_ARGS => limit(profile.max_pipe_arguments),
+        CL_DEVICE_PIPE_MAX_PACKET_SIZE => limit(profile.pipe_packet_bytes),
+        CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => limit(NOMINAL_RESERVATIONS),
+        _ => return None,
+    })
+}
+
+/// Built-in kernels and device-side enqueue.
 fn absent_features(query: Query, name: cl_device_info) -> Option<Result<()>> {
     Some(match name {
         CL_DEVICE_BUILT_IN_KERNELS => query.answer(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => query.answer(EMPTY_LIST),
-        CL_DEVICE_PIPE_SUPPORT => query.answer(false),
-        CL_DEVICE_MAX_PIPE_ARGS
-        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | CL_DEVICE_PIPE_MAX_PACKET_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS => query.answer::<cl_uint>(0),

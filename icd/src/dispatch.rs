@@ -24,6 +24,7 @@ use crate::kernel::*;
 use crate::kernel_commands::*;
 use crate::kernel_info::*;
 use crate::mutable_dispatch::*;
+use crate::pipe::*;
 use crate::platform::*;
 use crate::pointer::{HostPointer, Out, Text};
 use crate::program::*;

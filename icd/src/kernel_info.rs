@@ -46,7 +46,7 @@ pub extern "C" fn clGetKernelArgInfo(
         let parameter = kernel.argument_info(index as usize)?;
         match name {
             CL_KERNEL_ARG_ADDRESS_QUALIFIER => query.answer(address_qualifier(parameter.kind)),
-            CL_KERNEL_ARG_ACCESS_QUALIFIER => query.answer(access_qualifier(parameter.kind)),
+            CL_KERNEL_ARG_ACCESS_QUALIFIER => query.answer(access_qualifier(parameter)),
             CL_KERNEL_ARG_TYPE_QUALIFIER => query.answer(type_qualifiers(parameter)),
             CL_KERNEL_ARG_TYPE_NAME => query.answer(&parameter.type_name),
             CL_KERNEL_ARG_NAME => query.answer(&parameter.name),
@@ -64,8 +64,12 @@ fn address_qualifier(kind: ParameterKind) -> cl_kernel_arg_address_qualifier {
     }
 }
 
-fn access_qualifier(kind: ParameterKind) -> cl_kernel_arg_access_qualifier {
-    let ParameterKind::Image { permission, .. } = kind else { return CL_KERNEL_ARG_ACCESS_NONE };
+fn access_qualifier(parameter: &KernelParameter) -> cl_kernel_arg_access_qualifier {
+    let ((ParameterKind::Image { permission, .. }, _) | (_, Some(permission))) =
+        (parameter.kind, parameter.pipe)
+    else {
+        return CL_KERNEL_ARG_ACCESS_NONE;
+    };
     match permission {
         Permission::ReadOnly => CL_KERNEL_ARG_ACCESS_READ_ONLY,
         Permission::WriteOnly => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
@@ -83,6 +87,7 @@ fn type_qualifiers(parameter: &KernelParameter) -> cl_bitfield {
         (parameter.is_const || space == AddressSpace::Constant, CL_KERNEL_ARG_TYPE_CONST),
         (parameter.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
         (parameter.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+        (parameter.pipe.is_some(), CL_KERNEL_ARG_TYPE_PIPE),
     ];
     qualifiers.into_iter().filter_map(|(has, bit)| has.then_some(cl_bitfield::from(bit))).sum()
 }

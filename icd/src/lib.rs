@@ -30,6 +30,7 @@ mod kernel_commands;
 mod kernel_info;
 mod mistakes;
 mod mutable_dispatch;
+mod pipe;
 mod platform;
 mod pointer;
 mod program;

@@ -2,7 +2,7 @@
 
 use opencl_sys::*;
 use refcl::{Result, bail};
-use refcl_driver::{Context, DeviceObject, MemoryObject, Object, ProgramObject, Queue};
+use refcl_driver::{Context, DeviceObject, Object, ProgramObject, Queue};
 
 use crate::entry::{status, value};
 use crate::handle::Handle;
@@ -55,21 +55,6 @@ pub extern "C" fn refuse_after_five(
     error_code: Out<cl_int>,
 ) -> HostPointer {
     refuse_after_two(0, 0, error_code)
-}
-
-pub extern "C" fn clCreatePipe(
-    context: Handle<Context>,
-    _: Unread,
-    _: Unread,
-    _: Unread,
-    _: Unread,
-    error_code: Out<cl_int>,
-) -> HostPointer {
-    value(error_code, || lacks(context, "pipes"))
-}
-
-pub extern "C" fn clGetPipeInfo(pipe: Handle<MemoryObject>) -> cl_int {
-    status(|| pipe.get().and_then(|_| bail!(InvalidMemObject, "the device has no pipes")))
 }
 
 pub extern "C" fn clSetProgramReleaseCallback(program: Handle<ProgramObject>) -> cl_int {

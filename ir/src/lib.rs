@@ -20,6 +20,7 @@ mod link;
 mod module;
 mod op;
 pub mod passes;
+pub mod pipe;
 mod remark;
 mod source;
 pub mod text;

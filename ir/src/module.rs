@@ -89,6 +89,10 @@ pub struct KernelParameter {
     pub is_const: bool,
     pub is_restrict: bool,
     pub is_volatile: bool,
+    /// Whether the kernel reads or writes it, if it is a [pipe](crate::pipe). Its kind is then that
+    /// of a pointer to global memory.
+    #[serde(default)]
+    pub pipe: Option<Permission>,
 }
 
 /// What the host passes, and which of the function's parameters receive it.

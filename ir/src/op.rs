@@ -114,7 +114,10 @@ pub enum Assertion {
     /// An integer divisor is not zero, or the quotient is thrown away.
     Divisor,
     /// The index of an array inside a struct is in range. The detail is the index, an `I64`.
-    MemberIndex { member: Arc<str>, length: u64 },
+    MemberIndex {
+        member: Arc<str>,
+        length: u64,
+    },
     /// Signed arithmetic does not overflow. Only compiled in on request.
     NoSignedOverflow,
     /// `__builtin_unreachable` or `__builtin_trap` is not reached.
@@ -123,6 +126,7 @@ pub enum Assertion {
     SameCopy,
     /// What the program lets a compiler assume is true.
     Assumed,
+    Pipe(crate::pipe::Rule),
 }
 
 /// A dimension is 0, 1 or 2.

@@ -72,6 +72,9 @@ impl Argument {
                     "the image's flags forbid the access that '{name}' is declared with"
                 );
             }
+            (Value::Address(_), _) if parameter.pipe.is_some() => {
+                bail!(InvalidMemObject, "'{name}' needs a pipe")
+            }
             (
                 Value::Buffer { .. } | Value::Address(_),
                 ParameterKind::Pointer(Global | Constant),

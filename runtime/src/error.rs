@@ -67,6 +67,7 @@ pub enum Status {
     InvalidCompilerOptions = -66,
     InvalidLinkerOptions = -67,
     InvalidDevicePartitionCount = -68,
+    InvalidPipeSize = -69,
     InvalidSpecId = -71,
     PlatformNotFound = -1001,
     InvalidCommandBufferKhr = -1138,

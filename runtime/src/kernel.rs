@@ -173,6 +173,8 @@ impl Kernel {
         }
         within(parameter_bytes as u64, profile.parameter_bytes as u64, "bytes of arguments")?;
         within(constants, profile.max_constant_arguments.into(), "constant arguments")?;
+        let pipes = parameters.iter().filter(|it| it.pipe.is_some()).count();
+        within(pipes as u64, profile.max_pipe_arguments.into(), "pipes")?;
         within(read_images, profile.images.read_arguments.into(), "images to read")?;
         within(written_images, profile.images.write_arguments.into(), "images to write")?;
         within(samplers, profile.images.samplers.into(), "samplers")

@@ -61,6 +61,8 @@ pub struct Profile {
     /// The most bytes in all the arguments of one kernel.
     pub parameter_bytes: usize,
     pub printf_buffer_bytes: usize,
+    pub max_pipe_arguments: u32,
+    pub pipe_packet_bytes: u32,
     /// The unit in which global memory is fetched.
     pub cache_line_bytes: u32,
     /// The number of four-byte banks of local memory.
@@ -148,6 +150,8 @@ impl Default for Profile {
             max_constant_arguments: 64,
             parameter_bytes: 4096,
             printf_buffer_bytes: 16 << 20,
+            max_pipe_arguments: 16,
+            pipe_packet_bytes: 1024,
             cache_line_bytes: 128,
             local_memory_banks: 32,
             images: ImageLimits {

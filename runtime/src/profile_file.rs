@@ -196,6 +196,7 @@ fn consistent(mut set: Capabilities, version: Version) -> Capabilities {
             DepthImages | Image2dFromBuffer | FeatureReadWriteImages => &[FeatureImages],
             ImageRequirements | SrgbImageWrites => &[FeatureImages],
             ImageFromBuffer => &[ImageRequirements, Image2dFromBuffer],
+            FeaturePipes => &[FeatureGenericAddressSpace],
             MutableDispatch => &[CommandBuffer],
             IntegerDotProduct | FeatureDotProduct4x8 | FeatureDotProduct4x8Packed => {
                 &[IntegerDotProduct, FeatureDotProduct4x8Packed]

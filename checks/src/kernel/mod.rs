@@ -10,6 +10,7 @@ mod images;
 mod inspect;
 mod non_finite;
 mod operands;
+mod pipes;
 mod progress;
 mod race;
 mod reach;
@@ -80,6 +81,7 @@ impl Instrumentation {
             let pointers = Pointers::new(module, function, blocks);
             checks.push(Box::new(race::KernelFacts::new(function, lifted, blocks, wanted)));
             checks.push(Box::new(aliases::Aliases));
+            checks.push(Box::new(pipes::Pipes));
             checks.push(Box::new(progress::Progress));
             checks.push(Box::new(reach::Reach::new(function, blocks, &pointers)));
             checks.push(Box::new(operands::instrument(function, blocks, &pointers)));

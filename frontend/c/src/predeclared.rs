@@ -35,6 +35,9 @@ pub fn predeclared_type(name: &str, dialect: Dialect) -> Option<CType> {
         "image3d_t" => image(ImageKind::D3, false),
         "sampler_t" => Some(CType::Sampler),
         "event_t" => Some(CType::Event),
+        "reserve_id_t" if dialect.capabilities.has(Capability::FeaturePipes) => {
+            Some(CType::ReserveId)
+        }
         _ => match name.strip_prefix("atomic_") {
             Some(value) if has_atomics => atomic_type(value),
             _ => vector_type(name),

@@ -24,6 +24,11 @@ pub enum CType {
     Image(ImageType),
     Sampler,
     Event,
+    Pipe {
+        permission: Permission,
+        packet_bytes: u64,
+    },
+    ReserveId,
     /// A struct, a union or an array.
     Aggregate,
 }

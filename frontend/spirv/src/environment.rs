@@ -30,6 +30,7 @@ const SUPPORTED: &[Row] = &[
         Some(Device::FeatureImages),
         &[],
     ),
+    (&[Pipes], Some(Device::FeaturePipes), &[]),
     (&[ImageReadWrite], Some(Device::FeatureReadWriteImages), &[]),
     (&[Groups], Some(Device::FeatureWorkGroupCollectives), &[]),
     (&[Groups, SubgroupDispatch, GroupNonUniform], Some(Device::Subgroups), &[]),

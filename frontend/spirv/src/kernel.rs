@@ -129,6 +129,7 @@ impl<'a> Reader<'a> {
                     && (self.index.has_attribute(id, NoAlias)
                         || self.index.is(id, Decoration::Restrict)),
                 is_volatile: self.index.is(id, Decoration::Volatile),
+                pipe: if let Kind::Pipe(permission) = ty.kind { Some(permission) } else { None },
             });
         }
         Ok(parameters)
@@ -148,6 +149,7 @@ fn parameter_kind(ty: &Type, is_by_value: bool) -> Option<ParameterKind> {
         Kind::Image(ImageType { kind, depth, permission }) => {
             ParameterKind::Image { kind, depth, permission }
         }
+        Kind::Pipe(_) => ParameterKind::Pointer(AddressSpace::Global),
         Kind::Sampler => ParameterKind::Sampler,
         _ => return None,
     })

@@ -57,6 +57,8 @@ pub enum Kind {
     /// An image, then a sampler.
     SampledImage(ImageType),
     Event,
+    Pipe(Permission),
+    ReserveId,
     /// A function, or a struct whose members are unknown.
     Opaque,
 }
@@ -145,8 +147,8 @@ impl Type {
     pub fn part_type(&self) -> ir::Type {
         match self.component().kind {
             Kind::Scalar { machine, .. } => machine.into(),
-            Kind::Pointer { .. } => ir::Type::Pointer,
-            Kind::Event => ir::Type::I64,
+            Kind::Pointer { .. } | Kind::Pipe(_) => ir::Type::Pointer,
+            Kind::Event | Kind::ReserveId => ir::Type::I64,
             _ => ir::Type::I32,
         }
     }
@@ -171,6 +173,9 @@ impl Type {
             Kind::Image(image) => CType::Image(image),
             Kind::Sampler => CType::Sampler,
             Kind::Event => CType::Event,
+            // Each instruction says how large the packets are.
+            Kind::Pipe(permission) => CType::Pipe { permission, packet_bytes: 0 },
+            Kind::ReserveId => CType::ReserveId,
             _ => CType::Aggregate,
         }
     }
@@ -270,6 +275,10 @@ impl Reader<'_> {
             (Op::TypeImage, _) => simple(Kind::Image(image_type(operands)?), 8, 1),
             (Op::TypeSampler, _) => simple(Kind::Sampler, 8, 1),
             (Op::TypeEvent, _) => simple(Kind::Event, 8, 1),
+            (Op::TypePipe, &[0]) => simple(Kind::Pipe(Permission::ReadOnly), 8, 1),
+            (Op::TypePipe, &[1]) => simple(Kind::Pipe(Permission::WriteOnly), 8, 1),
+            (Op::TypePipe, _) => bail!("a pipe must be for reading or for writing"),
+            (Op::TypeReserveId, _) => simple(Kind::ReserveId, 8, 1),
             (Op::TypeSampledImage, &[image]) => match self.ty(image)?.kind {
                 Kind::Image(image) => simple(Kind::SampledImage(image), 8, 2),
                 _ => bail!("%{image} is not a type of image"),

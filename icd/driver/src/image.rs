@@ -228,6 +228,7 @@ fn shape_over(
     pitches: [usize; 2],
 ) -> Result<ImageShape> {
     let has = |capability| parent.context.profile().capabilities.has(capability);
+    ensure!(parent.pipe.is_none(), InvalidImageDescriptor, "an image cannot be made from a pipe");
     match (packed.kind, &parent.image) {
         (ImageKind::D2, None) if !has(Capability::Image2dFromBuffer) => {
             bail!(InvalidOperation, "the device cannot make a 2D image from a buffer")

@@ -141,6 +141,12 @@ impl KernelObject {
     pub fn set_memory(&self, index: usize, memory: &Arc<MemoryObject>) -> Result<()> {
         self.program.context.check_same(&memory.context, "memory object")?;
         self.check_fits(index, &memory.argument())?;
+        let KernelParameter { name, pipe, .. } = self.parameter(index)?;
+        match (pipe, memory.pipe) {
+            (Some(_), None) => bail!(InvalidMemObject, "'{name}' needs a pipe"),
+            (None, Some(_)) => bail!(InvalidMemObject, "'{name}' cannot take a pipe"),
+            _ => {}
+        }
         if memory.flags.contains(MemoryFlags::IMMUTABLE) && memory.image.is_none() {
             self.check_only_reads(index)?;
         }

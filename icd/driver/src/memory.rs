@@ -14,15 +14,17 @@ use crate::context::Reservation;
 use crate::mapping::Mappings;
 use crate::mistakes::{Watch, Watched};
 use crate::{
-    Attachment, Block, Context, Destructors, HostChecks, ImageShape, MemoryFlags, Rectangle,
+    Attachment, Block, Context, Destructors, HostChecks, ImageShape, MemoryFlags, PipeShape,
+    Rectangle,
 };
 
 pub struct MemoryObject {
     /// First, so that they run while the rest is intact.
     pub destructors: Destructors,
     pub flags: MemoryFlags,
-    /// None for a buffer.
+    /// A buffer has neither this nor the next.
     pub image: Option<ImageShape>,
+    pub pipe: Option<PipeShape>,
     /// The object whose bytes this one shares.
     pub parent: Option<Arc<Self>>,
     /// Where a sub-buffer starts in its parent.
@@ -100,6 +102,7 @@ impl MemoryObject {
             destructors: Destructors::default(),
             flags,
             image,
+            pipe: None,
             parent,
             offset,
             context,
@@ -206,6 +209,7 @@ impl MemoryObject {
 
     pub fn check_is_buffer(&self) -> Result<()> {
         ensure!(self.image.is_none(), InvalidMemObject, "a buffer is needed, not an image");
+        ensure!(self.pipe.is_none(), InvalidMemObject, "a buffer is needed, not a pipe");
         Ok(())
     }
 

@@ -173,6 +173,13 @@ pub struct Loaded {
     warnings: String,
 }
 
+impl Loaded {
+    pub fn has_pipes(&self) -> bool {
+        let kernel = self.program.kernel(&self.launch.kernel);
+        kernel.is_ok_and(|kernel| kernel.info().parameters.iter().any(|it| it.pipe.is_some()))
+    }
+}
+
 impl Reader {
     /// `variables` win over what a file asks for.
     pub fn new(variables: Variables) -> Self {

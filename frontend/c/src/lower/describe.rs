@@ -1,5 +1,6 @@
 //! Records places, variables and types of the source in the module, for reports and the debugger.
 
+use refcl_builtins::types::{AddressSpace, Arithmetic};
 use refcl_ir::{self as ir, Member, Site, SourceInfo, SourceType, SourceTypeId, TypeShape};
 use rustc_hash::FxHashMap;
 
@@ -67,6 +68,10 @@ impl<'a> Describer<'a> {
             (Kind::Atomic(element), _) => TypeShape::Numbers { element, count: 1 },
             (Kind::Pointer(_), Some(pointee)) => {
                 TypeShape::Pointer { space: pointee.space(), pointee: self.source_type(pointee) }
+            }
+            (Kind::Pipe(..), _) => {
+                let byte = self.source_type(Type::scalar(Arithmetic::UChar));
+                TypeShape::Pointer { space: AddressSpace::Global, pointee: byte }
             }
             (Kind::Array(_, length), Some(element)) => {
                 TypeShape::Array { element: self.source_type(element), length: length.unwrap_or(0) }

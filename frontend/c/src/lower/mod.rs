@@ -126,6 +126,10 @@ fn kernel_info(
             is_const: pointee.is_some_and(Type::is_read_only),
             is_restrict: variable.ty.qualifiers.is_restrict,
             is_volatile: pointee.is_some_and(|pointee| pointee.qualifiers.is_volatile),
+            pipe: match variable.ty.kind {
+                Kind::Pipe(_, permission) => Some(permission),
+                _ => None,
+            },
         }
     });
     ir::KernelInfo {
@@ -144,9 +148,11 @@ fn representation(ty: Type) -> (ir::Type, u8) {
     match ty.kind {
         Kind::Numbers(element, count) => (element.scalar_type().into(), count),
         Kind::Atomic(element) => (element.scalar_type().into(), 1),
-        Kind::Pointer(_) | Kind::Array(..) | Kind::Record(_) => (ir::Type::Pointer, 1),
+        Kind::Pointer(_) | Kind::Array(..) | Kind::Record(_) | Kind::Pipe(..) => {
+            (ir::Type::Pointer, 1)
+        }
         Kind::Image(_) | Kind::Sampler | Kind::AtomicFlag => (ir::Type::I32, 1),
-        Kind::Event => (ir::Type::I64, 1),
+        Kind::Event | Kind::ReserveId => (ir::Type::I64, 1),
         Kind::Void | Kind::Function(_) | Kind::Error => (ir::Type::I32, 0),
     }
 }

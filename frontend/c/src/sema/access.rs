@@ -59,7 +59,7 @@ impl Checker<'_> {
             (ExprKind::Place(Place::Components(..)), _) => {
                 self.fail(at, "a component of a vector has no address")
             }
-            (_, Kind::Image(_) | Kind::Sampler) => self
+            (_, Kind::Image(_) | Kind::Pipe(..) | Kind::Sampler) => self
                 .fail(at, format!("there can be no pointer to {}", self.quote(ty.unqualified()))),
             _ => Ok(self.address(place, ty, at)),
         }

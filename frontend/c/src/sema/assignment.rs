@@ -86,7 +86,7 @@ impl Checker<'_> {
                     self.quote(ty.unqualified())
                 )
             }
-            (_, Kind::Array(..) | Kind::Image(_) | Kind::Sampler | Kind::Void) => {
+            (_, Kind::Array(..) | Kind::Image(_) | Kind::Pipe(..) | Kind::Sampler | Kind::Void) => {
                 format!("an object of type {} cannot be assigned to", self.quote(ty.unqualified()))
             }
             _ if ty.space() == AddressSpace::Constant => {

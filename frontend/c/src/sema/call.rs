@@ -181,6 +181,7 @@ impl Checker<'_> {
         if overload.builtin == Builtin::Printf {
             self.check_printf(&arguments);
         }
+        self.check_packet(&arguments)?;
         let mut result = self.type_from_table(&overload.result);
         // The table does not know what `to_global` and its kin point to.
         if let Some(returned) = self.types().pointee(result)
@@ -229,13 +230,18 @@ impl Checker<'_> {
             Kind::Image(image) => CType::Image(image),
             Kind::Sampler => CType::Sampler,
             Kind::Event => CType::Event,
+            Kind::Pipe(_, permission) => {
+                let packet_bytes = self.types().packet(ty).and_then(|it| self.types().size(it));
+                CType::Pipe { permission, packet_bytes: packet_bytes.unwrap_or(0) }
+            }
+            Kind::ReserveId => CType::ReserveId,
             _ => CType::Aggregate,
         }
     }
 
     pub(super) fn type_from_table(&mut self, ty: &CType) -> Type {
         Type::new(match ty {
-            CType::Void | CType::Aggregate => Kind::Void,
+            CType::Void | CType::Aggregate | CType::Pipe { .. } => Kind::Void,
             CType::Numbers { element, count } => Kind::Numbers(*element, *count),
             CType::NullConstant => Type::INT.kind,
             CType::Pointer { space, is_const, pointee } => {
@@ -248,6 +254,7 @@ impl Checker<'_> {
             CType::Image(image) => Kind::Image(*image),
             CType::Sampler => Kind::Sampler,
             CType::Event => Kind::Event,
+            CType::ReserveId => Kind::ReserveId,
         })
     }
 }

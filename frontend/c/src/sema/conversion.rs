@@ -244,7 +244,9 @@ impl Checker<'_> {
                     false => self.changes_space(from, to, at),
                 };
             }
-            (_, Kind::Event) if self.is_null(&value) => return Ok(value.retyped(to)),
+            (_, Kind::Event | Kind::ReserveId) if self.is_null(&value) => {
+                return Ok(value.retyped(to));
+            }
             (_, Kind::Sampler) if from.is_integer() => return self.convert(value, to),
             (Kind::Numbers(_, from_count), Kind::Numbers(_, count)) if from_count == count => {
                 format!("; use convert_{0} or as_{0}", self.types().spell(to))

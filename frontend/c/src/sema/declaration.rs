@@ -177,6 +177,7 @@ impl Checker<'_> {
         };
         let problem = match (kind, space) {
             (Kind::Image(_), _) => "an image can only be a parameter",
+            (Kind::Pipe(..), _) => "a pipe can only be a parameter",
             (Kind::Sampler, Global | Local) => "a sampler cannot be 'global' or 'local'",
             (Kind::Sampler, Constant) if !ty.is_read_only() => {
                 "a sampler at program scope must be 'const' or 'constant'"

@@ -90,7 +90,7 @@ impl Checker<'_> {
     fn declare_pointer(&mut self, pointee: Type, at: Location) -> Checked<Type> {
         match pointee.kind {
             Kind::Function(_) => self.fail(at, "OpenCL C has no pointers to functions"),
-            Kind::Image(_) | Kind::Sampler => {
+            Kind::Image(_) | Kind::Pipe(..) | Kind::Sampler => {
                 self.fail(at, format!("there can be no pointer to {}", self.quote(pointee)))
             }
             _ => {
@@ -110,7 +110,10 @@ impl Checker<'_> {
         at: Location,
     ) -> Checked<Type> {
         let length = length.map(|length| self.array_length(length)).transpose()?;
-        if matches!(element.kind, Kind::Image(_) | Kind::Sampler | Kind::Function(_)) {
+        if matches!(
+            element.kind,
+            Kind::Image(_) | Kind::Pipe(..) | Kind::Sampler | Kind::Function(_)
+        ) {
             return self.fail(at, format!("there can be no array of {}", self.quote(element)));
         }
         if self.types().size(element).is_none() {
@@ -132,7 +135,10 @@ impl Checker<'_> {
     }
 
     fn result_type(&mut self, ty: Type, at: Location) -> Checked<Type> {
-        if matches!(ty.kind, Kind::Array(..) | Kind::Function(_) | Kind::Image(_) | Kind::Sampler) {
+        if matches!(
+            ty.kind,
+            Kind::Array(..) | Kind::Function(_) | Kind::Image(_) | Kind::Pipe(..) | Kind::Sampler
+        ) {
             return self.fail(at, format!("a function cannot return {}", self.quote(ty)));
         }
         if ty.space() != AddressSpace::Private {
@@ -220,7 +226,9 @@ impl Checker<'_> {
         }
         match (ty.kind, ty.space()) {
             (Kind::Function(_), _) => self.declare_pointer(ty, at),
-            (Kind::Image(_), AddressSpace::Global) => Ok(ty.in_space(AddressSpace::Private)),
+            (Kind::Image(_) | Kind::Pipe(..), AddressSpace::Global) => {
+                Ok(ty.in_space(AddressSpace::Private))
+            }
             (_, AddressSpace::Private) => self.require_half_values(ty, at).map(|()| ty),
             (_, space) => self.fail(
                 at,

@@ -94,6 +94,7 @@ impl Checker<'_> {
             Kind::Image(ImageType { kind, depth, permission }) => {
                 ParameterKind::Image { kind, depth, permission }
             }
+            Kind::Pipe(..) => ParameterKind::Pointer(AddressSpace::Global),
             Kind::Sampler => ParameterKind::Sampler,
             Kind::Record(_) => {
                 let size = self.types().size(ty).ok_or(Reported)?;
@@ -106,7 +107,10 @@ impl Checker<'_> {
     fn part_hosts_cannot_pass(&self, ty: Type, seen: &mut FxHashSet<Kind>) -> Option<Type> {
         let ty = self.types().innermost(ty).unqualified();
         match ty.kind {
-            Kind::Numbers(Arithmetic::Bool, _) | Kind::Event | Kind::AtomicFlag => Some(ty),
+            Kind::Numbers(Arithmetic::Bool, _)
+            | Kind::Event
+            | Kind::ReserveId
+            | Kind::AtomicFlag => Some(ty),
             Kind::Pointer(_) if self.dialect.version < Version::V2_0 => Some(ty),
             Kind::Record(_) if seen.insert(ty.kind) => {
                 let mut fields = self.types().body(ty)?.fields.iter();

@@ -21,6 +21,7 @@ mod items;
 mod kernel;
 mod operator;
 mod overload;
+mod pipe;
 mod portability;
 mod printf;
 mod recursion;

@@ -93,7 +93,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn require(
+    pub(super) fn require(
         &mut self,
         needed: Capability,
         what: impl Fn(&Self) -> String,
@@ -123,7 +123,11 @@ impl Checker<'_> {
             return self
                 .fail(at, format!("only a pointer can be 'restrict', not {}", self.quote(ty)));
         }
-        if let Some(permission) = written.access {
+        if written.is_pipe {
+            ty = self.pipe_type(ty, written.access, at)?;
+        } else if let Some(permission) = written.access
+            && !matches!(ty.kind, Kind::Pipe(_, own) if own == permission)
+        {
             let Kind::Image(image) = ty.kind else {
                 return self.fail(
                     at,
@@ -279,7 +283,10 @@ impl Checker<'_> {
     fn field_type(&mut self, ty: Type, is_last: bool, at: Location) -> Checked<Type> {
         let is_flexible = is_last && matches!(ty.kind, Kind::Array(_, None));
         let innermost = self.types().innermost(ty).kind;
-        if matches!(innermost, Kind::Image(_) | Kind::Sampler | Kind::Event | Kind::Function(_)) {
+        if matches!(
+            innermost,
+            Kind::Image(_) | Kind::Pipe(..) | Kind::Sampler | Kind::Event | Kind::Function(_)
+        ) {
             self.fail(at, format!("a member cannot have type {}", self.quote(ty)))
         } else if ty.qualifiers.space.is_some() {
             self.fail(at, "a member cannot have an address space of its own")

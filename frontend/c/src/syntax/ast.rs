@@ -95,6 +95,7 @@ pub struct Qualifiers {
     pub is_restrict: bool,
     pub space: Option<AddressSpace>,
     pub access: Option<Permission>,
+    pub is_pipe: bool,
 }
 
 #[derive(Debug)]

@@ -66,6 +66,8 @@ pub enum Qualifier {
     Restrict,
     Space(AddressSpace),
     Access(Permission),
+    /// It makes a new type, but may stand wherever a qualifier does.
+    Pipe,
 }
 
 /// Why a word that is a keyword to only one of refcl and clang should be avoided.
@@ -140,7 +142,7 @@ pub fn keyword(word: &str, dialect: Dialect) -> Option<Keyword> {
         "__builtin_convertvector" => Keyword::ConvertVector,
         "__builtin_types_compatible_p" => Keyword::TypesCompatible,
         "__extension__" | "_Noreturn" => Keyword::Ignored,
-        "pipe" if from_2_0 => Keyword::Unsupported("pipes"),
+        "pipe" if from_2_0 => Keyword::Qualifier(Qualifier::Pipe),
         "__asm" | "__asm__" => Keyword::Unsupported("assembly statements"),
         "_Complex" | "_Imaginary" => Keyword::Unsupported("complex types"),
         _ => return None,

@@ -1,17 +1,17 @@
 //! Async copies. The work-items of the group take the pieces of a copy in turn, and copy theirs at
 //! once, so every copy is complete when all of them have made the call.
 
-use refcl_builtins::collective::{CollectiveOp, Team};
+use refcl_builtins::collective::Team;
 use refcl_builtins::op::IntOp;
 use refcl_builtins::types::{AddressSpace, ScalarType, Sign};
 use refcl_ir::{Assertion, Builder, Op, Remark, Type, Value, Values, WorkItemQuery};
 use smallvec::smallvec;
 
 use super::call::Call;
-use super::collective::together;
+use super::collective::assert_same;
 use super::emit::Emit;
 use super::work_item::{local_linear_id, volume};
-use crate::{CType, Participants};
+use crate::CType;
 
 /// An element of a size that is larger than this, or not a constant, is copied byte by byte.
 const MAX_PIECE_BYTES: u64 = 128;
@@ -44,7 +44,8 @@ struct Side {
 }
 
 pub(super) fn lower(builder: &mut Builder, call: Call, shape: CopyShape) -> Values {
-    assert_same_arguments(builder, call);
+    let all_but_event = call.flattened(..call.arguments.len() - 1);
+    assert_same(builder, Team::WorkGroup, &all_but_event, Assertion::SameCopy);
     let transfer = match shape {
         CopyShape::Elements => Transfer::of_elements(builder, call),
         CopyShape::Lines | CopyShape::Planes => Transfer::of_lines(builder, call, shape),
@@ -63,24 +64,6 @@ pub(super) fn lower(builder: &mut Builder, call: Call, shape: CopyShape) -> Valu
     transfer.copy_share(builder, shape);
     // Any event but 0 will do, as every copy is complete by now.
     smallvec![builder.int_with(IntOp::Max(Sign::Unsigned), event, 1)]
-}
-
-/// Compares one mixture of the arguments, which is cheaper than comparing each.
-fn assert_same_arguments(builder: &mut Builder, call: Call) {
-    const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
-    let mut mixture = builder.constant(ScalarType::I64, 0);
-    for argument in call.flattened(..call.arguments.len() - 1) {
-        let argument = match builder.function.type_of(argument) {
-            Type::Pointer => builder.emit_one(Op::PointerToInt, &[argument], Type::I64),
-            Type::Scalar(_) => argument,
-        };
-        let earlier = builder.int_with(IntOp::Mul, mixture, MIXER);
-        mixture = builder.int(IntOp::Add, &[earlier, argument]);
-    }
-    let group = Participants::Whole(Team::WorkGroup);
-    let first = together(builder, CollectiveOp::First, group, &[mixture]);
-    let is_same = builder.int(IntOp::Eq, &[mixture, first]);
-    builder.emit(Op::Assert(Assertion::SameCopy), &[is_same], &[]);
 }
 
 impl Transfer {

@@ -3,7 +3,7 @@
 use refcl_builtins::collective::{CollectiveOp, Team};
 use refcl_builtins::op::{FloatOp, IntOp, ScalarOp};
 use refcl_builtins::types::{Arithmetic, ScalarType, Sign};
-use refcl_ir::{Builder, Op, Value, Values, WorkItemQuery};
+use refcl_ir::{Assertion, Builder, Op, Type, Value, Values, WorkItemQuery};
 use smallvec::smallvec;
 
 use super::call::Call;
@@ -117,6 +117,29 @@ pub(super) fn together(
     };
     let ty = builder.function.type_of(operands[0]);
     builder.emit_one(Op::Collective { op, team, whole_team }, operands, ty)
+}
+
+/// Asserts that a whole team has the same integers and pointers. It compares one mixture of them,
+/// which is cheaper than comparing each.
+pub(super) fn assert_same(
+    builder: &mut Builder,
+    team: Team,
+    values: &[Value],
+    assertion: Assertion,
+) {
+    const MIXER: u64 = 0x9E37_79B9_7F4A_7C15;
+    let mut mixture = builder.constant(ScalarType::I64, 0);
+    for &value in values {
+        let bits = match builder.function.type_of(value) {
+            Type::Pointer => builder.emit_one(Op::PointerToInt, &[value], Type::I64),
+            Type::Scalar(_) => builder.resize(value, Sign::Unsigned, ScalarType::I64),
+        };
+        let earlier = builder.int_with(IntOp::Mul, mixture, MIXER);
+        mixture = builder.int(IntOp::Add, &[earlier, bits]);
+    }
+    let first = together(builder, CollectiveOp::First, Participants::Whole(team), &[mixture]);
+    let is_same = builder.int(IntOp::Eq, &[mixture, first]);
+    builder.emit(Op::Assert(assertion), &[is_same], &[]);
 }
 
 /// 1 where `value` equals that of the first work-item, and 0 elsewhere.

@@ -118,7 +118,12 @@ fn own_scope(builder: &mut Builder, team: Team) -> Value {
     })
 }
 
-fn barrier(builder: &mut Builder, team: Team, flags: Value, scope: Option<Value>) -> Values {
+pub(super) fn barrier(
+    builder: &mut Builder,
+    team: Team,
+    flags: Value,
+    scope: Option<Value>,
+) -> Values {
     let scope = scope.unwrap_or_else(|| own_scope(builder, team));
     builder.emit(Op::Barrier(team), &[flags, scope], &[])
 }

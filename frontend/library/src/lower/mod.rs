@@ -14,6 +14,7 @@ mod integer;
 mod leeway;
 mod marks;
 mod memory;
+mod pipe;
 mod real;
 mod relational;
 mod remark;
@@ -21,7 +22,6 @@ mod remark;
 mod tests;
 mod work_item;
 
-pub use async_copy::CopyShape;
 pub use refcl_builtins::bounds::GeometricFn;
 use refcl_builtins::bounds::Grade;
 use refcl_builtins::op::{FloatOp, IntOp, MathFn, ScalarOp, SmallFormat};
@@ -30,6 +30,7 @@ use refcl_builtins::types::{AddressSpace, Rounding, Sign};
 use refcl_ir::{Builder, Op, Type, Values};
 
 use crate::CType;
+pub use async_copy::CopyShape;
 pub use atomic::AtomicFn;
 pub use ballot::{BallotFn, Members};
 use call::Call;
@@ -39,6 +40,7 @@ pub use image::ImageFn;
 pub use integer::{CheckedOp, IntegerFn};
 pub use marks::{Bound, Marks, Promises};
 pub use memory::MemoryFn;
+pub use pipe::PipeFn;
 pub use real::{RealFn, TwoResultFn};
 pub use relational::{ChoiceFn, Predicate};
 pub use work_item::WorkItemFn;
@@ -74,6 +76,7 @@ pub enum Builtin {
     Collective(CollectiveFn, Participants),
     Ballot(BallotFn),
     Image(ImageFn),
+    Pipe(PipeFn),
     Printf,
 }
 
@@ -129,6 +132,7 @@ fn lower(builder: &mut Builder, call: Call) -> Values {
         Builtin::Collective(function, who) => collective::lower(builder, call, function, who),
         Builtin::Ballot(function) => ballot::lower(builder, call, function),
         Builtin::Image(function) => image::lower(builder, call, function),
+        Builtin::Pipe(function) => pipe::lower(builder, call, function),
         Builtin::Printf => printf(builder, call),
     }
 }

@@ -25,8 +25,8 @@ fn component_types(ty: &CType) -> Vec<Type> {
     match *ty {
         CType::Void => Vec::new(),
         CType::Numbers { element, count } => vec![element.scalar_type().into(); count.into()],
-        CType::Pointer { .. } => vec![Type::Pointer],
-        CType::Event => vec![Type::I64],
+        CType::Pointer { .. } | CType::Pipe { .. } => vec![Type::Pointer],
+        CType::Event | CType::ReserveId => vec![Type::I64],
         _ => vec![Type::I32],
     }
 }

@@ -38,6 +38,9 @@ pub(super) fn parameter(instances: &[Instance], index: usize) -> String {
             format!("a {spaces} pointer to {target}")
         }
         Shape::Image { .. } => images(bound()),
+        Shape::Pipe(permissions) => {
+            format!("a {} pipe", either(permissions.iter().copied().map(qualifier)))
+        }
         Shape::AnyInteger => "an integer".into(),
         Shape::AnyOfSize(1) => "char or uchar".into(),
         Shape::AnyOfSize(bytes) => format!("a scalar or a vector of {bytes} bytes"),
@@ -143,6 +146,8 @@ impl fmt::Display for CType {
             }
             Self::Sampler => f.write_str("sampler_t"),
             Self::Event => f.write_str("event_t"),
+            Self::Pipe { permission, .. } => write!(f, "{} pipe", qualifier(*permission)),
+            Self::ReserveId => f.write_str("reserve_id_t"),
             Self::Aggregate => f.write_str("struct"),
         }
     }

@@ -84,6 +84,9 @@ fn rank(argument: &CType, parameter: Shape, binding: Binding) -> Option<Rank> {
         (Shape::Image { kind, depth, permissions }, CType::Image(image)) => exact_if(
             image.kind == kind && image.depth == depth && permissions.contains(&image.permission),
         ),
+        (Shape::Pipe(permissions), CType::Pipe { permission, .. }) => {
+            exact_if(permissions.contains(permission))
+        }
         (Shape::Sampler | Shape::AnyInteger, CType::Numbers { element, count: 1 }) => {
             exact_if(!element.is_float())
         }
@@ -93,6 +96,7 @@ fn rank(argument: &CType, parameter: Shape, binding: Binding) -> Option<Rank> {
         (Shape::AnyOfSize(8), CType::Pointer { .. })
         | (Shape::Sampler, CType::Sampler)
         | (Shape::Event, CType::Event)
+        | (Shape::ReserveId, CType::ReserveId)
         | (Shape::Rest, CType::Numbers { .. } | CType::Pointer { .. }) => Some(Rank::Exact),
         _ => None,
     }

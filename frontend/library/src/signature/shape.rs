@@ -20,6 +20,9 @@ pub(super) enum Shape {
     },
     Sampler,
     Event,
+    /// Of any packets.
+    Pipe(&'static [Permission]),
+    ReserveId,
     /// An integer that keeps its own type.
     AnyInteger,
     /// A scalar, a vector or a pointer of this many bytes, which keeps its own type.
@@ -100,6 +103,10 @@ impl Binding {
             (Shape::Void, _) => CType::Void,
             (Shape::Sampler, _) => CType::Sampler,
             (Shape::Event, _) => CType::Event,
+            (Shape::ReserveId, _) => CType::ReserveId,
+            (Shape::Pipe(permissions), None) => {
+                CType::Pipe { permission: permissions[0], packet_bytes: 1 }
+            }
             (Shape::Numbers(element, width), _) => self.numbers(element, width),
             (
                 Shape::Pointer { pointee: Pointee::Any, spaces, .. },

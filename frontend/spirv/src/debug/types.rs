@@ -223,6 +223,8 @@ impl Reader<'_> {
             }
             Kind::Sampler => ("sampler_t".into(), TypeShape::Opaque),
             Kind::Event => ("event_t".into(), TypeShape::Opaque),
+            Kind::Pipe(_) => ("pipe".into(), TypeShape::Opaque),
+            Kind::ReserveId => ("reserve_id_t".into(), TypeShape::Opaque),
             _ => ("void".into(), TypeShape::Opaque),
         };
         self.add_type(&name, ty.size, shape)

@@ -70,7 +70,7 @@ fn of_intel(op: Op) -> Option<&'static str> {
     })
 }
 
-fn prefix(team: Team) -> &'static str {
+pub(super) fn prefix(team: Team) -> &'static str {
     if team == Team::WorkGroup { "work_group" } else { "sub_group" }
 }
 

@@ -10,6 +10,7 @@ mod group;
 mod image;
 mod import;
 mod memory;
+mod pipe;
 mod pointer;
 mod standard;
 
@@ -95,6 +96,10 @@ pub fn gives_value(op: Op) -> bool {
                 | AtomicStore
                 | AtomicFlagClear
                 | GroupWaitEvents
+                | CommitReadPipe
+                | CommitWritePipe
+                | GroupCommitReadPipe
+                | GroupCommitWritePipe
                 | AssumeTrueKHR
                 | LifetimeStart
                 | LifetimeStop
@@ -133,6 +138,10 @@ impl<'r, 'a> Body<'r, 'a> {
             Op::AtomicStore | Op::AtomicFlagClear => self.atomic_store(inst),
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(inst),
             Op::GroupWaitEvents => self.wait_for_copies(inst),
+            Op::CommitReadPipe
+            | Op::CommitWritePipe
+            | Op::GroupCommitReadPipe
+            | Op::GroupCommitWritePipe => self.commit_pipe(inst),
             Op::ImageWrite => self.write_image(inst),
             Op::AssumeTrueKHR => {
                 let condition = self.single(inst.first::<1>()?[0], ir::Type::BOOL)?;
@@ -162,6 +171,7 @@ impl<'r, 'a> Body<'r, 'a> {
             Self::atomic,
             Self::group,
             Self::image,
+            Self::pipe,
         ];
         for family in families {
             if let Some(parts) = family(self, operation)? {

@@ -27,6 +27,7 @@ mod kernels;
 mod memory;
 mod native_kernels;
 mod options;
+mod pipes;
 mod pointers;
 mod profiles;
 mod programs;

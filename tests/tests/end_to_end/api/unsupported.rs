@@ -7,17 +7,6 @@ use refcl_tests::{context, device};
 use super::raw::*;
 
 #[test]
-fn there_are_no_pipes() {
-    let context = context();
-    assert_eq!(device().number(CL_DEVICE_PIPE_SUPPORT), Ok(0));
-    let create = |context| make!(clCreatePipe(context, 0, 4, 16, null()));
-    assert_eq!(create(context.handle()), Err(CL_INVALID_OPERATION));
-    assert_eq!(create(context.queue_handle()), Err(CL_INVALID_CONTEXT));
-    let buffer = new_buffer(&context, 0, 4);
-    assert_eq!(ask!(clGetPipeInfo(buffer, CL_PIPE_PACKET_SIZE)), CL_INVALID_MEM_OBJECT);
-}
-
-#[test]
 fn there_are_no_destructors_of_programs() {
     extern "C" fn nothing(_: Handle, _: *mut c_void) {}
     let context = context();

@@ -196,6 +196,10 @@ impl Comparer {
                 comparison.ended(Verdict::NotCompared, "a fault ends it early on refcl".into())
             );
         }
+        if loaded.has_pipes() {
+            let cause = "the host cannot fill or read another device's pipe".into();
+            return Ok(comparison.ended(Verdict::NotCompared, cause));
+        }
         let results = match &mut self.subject {
             Subject::Driver(driver) => match run_guarded(driver, &loaded, launch) {
                 Ok(results) => results,

@@ -14,7 +14,7 @@ const COUNT: Allowed = Allowed::ANY_COUNT;
 /// A key, the queries of whose answers it is the least, and what it takes.
 type Row = (&'static str, &'static [cl_device_info], Allowed);
 
-const GENERAL: [Row; 11] = [
+const GENERAL: [Row; 13] = [
     ("compute_units", &[CL_DEVICE_MAX_COMPUTE_UNITS], Allowed::UpTo(MAX_COMPUTE_UNITS)),
     ("max_work_group_size", &[CL_DEVICE_MAX_WORK_GROUP_SIZE], GROUP_SIZE),
     ("global_memory_bytes", &[CL_DEVICE_GLOBAL_MEM_SIZE], SIZE),
@@ -25,6 +25,8 @@ const GENERAL: [Row; 11] = [
     ("max_constant_arguments", &[CL_DEVICE_MAX_CONSTANT_ARGS], COUNT),
     ("parameter_bytes", &[CL_DEVICE_MAX_PARAMETER_SIZE], SIZE),
     ("printf_buffer_bytes", &[CL_DEVICE_PRINTF_BUFFER_SIZE], SIZE),
+    ("max_pipe_arguments", &[CL_DEVICE_MAX_PIPE_ARGS], COUNT),
+    ("pipe_packet_bytes", &[CL_DEVICE_PIPE_MAX_PACKET_SIZE], COUNT),
     ("cache_line_bytes", &[CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE], ALIGNMENT),
 ];
 

@@ -19,7 +19,7 @@ impl Types {
                 Some(element.scalar_type().bytes() as u64 * u64::from(count).next_power_of_two())
             }
             Kind::Atomic(element) => Some(element.scalar_type().bytes() as u64),
-            Kind::Pointer(_) | Kind::Event => Some(8),
+            Kind::Pointer(_) | Kind::Event | Kind::Pipe(..) | Kind::ReserveId => Some(8),
             Kind::Image(_) | Kind::Sampler | Kind::AtomicFlag => Some(4),
             Kind::Array(element, length) => {
                 Some(self.size(self.interned[element])?.saturating_mul(length?))

@@ -6,7 +6,7 @@ mod spelling;
 use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use refcl_builtins::types::{AddressSpace, Arithmetic};
+use refcl_builtins::types::{AddressSpace, Arithmetic, Permission};
 use refcl_library::ImageType;
 use rustc_hash::FxHashMap;
 
@@ -48,6 +48,9 @@ pub(crate) enum Kind {
     Image(ImageType),
     Sampler,
     Event,
+    /// Of packets of this type, which has no qualifiers.
+    Pipe(TypeId, Permission),
+    ReserveId,
     Atomic(Arithmetic),
     AtomicFlag,
 }
@@ -230,6 +233,17 @@ impl Types {
         }
         let bare = self.intern(Type { qualifiers: Qualifiers::NONE, ..element });
         Type::new(Kind::Array(bare, length)).qualified(element.qualifiers)
+    }
+
+    pub fn pipe_of(&mut self, packet: Type, permission: Permission) -> Type {
+        Type::new(Kind::Pipe(self.intern(packet.unqualified()), permission))
+    }
+
+    pub fn packet(&self, pipe: Type) -> Option<Type> {
+        match pipe.kind {
+            Kind::Pipe(packet, _) => Some(self.interned[packet]),
+            _ => None,
+        }
     }
 
     pub fn pointee(&self, pointer: Type) -> Option<Type> {

@@ -45,13 +45,16 @@ impl Types {
             Kind::Numbers(element, count) => format!("{}{count}", element.name()),
             Kind::Atomic(element) => format!("atomic_{}", element.name()),
             Kind::Image(image) => {
-                let permission = match image.permission {
-                    Permission::ReadOnly => "read_only",
-                    Permission::WriteOnly => "write_only",
-                    Permission::ReadWrite => "read_write",
-                };
-                format!("{permission} {}", image_name(image.kind, image.depth))
+                format!(
+                    "{} {}",
+                    spell_access(image.permission),
+                    image_name(image.kind, image.depth)
+                )
             }
+            Kind::Pipe(packet, permission) => {
+                format!("{} pipe {}", spell_access(permission), self.spell(self.interned[packet]))
+            }
+            Kind::ReserveId => "reserve_id_t".to_owned(),
             Kind::AtomicFlag => "atomic_flag".to_owned(),
             Kind::Sampler => "sampler_t".to_owned(),
             Kind::Event => "event_t".to_owned(),
@@ -72,8 +75,17 @@ impl Types {
         match (self.pointee(ty), ty.kind) {
             (Some(pointee), _) => self.spell_bare(pointee) + "*",
             (None, Kind::Image(image)) => image_name(image.kind, image.depth),
+            (None, Kind::Pipe(packet, _)) => self.spell(self.interned[packet]),
             _ => self.spell(ty.unqualified()),
         }
+    }
+}
+
+fn spell_access(permission: Permission) -> &'static str {
+    match permission {
+        Permission::ReadOnly => "read_only",
+        Permission::WriteOnly => "write_only",
+        Permission::ReadWrite => "read_write",
     }
 }
 

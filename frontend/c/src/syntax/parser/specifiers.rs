@@ -47,6 +47,7 @@ pub fn summarize(
             Word::Qualifier(Qualifier::Const) => all.qualifiers.is_const = true,
             Word::Qualifier(Qualifier::Volatile) => all.qualifiers.is_volatile = true,
             Word::Qualifier(Qualifier::Restrict) => all.qualifiers.is_restrict = true,
+            Word::Qualifier(Qualifier::Pipe) => all.qualifiers.is_pipe = true,
             Word::Qualifier(Qualifier::Space(space)) => {
                 if *all.qualifiers.space.get_or_insert(space) != space {
                     report("a type cannot have two address spaces");

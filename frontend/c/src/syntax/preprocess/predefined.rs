@@ -135,6 +135,9 @@ fn language_constant(name: &str, dialect: Dialect) -> Option<&'static str> {
         "CL_VERSION_3_1" => "310",
         "NULL" => "((void*)0)",
         "ATOMIC_FLAG_INIT" if dialect.version >= Version::V2_0 => "0",
+        "CLK_NULL_RESERVE_ID" if dialect.capabilities.has(Capability::FeaturePipes) => {
+            "((reserve_id_t)0)"
+        }
         "CHAR_BIT" => "8",
         "CHAR_MAX" | "SCHAR_MAX" => "127",
         "CHAR_MIN" | "SCHAR_MIN" => "(-127 - 1)",

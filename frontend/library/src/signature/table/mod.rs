@@ -8,6 +8,7 @@ mod conversion;
 mod image;
 mod memory;
 mod numeric;
+mod pipe;
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -192,6 +193,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     image::declare(&mut table);
     memory::declare(&mut table);
     numeric::declare(&mut table);
+    pipe::declare(&mut table);
     table
 });
 
