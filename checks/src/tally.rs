@@ -18,10 +18,10 @@ pub struct Sighting<Detail> {
 }
 
 impl<Detail> Sighting<Detail> {
-    pub fn absorb(&mut self, other: Self) {
-        self.count += other.count;
-        if other.item < self.item {
-            (self.item, self.detail) = (other.item, other.detail);
+    pub fn absorb(&mut self, item: Item, count: u64, detail: impl FnOnce() -> Detail) {
+        self.count += count;
+        if item < self.item {
+            (self.item, self.detail) = (item, detail());
         }
     }
 }
@@ -42,15 +42,19 @@ impl<'a, Key: Copy + Ord, Detail> Tally<'a, Key, Detail> {
         Self { audience, wording: Box::new(wording), sightings: Mutex::default() }
     }
 
-    pub fn add(&self, key: Key, new: Sighting<Detail>) {
-        let mut sightings = self.sightings.lock();
-        if !sightings.contains_key(&key) {
-            let work_item = new.item.in_range(&self.audience.describer.launch.range);
-            self.audience.tell(self.finding(key, &new), work_item);
-        }
-        match sightings.entry(key) {
-            Entry::Vacant(entry) => _ = entry.insert(new),
-            Entry::Occupied(entry) => entry.into_mut().absorb(new),
+    pub fn add(&self, key: Key, Sighting { item, count, detail }: Sighting<Detail>) {
+        self.add_with(key, item, count, || detail);
+    }
+
+    /// `detail` is called only if the work-item is the lowest so far.
+    pub fn add_with(&self, key: Key, item: Item, count: u64, detail: impl FnOnce() -> Detail) {
+        match self.sightings.lock().entry(key) {
+            Entry::Vacant(entry) => {
+                let new = entry.insert(Sighting { item, count, detail: detail() });
+                let work_item = item.in_range(&self.audience.describer.launch.range);
+                self.audience.tell(self.finding(key, new), work_item);
+            }
+            Entry::Occupied(entry) => entry.into_mut().absorb(item, count, detail),
         }
     }
 

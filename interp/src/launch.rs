@@ -12,7 +12,7 @@ use refcl_builtins::types::{AddressSpace, Permission};
 use refcl_ir::ParameterKind;
 
 use crate::{
-    Allocation, Allocations, Fault, Kernel, MAX_LANES, NdRange, Observer, Origin, OutOfMemory,
+    Allocation, Allocations, Fault, Isa, Kernel, MAX_LANES, NdRange, Observer, Origin, OutOfMemory,
     SharedMemory, View,
 };
 
@@ -68,6 +68,13 @@ pub struct Settings {
     pub step_limit: Option<u64>,
     /// The most bytes that one launch may print.
     pub printf_limit: usize,
+}
+
+impl Settings {
+    /// The instruction set for loops over lanes, the observers' too.
+    pub fn isa(&self) -> Isa {
+        if self.portable { Isa::PORTABLE } else { Isa::best() }
+    }
 }
 
 impl Default for Settings {

@@ -36,4 +36,4 @@ pub use observe::*;
 pub use program::{Kernel, Program};
 pub use range::*;
 pub use refcl_ir::analysis::Origin;
-pub use refcl_simd::{DefaultFloatEnvironment, MAX_LANES, Mask, NARROW_LANES};
+pub use refcl_simd::{CHUNK, DefaultFloatEnvironment, Isa, MAX_LANES, Mask, NARROW_LANES};

@@ -1,7 +1,7 @@
 //! How checks and explanations watch a launch. They are told of memory accesses and of
 //! synchronisation, and for anything else they put an [`Op::Probe`](refcl_ir::Op) in the kernel.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use refcl_builtins::atomic::{AtomicOp, FenceFlags};
 use refcl_builtins::collective::Team;
@@ -98,6 +98,40 @@ pub enum Offsets<'a> {
     PerLane(&'a [u64]),
 }
 
+impl Offsets<'_> {
+    /// `bytes` is the size of the access.
+    #[inline(always)]
+    pub fn get(self, lane: usize, bytes: u64) -> u64 {
+        match self {
+            Self::Same(offset) => offset,
+            Self::Consecutive { start } => start.wrapping_add(lane as u64 * bytes),
+            Self::PerLane(offsets) => offsets[lane],
+        }
+    }
+
+    /// Visits the parts of `lanes` whose accesses follow each other, each with its first offset.
+    #[inline]
+    pub fn for_each_span(
+        self,
+        bytes: u64,
+        mut lanes: Range<usize>,
+        mut visit: impl FnMut(Range<usize>, u64),
+    ) {
+        while !lanes.is_empty() {
+            let length = match self {
+                Self::Same(_) => 1,
+                Self::Consecutive { .. } => lanes.len(),
+                Self::PerLane(offsets) => {
+                    let follows = |pair: &&[u64]| pair[1] == pair[0] + bytes;
+                    1 + offsets[lanes.clone()].windows(2).take_while(follows).count()
+                }
+            };
+            visit(lanes.start..lanes.start + length, self.get(lanes.start, bytes));
+            lanes.start += length;
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct MemoryAccess<'a> {
     pub inst: Inst,
@@ -116,11 +150,7 @@ pub struct MemoryAccess<'a> {
 impl MemoryAccess<'_> {
     #[inline(always)]
     pub fn offset(&self, lane: usize) -> u64 {
-        match self.offsets {
-            Offsets::Same(offset) => offset,
-            Offsets::Consecutive { start } => start.wrapping_add(lane as u64 * self.bytes),
-            Offsets::PerLane(offsets) => offsets[lane],
-        }
+        self.offsets.get(lane, self.bytes)
     }
 }
 
@@ -149,6 +179,7 @@ pub struct Fence<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Barrier<'a> {
+    pub inst: Inst,
     pub site: Site,
     pub mask: &'a Mask,
     pub team: Team,
@@ -164,8 +195,19 @@ pub struct Probe<'a> {
     pub mask: &'a Mask,
     /// A pointer takes two columns: its [`AllocationId`]'s index, then its offset.
     pub operands: &'a [Column<'a>],
-    /// One row for each result, with a place for each lane. They start as zeros.
-    pub results: &'a mut [Vec<u64>],
+    /// A row for each result up to the last that was asked for. Most probes leave all as zeros.
+    pub(crate) results: Vec<Vec<u64>>,
+    pub(crate) capacity: usize,
+}
+
+impl Probe<'_> {
+    /// One of its results, with a place for each lane. They start as zeros.
+    pub fn result(&mut self, index: usize) -> &mut [u64] {
+        while self.results.len() <= index {
+            self.results.push(vec![0; self.capacity]);
+        }
+        &mut self.results[index]
+    }
 }
 
 /// The memory that a batch can reach.

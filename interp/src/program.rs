@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use refcl_builtins::eval::Backend;
 use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::{AddressSpace, FloatMode};
-use refcl_ir::analysis::Pointers;
+use refcl_ir::analysis::{Cfg, Dominators, Pointers};
 use refcl_ir::{Function, GlobalId, KernelParameter, Linkage, Module, ParameterKind, Slot};
 use refcl_simd::{LaneOp, MAX_LANES};
 
@@ -117,6 +117,11 @@ impl Kernel {
     /// Whether it has a loop that looks like a wait for others.
     pub fn polls(&self) -> bool {
         self.analysis.waits.any_polls
+    }
+
+    /// Of [`Self::function`].
+    pub fn control_flow(&self) -> (&Cfg, &Dominators) {
+        (&self.analysis.control.cfg, &self.analysis.control.dominators)
     }
 
     pub fn pointers(&self) -> &Pointers {

@@ -17,7 +17,7 @@ use refcl_interp::{
 use refcl_ir::{Block, Function, Op, Remark, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::inspect::{Breach, Inspector, Rule, Scene, inspect, lanes_where};
+use super::inspect::{Breach, Inspector, Rule, Scene, inspect};
 use super::{Check, Watch};
 use crate::Kind;
 use crate::describe::verb;
@@ -126,8 +126,8 @@ struct Flights {
 }
 
 impl Flights {
-    fn conflict(&self, access: &MemoryAccess, lane: usize) -> Option<&Side> {
-        let bytes = access.offset(lane)..access.offset(lane) + access.bytes;
+    /// A copy that conflicts with the access, in these bytes.
+    fn conflict(&self, access: &MemoryAccess, bytes: Range<u64>) -> Option<&Side> {
         let key = |start| (access.allocation, start, false);
         let near = self.sides.range(key(bytes.start.saturating_sub(self.longest))..key(bytes.end));
         near.map(|(_, side)| side).find(|side| {
@@ -161,8 +161,20 @@ impl Batch<'_> {
         if !self.watches(access.allocation, access.direction) {
             return;
         }
-        let conflict = |lane| self.in_flight[self.scene.group_of(lane)].conflict(access, lane);
-        let lanes = lanes_where(access.mask, |lane| conflict(lane).is_some());
+        let bytes = |offset: u64, lanes: usize| offset..offset + lanes as u64 * access.bytes;
+        let conflict = |lane| {
+            self.in_flight[self.scene.group_of(lane)]
+                .conflict(access, bytes(access.offset(lane), 1))
+        };
+        // Lanes are looked at one by one only where the bytes of all their neighbours conflict.
+        let mut lanes = Mask::EMPTY;
+        for_each_run(access.mask, self.scene.shape, |group, run| {
+            access.offsets.for_each_span(access.bytes, run, |span, offset| {
+                if self.in_flight[group].conflict(access, bytes(offset, span.len())).is_some() {
+                    span.filter(|&lane| conflict(lane).is_some()).for_each(|it| lanes.insert(it));
+                }
+            });
+        });
         self.scene.complain(TOO_EARLY, access.site, &lanes, |lane| {
             let (offset, side) = (access.offset(lane) as i64, conflict(lane).expect("it had one"));
             let element = self.scene.describer.element(access.allocation, offset, access.bytes);
@@ -274,7 +286,7 @@ impl BatchObserver for Batch<'_> {
                     self.start(probe, lanes.start, (piece_bytes, has_lines), memory)
                 });
                 latest = Some((group, event));
-                probe.results[0][lanes].fill(event);
+                probe.result(0)[lanes].fill(event);
             }
             Remark::CopiesFenced => self.fence(group, probe.operands[0].get(lanes.start)),
             _ => self.wait(probe, lanes.start, memory),

@@ -64,7 +64,7 @@ impl Scene<'_> {
     ) {
         if let Some(lane) = lanes.first() {
             let (item, count) = (Item::of_lane(self.shape, lane), lanes.count() as u64);
-            self.tally.add((site, rule), Sighting { item, count, detail: breach(lane).into() });
+            self.tally.add_with((site, rule), item, count, || breach(lane).into());
         }
     }
 

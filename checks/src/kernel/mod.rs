@@ -79,7 +79,7 @@ impl Instrumentation {
         }
         if wanted.standard {
             let pointers = Pointers::new(module, function, blocks);
-            checks.push(Box::new(race::KernelFacts::new(function, lifted, blocks, wanted)));
+            checks.push(Box::new(race::Races::new(function, lifted, blocks, &pointers, wanted)));
             checks.push(Box::new(aliases::Aliases));
             checks.push(Box::new(pipes::Pipes));
             checks.push(Box::new(progress::Progress));

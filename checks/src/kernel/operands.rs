@@ -18,6 +18,7 @@ use super::{Check, Watch};
 use crate::Kind;
 use crate::describe::memory;
 use crate::finding::counted;
+use crate::lanes::all_clear;
 use crate::live::Audience;
 use crate::probes::{Probes, pointed_to};
 
@@ -158,11 +159,17 @@ impl Batch<'_> {
         let (values, widest) = (probe.operands[0], self.scene.launch.settings.sub_group_size);
         let most = if let Operand::Cluster = operand { widest.into() } else { u64::MAX };
         let is_illegal = |bits| !operand.admits(bits) || bits > most;
-        let lanes = match values {
-            Column::Same(bits) if !is_illegal(bits) => return,
-            Column::Bits64(all) if !all.iter().any(|&bits| is_illegal(bits)) => return,
-            _ => lanes_where(probe.mask, |lane| is_illegal(values.get(lane))),
+        let are_legal = match operand {
+            // Neither a legal index nor the room after it has its top bit set.
+            Operand::InnerIndex(length) => all_clear(&values, probe.mask, |index| {
+                (index | length.wrapping_sub(1).wrapping_sub(index)) & 1 << 63
+            }),
+            _ => all_clear(&values, probe.mask, |bits| is_illegal(bits).into()),
         };
+        if are_legal {
+            return;
+        }
+        let lanes = lanes_where(probe.mask, |lane| is_illegal(values.get(lane)));
         let Some(bits) = lanes.first().map(|lane| values.get(lane)) else { return };
         let (rule, action) = match operand {
             Operand::FenceFlags => (

@@ -7,7 +7,9 @@ mod messages;
 mod mutants;
 mod race_limits;
 mod race_oracle;
+mod race_shortcuts;
 mod races;
+mod regular_accesses;
 mod reports;
 
 use refcl::{Argument, Buffer, Device, Finding, Kind, Program, Range, Settings};

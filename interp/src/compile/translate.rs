@@ -240,8 +240,9 @@ impl Translator<'_> {
         let data = &self.graph.function.insts[inst];
         let operands = &data.args[..];
         let expands = |size: u64, align| {
-            !self.graph.plan.observed
-                && size / copied_word(size, align).bytes() as u64 <= MOST_EXPANDED_WORDS
+            // Observers must hear of each side of a copy as one access.
+            let most = if self.graph.plan.observed { WORDS_PER_PIECE } else { MOST_EXPANDED_WORDS };
+            size / copied_word(size, align).bytes() as u64 <= most
         };
         match data.op {
             Op::Declare(_) => {}
@@ -323,7 +324,15 @@ impl Translator<'_> {
         let operands = &self.graph.function.insts[inst].args;
         let (destination, source) =
             (self.pointer(operands[0]), operands.get(1).map(|&from| self.pointer(from)));
-        let word = copied_word(size, align);
+        // Whole cells of private memory move a row at a time.
+        let analysis = self.graph.kernel.analysis();
+        let has_wide_cells = |&pointer| {
+            matches!(analysis.pointers.of(pointer).only(), Some(Origin::Slot(slot))
+                if analysis.private.slots[slot].cell_bytes == 8)
+        };
+        let is_wide =
+            (size | u64::from(align)).is_multiple_of(8) && operands.iter().all(has_wide_cells);
+        let word = if is_wide { I64 } else { copied_word(size, align) };
         let (word_bytes, total) = (word.bytes() as u64, size / word.bytes() as u64);
         for first_word in (0..total).step_by(WORDS_PER_PIECE as usize) {
             let count = (total - first_word).min(WORDS_PER_PIECE) as u8;

@@ -1,8 +1,12 @@
 //! Loads and stores: chooses between the fast paths, and has the one that goes a lane at a time.
 //!
 //! A uniform access is checked and done once, and a varying one goes to [`super::transfer`]. Each gives up
-//! on whatever is wrong or watched, and the careful path then gives the same values and reports it.
+//! on whatever is wrong, and the careful path then gives the same values and reports it.
+//!
+//! In a launch with observers, an access that none of them watches takes the same fast paths. So does
+//! one whose lanes are all at one place or side by side, which is told with no offset for each lane.
 
+use refcl_ir::Op;
 use refcl_simd::Mask;
 
 use super::Machine;
@@ -59,6 +63,14 @@ impl<'a> Machine<'a> {
 
     #[inline(never)]
     fn access_with_care(&mut self, instruction: &MemoryInstruction) {
+        if let Place::Scalar(allocation) = instruction.address.allocation.place
+            && self.run.plan.observed
+            && !instruction.form.access.volatile
+            && !self.run.plan.seeded
+            && self.access_observed(instruction, self.run.map.at(self.values[allocation]))
+        {
+            return;
+        }
         self.for_each_allocation(instruction.address.allocation, |machine, mapping, lanes| {
             // A stray pointer may still land in shared memory.
             let may_be_shared = mapping.is_shared() || mapping.id == AllocationId::NOWHERE;
@@ -70,6 +82,39 @@ impl<'a> Machine<'a> {
                 _ => machine.load_or_store(instruction, mapping, lanes),
             }
         });
+    }
+
+    /// Does a load or a store that only observers keep from being plain, unless it needs more care.
+    fn access_observed(&mut self, instruction: &MemoryInstruction, mapping: &Mapping) -> bool {
+        let is_watched = self.is_watched(mapping, instruction.request.direction);
+        if is_watched {
+            let Some(offsets) = self.regular_offsets(instruction, mapping) else { return false };
+            self.announce_regular(instruction.request, mapping, offsets, self.stored(instruction));
+        }
+        if instruction.transfer.is_none() {
+            return self.access_uniform(instruction, mapping);
+        }
+        if !is_watched {
+            return self.transfer(instruction, mapping, None);
+        }
+        // The observers have been told, so what is left over must not come their way again.
+        let rest = match self.transfer_or_refuse(instruction, mapping, None) {
+            true if self.refused.is_empty() => return true,
+            true => std::mem::take(&mut self.refused),
+            false => self.mask,
+        };
+        self.admit_indexed(instruction, mapping, &rest, |machine, mapping, lanes, admitted| {
+            machine.access_each(instruction, mapping, lanes, admitted);
+        });
+        true
+    }
+
+    /// The values that observers are told of. A copy has none, even if it was made into a store.
+    fn stored<'i>(&self, instruction: &'i MemoryInstruction) -> &'i [Location] {
+        match self.run.launch.kernel.function().insts[instruction.request.inst].op {
+            Op::Store(_) => &instruction.values,
+            _ => &[],
+        }
     }
 
     /// Sorts the running lanes by the allocation that they point into.
@@ -123,11 +168,9 @@ impl<'a> Machine<'a> {
         may_transfer: bool,
     ) {
         let request = instruction.request;
-        let stored =
-            if request.direction == Direction::Write { &instruction.values[..] } else { &[] };
         self.admit_indexed(instruction, guess, lanes, |machine, mapping, lanes, admitted| {
             if machine.is_watched(mapping, request.direction) {
-                machine.announce(request, mapping, lanes, admitted, stored);
+                machine.announce(request, mapping, lanes, admitted, machine.stored(instruction));
             }
             let is_regular = may_transfer && mapping.id == guess.id && admitted == lanes;
             let rest =

@@ -36,6 +36,64 @@ impl Request {
 }
 
 impl<'a> Machine<'a> {
+    /// The offsets of the running lanes, if they are all at one place or side by side, and nothing
+    /// is wrong with any. Those between the first and the last are then as fine as these two.
+    pub(super) fn regular_offsets(
+        &self,
+        instruction: &MemoryInstruction,
+        mapping: &Mapping,
+    ) -> Option<Offsets<'static>> {
+        let (index, request) = (instruction.address.index, instruction.request);
+        let offset = |lane| self.offset(instruction, self.values.get(index, lane));
+        let first = self.mask.first()?;
+        let start = Some(offset(first)).filter(|&start| request.is_fine(mapping, start))?;
+        if let Place::Scalar(_) = index.place {
+            return Some(Offsets::Same(start));
+        }
+        let fills_gaps = instruction.form.scale == request.bytes
+            && request.bytes & u64::from(request.align - 1) == 0;
+        (index.ty == ScalarType::I32 && fills_gaps).then_some(())?;
+        let (origin, mut last) =
+            ((self.values.get(index, first) as u32).wrapping_sub(first as u32), 0);
+        let are_neighbours = self.run.plan.isa.run(
+            #[inline(always)]
+            || {
+                for (chunk, active) in self.mask.chunks() {
+                    let (indices, mut strays) = (self.values.chunk_of::<u32>(index, chunk), 0);
+                    let origin = origin.wrapping_add((chunk * CHUNK) as u32);
+                    for lane in 0..CHUNK as u32 {
+                        let is_active = (active >> lane & 1).wrapping_neg();
+                        strays |= (indices[lane as usize] ^ origin.wrapping_add(lane)) & is_active;
+                    }
+                    if strays != 0 {
+                        return false;
+                    }
+                    last = chunk * CHUNK + active.ilog2() as usize;
+                }
+                true
+            },
+        );
+        // The two ends differ if the indices wrap on the way.
+        let end = start + last.checked_sub(first)? as u64 * request.bytes;
+        let start = start.wrapping_sub(first as u64 * request.bytes);
+        (are_neighbours && offset(last) == end && request.is_fine(mapping, end))
+            .then_some(Offsets::Consecutive { start })
+    }
+
+    /// Tells the observers of an access by all the running lanes.
+    pub(super) fn announce_regular(
+        &mut self,
+        request: Request,
+        mapping: &Mapping,
+        offsets: Offsets,
+        stored: &[Location],
+    ) {
+        let (values, mut stored) = (stored, SmallVec::<[Column; 4]>::new());
+        values.iter().for_each(|&value| stored.push(self.values.column(value)));
+        let access = whole_access(request, mapping, &self.mask, offsets, &stored);
+        self.observers.iter_mut().for_each(|observer| observer.access(&access, &self.memory));
+    }
+
     /// Works out each lane's offset, and goes on as [`Self::admit`] does.
     pub(super) fn admit_indexed(
         &mut self,
@@ -61,9 +119,10 @@ impl<'a> Machine<'a> {
         let lift = u32::from(form.sign == Sign::Signed) << 31;
         let lowered = base.wrapping_sub(u64::from(lift) * form.scale);
         let (values, offsets) = (&self.values, self.offsets.as_chunks_mut::<CHUNK>().0);
-        self.run.plan.isa.run(
+        let (least, most) = self.run.plan.isa.run(
             #[inline(always)]
             || {
+                let (mut least, mut most) = ([u32::MAX; CHUNK], [0; CHUNK]);
                 for (chunk, _) in lanes.chunks() {
                     let offsets = offsets[chunk].iter_mut();
                     if address.index.ty == ScalarType::I64 {
@@ -73,14 +132,33 @@ impl<'a> Machine<'a> {
                         }
                         continue;
                     }
-                    for (offset, index) in offsets.zip(values.chunk_of::<u32>(address.index, chunk))
-                    {
-                        let lifted = index.wrapping_add(bias).wrapping_add(lift);
+                    let mut lifted = values.chunk_of::<u32>(address.index, chunk);
+                    for lane in 0..CHUNK {
+                        lifted[lane] = lifted[lane].wrapping_add(bias).wrapping_add(lift);
+                        least[lane] = least[lane].min(lifted[lane]);
+                        most[lane] = most[lane].max(lifted[lane]);
+                    }
+                    for (offset, &lifted) in offsets.zip(&lifted) {
                         *offset = lowered.wrapping_add(u64::from(lifted) * u64::from(scale));
                     }
                 }
+                (
+                    least.iter().fold(u32::MAX, |a, &b| a.min(b)),
+                    most.iter().fold(0, |a, &b| b.max(a)),
+                )
             },
         );
+        // If the two extremes are fine, so is all between them. They may be of idle lanes, though.
+        let [low, high] =
+            [least, most].map(|it| lowered.wrapping_add(u64::from(it) * u64::from(scale)));
+        if least <= most
+            && low <= high
+            && scale & (request.align - 1) == 0
+            && request.is_fine(mapping, low)
+            && request.is_fine(mapping, high)
+        {
+            return visit(self, mapping, lanes, lanes);
+        }
         self.admit(request, mapping, lanes, visit);
     }
 
@@ -191,8 +269,8 @@ impl<'a> Machine<'a> {
         if self.observers.is_empty() {
             return;
         }
-        let stored: SmallVec<[Column; 4]> =
-            stored.iter().map(|&value| self.values.column(value)).collect();
+        let (values, mut stored) = (stored, SmallVec::<[Column; 4]>::new());
+        values.iter().for_each(|&value| stored.push(self.values.column(value)));
         let whole = describe(request, mapping, admitted, &self.offsets, &stored);
         let mut tell = |access: &MemoryAccess| {
             self.observers.iter_mut().for_each(|observer| observer.access(access, &self.memory));
@@ -231,18 +309,22 @@ pub fn describe<'a>(
     offsets: &'a [u64],
     stored: &'a [Column<'a>],
 ) -> MemoryAccess<'a> {
-    let Request { inst, site, direction, bytes, .. } = request;
+    let bytes = request.bytes;
     let first = mask.first().unwrap_or(0);
     let start = offsets[first].wrapping_sub(first as u64 * bytes);
+    // One more lane is enough to turn most scattered accesses away.
+    let other =
+        mask.chunks().next().map_or(0, |(chunk, word)| chunk * CHUNK + word.ilog2() as usize);
     let follows = |start: u64, stride: u64| {
-        mask.runs().all(|run| {
-            let (lane, offsets) = (run.start as u64, &offsets[run]);
-            // With no early exit, this compiles to vector code.
-            let steps = offsets.iter().zip(&offsets[1..]).map(|(&from, &to)| to.wrapping_sub(from));
-            offsets[0] == start.wrapping_add(lane * stride)
-                && offsets.get(1).is_none_or(|second| second.wrapping_sub(offsets[0]) == stride)
-                && steps.fold(0, |any, step| any | step ^ stride) == 0
-        })
+        let is_in_place = |lane: usize| offsets[lane] == start.wrapping_add(lane as u64 * stride);
+        is_in_place(other)
+            && mask.runs().all(|run| {
+                let (lane, offsets) = (run.start, &offsets[run]);
+                // With no early exit, this compiles to vector code.
+                let steps =
+                    offsets.iter().zip(&offsets[1..]).map(|(&from, &to)| to.wrapping_sub(from));
+                is_in_place(lane) && steps.fold(0, |any, step| any | step ^ stride) == 0
+            })
     };
     let offsets = if follows(offsets[first], 0) {
         Offsets::Same(offsets[first])
@@ -251,6 +333,16 @@ pub fn describe<'a>(
     } else {
         Offsets::PerLane(offsets)
     };
+    whole_access(request, mapping, mask, offsets, stored)
+}
+
+fn whole_access<'a>(
+    Request { inst, site, direction, bytes, .. }: Request,
+    mapping: &Mapping,
+    mask: &'a Mask,
+    offsets: Offsets<'a>,
+    stored: &'a [Column<'a>],
+) -> MemoryAccess<'a> {
     MemoryAccess {
         inst,
         site,

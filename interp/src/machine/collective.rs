@@ -52,7 +52,14 @@ impl Machine<'_> {
             let [flags, scope] =
                 [0, 1].map(|operand| self.values.get(effect.args[operand], first) as u32);
             let flags = FenceFlags::from_bits_truncate(flags);
-            let barrier = Barrier { site: effect.site, mask: &self.mask, team, flags, scope };
+            let barrier = Barrier {
+                inst: effect.inst,
+                site: effect.site,
+                mask: &self.mask,
+                team,
+                flags,
+                scope,
+            };
             self.observers.iter_mut().for_each(|observer| observer.barrier(&barrier));
         }
     }

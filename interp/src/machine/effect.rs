@@ -45,22 +45,26 @@ impl Machine<'_> {
     }
 
     fn probe(&mut self, effect: &Effect, id: ProbeId) -> ControlFlow<()> {
-        let operands: SmallVec<[Column; 8]> =
-            effect.args.iter().map(|&arg| self.values.column(arg)).collect();
-        let mut results: Vec<_> =
-            effect.results.iter().map(|_| vec![0; self.offsets.len()]).collect();
+        let mut operands = SmallVec::<[Column; 8]>::new();
+        effect.args.iter().for_each(|&arg| operands.push(self.values.column(arg)));
         let mut probe = Probe {
             id,
             site: effect.site,
             mask: &self.mask,
             operands: &operands,
-            results: &mut results,
+            results: Vec::new(),
+            capacity: self.offsets.len(),
         };
         self.observers
             .iter_mut()
             .try_for_each(|observer| observer.probe(&mut probe, &self.memory))?;
+        let rows = probe.results;
         drop(operands);
-        for (&result, lanes) in effect.results.iter().zip(results) {
+        // Like any step, this may overwrite a result in inactive lanes.
+        for &result in &effect.results[rows.len()..] {
+            self.values.fill(result, 0..self.run.plan.capacity(), 0);
+        }
+        for (&result, lanes) in effect.results.iter().zip(rows) {
             for (chunk, active) in self.mask.chunks() {
                 self.values.set_chunk(result, chunk, active, &lanes[chunk * CHUNK..]);
             }

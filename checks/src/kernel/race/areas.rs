@@ -2,12 +2,16 @@
 //!
 //! An *area* is a range of memory with one shadow. Allocations that overlap on the host, such as a
 //! buffer and its sub-buffer, share an area, so that one byte has one address by either name.
-//! Memory that no code of the kernel can write has no area, since reads alone cannot race.
+//! Memory that no code of the kernel can write has no area, since reads alone cannot race. Nor has
+//! a buffer for which [`super::proof`] shows that there is no race.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use refcl_builtins::atomic::FenceFlags;
 use refcl_builtins::types::AddressSpace;
-use refcl_interp::{AllocationId, Launch, Origin, STORAGE_ALIGNMENT};
+use refcl_interp::{AllocationId, Origin, STORAGE_ALIGNMENT};
+
+use super::phases::Phase;
+use super::proof::Prover;
 
 /// The memory model orders these two apart from each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +51,7 @@ pub struct Placement {
     pub space: Space,
     start: Address,
     /// The distance between the copies of a batch's work-groups; zero if they share the memory.
-    group_stride: u64,
+    pub group_stride: u64,
 }
 
 impl Placement {
@@ -64,11 +68,15 @@ pub struct Areas {
     /// The first of the allocations that pointers may lead to later, if those can be written. Each
     /// has an area of its own, after the others.
     first_indirect: Option<usize>,
+    /// For each phase, the local arrays that may have a race in it.
+    doubtful: Vec<Vec<AllocationId>>,
 }
 
 impl Areas {
-    pub fn new(launch: &Launch, has_copies: bool) -> Self {
-        let mut areas = Self::default();
+    pub fn new(prover: &Prover) -> Self {
+        let (launch, has_copies) = (prover.launch, prover.facts.has_copies);
+        let doubtful = vec![Vec::new(); prover.uses.phases.count];
+        let mut areas = Self { doubtful, ..Self::default() };
         let is_written =
             |id: AllocationId| launch.kernel.pointers().may_write(launch.allocations[id].origin);
         let globals = &launch.kernel.program().module().globals;
@@ -87,6 +95,8 @@ impl Areas {
                 let start = Address { area: areas.add(Space::Local), offset: 0 };
                 let group_stride = allocation.size.next_multiple_of(STORAGE_ALIGNMENT as u64);
                 areas.placements[id] = Some(Placement { space: Space::Local, start, group_stride });
+                let phases = prover.doubtful_phases(allocation.origin);
+                phases.into_iter().for_each(|phase| areas.doubtful[phase].push(id));
             }
         }
 
@@ -96,8 +106,11 @@ impl Areas {
             reach = reach.max(end);
             start < reach
         });
-        for members in overlapping.filter(|members| members.iter().any(|&(.., id)| is_written(id)))
-        {
+        let may_race = |members: &&[(usize, usize, AllocationId)]| match **members {
+            [(.., id)] => is_written(id) && !prover.is_race_free(launch.allocations[id].origin),
+            _ => members.iter().any(|&(.., id)| is_written(id)),
+        };
+        for members in overlapping.filter(may_race) {
             let area = areas.add(Space::Global);
             for &(start, _, id) in members {
                 let start = Address { area, offset: (start - members[0].0) as u64 };
@@ -114,6 +127,10 @@ impl Areas {
     fn add(&mut self, space: Space) -> usize {
         self.spaces.push(space);
         self.spaces.len() - 1
+    }
+
+    pub fn doubtful_in(&self, phase: Phase) -> &[AllocationId] {
+        &self.doubtful[phase]
     }
 
     pub fn has(&self, space: Space) -> bool {

@@ -98,6 +98,8 @@ pub struct Current<'a> {
     /// from a counter that they are the last to touch it, and then reset it with a plain write.
     supersedes_atomics: bool,
     lane: usize,
+    /// How many lanes a race of this one counts for.
+    weight: u64,
     sub_group: Range<usize>,
     work_group: Range<usize>,
 }
@@ -108,7 +110,16 @@ impl<'a> Current<'a> {
             .sync
             .is_some_and(|sync| sync.order == Order::Legacy && sync.reads && sync.writes);
         let (sub_group, work_group) = (0..0, 0..0);
-        Self { event, first_stamp, stored, supersedes_atomics, lane: 0, sub_group, work_group }
+        Self {
+            event,
+            first_stamp,
+            stored,
+            supersedes_atomics,
+            lane: 0,
+            weight: 1,
+            sub_group,
+            work_group,
+        }
     }
 }
 
@@ -150,9 +161,11 @@ impl Checker<'_, '_> {
         let cells = start >> page.cell_shift()..(start >> page.cell_shift()) + lanes.len();
         let (oldest, own_batch) = (self.history.oldest_stamp(), self.history.batch_stamp());
         let facts = self.context.facts;
-        if facts.mixes_scopes && event.kind.atomic_scope().is_some() || facts.is_copy[event.inst] {
+        if facts.mixes_scopes && event.kind.atomic_scope().is_some() {
             return false;
         }
+        // An async copy races even with its own lane.
+        let own_batch = if facts.is_copy[event.inst] { Stamp::NEVER } else { own_batch };
         let is_free = |stamps: &[Stamp]| {
             (lanes.start as u32..).zip(stamps).fold(true, |free, (lane, &stamp)| {
                 let is_none = (stamp < oldest) & (stamp != Stamp::FORGOTTEN);
@@ -176,6 +189,74 @@ impl Checker<'_, '_> {
         // The write stands for its lane's reads, and an array of single bytes is worth freeing.
         if class == Class::Write && bytes == 1 {
             page.erase(Class::Read, cells);
+        }
+        true
+    }
+
+    /// The quick way for neighbouring lanes of one group that all access one cell, which nothing in
+    /// the group has touched before. `first` is the first lane's access. Says whether it applied.
+    ///
+    /// Each lane after the first then meets accesses of other groups, and of this very event. So
+    /// they all find the same races, but for whether they store what the lane before them did. One
+    /// lane of each sort is checked, and counts for the others.
+    pub fn check_crowd(
+        &mut self,
+        shadow: &mut Shadow,
+        first: LaneSpan,
+        lanes: Range<usize>,
+    ) -> bool {
+        let RaceContext { facts, ref headroom, .. } = *self.context;
+        let Current { event, first_stamp, stored, .. } = *self.current;
+        if lanes.len() < 3 || facts.synchronises || facts.mixes_scopes || facts.is_copy[event.inst]
+        {
+            return false;
+        }
+        let (address, bytes, class) = (first.address, first.bytes as usize, event.kind.class());
+        let page = shadow.page(address, first.bytes, headroom);
+        let start = address.offset as usize % PAGE_BYTES;
+        let (cell, group) = (start >> page.cell_shift(), event.item(lanes.start).group);
+        let is_foreign = |stamp: Stamp| match stamp < self.history.oldest_stamp() {
+            true => stamp != Stamp::FORGOTTEN,
+            false => self.item(stamp).group != group,
+        };
+        let is_untouched = |class| page.stamps(class, cell).into_iter().all(is_foreign);
+        if 1 << page.cell_shift() != bytes || !Class::ALL.into_iter().all(is_untouched) {
+            return false;
+        }
+
+        let value = |lane: usize| stored.get(lane * bytes..(lane + 1) * bytes);
+        let values = |lanes: Range<usize>| stored.get(lanes.start * bytes..lanes.end * bytes);
+        let later = lanes.start + 1..lanes.end;
+        // The first lane and the count of those that repeat a value, and of those that change it.
+        let mut sorts = [(later.start, later.len() as u64), (usize::MAX, 0)];
+        if values(later.clone()) != values(lanes.start..lanes.end - 1) {
+            sorts[0] = sorts[1];
+            for lane in later {
+                let (first, count) = &mut sorts[usize::from(value(lane) != value(lane - 1))];
+                (*first, *count) = (lane.min(*first), *count + 1);
+            }
+            sorts.sort_unstable();
+        }
+        self.check_lane(shadow, LaneSpan { lanes: first.lanes.clone(), ..first });
+        for (lane, weight) in sorts.into_iter().filter(|&(_, count)| count > 0) {
+            if let Some(before) = value(lane - 1).filter(|_| lane > lanes.start + 1) {
+                shadow.page(address, first.bytes, headroom).store(start, before, headroom);
+            }
+            self.current.weight = weight;
+            self.check_lane(shadow, LaneSpan { lanes: lane..lane + 1, ..first });
+        }
+        self.current.weight = 1;
+
+        // The cell is left as it would be had every lane been checked: see `stamp_cell`.
+        let (page, last) = (shadow.page(address, first.bytes, headroom), lanes.end - 1);
+        value(last).into_iter().for_each(|value| page.store(start, value, headroom));
+        let is_later_lane = |stamp| {
+            (first_stamp.with_lane(lanes.start + 1)..=first_stamp.with_lane(last)).contains(&stamp)
+        };
+        if is_later_lane(page.stamps(class, cell)[1]) {
+            let last_team = self.batch.team(last, Scope::SubGroup, self.context).start;
+            let kept = if last_team <= lanes.start { last } else { last_team };
+            page.array_mut(class, 1, headroom)[cell] = first_stamp.with_lane(kept);
         }
         true
     }
@@ -428,14 +509,14 @@ impl Checker<'_, '_> {
         let ([earlier, later], is_next_iteration) =
             (pair.sides, pair.is_next_iteration(&facts.surroundings));
         let detail = Race { earlier, later, is_next_iteration, offset, bytes };
-        let new = Sighting { item: later.item, count: 1, detail };
+        let new = Sighting { item: later.item, count: self.current.weight, detail };
         let serial = self.found.serial;
         match self.found.races.entry(key) {
             Entry::Vacant(entry) => _ = entry.insert((new, serial)),
             Entry::Occupied(entry) => {
                 let (sighting, counted) = entry.into_mut();
                 if std::mem::replace(counted, serial) != serial {
-                    sighting.absorb(new);
+                    sighting.absorb(new.item, new.count, || new.detail);
                 }
             }
         }

@@ -4,7 +4,7 @@
 //! batches' turns. That is an order in which the accesses could have happened, so whatever happens
 //! before an access has been replayed before it, and each access need only look back.
 
-use refcl_interp::Mask;
+use refcl_interp::{Mask, Offsets};
 
 use super::cells::{Checker, Current, Found, LaneSpan};
 use super::displaced::Allowance;
@@ -78,8 +78,24 @@ impl Detector {
             let stamp = self.history.add(event, &mut self.shadow, &context.headroom)?;
             Some(Current::new(event, stamp, access, log.stored(access)))
         });
+        let offsets = log.offsets(access);
         for_each_run(mask, shape, |group, run| {
-            log.for_each_span(access, run, |lanes, offset| {
+            if let (Offsets::Same(offset), None, Some(current)) =
+                (offsets, access.sync, &mut current)
+            {
+                let address = placement.address(group, offset);
+                let first = LaneSpan {
+                    lanes: run.start..run.start + 1,
+                    address,
+                    offset,
+                    bytes: access.bytes,
+                };
+                let (mut checker, shadow) = self.checker(current, batch, context);
+                if checker.check_crowd(shadow, first, run.clone()) {
+                    return;
+                }
+            }
+            offsets.for_each_span(access.bytes, run, |lanes, offset| {
                 let address = placement.address(group, offset);
                 let span = LaneSpan { lanes, address, offset, bytes: access.bytes };
                 match (access.sync, &mut current) {
@@ -127,8 +143,17 @@ impl Detector {
         batch: &BatchOrder,
         context: &RaceContext,
     ) {
+        let (mut checker, shadow) = self.checker(current, batch, context);
+        checker.check(shadow, span);
+    }
+
+    fn checker<'a, 'log>(
+        &'a mut self,
+        current: &'a mut Current<'log>,
+        batch: &'a BatchOrder,
+        context: &'a RaceContext,
+    ) -> (Checker<'a, 'log>, &'a mut Shadow) {
         let Self { history, shadow, order: SharedOrder { releases, .. }, allowance, found } = self;
-        Checker { history, releases, batch, context, current, allowance, found }
-            .check(shadow, span);
+        (Checker { history, releases, batch, context, current, allowance, found }, shadow)
     }
 }

@@ -26,6 +26,8 @@ pub struct Stamp(u32);
 impl Stamp {
     /// Some access, of which nothing more is known. It is less than the stamps of all events.
     pub const FORGOTTEN: Self = Self(1);
+    /// Greater than the stamps of all events.
+    pub const NEVER: Self = Self(u32::MAX);
 
     pub fn later_lane(self, count: u32) -> Self {
         Self(self.0 + count)

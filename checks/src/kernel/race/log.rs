@@ -8,7 +8,6 @@ use std::ops::Range;
 
 use refcl_interp::{AllocationId, Barrier, Column, Mask, MemoryAccess, Offsets};
 use refcl_ir::Inst;
-use smallvec::SmallVec;
 
 use super::{AccessKind, AtomicSync, Order, Scope};
 
@@ -43,8 +42,16 @@ pub struct Access {
     stored: Range<usize>,
 }
 
+impl Access {
+    /// Whether each lane's bytes follow those of the lane before.
+    pub fn is_consecutive(&self) -> bool {
+        matches!(self.offsets, LoggedOffsets::Consecutive { .. })
+    }
+}
+
 enum LoggedOffsets {
-    Linear { start: u64, step: u64 },
+    Same(u64),
+    Consecutive { start: u64 },
     PerLane(Range<usize>),
 }
 
@@ -104,8 +111,8 @@ impl Log {
     ) {
         let &MemoryAccess { inst, allocation, bytes, .. } = access;
         let offsets = match access.offsets {
-            Offsets::Same(start) => LoggedOffsets::Linear { start, step: 0 },
-            Offsets::Consecutive { start } => LoggedOffsets::Linear { start, step: bytes },
+            Offsets::Same(start) => LoggedOffsets::Same(start),
+            Offsets::Consecutive { start } => LoggedOffsets::Consecutive { start },
             Offsets::PerLane(offsets) => {
                 let start = self.offsets.len();
                 self.offsets.extend_from_slice(&offsets[..lanes.min(offsets.len())]);
@@ -132,27 +139,19 @@ impl Log {
         self.push(barrier.mask, action);
     }
 
-    /// Visits the parts of `lanes` whose accesses follow each other, each with its first offset.
-    pub fn for_each_span(
-        &self,
-        access: &Access,
-        mut lanes: Range<usize>,
-        mut visit: impl FnMut(Range<usize>, u64),
-    ) {
-        while !lanes.is_empty() {
-            let (offset, length) = match access.offsets {
-                LoggedOffsets::Linear { start, step } => {
-                    let offset = start.wrapping_add(lanes.start as u64 * step);
-                    (offset, if step == 0 { 1 } else { lanes.len() })
-                }
-                LoggedOffsets::PerLane(ref range) => {
-                    let offsets = &self.offsets[range.clone()][lanes.clone()];
-                    let follows = |pair: &&[u64]| pair[1] == pair[0] + access.bytes;
-                    (offsets[0], 1 + offsets.windows(2).take_while(follows).count())
-                }
-            };
-            visit(lanes.start..lanes.start + length, offset);
-            lanes.start += length;
+    /// Those that are to this log's space.
+    pub fn accesses(&self) -> impl Iterator<Item = (&Access, AccessKind, &Mask)> {
+        self.entries.iter().filter_map(|entry| match &entry.action {
+            Action::Access(access) => Some((access, access.kind?, self.mask(entry))),
+            _ => None,
+        })
+    }
+
+    pub fn offsets(&self, access: &Access) -> Offsets<'_> {
+        match access.offsets {
+            LoggedOffsets::Same(offset) => Offsets::Same(offset),
+            LoggedOffsets::Consecutive { start } => Offsets::Consecutive { start },
+            LoggedOffsets::PerLane(ref range) => Offsets::PerLane(&self.offsets[range.clone()]),
         }
     }
 
@@ -161,36 +160,16 @@ impl Log {
         &self.stored[access.stored.clone()]
     }
 
-    /// Drops the accesses to allocations in which no two of this log's accesses can conflict. Only
-    /// right for local memory, in which allocations never overlap.
-    pub fn keep_conflicts(&mut self) {
-        let mut seen = SmallVec::<[(AllocationId, AccessKind); 8]>::new();
-        let mut contested = SmallVec::<[AllocationId; 4]>::new();
-        for entry in &self.entries {
-            let Action::Access(ref access @ Access { allocation, kind: Some(kind), .. }) =
-                entry.action
-            else {
-                continue;
-            };
-            let conflicts = |other: AccessKind| kind.conflicts(other, Scope::WorkGroup);
-            let lanes_are_apart = matches!(access.offsets, LoggedOffsets::Linear { step: 1.., .. });
-            if !contested.contains(&allocation)
-                && (!lanes_are_apart && conflicts(kind)
-                    || seen
-                        .iter()
-                        .any(|&(earlier, other)| earlier == allocation && conflicts(other)))
-            {
-                contested.push(allocation);
-            }
-            if !seen.contains(&(allocation, kind)) {
-                seen.push((allocation, kind));
-            }
+    /// Drops the entries that have no bearing on races in these allocations.
+    pub fn keep_only(&mut self, contested: &[AllocationId]) {
+        if contested.is_empty() {
+            return self.clear();
         }
         self.entries.retain(|entry| match &entry.action {
-            Action::Access(access) if access.sync.is_none() => {
-                contested.contains(&access.allocation)
+            Action::Access(access) => {
+                access.sync.is_some() || contested.contains(&access.allocation)
             }
-            _ => !contested.is_empty(),
+            _ => true,
         });
     }
 }

@@ -6,7 +6,8 @@
 //! accesses to each byte, and a new access races with each conflicting one that is not ordered
 //! before it. An access's way through the check is:
 //!
-//! 1. [`facts`] and [`areas`] decide before the launch which memory needs a shadow.
+//! 1. [`facts`] and [`areas`] decide before the launch which memory needs a shadow. What a [`proof`]
+//!    shows to have no race needs none.
 //! 2. A batch only writes its accesses, fences and barriers in a [`log`] as it runs.
 //! 3. A [`detector`] replays the log. It gives each access a stamp ([`history`]) and follows what
 //!    barriers and atomic operations order ([`order`], [`releases`]).
@@ -17,7 +18,7 @@
 //! an element, unless a barrier lies between. What follows the call is left to [`super::copies`].
 //!
 //! Local and global memory have separate orders, and so separate detectors. A batch replays its
-//! local log itself at each barrier, and skips the arrays that had no conflict since the last. The
+//! local log itself at each barrier, and skips the arrays that pass a quick [`screen`]. The
 //! global logs all go to one detector, in the order of the batches' [`turns`], so the findings do
 //! not depend on the threads.
 //!
@@ -26,17 +27,22 @@
 //! runs short of memory, it says so with a finding of [`crate::Kind::Unchecked`].
 
 mod access_kind;
+mod affine;
 mod areas;
 mod cells;
 mod class;
 mod detector;
 mod displaced;
 mod facts;
+mod guards;
 mod history;
 mod log;
 mod order;
+mod phases;
+mod proof;
 mod releases;
 mod scope;
+mod screen;
 mod shadow;
 mod turns;
 mod wording;
@@ -45,27 +51,53 @@ use access_kind::{AccessKind, AtomicSync};
 use areas::{Areas, Space};
 use cells::{Gap, Race, RaceKey};
 use detector::Detector;
-pub use facts::KernelFacts;
+use facts::KernelFacts;
+use guards::Guards;
 use log::Log;
 use order::BatchOrder;
+use phases::Phases;
+use proof::{Prover, Uses};
 use refcl_builtins::atomic::{AtomicOp, FenceFlags};
 use refcl_builtins::collective::Team;
 use refcl_interp::{
     AllocationId, AtomicAccess, Barrier, BatchObserver, BatchShape, Column, Direction, Fence, Mask,
     Memory, MemoryAccess, Observer,
 };
-use refcl_ir::{Function, Inst, Op};
+use refcl_ir::analysis::Pointers;
+use refcl_ir::{Block, Function, Inst, Op};
 use scope::{Order, Scope};
+use screen::Screen;
 use turns::{Backlog, Turns};
 
 use super::{Check, Watch};
-use crate::Finding;
 use crate::headroom::Headroom;
 use crate::live::Audience;
 use crate::tally::Tally;
+use crate::{Checks, Finding};
 
 /// A log that has grown to this size is replayed.
 const MAX_LOG_BYTES: usize = 1 << 20;
+
+/// What the check has learnt of a kernel.
+#[derive(Debug)]
+pub struct Races {
+    facts: KernelFacts,
+    uses: Uses,
+}
+
+impl Races {
+    /// `lifted` is the kernel with its variables in registers, if `function` is not.
+    pub fn new(
+        function: &Function,
+        lifted: Option<&Function>,
+        blocks: &[Block],
+        pointers: &Pointers,
+        wanted: Checks,
+    ) -> Self {
+        let facts = KernelFacts::new(function, lifted, blocks, wanted);
+        Self { facts, uses: Uses::new(function, blocks, pointers) }
+    }
+}
 
 /// What every detector of a launch works from.
 pub struct RaceContext<'a> {
@@ -82,20 +114,23 @@ pub struct RaceContext<'a> {
 
 pub struct RaceCheck<'a> {
     context: RaceContext<'a>,
+    phases: &'a Phases,
     global: Turns,
     /// Whether each event is replayed at once, for someone who listens.
     is_live: bool,
 }
 
-impl Check for KernelFacts {
+impl Check for Races {
     fn watch<'a>(&'a self, audience: Audience<'a>) -> Option<Box<dyn Watch + 'a>> {
-        let (facts, launch) = (self, audience.describer.launch);
+        let (Self { facts, uses }, launch) = (self, audience.describer.launch);
         // A race takes two work-items, or one and a copy.
         (launch.range.global != [1; 3] || facts.has_copies).then_some(())?;
+        let areas = Areas::new(&Prover { launch, facts, uses, guards: Guards::new(launch.kernel) });
+        Space::ALL.into_iter().find(|&space| areas.has(space))?;
         let context = RaceContext {
             facts,
             function: launch.kernel.function(),
-            areas: Areas::new(launch, facts.has_copies),
+            areas,
             group_size: launch.range.group_size(),
             sub_group_size: launch.settings.sub_group_size.max(1) as usize,
             headroom: Headroom::default(),
@@ -107,7 +142,12 @@ impl Check for KernelFacts {
             }),
         };
         let is_live = audience.listener.is_some();
-        Some(Box::new(RaceCheck { global: Turns::new(&context), context, is_live }))
+        Some(Box::new(RaceCheck {
+            global: Turns::new(&context),
+            context,
+            phases: &uses.phases,
+            is_live,
+        }))
     }
 }
 
@@ -126,10 +166,12 @@ impl Observer for RaceCheck<'_> {
         let local = backlog(Space::Local).map(|backlog| Local {
             backlog,
             detector: Detector::new(&self.context),
+            screen: Screen::default(),
             replayed_part: false,
         });
         let global = backlog(Space::Global);
-        Box::new(Batch { check: self, shape, turn, has_turn: false, local, global })
+        let doubtful = Some(self.context.areas.doubtful_in(Phases::FIRST));
+        Box::new(Batch { check: self, shape, turn, has_turn: false, local, doubtful, global })
     }
 }
 
@@ -137,6 +179,7 @@ impl Observer for RaceCheck<'_> {
 struct Local {
     backlog: Backlog,
     detector: Detector,
+    screen: Screen,
     /// Whether some of the events since the last barrier have been replayed already.
     replayed_part: bool,
 }
@@ -150,7 +193,13 @@ impl Local {
     /// Checks the events since the last barrier, none of which can race with a later one.
     fn end_interval(&mut self, context: &RaceContext) {
         if !std::mem::take(&mut self.replayed_part) {
-            self.backlog.log.keep_conflicts();
+            let Backlog { log, order } = &mut self.backlog;
+            if !log.entries().is_empty() {
+                self.screen.keep_conflicts(log, order.shape, context);
+            }
+            if log.entries().is_empty() {
+                return;
+            }
         }
         self.backlog.replay(&mut self.detector, context);
         self.detector.forget();
@@ -164,10 +213,21 @@ struct Batch<'a> {
     turn: u64,
     has_turn: bool,
     local: Option<Local>,
+    /// The local arrays that may have a race in this phase. None, for all of them, while the lanes
+    /// may be in different phases. What was left out before they parted is over by then for the
+    /// lanes that have passed a barrier, and was proved not to race with what the others still do.
+    doubtful: Option<&'a [AllocationId]>,
     global: Option<Backlog>,
 }
 
 impl Batch<'_> {
+    /// None if accesses to it need not be followed now.
+    fn space(&self, allocation: AllocationId) -> Option<Space> {
+        let is_doubtful = || self.doubtful.is_none_or(|arrays| arrays.contains(&allocation));
+        let space = self.check.context.areas.space(allocation);
+        space.filter(|&space| space == Space::Global || is_doubtful())
+    }
+
     fn log(&mut self, space: Space) -> Option<&mut Log> {
         match space {
             Space::Local => self.local.as_mut().map(|local| &mut local.backlog.log),
@@ -177,7 +237,7 @@ impl Batch<'_> {
 
     fn record(&mut self, access: &MemoryAccess, kind: AccessKind, sync: Option<AtomicSync>) {
         let context = &self.check.context;
-        let Some(space) = context.areas.space(access.allocation) else { return };
+        let Some(space) = self.space(access.allocation) else { return };
         let lanes = self.shape.lanes();
         let sync = sync.filter(|_| context.facts.synchronises);
         if let Some(log) = self.log(space) {
@@ -213,8 +273,7 @@ impl Batch<'_> {
 
 impl BatchObserver for Batch<'_> {
     fn watches(&self, allocation: AllocationId, _direction: Direction) -> bool {
-        let RaceContext { areas, headroom, .. } = &self.check.context;
-        areas.space(allocation).is_some() && !headroom.ran_out()
+        self.space(allocation).is_some() && !self.check.context.headroom.ran_out()
     }
 
     fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
@@ -238,6 +297,9 @@ impl BatchObserver for Batch<'_> {
     }
 
     fn atomic(&mut self, atomic: &AtomicAccess) {
+        if self.space(atomic.access.allocation).is_none() {
+            return;
+        }
         for_each_alike(
             atomic.access.mask,
             [atomic.order, atomic.scope],
@@ -285,6 +347,9 @@ impl BatchObserver for Batch<'_> {
         let is_whole =
             barrier.team == Team::WorkGroup && barrier.mask.count() == self.shape.lanes();
         let ends_interval = is_whole && Space::Local.is_fenced_by(barrier.flags);
+        if let Some(phase) = self.check.phases.after(barrier.inst) {
+            self.doubtful = is_whole.then(|| context.areas.doubtful_in(phase));
+        }
         for space in Space::ALL {
             let is_fenced = space.is_fenced_by(barrier.flags);
             match (space, &mut self.local) {

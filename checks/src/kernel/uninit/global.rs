@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use refcl_interp::{Argument, Kernel, MemoryAccess, Offsets, SharedMemory, View, views};
+use refcl_interp::{Argument, Kernel, MemoryAccess, SharedMemory, View, views};
 
 use super::cause::Cause;
 use super::memory::Taint;
@@ -17,11 +17,9 @@ pub fn may_read_unwritten(kernel: &Kernel, arguments: &[Argument], shared: &Shar
 fn for_each_span(access: &MemoryAccess, mut visit: impl FnMut(usize, Range<usize>)) {
     let bytes = access.bytes as usize;
     for run in access.mask.runs() {
-        let together = if let Offsets::Consecutive { .. } = access.offsets { run.len() } else { 1 };
-        for lane in run.step_by(together) {
-            let start = access.offset(lane) as usize;
-            visit(lane, start..start + together * bytes);
-        }
+        access.offsets.for_each_span(access.bytes, run, |lanes, start| {
+            visit(lanes.start, start as usize..start as usize + lanes.len() * bytes);
+        });
     }
 }
 

@@ -7,7 +7,8 @@ use refcl_builtins::types::{AddressSpace, Sign};
 use refcl_interp::Origin;
 use refcl_ir::analysis::Pointers;
 use refcl_ir::{
-    Block, Builder, Function, Inst, InstData, Op, Remark, Site, Terminator, Type, Value, ValueDef,
+    Block, Builder, Function, Inst, InstData, Op, Remark, Site, Slot, Terminator, Type, Value,
+    ValueDef,
 };
 
 use super::cause::COMPUTED;
@@ -30,7 +31,7 @@ pub fn instrument(
     let builder =
         Builder { function: std::mem::replace(function, empty), block: Function::ENTRY, site };
     let shadows = Shadows { builder, of: Default::default() };
-    let mut pass = Pass { shadows, doubts, probes, reads_unwritten };
+    let mut pass = Pass { shadows, doubts, probes, pointers, reads_unwritten };
 
     pass.shadow_undefined_constants();
     blocks.iter().for_each(|&block| pass.shadow_params(block));
@@ -97,14 +98,15 @@ fn find_doubts(
     doubts
 }
 
-struct Pass {
+struct Pass<'a> {
     shadows: Shadows,
     doubts: Doubts,
     probes: Probes<Role>,
+    pointers: &'a Pointers,
     reads_unwritten: bool,
 }
 
-impl Pass {
+impl Pass<'_> {
     fn function(&mut self) -> &mut Function {
         &mut self.shadows.builder.function
     }
@@ -249,7 +251,10 @@ impl Pass {
             Op::Load(_) | Op::Clear { .. } => self.require(Effect::Address, args),
             Op::Store(_) => {
                 self.require(Effect::Address, &args[..1]);
-                self.writing(id, &args[1..]);
+                let target = self.pointers.of(args[0]).only();
+                if !matches!(target, Some(Origin::Slot(slot)) if self.is_unread(slot)) {
+                    self.writing(id, &args[1..]);
+                }
             }
             Op::Atomic(op) => {
                 self.require(Effect::Address, &args[..1]);
@@ -266,7 +271,9 @@ impl Pass {
                     &[],
                 );
             }
-            Op::Declare(slot) => _ = self.probe(Role::Declare(slot), &[], &[]),
+            Op::Declare(slot) if !self.is_unread(slot) => {
+                _ = self.probe(Role::Declare(slot), &[], &[])
+            }
             Op::ImageRead { .. } => self.require(Effect::Image, args),
             Op::ImageWrite(_) => {
                 let (position, channels) = args.split_at(args.len() - 4);
@@ -280,6 +287,11 @@ impl Pass {
             Op::Printf(_) => self.require(Effect::Print, args),
             _ => {}
         }
+    }
+
+    /// Such a variable is only kept to be shown, and needs no shadow.
+    fn is_unread(&self, slot: Slot) -> bool {
+        !self.pointers.may_read(Origin::Slot(slot))
     }
 
     fn require(&mut self, effect: Effect, values: &[Value]) {

@@ -109,7 +109,7 @@ impl<'a> MemoryShadow<'a> {
 
     pub fn read(&self, access: &MemoryAccess) -> Vec<Taint> {
         let mut taints = Vec::new();
-        if self.is_defined() {
+        if self.is_defined_at(access) {
             return taints;
         }
         for_each_span(self.start, self.shape, access, |span| {
@@ -142,9 +142,46 @@ impl<'a> MemoryShadow<'a> {
     }
 
     pub fn define(&mut self, access: &MemoryAccess) {
-        if !self.is_defined() {
-            for_each_span(self.start, self.shape, access, |span| self.fill(span.indices, 0));
+        if self.is_defined() {
+            return;
         }
+        match access.offsets {
+            Offsets::Same(offset) if self.start.is_local => {
+                for_each_run(access.mask, self.shape, |group, _| {
+                    let first = group * self.start.bits.len() + offset as usize;
+                    self.fill(first..first + access.bytes as usize, 0);
+                });
+            }
+            _ => for_each_span(self.start, self.shape, access, |span| self.fill(span.indices, 0)),
+        }
+    }
+
+    /// A quick look at the elements that are read from a local array that is never wholly defined,
+    /// such as a tile with padding. False says nothing.
+    fn is_defined_at(&self, access: &MemoryAccess) -> bool {
+        match (access.offsets, access.bytes) {
+            _ if self.is_defined() => true,
+            _ if !self.start.is_local => false,
+            (Offsets::Same(offset), bytes) => self.bits.chunks(self.start.bits.len()).all(|bits| {
+                count_undefined(&bits[offset as usize..(offset + bytes) as usize]) == 0
+            }),
+            (Offsets::PerLane(offsets), 4) => self.are_defined::<4>(access.mask, offsets),
+            (Offsets::PerLane(offsets), 8) => self.are_defined::<8>(access.mask, offsets),
+            _ => false,
+        }
+    }
+
+    fn are_defined<const BYTES: usize>(&self, mask: &Mask, offsets: &[u64]) -> bool {
+        let mut undefined = 0;
+        for_each_run(mask, self.shape, |group, run| {
+            let bits = &self.bits[group * self.start.bits.len()..];
+            undefined |= offsets[run].iter().fold(0, |any, &offset| {
+                let mut word = [0; size_of::<u64>()];
+                word[..BYTES].copy_from_slice(&bits[offset as usize..offset as usize + BYTES]);
+                any | u64::from_ne_bytes(word)
+            });
+        });
+        undefined == 0
     }
 
     /// Makes one byte undefined, of an access that starts at `offset`.
@@ -195,14 +232,12 @@ fn for_each_span(
 ) {
     let bytes = access.bytes as usize;
     if start.is_local {
-        let is_consecutive = matches!(access.offsets, Offsets::Consecutive { .. });
         return for_each_run(access.mask, shape, |group, run| {
-            let together = if is_consecutive { run.len() } else { 1 };
-            for first_lane in run.step_by(together) {
-                let first = group * start.bits.len() + access.offset(first_lane) as usize;
-                let indices = first..first + together * bytes;
+            access.offsets.for_each_span(access.bytes, run, |lanes, offset| {
+                let first = group * start.bits.len() + offset as usize;
+                let (indices, first_lane) = (first..first + lanes.len() * bytes, lanes.start);
                 visit(Span { indices, first_lane, first_byte: 0, bytes_per_lane: bytes });
-            }
+            });
         });
     }
     let is_same = matches!(access.offsets, Offsets::Same(_));

@@ -37,12 +37,13 @@ use super::{Check, Watch};
 use crate::Finding;
 use crate::describe::Describer;
 use crate::headroom::Headroom;
-use crate::lanes::Item;
-use crate::layout::Coverage;
+use crate::lanes::{Item, all_clear};
+use crate::layout::{Coverage, Layout};
 use crate::live::Audience;
 use crate::probes::Probes;
 use crate::tally::{Sighting, Tally};
 
+const MAX_SCALAR_BYTES: u64 = 8;
 /// The widest vector. Only a copy of a struct is larger.
 const MAX_BYTES_WITHOUT_ASKING: u64 = 128;
 
@@ -88,7 +89,7 @@ pub struct UninitCheck<'a> {
     probes: &'a Probes<Role>,
     reads_unwritten: bool,
     describer: Describer<'a>,
-    /// For private and local memory.
+    /// For the private and local memory that the kernel may read.
     starts: SecondaryMap<AllocationId, Option<Start>>,
     slots: SecondaryMap<Slot, Option<AllocationId>>,
     headroom: Headroom,
@@ -108,6 +109,7 @@ impl Check for Shadowed {
             if allocation.view.is_none()
                 && allocation.origin != Origin::Nowhere
                 && !probes.is_empty()
+                && launch.kernel.pointers().may_read(allocation.origin)
             {
                 let is_zeroed = zeroed_local && allocation.space == AddressSpace::Local;
                 let layout = describer.layout(allocation.origin).filter(|_| !is_zeroed);
@@ -155,10 +157,16 @@ impl<'a> UninitCheck<'a> {
             .map_or_else(Vec::new, |view| global::read(view, access))
     }
 
-    /// Whether a byte is sure to hold data, and so must be defined when it reaches global memory.
-    fn is_data(&self, allocation: AllocationId, offset: u64) -> bool {
+    /// Tells whether a byte is sure to hold data, and so must be defined when it reaches global
+    /// memory. Most types have nothing else, and then no byte need be looked up.
+    fn data_test(&self, allocation: AllocationId) -> impl Fn(u64) -> bool + use<'a> {
+        let is_data = |layout: Layout, offset| layout.coverage(offset) == Coverage::Data;
         let layout = self.describer.layout(self.describer.launch.allocations[allocation].origin);
-        layout.is_none_or(|layout| layout.coverage(offset) == Coverage::Data)
+        let layout = layout.filter(|&layout| {
+            layout.period() > MAX_SCALAR_BYTES
+                || (0..layout.period().max(1)).any(|it| !is_data(layout, it))
+        });
+        move |offset| layout.is_none_or(|layout| is_data(layout, offset))
     }
 }
 
@@ -205,6 +213,11 @@ impl<'a> Batch<'a> {
     fn note_use(&mut self, access: &MemoryAccess) {
         let launch = self.check.describer.launch;
         let Origin::Slot(used) = launch.allocations[access.allocation].origin else { return };
+        // The kernel's own variables share memory with no others.
+        let is_in_call = launch.kernel.function().slots[used].inlined_at.is_some();
+        if !is_in_call || self.check.starts[access.allocation].is_none() {
+            return;
+        }
         match self.in_use.iter_mut().find(|(slot, _)| *slot == used) {
             Some((_, lanes)) if lanes.intersection(access.mask) == *access.mask => return,
             Some((_, lanes)) => lanes.add(access.mask),
@@ -225,10 +238,14 @@ impl<'a> Batch<'a> {
         let check = self.check;
         let shadow = self.shadow(access.allocation);
         let mut taints = shadow.map_or_else(|| check.unwritten(access), |it| it.read(access));
+        if taints.is_empty() {
+            return;
+        }
         let is_copy = matches!(check.describer.function.insts[access.inst].op, Op::Copy { .. });
+        let is_data = is_copy.then(|| check.data_test(access.allocation));
         for taint in &mut taints {
             let offset = access.offset(taint.lane) + taint.byte as u64;
-            taint.is_data = !is_copy || check.is_data(access.allocation, offset);
+            taint.is_data = is_data.as_ref().is_none_or(|is_data| is_data(offset));
             taint.byte += access.skipped as usize;
         }
         match check.describer.function.insts[access.inst].op {
@@ -244,29 +261,26 @@ impl<'a> Batch<'a> {
         let Some((_, element_bytes)) = writing.filter(|_| !self.to_write.is_empty()) else {
             return;
         };
-        let taints = self.to_write.iter().filter(|taint| access.mask.contains(taint.lane));
-        let in_bounds = |taint: &Taint| {
-            let byte = taint.byte.checked_sub(access.skipped as usize)?;
-            (byte < access.bytes as usize).then_some(Taint { byte, ..*taint })
-        };
-        let taints: Vec<_> = taints.filter_map(in_bounds).collect();
+        let to_write = std::mem::take(&mut self.to_write);
+        let taints = to_write.iter().filter(|it| access.mask.contains(it.lane)).filter_map(|it| {
+            let byte = it.byte.checked_sub(access.skipped as usize)?;
+            (byte < access.bytes as usize).then_some(Taint { byte, ..*it })
+        });
         if let Some(shadow) = self.shadow(access.allocation) {
-            return taints.iter().for_each(|taint| shadow.taint(access.offset(taint.lane), taint));
+            taints.for_each(|taint| shadow.taint(access.offset(taint.lane), &taint));
+        } else if let Some(view) = self.check.view(access.allocation) {
+            let is_data = self.check.data_test(access.allocation);
+            let faulty = taints.filter(|taint| {
+                let offset = access.offset(taint.lane) + taint.byte as u64;
+                if taint.cause.is_mere_copy() {
+                    // With no room for a record the byte counts as written, which can invent no fault.
+                    let _ = view.forget(offset as usize..offset as usize + 1);
+                }
+                !taint.cause.is_mere_copy() && taint.is_data && is_data(offset)
+            });
+            self.report_write(Effect::GlobalWrite, access, element_bytes, faulty);
         }
-        let offset = |taint: &Taint| access.offset(taint.lane) + taint.byte as u64;
-        let (copied, computed): (Vec<_>, Vec<_>) =
-            taints.iter().partition(|it| it.cause.is_mere_copy());
-        for (view, at) in copied
-            .into_iter()
-            .filter_map(|it| Some((self.check.view(access.allocation)?, offset(it))))
-        {
-            // With no room for a record the byte counts as written, which can invent no fault.
-            let _ = view.forget(at as usize..at as usize + 1);
-        }
-        let is_data =
-            |taint: &&Taint| taint.is_data && self.check.is_data(access.allocation, offset(taint));
-        let faulty: Vec<_> = computed.into_iter().filter(is_data).collect();
-        self.report_write(Effect::GlobalWrite, access, element_bytes, &faulty);
+        self.to_write = to_write;
     }
 
     fn report_write(
@@ -274,17 +288,25 @@ impl<'a> Batch<'a> {
         effect: Effect,
         access: &MemoryAccess,
         element_bytes: usize,
-        taints: &[&Taint],
+        taints: impl Iterator<Item = Taint>,
     ) {
-        for is_harmless in [false, true] {
-            let alike = || taints.iter().filter(|taint| taint.cause.is_harmless() == is_harmless);
-            if let Some(first) = alike().min_by_key(|taint| (taint.lane, taint.byte)) {
-                let start =
-                    access.offset(first.lane) + (first.byte - first.byte % element_bytes) as u64;
-                let written = Some((access.allocation, start, element_bytes as u64));
-                let misuse = Misuse { site: access.site, effect, cause: first.cause, written };
-                self.report(&alike().map(|taint| taint.lane).collect(), misuse);
+        // The first taint and all the lanes, of the errors and of the warnings.
+        let mut sorts: [Option<(Taint, Mask)>; 2] = [None; 2];
+        taints.for_each(|taint| {
+            let sort = &mut sorts[usize::from(taint.cause.is_harmless())];
+            let (first, lanes) = sort.get_or_insert_with(|| (taint, Mask::EMPTY));
+            if (taint.lane, taint.byte) < (first.lane, first.byte) {
+                *first = taint;
             }
+            if !lanes.contains(taint.lane) {
+                lanes.insert(taint.lane);
+            }
+        });
+        for (first, lanes) in sorts.iter().flatten() {
+            let start =
+                access.offset(first.lane) + (first.byte - first.byte % element_bytes) as u64;
+            let written = Some((access.allocation, start, element_bytes as u64));
+            self.report(lanes, Misuse { site: access.site, effect, cause: first.cause, written });
         }
     }
 
@@ -304,9 +326,12 @@ impl<'a> Batch<'a> {
     }
 
     fn report_use(&self, effect: Effect, causes: &Column, probe: &Probe) {
+        if is_defined(causes, probe.mask) {
+            return;
+        }
         let cause = |lane| Cause::from_bits(causes.get(lane));
         let undefined = undefined_lanes(causes, probe.mask);
-        for is_harmless in [false, true].into_iter().filter(|_| !undefined.is_empty()) {
+        for is_harmless in [false, true] {
             let is_excused = |lane| effect == Effect::Pixel && cause(lane).is_mere_copy();
             let counts =
                 |&lane: &usize| cause(lane).is_harmless() == is_harmless && !is_excused(lane);
@@ -334,6 +359,9 @@ impl<'a> Batch<'a> {
         for element in elements {
             let shadow;
             (shadow, operands) = operands.split_at(1 + usize::from(element.has_bits));
+            if is_defined(&shadow[0], probe.mask) {
+                continue;
+            }
             for lane in undefined_lanes(&shadow[0], probe.mask).lanes() {
                 let cause = Cause::from_bits(shadow[0].get(lane));
                 let bits = shadow.get(1).map_or(u64::MAX, |bits| bits.get(lane)).to_le_bytes();
@@ -345,13 +373,12 @@ impl<'a> Batch<'a> {
     }
 }
 
+fn is_defined(causes: &Column, mask: &Mask) -> bool {
+    all_clear(causes, mask, |cause| cause)
+}
+
 fn undefined_lanes(causes: &Column, mask: &Mask) -> Mask {
-    let any = |causes: &[u32]| causes.iter().fold(0, |any, cause| any | cause) != 0;
-    match causes {
-        Column::Same(0) => Mask::EMPTY,
-        Column::Bits32(lanes) if !mask.runs().any(|run| any(&lanes[run])) => Mask::EMPTY,
-        _ => mask.lanes().filter(|&lane| causes.get(lane) != 0).collect(),
-    }
+    mask.lanes().filter(|&lane| causes.get(lane) != 0).collect()
 }
 
 impl BatchObserver for Batch<'_> {
@@ -386,12 +413,7 @@ impl BatchObserver for Batch<'_> {
         let overwrites = matches!(atomic.op, AtomicOp::Store | AtomicOp::Exchange);
         if is_global && !overwrites && atomic.op != AtomicOp::Load {
             let taints = self.check.unwritten(access);
-            self.report_write(
-                Effect::Update,
-                access,
-                access.bytes as usize,
-                &Vec::from_iter(&taints),
-            );
+            self.report_write(Effect::Update, access, access.bytes as usize, taints.into_iter());
         } else if atomic.op != AtomicOp::Store {
             self.read(access);
         }
@@ -407,9 +429,9 @@ impl BatchObserver for Batch<'_> {
             Some(&Role::Loaded { element_bytes, has_bits }) => {
                 for Taint { lane, byte, bits, cause, .. } in self.loaded.drain(..) {
                     let row = byte / element_bytes * (1 + usize::from(has_bits));
-                    probe.results[row][lane] = cause.to_bits();
+                    probe.result(row)[lane] = cause.to_bits();
                     if has_bits {
-                        probe.results[row + 1][lane] |=
+                        probe.result(row + 1)[lane] |=
                             u64::from(bits) << (byte % element_bytes * 8);
                     }
                 }
@@ -427,7 +449,7 @@ impl BatchObserver for Batch<'_> {
                 }
             }
             Some(&Role::Pixel) => {
-                self.loaded.drain(..).for_each(|it| probe.results[0][it.lane] = it.cause.to_bits());
+                self.loaded.drain(..).for_each(|it| probe.result(0)[it.lane] = it.cause.to_bits());
             }
             Some(&Role::Use(effect)) => self.report_use(effect, &probe.operands[0], probe),
             Some(Role::Channels) => self.report_channels(probe),

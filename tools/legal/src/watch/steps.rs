@@ -95,7 +95,7 @@ impl Batch<'_> {
                     let condition = self.column(condition).get(lane);
                     let flips =
                         !condition.is_single() && self.meet_doubtful_branch(fork, lane, condition);
-                    probe.results[0][lane] = probe.operands[computed].get(lane) ^ u64::from(flips);
+                    probe.result(0)[lane] = probe.operands[computed].get(lane) ^ u64::from(flips);
                 }
             }
             Step::Join { fork } if self.astray_count > 0 => {
