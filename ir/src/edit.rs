@@ -15,7 +15,7 @@ pub struct Editor {
 }
 
 impl Editor {
-    /// The function must have no values yet.
+    /// Only values that are made from here on are shared.
     pub fn new(function: Function) -> Self {
         Self { function, interned: FxHashMap::default() }
     }

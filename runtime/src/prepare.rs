@@ -47,7 +47,8 @@ impl Kernel {
                 .map_err(|cause| Status::OutOfResources.because(cause))
         };
         let optimize = settings.optimize && settings.trace.is_none() && !checks.any();
-        let is_explained = self.device().explainer(self.name()).is_some();
+        let explainer = self.device().explainer(self.name());
+        let is_explained = explainer.is_some();
         let follows_source = is_explained || settings.trace.is_some() && settings.trace_operations;
         let mut function = at(match (follows_source, optimize) {
             (true, _) => Level::Debug,
@@ -55,6 +56,10 @@ impl Kernel {
             (false, false) => Level::Checked,
         })?;
         let outline = is_explained.then(|| Outline::instrument(&mut function, module));
+        // A trace tells of the reads of variables too, and the debugger may stop at one.
+        if explainer.is_some_and(|it| !it.debugs()) && settings.trace.is_none() {
+            function = passes::forward_variables(module, function);
+        }
         let trace_probes = (settings.trace.is_some())
             .then(|| TraceProbes::instrument(&mut function, settings.trace_operations));
         let lifted = (follows_source && checks.standard).then(|| at(Level::Checked)).transpose()?;

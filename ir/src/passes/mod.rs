@@ -89,6 +89,16 @@ pub fn prepare(module: &Module, kernel: FuncId, level: Level) -> Result<Function
     Ok(function)
 }
 
+/// Spares a kernel that was prepared at [`Level::Debug`] the loads of its simple variables, which
+/// take their values from the stores instead. All else stays, so the variables can still be shown.
+pub fn forward_variables(module: &Module, kernel: Function) -> Function {
+    let mut editor = Editor::new(kernel);
+    promote::run(&mut editor, Context { module, level: Level::Debug });
+    normalize::run(&mut editor.function);
+    debug_assert_eq!(verify_function(module, &editor.function), Ok(()));
+    editor.function
+}
+
 #[derive(Clone, Copy)]
 struct Context<'a> {
     module: &'a Module,

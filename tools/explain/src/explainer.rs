@@ -89,9 +89,13 @@ impl Explainer {
         })
     }
 
+    pub fn debugs(&self) -> bool {
+        self.debugger.is_some()
+    }
+
     /// Changes the engine's settings to what the observers need.
     pub fn adjust(&self, settings: &mut refcl_interp::Settings) {
-        if self.debugger.is_some() {
+        if self.debugs() {
             (settings.threads, settings.batch_lanes) = (1, Some(1));
         }
     }

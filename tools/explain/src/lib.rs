@@ -12,6 +12,7 @@ mod counts;
 pub mod debugger;
 mod explainer;
 mod ids;
+mod line_texts;
 mod model;
 mod outline;
 mod page;

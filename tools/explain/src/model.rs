@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use refcl_builtins::types::AddressSpace;
-use refcl_interp::{BatchShape, Mask};
+use refcl_interp::BatchShape;
 use serde::Serialize;
 
 /// The width of a bank of local memory.
@@ -96,20 +96,12 @@ impl Model {
         }
     }
 
-    /// Calls `visit` with the first lane and the active lanes of each sub-group that has some.
-    pub(crate) fn for_each_sub_group(
-        &self,
-        shape: BatchShape,
-        mask: &Mask,
-        mut visit: impl FnMut(usize, &[usize]),
-    ) {
-        let lanes: Vec<usize> = mask.lanes().collect();
-        let mut rest = &lanes[..];
-        while let Some(&lane) = rest.first() {
-            let sub_group = self.sub_group_of(shape, lane);
-            let (active, later) = rest.split_at(rest.partition_point(|&it| it < sub_group.end));
-            visit(sub_group.start, active);
-            rest = later;
+    /// A request costs the same if all its offsets move by a multiple of this.
+    pub(crate) fn period(&self, unit: Unit) -> u64 {
+        match unit {
+            Unit::Transaction => self.line_bytes.into(),
+            Unit::Pass => BANK_BYTES,
+            Unit::Turn => 1,
         }
     }
 
@@ -155,14 +147,5 @@ mod tests {
         assert_eq!(cost(Unit::Pass, 0, 1, 1), (1, 1));
         assert_eq!(cost(Unit::Pass, 0, 8, 4), (2, 1));
         assert_eq!(cost(Unit::Pass, 0, 8, 8), (2, 2));
-    }
-
-    #[test]
-    fn a_sub_group_ends_with_its_work_group() {
-        let shape = BatchShape { first_group: 0, groups: 2, group_size: 40 };
-        let mut seen = Vec::new();
-        let mask = Mask::from_range(30..75);
-        MODEL.for_each_sub_group(shape, &mask, |first, lanes| seen.push((first, lanes.len())));
-        assert_eq!(seen, [(0, 2), (32, 8), (40, 32), (72, 3)]);
     }
 }

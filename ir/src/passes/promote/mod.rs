@@ -1,7 +1,8 @@
 //! Moves variables from slots into SSA values, structs and arrays piece by piece.
 //!
 //! [`plan`] picks the pieces and [`params`] gives them block parameters. This file then walks down
-//! the dominator tree, knowing each piece's current value, and rewrites the accesses.
+//! the dominator tree, knowing each piece's current value, and rewrites the accesses. At
+//! [`Level::Debug`] only the loads go, so that the slots still hold the variables.
 
 mod bits;
 mod params;
@@ -12,7 +13,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use self::plan::{Field, Piece, Place, Plan};
-use super::Context;
+use super::{Context, Level};
 use crate::analysis::{Cfg, Dominators};
 use crate::edit::{Editor, Replacements};
 use crate::{Access, Block, Inst, InstData, Op, Site, Type, Value, ValueDef, Values};
@@ -28,6 +29,7 @@ pub fn run(editor: &mut Editor, context: Context) -> bool {
         history: Vec::new(),
         replacements: Replacements::default(),
         block: dominators.preorder()[0],
+        keeps_writes: context.level == Level::Debug,
         plan: &plan,
         editor,
     };
@@ -49,6 +51,7 @@ fn undefined(editor: &mut Editor, piece: Piece) -> Value {
 struct Renamer<'a> {
     editor: &'a mut Editor,
     plan: &'a Plan,
+    keeps_writes: bool,
     block: Block,
     /// The value of each piece.
     current: Vec<Value>,
@@ -74,7 +77,8 @@ impl Renamer<'_> {
         }
         for inst in self.editor.take_insts(block) {
             self.replacements.apply(&mut self.editor.insts[inst].args);
-            if self.rewrite(inst).is_none() {
+            let stays = self.keeps_writes && !matches!(self.editor.insts[inst].op, Op::Load(_));
+            if self.rewrite(inst).is_none() || stays {
                 self.editor.blocks[block].insts.push(inst);
             }
         }

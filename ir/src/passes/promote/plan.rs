@@ -13,8 +13,8 @@ use refcl_builtins::types::ScalarType;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Cfg;
-use crate::passes::Context;
 use crate::passes::addresses::{Addresses, Extent};
+use crate::passes::{Context, Level};
 use crate::{Access, Function, Inst, Op, Slot, Type, Value};
 
 /// A larger copy keeps its slots in memory.
@@ -88,6 +88,8 @@ impl Plan {
             addresses: Addresses::new(function, cfg),
             slots: SecondaryMap::new(),
             copies: Vec::new(),
+            // A copy that stays must not be split as well.
+            max_copy_bytes: if context.level == Level::Debug { 0 } else { MAX_COPY_BYTES },
         };
         for &block in cfg.reverse_postorder() {
             let data = &function.blocks[block];
@@ -193,6 +195,7 @@ struct Transfer {
 struct SlotUses<'a> {
     function: &'a Function,
     addresses: Addresses,
+    max_copy_bytes: u64,
     slots: SecondaryMap<Slot, Usage>,
     copies: Vec<Transfer>,
 }
@@ -216,7 +219,7 @@ impl SlotUses<'_> {
         }
         inst.args[pointers.len()..].iter().for_each(|&stored| self.keep_in_memory(stored));
         if let Op::Copy { size, .. } = inst.op {
-            if size > MAX_COPY_BYTES {
+            if size > self.max_copy_bytes {
                 return pointers.iter().for_each(|&pointer| self.keep_in_memory(pointer));
             }
             let ends = [0, 1].map(|end| self.place(pointers[end], extent));

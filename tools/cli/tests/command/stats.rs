@@ -54,6 +54,25 @@ fn global_patterns_cost_their_lines() {
 }
 
 #[test]
+fn a_request_that_almost_repeats_the_last_has_its_own_cost() {
+    let reads = |index: &str| traffic(&stats(&format!("out[i] = in[{index}];")), "read", "in");
+    assert_eq!(reads("i + i / 32 % 2"), json!([8, 12, 8]));
+    assert_eq!(reads("i + (id == 63)"), json!([8, 12, 8]));
+}
+
+#[test]
+fn an_addition_is_lost_only_if_its_smaller_term_leaves_no_trace() {
+    for (ty, large) in [("float", "0x1p24f"), ("double", "0x1p53"), ("half", "(half)2048")] {
+        // Of the running lanes, a quarter each add 0, 1, 2 and 3 to a number whose ULP is 2.
+        let totals = &stats(&format!(
+            "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+             if (id < 40) out[i] = -{large} - ({ty})(id % 4);"
+        ))["totals"];
+        assert_eq!([&totals["additions"], &totals["lost_additions"]], [120, 40], "{ty}");
+    }
+}
+
+#[test]
 fn padding_a_transposed_tile_ends_its_conflicts() {
     let transpose = |width: u32| {
         stats(&format!(

@@ -1,23 +1,29 @@
 //! The observer that counts. Each batch keeps a tally of its own, and adds it in when it ends.
+//!
+//! Working out what a request costs takes a sort. But an access mostly asks for the same pattern
+//! again, in the next sub-group or the next iteration, so each remembers its last request.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use parking_lot::Mutex;
-use refcl_builtins::types::{AddressSpace, ScalarType};
+use refcl_builtins::types::AddressSpace;
 use refcl_checks::Describer;
 use refcl_interp::{
-    AllocationId, Argument, AtomicAccess, BatchObserver, BatchShape, Direction, Launch, Memory,
-    MemoryAccess, Observer, Probe,
+    AllocationId, Argument, AtomicAccess, BatchObserver, BatchShape, Column, Direction, Isa,
+    Launch, Memory, MemoryAccess, Observer, Offsets, Probe,
 };
-use refcl_ir::{FileId, Number, printable};
+use refcl_ir::{FileId, printable};
 use rustc_hash::FxHashMap;
 
+use super::additions::count_additions;
+use super::sub_groups::{SubGroup, SubGroups};
 use super::{
     AccessKind, AccessStats, Activity, Example, LineStats, Request, Stats, Summary, Totals, Traffic,
 };
 use crate::ids::extents;
+use crate::line_texts::LineTexts;
 use crate::model::{Cost, Model, Unit};
 use crate::outline::{Frame, Line, Mark, Outline, Role};
 
@@ -88,28 +94,72 @@ impl Traffic {
     }
 }
 
+/// The last request of an access whose cost was worked out.
+#[derive(Default)]
+struct Precedent {
+    /// Of the lanes that took part.
+    offsets: Vec<u64>,
+    bytes: u64,
+    cost: Cost,
+}
+
+impl Precedent {
+    #[inline(always)]
+    fn cost(&mut self, model: &Model, unit: Unit, access: &MemoryAccess, of: &SubGroup) -> Cost {
+        if !self.is_repeated_by(access, of, model.period(unit)) {
+            self.offsets.clear();
+            self.offsets.extend(of.lanes.iter().map(|&lane| access.offset(lane)));
+            (self.bytes, self.cost) = (access.bytes, Request::cost(model, unit, access, of.lanes));
+        }
+        self.cost
+    }
+
+    /// Whether a request is this one, moved by a multiple of `period`.
+    #[inline(always)]
+    fn is_repeated_by(&self, access: &MemoryAccess, request: &SubGroup, period: u64) -> bool {
+        if (self.offsets.len(), self.bytes) != (request.lanes.len(), access.bytes) {
+            return false;
+        }
+        let (from, to) = (self.offsets[0], access.offset(request.lanes[0]));
+        let add_difference =
+            |any, (new, &old): (u64, &u64)| any | new.wrapping_sub(old) ^ to.wrapping_sub(from);
+        let differences = match (access.offsets, request.as_run()) {
+            (Offsets::PerLane(all), Some(run)) => {
+                all[run].iter().copied().zip(&self.offsets).fold(0, add_difference)
+            }
+            _ => {
+                let offsets = request.lanes.iter().map(|&lane| access.offset(lane));
+                offsets.zip(&self.offsets).fold(0, add_difference)
+            }
+        };
+        differences == 0 && from.abs_diff(to).is_multiple_of(period)
+    }
+}
+
 struct Tally {
     /// By the index of the probe.
     marks: Vec<Activity>,
     accesses: FxHashMap<AccessKey, Traffic>,
 }
 
-impl Tally {
-    fn new(outline: &Outline) -> Self {
-        Self { marks: vec![Activity::default(); outline.marks.len()], accesses: <_>::default() }
-    }
-}
-
 pub struct Counter<'a> {
     launch: &'a Launch<'a>,
     outline: &'a Outline,
     model: Model,
+    isa: Isa,
     total: Mutex<Tally>,
 }
 
 impl<'a> Counter<'a> {
     pub fn new(launch: &'a Launch<'a>, outline: &'a Outline, model: Model) -> Self {
-        Self { launch, outline, model, total: Mutex::new(Tally::new(outline)) }
+        let marks = vec![Activity::default(); outline.marks.len()];
+        Self {
+            launch,
+            outline,
+            model,
+            isa: launch.settings.isa(),
+            total: Mutex::new(Tally { marks, accesses: <_>::default() }),
+        }
     }
 
     pub fn finish(&self) -> Stats {
@@ -151,9 +201,10 @@ impl<'a> Counter<'a> {
             }
         }
         let source = &self.launch.kernel.program().module().source;
+        let mut texts = LineTexts::new(source);
         let describe = |(line, (activity, copies)): (usize, (_, BTreeMap<_, u64>))| {
             let (place, span) = self.outline.lines[line].clone();
-            let text = printable(source.line_text(span));
+            let text = printable(texts.get(source.spans[span].file, source.spans[span].line));
             LineStats { place, text, runs: copies.values().sum(), activity }
         };
         lines.into_iter().map(describe).collect()
@@ -182,24 +233,42 @@ impl<'a> Counter<'a> {
 
 impl Observer for Counter<'_> {
     fn batch(&self, shape: BatchShape, _turn: u64) -> Box<dyn BatchObserver + '_> {
-        Box::new(BatchCounter { counter: self, shape, tally: Tally::new(self.outline) })
+        Box::new(BatchCounter {
+            counter: self,
+            shape,
+            sub_groups: SubGroups::new(self.model, shape),
+            marks: vec![Activity::default(); self.outline.marks.len()],
+            accesses: FxHashMap::default(),
+        })
     }
 }
 
 struct BatchCounter<'a> {
     counter: &'a Counter<'a>,
     shape: BatchShape,
-    tally: Tally,
+    sub_groups: SubGroups,
+    /// By the index of the probe.
+    marks: Vec<Activity>,
+    accesses: FxHashMap<AccessKey, (Traffic, Precedent)>,
 }
 
 impl BatchCounter<'_> {
     fn count(&mut self, access: &MemoryAccess, is_atomic: bool) {
+        self.counter.isa.run(
+            #[inline(always)]
+            || self.count_requests(access, is_atomic),
+        );
+    }
+
+    #[inline(always)]
+    fn count_requests(&mut self, access: &MemoryAccess, is_atomic: bool) {
         let (&Counter { launch, model, .. }, shape) = (self.counter, self.shape);
-        let Some(key) = AccessKey::of(launch, access, is_atomic) else { return };
-        model.for_each_sub_group(shape, access.mask, |first, lanes| {
-            let traffic = self.tally.accesses.entry(key).or_default();
-            let cost = Request::cost(&model, key.unit(launch), access, lanes);
-            let group = shape.linear_group(first);
+        let key = AccessKey::of(launch, access, is_atomic).filter(|_| !access.mask.is_empty());
+        let Some(key) = key else { return };
+        let ((traffic, precedent), unit) =
+            (self.accesses.entry(key).or_default(), key.unit(launch));
+        for sub_group @ SubGroup { group, first, lanes } in self.sub_groups.of(access.mask) {
+            let cost = precedent.cost(&model, unit, access, &sub_group);
             if traffic.is_outdone_by(cost, group) {
                 let sub_group = first % shape.group_size / model.sub_group_size as usize;
                 let request = Request::new(access, first, lanes, cost);
@@ -208,11 +277,15 @@ impl BatchCounter<'_> {
             traffic.requests += 1;
             traffic.bytes += access.bytes * lanes.len() as u64;
             traffic.cost += cost;
-        });
+        }
     }
 }
 
 impl BatchObserver for BatchCounter<'_> {
+    fn watches(&self, allocation: AllocationId, _direction: Direction) -> bool {
+        self.counter.launch.allocations[allocation].space != AddressSpace::Private
+    }
+
     fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
         self.count(access, false);
     }
@@ -222,41 +295,49 @@ impl BatchObserver for BatchCounter<'_> {
     }
 
     fn probe(&mut self, probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
-        let Counter { outline, model, .. } = self.counter;
-        let Some(mark) = outline.mark(probe.id) else { return ControlFlow::Continue(()) };
-        let activity = &mut self.tally.marks[probe.id.as_u32() as usize];
+        let Some(mark) = self.counter.outline.mark(probe.id) else {
+            return ControlFlow::Continue(());
+        };
+        let activity = &mut self.marks[probe.id.as_u32() as usize];
         match mark {
-            Mark::Segment(_) => model.for_each_sub_group(self.shape, probe.mask, |_, lanes| {
-                activity.steps += 1;
-                activity.active_lanes += lanes.len() as u64;
-            }),
-            Mark::Branch { .. } => model.for_each_sub_group(self.shape, probe.mask, |_, lanes| {
-                let way = |lane: usize| probe.operands[0].get(lane);
-                activity.splits += u64::from(lanes.iter().any(|&lane| way(lane) != way(lanes[0])));
-            }),
-            Mark::Addition { ty, .. } => count_additions(probe, ty, activity),
+            Mark::Segment(_) => {
+                activity.steps += self.sub_groups.of(probe.mask).len() as u64;
+                activity.active_lanes += self.sub_groups.running_lanes() as u64;
+            }
+            Mark::Branch { .. } => {
+                if !matches!(probe.operands[0], Column::Same(_)) {
+                    let all = self.sub_groups.of(probe.mask);
+                    activity.splits +=
+                        all.filter(|it| splits(probe.operands[0], it)).count() as u64;
+                }
+            }
+            Mark::Addition { ty, .. } => {
+                self.counter.isa.run(
+                    #[inline(always)]
+                    || count_additions(probe, ty, activity),
+                );
+            }
         }
         ControlFlow::Continue(())
     }
 }
 
-fn count_additions(probe: &Probe, ty: ScalarType, activity: &mut Activity) {
-    for lane in probe.mask.lanes() {
-        let [left, right, result] =
-            [0, 1, 2].map(|it| Number::signed(ty, probe.operands[it].get(lane)).to_f64());
-        if [left, right].iter().all(|term| term.is_finite() && *term != 0.0) {
-            let (larger, smaller) = (left.abs().max(right.abs()), left.abs().min(right.abs()));
-            activity.additions += 1;
-            activity.lost_additions += u64::from(result.abs() == larger && smaller < larger);
+/// Whether the lanes go different ways.
+fn splits(condition: Column, sub_group: &SubGroup) -> bool {
+    let first = condition.get(sub_group.lanes[0]);
+    match (condition, sub_group.as_run()) {
+        (Column::Bits8(ways), Some(run)) => {
+            ways[run].iter().fold(0, |any, &way| any | way ^ first as u8) != 0
         }
+        _ => sub_group.lanes.iter().any(|&lane| condition.get(lane) != first),
     }
 }
 
 impl Drop for BatchCounter<'_> {
     fn drop(&mut self) {
         let mut total = self.counter.total.lock();
-        total.marks.iter_mut().zip(&self.tally.marks).for_each(|(total, &own)| *total += own);
-        for (key, traffic) in self.tally.accesses.drain() {
+        total.marks.iter_mut().zip(&self.marks).for_each(|(total, &own)| *total += own);
+        for (key, (traffic, _)) in self.accesses.drain() {
             total.accesses.entry(key).or_default().absorb(traffic);
         }
     }

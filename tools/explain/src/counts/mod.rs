@@ -1,6 +1,8 @@
 //! The counts of a whole launch, by line and by access. [`Stats`] is also their JSON form.
 
+mod additions;
 mod counter;
+mod sub_groups;
 mod table;
 
 pub use counter::{AccessKey, Counter};

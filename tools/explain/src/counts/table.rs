@@ -1,5 +1,6 @@
 //! The counts as a table for the terminal.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use refcl_ir::printable;
@@ -23,6 +24,8 @@ impl Display for Stats {
             "counts, not timings, for sub-groups of {} lanes, lines of {} bytes and {} banks",
             model.sub_group_size, model.line_bytes, model.banks
         )?;
+        let mut accesses = BTreeMap::<_, Vec<_>>::new();
+        self.accesses.iter().for_each(|it| accesses.entry(&it.place).or_default().push(it));
         for lines in self.lines.chunk_by(|one, next| one.place.file == next.place.file) {
             let file = printable(&lines[0].place.file);
             writeln!(f, "{:>6} {:>13} {:>6}  {file}", "line", "runs", "active")?;
@@ -38,7 +41,7 @@ impl Display for Stats {
                     line.place.line,
                     grouped(line.runs)
                 )?;
-                for access in self.accesses.iter().filter(|access| access.place == line.place) {
+                for access in accesses.remove(&line.place).unwrap_or_default() {
                     writeln!(f, "{:31}{access}", "")?;
                 }
             }

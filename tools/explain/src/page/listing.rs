@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use refcl_ir::{FileId, SourceInfo, printable};
+use refcl_ir::{SourceInfo, printable};
 use serde::Serialize;
 
+use crate::line_texts::LineTexts;
 use crate::outline::{Line, Outline};
 
 /// Enough for a function's heading and the comment over it.
@@ -19,20 +20,19 @@ pub struct Row {
 }
 
 pub fn listing(outline: &Outline, source: &SourceInfo) -> Vec<Row> {
-    let mut texts = BTreeMap::<FileId, Vec<&str>>::new();
+    let mut texts = LineTexts::new(source);
     let mut rows = BTreeMap::<Line, &str>::new();
     for (place, span) in &outline.lines {
         let span = &source.spans[*span];
         let file = &source.files[span.file];
-        let lines = texts.entry(span.file).or_insert_with(|| file.text.lines().collect());
-        let text =
-            |line: u32| lines.get((line as usize).wrapping_sub(1)).copied().unwrap_or_default();
+        let mut text = |line: u32| texts.get(span.file, line);
         rows.insert(place.clone(), text(span.line));
         // A brace at the start of a line ends some other function.
         let before = (span.line.saturating_sub(LINES_BEFORE).max(1)..span.line).rev();
-        for line in before.take_while(|&line| !text(line).starts_with('}')) {
+        for (line, text) in before.map(|it| (it, text(it))).take_while(|it| !it.1.starts_with('}'))
+        {
             let place = Line { file: file.name.clone(), line: file.shifted(line) };
-            rows.entry(place).or_insert(text(line));
+            rows.entry(place).or_insert(text);
         }
     }
     let shorten = |text: &str| text.chars().take(MAX_LINE_CHARACTERS).collect::<String>();

@@ -200,6 +200,10 @@ impl BatchTracer<'_> {
 }
 
 impl BatchObserver for BatchTracer<'_> {
+    fn watches(&self, _allocation: AllocationId, _direction: Direction) -> bool {
+        !self.groups.is_empty()
+    }
+
     fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
         self.record(access, false);
     }
@@ -224,7 +228,9 @@ impl BatchObserver for BatchTracer<'_> {
 
     fn probe(&mut self, probe: &mut Probe, memory: &dyn Memory) -> ControlFlow<()> {
         let tracer = self.tracer;
-        if let Some(Mark::Segment(segment)) = tracer.outline.mark(probe.id) {
+        if !self.groups.is_empty()
+            && let Some(Mark::Segment(segment)) = tracer.outline.mark(probe.id)
+        {
             self.timelines().for_each(|it| it.enter(tracer, segment, probe.mask, memory));
         }
         ControlFlow::Continue(())
