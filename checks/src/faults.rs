@@ -219,6 +219,11 @@ fn failed_assertion(assertion: &Assertion, detail: u64) -> Wording {
             "assumes a condition that is false".into(),
             "correct the condition or drop the assumption: a compiler may build any code on it",
         ),
+        Assertion::Stated => (
+            Kind::Unreachable,
+            "fails an assert".into(),
+            "check the values that its condition is made of",
+        ),
         Assertion::Unreached => (
             Kind::Unreachable,
             "reaches a trap, or code that is marked unreachable".into(),

@@ -50,7 +50,7 @@ kinds! {
     Misaligned = "misaligned", Error, "An access at an address that its type does not allow.";
     ForbiddenAccess = "forbidden-access", Error, "A use of memory against its flags.";
     DivisionByZero = "division-by-zero", Error, "An integer division or remainder by zero.";
-    Unreachable = "unreachable", Error, "A trap, or code that was marked unreachable, is reached.";
+    Unreachable = "unreachable", Error, "A trap, a failing assert, or code that was marked unreachable, is reached.";
     FalseAssumption = "false-assumption", Error, "What a compiler was told to assume is false.";
     BarrierDivergence = "barrier-divergence", Error, "Only part of a group reaches a barrier.";
     Printf = "printf", Error, "A call of printf that cannot print what it was given.";

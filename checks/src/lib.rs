@@ -24,7 +24,8 @@ mod tally;
 
 pub use cause::source_name;
 pub use commands::{
-    CommandId, CommandOrder, How, MapCommand, MemoryUse, Past, Region, RegionMap, UseHistory,
+    CommandId, CommandOrder, Footprint, How, MapCommand, MemoryUse, Past, Region, RegionMap,
+    UseHistory,
 };
 pub use coverage::{COVERAGE, Coverage, merge_coverage};
 pub use describe::{Describer, coordinates};

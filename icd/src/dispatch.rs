@@ -29,6 +29,7 @@ use crate::platform::*;
 use crate::pointer::{HostPointer, Out, Text};
 use crate::program::*;
 use crate::program_info::*;
+use crate::program_variables::*;
 use crate::query::{AnswerOut, Capacity};
 use crate::queue::*;
 use crate::recording::*;
@@ -250,7 +251,8 @@ macro_rules! extension_functions {
 
 extension_functions! {
     CreateCommandQueue: clCreateCommandQueueWithPropertiesKHR;
-    IlProgram: clCreateProgramWithILKHR;
+    IlProgram: clCreateProgramWithILKHR, clEnqueueReadGlobalVariableINTEL,
+        clEnqueueWriteGlobalVariableINTEL;
     BufferDeviceAddress: clSetKernelArgDevicePointerEXT;
     UnifiedSharedMemory: clHostMemAllocINTEL, clDeviceMemAllocINTEL, clSharedMemAllocINTEL,
         clMemFreeINTEL, clMemBlockingFreeINTEL, clGetMemAllocInfoINTEL,

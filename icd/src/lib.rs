@@ -35,6 +35,7 @@ mod platform;
 mod pointer;
 mod program;
 mod program_info;
+mod program_variables;
 mod properties;
 mod query;
 mod queue;

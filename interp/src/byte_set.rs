@@ -45,6 +45,26 @@ impl ByteSet {
             .sum()
     }
 
+    /// The longest stretches of members within a range, in ascending order.
+    pub fn runs(
+        &self,
+        Range { mut start, end }: Range<usize>,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let next = move |from: usize, is_member: bool| {
+            let flip = if is_member { 0 } else { u64::MAX };
+            let mut words = (from / WORD_BITS..).zip(self.words(from..end));
+            words.find_map(|(index, (word, bits))| {
+                let found = (word.load(Relaxed) ^ flip) & bits;
+                (found != 0).then(|| index * WORD_BITS + found.trailing_zeros() as usize)
+            })
+        };
+        std::iter::from_fn(move || {
+            let first = next(start, true)?;
+            start = next(first, false).unwrap_or(end);
+            Some(first..start)
+        })
+    }
+
     /// The words that a range lies in, each with the range's bits in it.
     fn words(&self, Range { start, end }: Range<usize>) -> impl Iterator<Item = (&AtomicU64, u64)> {
         (start / WORD_BITS..end.div_ceil(WORD_BITS)).map(move |index| {
@@ -67,5 +87,7 @@ mod tests {
         assert_eq!((set.insert(60..130), set.insert(120..140), set.remove(0..61)), (70, 10, 1));
         assert!(set.has_all(61..140) && !set.has_any(0..61) && !set.has_any(140..200));
         assert!(set.contains(139) && !set.has_all(60..62) && !set.has_any(70..70));
+        set.insert(190..200);
+        assert_eq!(Vec::from_iter(set.runs(3..195)), [61..140, 190..195]);
     }
 }

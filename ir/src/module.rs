@@ -50,6 +50,9 @@ pub struct Global {
     /// race on paper, but none of the user's.
     #[serde(default)]
     pub is_filled_alike: bool,
+    /// What the host calls it, if it may read and write it.
+    #[serde(default)]
+    pub host_name: Option<String>,
 }
 
 /// A pointer in a global's contents.

@@ -127,6 +127,8 @@ pub enum Assertion {
     /// What the program lets a compiler assume is true.
     Assumed,
     Pipe(crate::pipe::Rule),
+    /// The condition of an `assert` is true.
+    Stated,
 }
 
 /// A dimension is 0, 1 or 2.

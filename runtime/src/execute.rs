@@ -1,7 +1,7 @@
 //! The one place where a launch is handed to the engine.
 
 use refcl_builtins::eval::Backend;
-use refcl_checks::{Checks, Finding, Listener, may_read_unwritten};
+use refcl_checks::{Checks, Finding, Footprint, Listener, MemoryUse, may_read_unwritten};
 use refcl_explain::AccessLog;
 use refcl_interp::{Argument, Launch, LaunchError, NdRange, Observer, SharedMemory, views};
 
@@ -36,16 +36,39 @@ impl Invocation {
     /// The calling thread must be one of ours: it needs a large stack and the default
     /// floating-point modes.
     pub fn execute(&self) -> Result<Outcome> {
+        Ok(self.execute_noting_uses(None)?.0)
+    }
+
+    /// Under the standard checks, also tells what the launch did with shared memory, if it is given the
+    /// parameters that point there.
+    pub fn execute_noting_uses(
+        &self,
+        parameters: Option<&[usize]>,
+    ) -> Result<(Outcome, Vec<MemoryUse>)> {
         if self.range.group_count() == 0 {
-            return Ok(Outcome::default());
+            return Ok(Default::default());
         }
         let prepared = self.prepare(self.kernel.device().checks_for_launch(&self.kernel))?;
         let launch = self.engine_launch(prepared)?;
-        let run = |observers: &[&dyn Observer]| self.run_covered(prepared, &launch, observers);
-        match self.kernel.device().capture() {
+        let parameters = parameters.filter(|_| prepared.checks.standard);
+        let footprint = parameters.map(|parameters| Footprint::new(&launch, parameters));
+        let own = Vec::from_iter(footprint.iter().map(|it| it as &dyn Observer));
+        let run = |others: &[&dyn Observer]| {
+            self.run_covered(prepared, &launch, &[others, &own].concat())
+        };
+        let outcome = match self.kernel.device().capture() {
             Some(capture) => capture.around(self, &launch, run),
             None => run(&[]),
-        }
+        }?;
+        let uses = footprint.map(|it| it.into_uses(self.kernel.name(), |at| self.user(at)));
+        Ok((outcome, uses.unwrap_or_default()))
+    }
+
+    /// What a message calls the launch, as it uses memory through a parameter or in another way.
+    pub fn user(&self, parameter: Option<usize>) -> String {
+        let through =
+            |index: usize| format!(" (through '{}')", self.kernel.info().parameters[index].name);
+        format!("kernel '{}'{}", self.kernel.name(), parameter.map(through).unwrap_or_default())
     }
 
     pub(crate) fn prepare(&self, mut checks: Checks) -> Result<&Prepared> {

@@ -123,6 +123,13 @@ impl Program {
         self.0.memory.module()
     }
 
+    /// The memory of the variable that the host knows by this name.
+    #[doc(hidden)]
+    pub fn variable(&self, name: &str) -> Option<&refcl_interp::View> {
+        let mut globals = self.module().globals.iter();
+        self.0.memory.variable(globals.find(|(_, it)| it.host_name.as_deref() == Some(name))?.0)
+    }
+
     /// Fails with `failure` if something that the module uses has no definition, or is too large.
     #[doc(hidden)]
     pub fn load(

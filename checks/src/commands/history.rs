@@ -165,8 +165,10 @@ impl Tables {
     ) -> Option<Finding> {
         let (own, mut warning) = (Class::of(new), None);
         for (class, table) in &mut self.by_class {
+            // A kernel that was seen has been compared with mappings as it started.
+            let is_done = matches!(new.how, How::Seen) && (class.is_open || class.is_partial);
             let can_conflict =
-                (own.writes || class.writes) && !(own.is_partial && class.is_partial);
+                (own.writes || class.writes) && !(own.is_partial && class.is_partial) && !is_done;
             if !can_conflict || !class.is_open && table.is_surely_over(new.region, past) {
                 continue;
             }
@@ -192,7 +194,7 @@ impl Tables {
                 }
             }
             // It follows all that it covers, and stands for them in later searches.
-            if own.writes && matches!(new.how, How::Wholly) {
+            if own.writes && matches!(new.how, How::Wholly | How::Seen) {
                 table.records.remove_covered(new.region);
             }
             if searched >= LEAST_USES_TO_SUMMARISE && !class.is_open {
@@ -280,7 +282,9 @@ fn unordered_commands(one: &MemoryUse, other: &MemoryUse, noun: &str) -> Finding
         counted(first.region.shared_bytes(&second.region) as u64, "byte"),
     );
     let kernel = first.kernel.as_deref().or(second.kernel.as_deref());
-    let note = kernel.map(|_| "; a kernel counts as using all of each buffer or sub-buffer");
+    let is_assumed = |used: &&MemoryUse| used.kernel.is_some() && matches!(used.how, How::Wholly);
+    let note = (uses.iter().any(is_assumed))
+        .then_some("; a kernel counts as using all of each buffer or sub-buffer");
     let help = [HOW_TO_ORDER, note.unwrap_or_default()].concat();
     Finding::on_host(Kind::UnorderedCommands, kernel, message, &help)
 }

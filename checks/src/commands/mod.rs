@@ -13,18 +13,22 @@
 //! Asking for an event's status is no synchronisation, though it works on most drivers. So what the
 //! host has learnt in that way is kept in a second clock, which turns an error into a warning.
 
+mod footprint;
 mod history;
 mod region;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+pub use footprint::Footprint;
 pub use history::UseHistory;
 use parking_lot::Mutex;
 pub use region::{Region, RegionMap};
 
-use crate::Finding;
 use crate::clock::{Chains, Clock, EventId};
+use crate::{Finding, Severity};
+
+const HOST_MEMORY: &str = "host or shared virtual memory";
 
 /// The commands that are sure to have finished by some point.
 #[derive(Debug, Default)]
@@ -96,7 +100,7 @@ impl CommandOrder {
         past.command.get_or_init(|| CommandId(event));
         let mut findings = Vec::new();
         for (history, used) in uses {
-            let noun = history.map_or("host or shared virtual memory", |_| "a memory object");
+            let noun = history.map_or(HOST_MEMORY, |_| "a memory object");
             let history = history.unwrap_or(&self.host_memory);
             findings.extend(history.add(used, event, [&clock, &polled], noun));
             findings.extend(history.tidy(|| self.past_of_all_to_come()));
@@ -104,6 +108,15 @@ impl CommandOrder {
         *past.clock.lock() = clock;
         past.ticket.get().map(|ticket| self.waiting.lock().remove(ticket));
         findings
+    }
+
+    /// Checks what a command that has started was then seen to do with [`Self::host_memory`]. Of two
+    /// unordered commands, the one that ends second finds the other.
+    pub fn end(&self, past: &Past, uses: Vec<MemoryUse>) -> Option<Finding> {
+        let ([clock, polled], CommandId(event)) = (past.clocks(), past.command()?);
+        let add = |used| self.host_memory.add(used, event, [&clock, &polled], HOST_MEMORY);
+        // All are recorded, and the gravest finding stands for the rest.
+        uses.into_iter().filter_map(add).min_by_key(|it| it.severity != Severity::Error)
     }
 
     /// The commands that come before all that are yet to be checked. The host's past only grows,
@@ -130,6 +143,8 @@ pub enum How {
     /// It uses some part of the region, as a kernel does of a shared allocation. That is sure to
     /// conflict only with a use of all of it.
     Partly,
+    /// A kernel was seen to use all of it.
+    Seen,
     /// It is the host's side of a read or a write, which may be a mapped pointer.
     ForHost,
     /// The host frees it, which counts as a write.

@@ -136,6 +136,11 @@ fn matches(pattern: &str, text: &str) -> bool {
     WildMatch::new(pattern).matches(text)
 }
 
+/// A kernel of C++ may be named without its scopes.
+fn names(pattern: &str, kernel: &str) -> bool {
+    matches(pattern, kernel) || matches(&format!("*::{pattern}"), kernel)
+}
+
 /// The kernels to check. An empty filter admits all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct KernelFilter {
@@ -157,11 +162,11 @@ impl KernelFilter {
 
     /// The patterns that match none of these kernels.
     pub fn unmatched<'a>(&'a self, kernels: &'a BTreeSet<String>) -> impl Iterator<Item = &'a str> {
-        let is_unmatched = |pattern: &&str| !kernels.iter().any(|kernel| matches(pattern, kernel));
+        let is_unmatched = |pattern: &&str| !kernels.iter().any(|kernel| names(pattern, kernel));
         self.patterns.iter().map(String::as_str).filter(is_unmatched)
     }
 
     pub(super) fn admits(&self, kernel: &str) -> bool {
-        self.patterns.is_empty() || self.patterns.iter().any(|pattern| matches(pattern, kernel))
+        self.patterns.is_empty() || self.patterns.iter().any(|pattern| names(pattern, kernel))
     }
 }

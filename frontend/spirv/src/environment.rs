@@ -9,6 +9,7 @@ use spirv::{AddressingModel, MemoryModel, Op};
 
 use crate::error::{Result, bail, ensure};
 use crate::index::Index;
+use crate::toolchains::DRAFT_VARIABLE_CAPABILITY;
 use crate::words::Instruction;
 
 /// Of SPIR-V 1.
@@ -153,7 +154,8 @@ fn check_model(inst: Instruction) -> Result<()> {
 
 fn check_capability(inst: Instruction, accepted: &[u32]) -> Result<()> {
     let [number] = inst.first()?;
-    let Some(capability) = Capability::from_u32(number) else {
+    let draft = (number == DRAFT_VARIABLE_CAPABILITY).then_some(GlobalVariableHostAccessINTEL);
+    let Some(capability) = Capability::from_u32(number).or(draft) else {
         bail!("the module needs capability {number}, which refcl does not know")
     };
     let row = SUPPORTED.iter().find(|row| row.0.contains(&capability));

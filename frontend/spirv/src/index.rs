@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use spirv::{Decoration, FunctionParameterAttribute, LinkageType, Op, SourceLanguage};
 
 use crate::error::{Result, bail, ensure};
+use crate::toolchains::DRAFT_HOST_ACCESS;
 use crate::words::{self, Id, Instruction};
 
 /// A set of extended instructions.
@@ -174,6 +175,8 @@ impl<'a> Index<'a> {
 
     fn decorate(&mut self, inst: Instruction<'a>) -> Result<()> {
         let ([id, decoration], operands) = inst.split()?;
+        let is_draft = decoration == DRAFT_HOST_ACCESS;
+        let decoration = if is_draft { Decoration::HostAccessINTEL as u32 } else { decoration };
         // One that changes what a module means comes with a capability, which is checked.
         let Some(decoration) = Decoration::from_u32(decoration) else { return Ok(()) };
         let [attribute] =
@@ -206,8 +209,16 @@ impl<'a> Index<'a> {
         self.decorations.contains_key(&(id, (Decoration::FuncParamAttr, attribute as u32)))
     }
 
-    pub fn decorates_any(&self, decoration: Decoration) -> bool {
-        self.decorations.keys().any(|&(_, (kind, _))| kind == decoration)
+    /// The bits that a decoration has anywhere.
+    pub fn all_bits(&self, decoration: Decoration) -> u32 {
+        let uses = self.decorations.iter().filter(|&(&(_, (kind, _)), _)| kind == decoration);
+        uses.filter_map(|(_, operands)| operands.first()).fold(0, |all, bits| all | bits)
+    }
+
+    /// The name by which the host reads and writes a variable.
+    pub fn host_name(&self, id: Id) -> Option<String> {
+        let operands = self.decorations.get(&(id, (Decoration::HostAccessINTEL, 0)))?;
+        Some(words::string(operands.get(1..)?).ok()?.0)
     }
 
     /// The symbol by which other modules know a function or a variable.

@@ -25,6 +25,7 @@ mod index;
 mod kernel;
 mod lower;
 mod reader;
+mod toolchains;
 mod types;
 mod variables;
 mod words;
@@ -33,7 +34,7 @@ use refcl_builtins::capability::Capabilities;
 use refcl_builtins::types::FloatModes;
 use refcl_ir::{Intermediate, Module};
 use refcl_library::Marks;
-use spirv::Decoration;
+use spirv::{Decoration, FPFastMathMode};
 
 pub use environment::{Environment, MINOR_VERSIONS};
 pub use error::Error;
@@ -74,9 +75,26 @@ pub fn constant_size(bytes: &[u8], number: u32) -> Option<usize> {
     with_index(bytes, |index| Ok(constants::size(index, number))).ok()?
 }
 
-/// Whether the module lets a device be less exact in some floating-point operation.
-pub fn allows_fast_math(bytes: &[u8]) -> bool {
-    with_index(bytes, |index| Ok(index.decorates_any(Decoration::FPFastMathMode))) == Ok(true)
+/// The liberties that a module lets a device take in some floating-point operation.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FastMath {
+    pub is_unsafe: bool,
+    pub finite_only: bool,
+    pub no_signed_zeros: bool,
+}
+
+pub fn fast_math(bytes: &[u8]) -> FastMath {
+    use FPFastMathMode as Mode;
+    let bits = with_index(bytes, |index| Ok(index.all_bits(Decoration::FPFastMathMode)));
+    let has = |wanted: Mode| bits.as_ref().is_ok_and(|bits| bits & wanted.bits() != 0);
+    FastMath {
+        is_unsafe: has(Mode::FAST
+            | Mode::ALLOW_RECIP
+            | Mode::ALLOW_REASSOC
+            | Mode::ALLOW_TRANSFORM),
+        finite_only: has(Mode::FAST | Mode::NOT_NAN | Mode::NOT_INF),
+        no_signed_zeros: has(Mode::NSZ),
+    }
 }
 
 fn with_index<T>(bytes: &[u8], work: impl FnOnce(&Index) -> Result<T>) -> Result<T> {

@@ -33,6 +33,7 @@ pub struct Reader<'a> {
     pub functions: FxHashMap<Id, Rc<Declared<'a>>>,
     pub places: Places,
     pub source_types: SourceTypes,
+    pub is_hip: bool,
     parts_left: usize,
 }
 
@@ -68,6 +69,7 @@ impl<'a> Reader<'a> {
         Self {
             places: Places::new(name, index, &mut module.source),
             parts_left: FREE_PARTS + PARTS_PER_INSTRUCTION * (instructions + constants),
+            is_hip: crate::toolchains::is_hip(index),
             index,
             target,
             specialised,

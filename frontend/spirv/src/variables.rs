@@ -7,13 +7,12 @@ use spirv::{BuiltIn, Decoration};
 use crate::constants::{Constant, Contents, Part};
 use crate::error::{Result, bail, ensure};
 use crate::reader::{Reader, linkage};
+use crate::toolchains::SYCL_KERNEL_OBJECT;
 use crate::types::{Type, address_space};
 use crate::words::{Id, Instruction, known};
 
 /// The most that is not zero at the start of a variable.
 const MAX_CONTENTS_BYTES: u64 = 1 << 30;
-/// Where DPC++ keeps what a kernel's lambda captures. For `parallel_for_work_group` it is in local memory.
-const SYCL_KERNEL_OBJECT: &str = "__SYCLKernel";
 
 impl Reader<'_> {
     pub fn built_in(&self, variable: Id) -> Result<Option<BuiltIn>> {
@@ -63,6 +62,7 @@ impl Reader<'_> {
         let align = self.alignment(id, &ty)?.max(ty.align);
         let global = Global {
             is_filled_alike: space == AddressSpace::Local && &*variable.name == SYCL_KERNEL_OBJECT,
+            host_name: self.index.host_name(id),
             variable,
             linkage,
             space,

@@ -158,8 +158,11 @@ impl Command {
             Action::Unmap(mapping) => mapping.close(),
             Action::Copy { from, to } => to.copy_from(&from),
             Action::Fill { block, pattern } => block.fill(&pattern),
-            Action::Launch { ref invocation, .. } => {
-                let outcome = invocation.execute()?;
+            Action::Launch { ref invocation, ref memory } => {
+                let outcome = match HostChecks::of(context.device()) {
+                    Some(checks) => checks.execute(invocation, memory, event)?,
+                    None => invocation.execute()?,
+                };
                 if !outcome.printed.is_empty() {
                     context.host.print(&outcome.printed);
                 }

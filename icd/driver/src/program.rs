@@ -236,6 +236,14 @@ impl ProgramObject {
         Ok(self.executables()?.into_iter().flatten().next().expect("at least one is built"))
     }
 
+    pub fn variable(&self, device: &DeviceObject, name: &str) -> Result<refcl_interp::View> {
+        let executable = self.executables()?.swap_remove(self.index_of(device)?);
+        executable.and_then(|it| it.variable(name).cloned()).ok_or_else(|| {
+            Status::InvalidArgValue
+                .because(format!("the host has no access to a variable '{name}'"))
+        })
+    }
+
     /// A sub-device uses what was built for its parent.
     pub(crate) fn index_of(&self, device: &DeviceObject) -> Result<usize> {
         position(&self.devices, device)

@@ -60,9 +60,10 @@ impl Allowance {
         let units = program.module().source.units.iter();
         let options: Vec<_> = units.filter_map(|unit| Options::parse(&unit.options).ok()).collect();
         let any = |has: fn(&Options) -> bool| options.iter().any(has);
-        let mut modules = program.module().source.units.iter().flat_map(|unit| &unit.intermediate);
-        let unsafe_math = any(|it| it.unsafe_math || it.fast_math)
-            || modules.any(|module| refcl_spirv::allows_fast_math(&module.bytes));
+        let modules = program.module().source.units.iter().flat_map(|unit| &unit.intermediate);
+        let modes = Vec::from_iter(modules.map(|module| refcl_spirv::fast_math(&module.bytes)));
+        let unsafe_math =
+            any(|it| it.unsafe_math || it.fast_math) || modes.iter().any(|it| it.is_unsafe);
         Self {
             embedded: profile.embedded || device.embedded,
             profile,
@@ -70,8 +71,10 @@ impl Allowance {
             unsafe_math,
             device_chooses,
             always_contracts: unsafe_math || any(|it| it.mad_enable || it.contract == Some(true)),
-            no_signed_zeros: unsafe_math || any(|it| it.no_signed_zeros),
-            finite_only: any(|it| it.finite_math_only),
+            no_signed_zeros: unsafe_math
+                || any(|it| it.no_signed_zeros)
+                || modes.iter().any(|it| it.no_signed_zeros),
+            finite_only: any(|it| it.finite_math_only) || modes.iter().any(|it| it.finite_only),
             has_relaxed_bounds: !any(|it| it.standard < Some(Version::V2_0)),
             denorms_are_zero: unsafe_math || any(|it| it.denorms_are_zero),
             rounded_divide_sqrt: !unsafe_math && !any(|it| !it.rounded_divide_sqrt),

@@ -89,6 +89,7 @@ fn lower_global(global: &Global, describer: &mut Describer) -> ir::Global {
         contents: data.bytes,
         relocations: data.relocations,
         is_filled_alike: false,
+        host_name: None,
     }
 }
 

@@ -9,6 +9,7 @@ use spirv::{MemorySemantics as Semantics, Op, Scope, SourceLanguage};
 
 use super::{Body, Operation};
 use crate::error::{Result, bail, ensure};
+use crate::toolchains::is_sycl_reduction;
 use crate::types::Kind;
 use crate::words::{Id, Instruction};
 
@@ -134,13 +135,26 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn barrier(&mut self, inst: Instruction) -> Result<()> {
+        let is_hip = self.reader.is_hip;
+        let all_memory = self.word((FenceFlags::LOCAL | FenceFlags::GLOBAL).bits());
         if inst.op == Op::MemoryBarrier {
             let [scope, semantics] = inst.first()?;
-            let operands = [self.flags(semantics)?, self.order(semantics)?, self.scope(scope)?];
+            let mut operands = [self.flags(semantics)?, self.order(semantics)?, self.scope(scope)?];
+            if is_hip {
+                let flags = self.builder.function.constant_bits(operands[0]).unwrap_or(0);
+                if flags as u32 & FenceFlags::GLOBAL.bits() != 0 {
+                    operands[2] = self.word(MemoryScope::Device as u32);
+                }
+                operands[0] = all_memory;
+            }
             self.builder.emit(ir::Op::Fence, &operands, &[]);
         } else {
             let [team, scope, semantics] = inst.first()?;
-            let (team, operands) = (self.team(team)?, [self.flags(semantics)?, self.scope(scope)?]);
+            let (team, mut operands) =
+                (self.team(team)?, [self.flags(semantics)?, self.scope(scope)?]);
+            if is_hip || is_sycl_reduction(&self.builder.function.symbol) {
+                operands[0] = all_memory;
+            }
             self.builder.emit(ir::Op::Barrier(team), &operands, &[]);
         }
         Ok(())

@@ -27,6 +27,7 @@ use crate::debug::Position;
 use crate::error::{Result, bail, ensure};
 use crate::index::Set;
 use crate::reader::Reader;
+use crate::toolchains::FAILED_ASSERTIONS;
 use crate::types::Type;
 use crate::words::{self, Id, Instruction};
 use pointer::Path;
@@ -205,6 +206,14 @@ impl<'r, 'a> Body<'r, 'a> {
             bail!("%{callee} is not a function")
         };
         let arguments = self.get_all(arguments)?;
+        let symbol = &self.reader.module.functions[callee.function].symbol;
+        if FAILED_ASSERTIONS.contains(&symbol.as_str()) {
+            let holds = self.constant(ir::Type::BOOL, 0);
+            self.builder.emit(ir::Op::Assert(ir::Assertion::Stated), &[holds], &[]);
+            if callee.body.is_empty() {
+                return self.zeros(result);
+            }
+        }
         if callee.body.is_empty()
             && let Some(parts) = self.imported_builtin(callee.function, &arguments, result)?
         {

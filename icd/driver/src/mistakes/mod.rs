@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub(crate) use flush::Flushes;
 pub(crate) use late::LateTransfers;
 use refcl::internal::Invocation;
-use refcl::{Device, Error, Result, Status};
+use refcl::{Device, Error, Outcome, Result, Status};
 use refcl_checks::{Finding, How, Kind, MemoryUse, Past, Region, UseHistory};
 use refcl_interp::{Argument, View};
 pub(crate) use watch::{Claim, Watch, Watched};
@@ -248,6 +248,24 @@ impl<'a> HostChecks<'a> {
         self.publish(findings);
     }
 
+    /// Runs a launch, and then checks its order for the shared memory that it has used.
+    pub(crate) fn execute(
+        self,
+        invocation: &Invocation,
+        memory: &[(usize, Arc<MemoryObject>)],
+        event: &Event,
+    ) -> Result<Outcome> {
+        let is_shared = |&index: &usize| {
+            matches!(invocation.arguments[index], Argument::Buffer { .. })
+                && memory.iter().all(|it| it.0 != index)
+        };
+        let shared = Vec::from_iter((0..invocation.arguments.len()).filter(is_shared));
+        let may_use = !shared.is_empty() || !invocation.indirect.is_empty();
+        let (outcome, uses) = invocation.execute_noting_uses(may_use.then_some(&shared))?;
+        self.publish(event.context.order.end(&event.past, uses));
+        Ok(outcome)
+    }
+
     /// A command that fails without running uses no memory.
     pub(crate) fn cancelled(self, command: &Command, past: &Past, context: &Context) {
         if let Action::Map(mapping) = &command.0 {
@@ -308,7 +326,7 @@ fn block_use<'a>(block: &'a Block, writes: bool, how: How, name: &str) -> Use<'a
 }
 
 fn argument_use<'a>(
-    Invocation { kernel, arguments, .. }: &Invocation,
+    invocation @ Invocation { kernel, arguments, .. }: &Invocation,
     memory: &'a [(usize, Arc<MemoryObject>)],
     index: usize,
 ) -> Option<Use<'a>> {
@@ -325,7 +343,6 @@ fn argument_use<'a>(
     let prepared =
         kernel.prepared().ok().filter(|_| kernel.device().checks(kernel.name()).standard)?;
     let writes = prepared.pointers().may_write(refcl_interp::Origin::Parameter(index));
-    let (name, parameter) = (kernel.name(), &kernel.info().parameters[index].name);
-    let user = format!("kernel '{name}' (through '{parameter}')");
-    Some((history, MemoryUse { region, writes, how, user, kernel: Some(name.into()) }))
+    let (user, kernel) = (invocation.user(Some(index)), Some(kernel.name().into()));
+    Some((history, MemoryUse { region, writes, how, user, kernel }))
 }

@@ -141,3 +141,40 @@ fn the_device_lists_what_a_module_may_use() {
     let capabilities = info_list!(clGetDeviceInfo(device, CAPABILITIES) -> u32);
     assert!(capabilities.contains(&FLOAT_64) && !capabilities.contains(&DEVICE_ENQUEUE));
 }
+
+#[test]
+fn the_host_reads_and_writes_a_variable_that_has_a_name_for_it() {
+    let text = SPECIALISED
+        .replace("%void =", "!0x00050047 %variable !6147 !2 \"v\"\n%void =")
+        .replace("%three =", "%variable = OpVariable %pointer CrossWorkgroup %factor\n%three =")
+        .replace("OpStore %out %product", "%held = OpLoad %int %variable\nOpStore %out %held");
+    let context = context();
+    let program = context.spirv(&assemble(&text, "1.0"), &[]).unwrap();
+    let program = context.build_program(program, "").unwrap();
+    type Transfer = unsafe extern "C" fn(
+        Handle,
+        Handle,
+        *const std::ffi::c_char,
+        u32,
+        usize,
+        usize,
+        *mut i32,
+        u32,
+        usize,
+        usize,
+    ) -> i32;
+    let transfer = |function: &CStr, name: &CStr, offset, value: &mut i32| {
+        // SAFETY: both functions have this signature, and `value` has the four bytes.
+        unsafe {
+            let function: Transfer = std::mem::transmute(address(function));
+            let queue = context.queue_handle();
+            function(queue, program.handle(), name.as_ptr(), 1, 4, offset, value, 0, 0, 0)
+        }
+    };
+    let (read, write) = (c"clEnqueueReadGlobalVariableINTEL", c"clEnqueueWriteGlobalVariableINTEL");
+    let mut value = 0;
+    assert_eq!((transfer(read, c"v", 0, &mut value), value), (CL_SUCCESS, 2));
+    assert_eq!((transfer(write, c"v", 0, &mut 9), result_of(&context, &program)), (CL_SUCCESS, 9));
+    assert_eq!(transfer(write, c"v", 1, &mut 9), CL_INVALID_VALUE);
+    assert_eq!(transfer(write, c"w", 0, &mut 9), CL_INVALID_ARG_VALUE);
+}

@@ -281,3 +281,26 @@ finds! {
         assert_eq!([free(context, memory), free(context, memory)], [0, CL_INVALID_VALUE]);
     };
 }
+
+/// Runs two kernels on one allocation in a queue that has no order of its own.
+fn side_by_side(context: &Context, bodies: [&str; 2], second_waits: bool) {
+    let queue = new_queue(context, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    let memory = zeroed(context, DEVICE);
+    let [first, second] = bodies
+        .map(|body| given(context, &format!("kernel void k(global int *p) {{ {body}; }}"), memory));
+    let before = [task(queue, &first, &[])];
+    task(queue, &second, &before[..second_waits.into()]);
+    ok!(clFinish(queue));
+}
+
+finds! {
+    kernels_in_no_order_that_meet_in_an_allocation: ["error unordered-commands"], |context, _| {
+        side_by_side(context, ["p[1] = 1", "p[2] = p[1]"], false);
+    };
+    kernels_in_order_that_meet_in_an_allocation: [], |context, _| {
+        side_by_side(context, ["p[1] = 1", "p[2] = p[1]"], true);
+    };
+    kernels_in_no_order_that_interleave_in_an_allocation: [], |context, _| {
+        side_by_side(context, ["p[0] = p[2] = p[3]", "p[1] = p[3]"], false);
+    };
+}

@@ -121,3 +121,40 @@ fn recursion_and_a_missing_feature_are_refused_by_name() {
     let log = folder.refcl("build k.spv --device small.toml").expect_code(1).stderr;
     assert_has(&log, "Float64 needs cl_khr_fp64");
 }
+
+#[test]
+fn a_failing_assert_is_found_whatever_the_toolchain_does_about_it() {
+    for body in [";", "{}"] {
+        let source = format!(
+            "void __assert_fail(constant char *what, uint line){body}
+            kernel void k(global int *out) {{
+                if (get_global_id(0) == 2) __assert_fail(\"id != 2\", 3);
+            }}"
+        );
+        let folder = compiled(&[("k.cl", &source)], "-g -O0");
+        let report = folder.refcl("launch k.toml").expect_code(1).stderr;
+        assert_has(&report, "k.cl:3:44: error: work-item 2 (group 0, local 2) fails an assert");
+    }
+}
+
+#[test]
+fn barriers_are_for_all_memory_in_hip_and_in_sycls_reductions() {
+    let kernel = |wait| {
+        format!(
+            "namespace sycl {{ inline namespace _V1 {{ namespace detail {{
+                void workGroupBarrier() {{ barrier(CLK_LOCAL_MEM_FENCE); }}
+            }} }} }}
+            kernel void k(global int *out) {{
+                if (get_local_id(0) == 0) out[0] = 1;
+                {wait};
+                if (get_local_id(0) == 1) out[1] = out[0];
+            }}"
+        )
+    };
+    let plain = kernel("barrier(CLK_LOCAL_MEM_FENCE)");
+    let hip = format!("{plain} kernel void __chip_reset_non_symbols() {{}}");
+    for (source, code) in [(plain, 1), (hip, 0), (kernel("sycl::detail::workGroupBarrier()"), 0)] {
+        let folder = compiled(&[("k.clcpp", &source)], "-O0");
+        folder.refcl("launch k.toml --check").expect_code(code);
+    }
+}

@@ -1,0 +1,147 @@
+//! The bytes of shared memory that a launch is seen to read and write.
+//!
+//! A pointer into shared memory says nothing of how much a kernel uses, so two kernels that are given
+//! one allocation may or may not conflict. Their footprints tell. A footprint is only ever a part of what
+//! was used, so it can miss a conflict but not invent one.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use parking_lot::Mutex;
+use refcl_builtins::atomic::MemoryOrder;
+use refcl_interp::{
+    AllocationId, AtomicAccess, BatchObserver, BatchShape, ByteSet, Direction, Fence, Launch,
+    Memory, MemoryAccess, Observer, Offsets, Origin,
+};
+use rustc_hash::FxHashMap;
+
+use super::{How, MemoryUse, Region};
+
+/// Of each allocation, the first runs of bytes in each direction stand for the rest.
+const MOST_RUNS: usize = 8;
+
+type ByUse<T> = FxHashMap<(AllocationId, Direction), T>;
+
+pub struct Footprint<'a> {
+    launch: &'a Launch<'a>,
+    /// Those that are pointers into shared memory.
+    parameters: &'a [usize],
+    /// None where there was no room for a set.
+    touched: Mutex<ByUse<Option<Arc<Touched>>>>,
+    /// Whether the kernel releases or acquires, and so may order itself with another that is running.
+    synchronises: AtomicBool,
+}
+
+struct Touched {
+    bytes: ByteSet,
+    lowest: AtomicUsize,
+    end: AtomicUsize,
+}
+
+impl Touched {
+    fn add(&self, range: Range<usize>) {
+        if range.start < self.lowest.load(Relaxed) {
+            self.lowest.fetch_min(range.start, Relaxed);
+        }
+        if range.end > self.end.load(Relaxed) {
+            self.end.fetch_max(range.end, Relaxed);
+        }
+        self.bytes.insert(range);
+    }
+}
+
+impl<'a> Footprint<'a> {
+    pub fn new(launch: &'a Launch<'a>, parameters: &'a [usize]) -> Self {
+        Self { launch, parameters, touched: Mutex::default(), synchronises: false.into() }
+    }
+
+    /// `user` names the launch, given the parameter that it went through.
+    pub fn into_uses(self, kernel: &str, user: impl Fn(Option<usize>) -> String) -> Vec<MemoryUse> {
+        let mut touched = Vec::from_iter(self.touched.into_inner());
+        touched.retain(|_| !self.synchronises.load(Relaxed));
+        touched.sort_by_key(|&((id, direction), _)| (id, direction == Direction::Read));
+        let mut uses = Vec::new();
+        for ((id, direction), touched) in touched {
+            let allocation = &self.launch.allocations[id];
+            let (Some(touched), Some(view)) = (touched, &allocation.view) else { continue };
+            let parameter = match allocation.origin {
+                Origin::Parameter(index) => Some(index),
+                _ => None,
+            };
+            let runs = touched.bytes.runs(touched.lowest.load(Relaxed)..touched.end.load(Relaxed));
+            uses.extend(runs.take(MOST_RUNS).map(|run| MemoryUse {
+                region: Region::linear(view.host_pointer().addr() + run.start, run.len()),
+                writes: direction == Direction::Write,
+                how: How::Seen,
+                user: user(parameter),
+                kernel: Some(kernel.into()),
+            }));
+        }
+        uses
+    }
+
+    fn touched(&self, id: AllocationId, direction: Direction) -> Option<Arc<Touched>> {
+        let new = || {
+            let bytes = ByteSet::new(self.launch.allocations[id].size as usize).ok()?;
+            Some(Arc::new(Touched { bytes, lowest: usize::MAX.into(), end: 0.into() }))
+        };
+        self.touched.lock().entry((id, direction)).or_insert_with(new).clone()
+    }
+}
+
+impl Observer for Footprint<'_> {
+    fn batch(&self, _shape: BatchShape, _turn: u64) -> Box<dyn BatchObserver + '_> {
+        Box::new(Batch { footprint: self, known: FxHashMap::default() })
+    }
+}
+
+struct Batch<'a> {
+    footprint: &'a Footprint<'a>,
+    known: ByUse<Option<Arc<Touched>>>,
+}
+
+impl BatchObserver for Batch<'_> {
+    fn watches(&self, allocation: AllocationId, _direction: Direction) -> bool {
+        match self.footprint.launch.allocations[allocation].origin {
+            Origin::Parameter(index) => self.footprint.parameters.contains(&index),
+            origin => origin == Origin::Indirect,
+        }
+    }
+
+    fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
+        let (id, direction) = (access.allocation, access.direction);
+        if !self.watches(id, direction) {
+            return;
+        }
+        let known = self.known.entry((id, direction));
+        let Some(touched) = known.or_insert_with(|| self.footprint.touched(id, direction)) else {
+            return;
+        };
+        let add = |first: usize, lanes: usize| {
+            let start = access.offset(first) as usize;
+            touched.add(start..start + lanes * access.bytes as usize);
+        };
+        match access.offsets {
+            Offsets::Same(_) => access.mask.first().into_iter().for_each(|lane| add(lane, 1)),
+            Offsets::Consecutive { .. } => {
+                access.mask.runs().for_each(|it| add(it.start, it.len()))
+            }
+            _ => access.mask.lanes().for_each(|lane| add(lane, 1)),
+        }
+    }
+
+    fn atomic(&mut self, atomic: &AtomicAccess) {
+        let order = |lane| atomic.order.get(lane);
+        if self.watches(atomic.access.allocation, atomic.access.direction)
+            && atomic.access.mask.lanes().any(|lane| order(lane) != MemoryOrder::Relaxed as u64)
+        {
+            self.footprint.synchronises.store(true, Relaxed);
+        }
+    }
+
+    fn fence(&mut self, _fence: &Fence) {
+        self.footprint.synchronises.store(true, Relaxed);
+    }
+}
