@@ -10,7 +10,7 @@ use refcl_builtins::eval::Evaluator;
 use refcl_builtins::image::ImageQuery;
 use refcl_builtins::types::{AddressSpace, ScalarType, Sign};
 use refcl_ir::{Access, Block, Inst, Op, Site};
-use refcl_simd::{Compute, LaneOp, Register, ScalarStep, ThreadedCode, Transfer};
+use refcl_simd::{Compute, LaneOp, Link, Register, ScalarStep, Stretch, ThreadedCode, Transfer};
 use rustc_hash::FxHashMap;
 
 use crate::plan::Plan;
@@ -24,6 +24,8 @@ pub struct Code {
     pub threaded: ThreadedCode,
     /// The operation, the result and the arguments behind each compiled loop, for the text form.
     pub operations: FxHashMap<Label, (LaneOp, Location, Box<[Location]>)>,
+    /// The same for each stretch.
+    pub links: FxHashMap<Label, Vec<Link>>,
     pub body: Label,
     pub scalars: Vec<u64>,
     pub register_bytes: usize,
@@ -48,7 +50,7 @@ pub struct Label(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScalarId(pub u32);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     Scalar(ScalarId),
     Lanes(Register),
@@ -96,6 +98,7 @@ pub enum Instruction {
         source: ScalarId,
     },
     Compute(Compute),
+    Stretch(Stretch),
     EachLane(Box<EachLane>),
     /// With its key and its result.
     Lookup(Box<(Lookup, Location, Location)>),

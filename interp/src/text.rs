@@ -2,12 +2,13 @@
 //!
 //! `s3` is a uniform value, and `r2` a register with a value for each lane. `r2*` is a uniform value
 //! that has been repeated over a register. Constants stand for themselves, and `@7` is an instruction.
+//! `_` is the running value of a stretch, whose lines are joined by `|`.
 
 use std::fmt::{self, Display, Formatter};
 
 use refcl_ir::Op;
 use refcl_ir::text::{constant, list, word};
-use refcl_simd::{LaneOp, Register};
+use refcl_simd::{LaneOp, Link, Register};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bytecode::{
@@ -45,6 +46,10 @@ impl Text<'_> {
                 let (op, result, args) = &self.code.operations[&label];
                 self.assignment(&[*result], &operation(*op), args)
             }
+            Instruction::Stretch(_) => {
+                Vec::from_iter(self.code.links[&label].iter().map(|&it| self.link(it)))
+                    .join("\n    | ")
+            }
             Instruction::EachLane(each) => {
                 let how = if each.only_doubtful { "doubtful_lanes" } else { "each_lane" };
                 let name = format!("{how} {}", operation(self.code.operations[&label].0));
@@ -77,6 +82,24 @@ impl Text<'_> {
             Instruction::EnterPolling(_) => "enter_polling".into(),
             Instruction::Gather(team) => format!("gather.{}", word(team)),
             Instruction::End => "end".into(),
+        }
+    }
+
+    fn link(&mut self, link: Link) -> String {
+        let mut applied = |op: LaneOp, operands: &[Option<Register>]| {
+            let name = |it: &Option<Register>| it.map_or("_".into(), |it| self.register(it));
+            format!("_ = {} {}", operation(op), list(operands.iter().map(name)))
+        };
+        match link {
+            Link::Load(from) => format!("_ = {}", self.register(from)),
+            Link::Store(to) => format!("{} = _", self.register(to)),
+            Link::Canonical => "_ = canonical _".into(),
+            Link::Apply { op, operands } => {
+                applied(LaneOp::Scalar(op), &operands[..op.operand_types().len()])
+            }
+            Link::Accumulate { inner, outer, swapped, operands: [a, b] } => {
+                applied(LaneOp::Fused { inner, outer, swapped }, &[Some(a), Some(b), None])
+            }
         }
     }
 

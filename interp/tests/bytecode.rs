@@ -9,8 +9,12 @@ use std::sync::Arc;
 use refcl_frontend::{Options, Source, Target};
 use refcl_interp::{Kernel, Program, Settings};
 use refcl_ir::passes::{self, Level};
+use refcl_simd::Isa;
 
-/// The kernel's IR and its bytecode, which are the same on every processor.
+/// Marks a file whose bytecode is not that of the portable tier, which is the same on every processor.
+const NEEDS_VECTORS: &str = "// needs: wide vectors";
+
+/// The kernel's IR and its bytecode.
 fn compile(text: &str) -> (String, String) {
     let source = Source { name: "test.cl", bytes: text.as_bytes() };
     let options = Options::parse("-cl-std=CL3.0").unwrap();
@@ -20,11 +24,16 @@ fn compile(text: &str) -> (String, String) {
     let function = passes::prepare(&module, id, Level::Full).unwrap();
     let ir = function.to_string();
     let kernel = Kernel::new(Program::load(module).unwrap(), function);
-    (ir, kernel.bytecode(&Settings { portable: true, ..Settings::default() }).unwrap())
+    (
+        ir,
+        kernel
+            .bytecode(&Settings { portable: !text.contains(NEEDS_VECTORS), ..Settings::default() })
+            .unwrap(),
+    )
 }
 
 fn contains(line: &str, pattern: &str) -> bool {
-    // An underscore inside a word is itself.
+    // An underscore where the line has no number is itself.
     fn starts_with(line: &[u8], pattern: &[u8]) -> bool {
         match (line, pattern) {
             (_, []) => true,
@@ -44,6 +53,9 @@ fn each_kernel_gets_the_bytecode_that_it_asks_for() {
     let mut failures = String::new();
     for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         let text = std::fs::read_to_string(&path).unwrap();
+        if text.contains(NEEDS_VECTORS) && Isa::best() == Isa::PORTABLE {
+            continue;
+        }
         let (_, bytecode) = compile(&text);
         let wishes =
             text.lines().filter_map(|line| match line.split_once("// ")?.1.split_once(": ")? {

@@ -119,16 +119,12 @@ impl BatchObserver for Batch<'_> {
         let Some(touched) = known.or_insert_with(|| self.footprint.touched(id, direction)) else {
             return;
         };
-        let add = |first: usize, lanes: usize| {
-            let start = access.offset(first) as usize;
-            touched.add(start..start + lanes * access.bytes as usize);
-        };
-        match access.offsets {
-            Offsets::Same(_) => access.mask.first().into_iter().for_each(|lane| add(lane, 1)),
-            Offsets::Consecutive { .. } => {
-                access.mask.runs().for_each(|it| add(it.start, it.len()))
-            }
-            _ => access.mask.lanes().for_each(|lane| add(lane, 1)),
+        for lanes in access.mask.runs() {
+            let is_same = matches!(access.offsets, Offsets::Same(_));
+            let lanes = if is_same { lanes.start..lanes.start + 1 } else { lanes };
+            access.offsets.for_each_span(access.bytes, lanes, |lanes, start| {
+                touched.add(start as usize..start as usize + lanes.len() * access.bytes as usize);
+            });
         }
     }
 

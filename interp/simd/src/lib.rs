@@ -18,6 +18,7 @@ mod isa;
 mod mask;
 mod region;
 mod registers;
+mod stretch;
 mod threaded;
 mod transfer;
 
@@ -27,5 +28,6 @@ pub use isa::Isa;
 pub use mask::{CHUNK, MAX_LANES, Mask, NARROW_LANES, set_bits};
 pub use region::Region;
 pub use registers::{Register, Registers};
+pub use stretch::{Link, Stretch};
 pub use threaded::{Area, ScalarAccess, ScalarStep, Surroundings, ThreadedCode};
 pub use transfer::{Addressing, IndexCache, LaneBases, ReadAhead, Transfer};

@@ -49,6 +49,11 @@ impl ChunkSet {
         })
     }
 
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        (self.0[0].count_ones() + self.0[1].count_ones()) as usize
+    }
+
     /// A bit for each chunk in one half.
     #[inline(always)]
     pub fn half(self, is_upper: bool) -> u64 {
@@ -118,7 +123,7 @@ impl Mask {
     /// How many chunks have a lane in the set.
     #[inline(always)]
     pub fn chunk_count(&self) -> usize {
-        (self.live.0[0].count_ones() + self.live.0[1].count_ones()) as usize
+        self.live.len()
     }
 
     pub fn first(&self) -> Option<usize> {

@@ -89,6 +89,11 @@ impl Graph<'_> {
         if commutes && self.constant_bits(a).is_some() {
             return Some(self.int(op, b, a));
         }
+        if matches!(op, IntOp::Or | IntOp::Xor | IntOp::Add)
+            && let Some(merged) = self.merge_halves(a, b).or_else(|| self.merge_halves(b, a))
+        {
+            return Some(merged);
+        }
         let is_natural = self.regs[a].bounds.is_natural();
         let unsigned = |sign| sign == Unsigned || is_natural && self.regs[b].bounds.is_natural();
         match (op, self.constant_bits(b)) {
@@ -108,6 +113,39 @@ impl Graph<'_> {
             }
             _ if self.ty(a) == I64 && (self.varies(a) || self.varies(b)) => {
                 self.narrow(op, a, b, bounds)
+            }
+            _ => None,
+        }
+    }
+
+    /// A cheaper form for the union of two values that have no bit in common: those that make a
+    /// rotation, or a choice of bits by a mask.
+    fn merge_halves(&mut self, a: Reg, b: Reg) -> Option<Reg> {
+        let ((ScalarOp::Int(left, ty), a), (ScalarOp::Int(right, _), b)) =
+            (self.operation(a)?, self.operation(b)?)
+        else {
+            return None;
+        };
+        match (left, right) {
+            (IntOp::Shl, IntOp::Shr(Unsigned)) if a[0] == b[0] => {
+                let (up, down) = (self.constant_bits(a[1])?, self.constant_bits(b[1])?);
+                let bits = u64::from(ty.bits());
+                ((1..bits).contains(&up) && down == bits - up)
+                    .then(|| self.int(IntOp::RotateLeft, a[0], a[1]))
+            }
+            (IntOp::And, IntOp::And) => {
+                let orders = |args: &[Reg]| [(args[0], args[1]), (args[1], args[0])];
+                let (mask, if_clear, if_set) =
+                    orders(&a).into_iter().find_map(|(not, clear)| {
+                        let (ScalarOp::Int(IntOp::Not, _), mask) = self.operation(not)? else {
+                            return None;
+                        };
+                        let (mask, set) = orders(&b).into_iter().find(|it| it.0 == mask[0])?;
+                        Some((mask, clear, set))
+                    })?;
+                let differing = self.int(IntOp::Xor, if_clear, if_set);
+                let flipped = self.int(IntOp::And, differing, mask);
+                Some(self.int(IntOp::Xor, flipped, if_clear))
             }
             _ => None,
         }

@@ -1,6 +1,6 @@
 //! Writes the instructions for a listing whose registers have their places.
 //!
-//! Each step becomes one instruction, which already holds the loop that it will call. Jumps first name
+//! Each step or stretch becomes one instruction, which already holds the loop that it will call. Jumps first name
 //! segments, and get their labels when all the segments have been written.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -9,7 +9,7 @@ use refcl_builtins::eval::Evaluator;
 use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::AddressSpace;
 use refcl_ir::{Block, Inst, Op};
-use refcl_simd::{CHUNK, Compute, LaneOp, ScalarStep, Transfer};
+use refcl_simd::{CHUNK, Compute, LaneOp, Link, ScalarStep, Stretch, Transfer};
 use rustc_hash::FxHashMap;
 
 use super::Stepping;
@@ -17,6 +17,7 @@ use super::allocate::Assignment;
 use super::compaction::Compactions;
 use super::graph::{Action, Pure, Reg, Step};
 use super::listing::{Destination, Exit, Listing, Segment, SegmentId};
+use super::stretch::{Joined, Stretches};
 use crate::bytecode::*;
 use crate::plan::Plan;
 use crate::{AllocationId, Direction, Kernel};
@@ -30,6 +31,8 @@ struct Emitter<'a> {
     /// Until the end, targets are segments rather than instructions.
     instructions: Vec<Instruction>,
     operations: FxHashMap<Label, (LaneOp, Location, Box<[Location]>)>,
+    stretches: Stretches<'a>,
+    links: FxHashMap<Label, Vec<Link>>,
     index_caches: FxHashMap<Reg, usize>,
     read_aheads: Vec<AllocationId>,
     compactions: Option<Compactions<'a>>,
@@ -54,6 +57,8 @@ pub fn emit(
         stepping,
         instructions,
         operations,
+        stretches: Stretches::new(listing, kernel, plan),
+        links: FxHashMap::default(),
         index_caches,
         read_aheads,
         compactions: may_move_lanes.then(|| Compactions::new(kernel, plan, listing, &assignment)),
@@ -67,7 +72,7 @@ pub fn emit(
         }
         emitter.segment(id, segment);
     }
-    let Emitter { mut instructions, operations, index_caches, read_aheads, .. } = emitter;
+    let Emitter { mut instructions, operations, links, index_caches, read_aheads, .. } = emitter;
     for label in instructions.iter_mut().flat_map(Instruction::labels) {
         *label = starts[SegmentId::new(label.0 as usize)];
     }
@@ -81,6 +86,7 @@ pub fn emit(
         threaded: instructions.iter().map(super::thread::step).collect(),
         instructions,
         operations,
+        links,
         body: starts[SegmentId::new(1)],
         index_caches: index_caches.len(),
         read_aheads,
@@ -128,7 +134,17 @@ impl Emitter<'_> {
 
     fn segment(&mut self, id: SegmentId, segment: &Segment) {
         self.instructions.extend(segment.gathers.map(Instruction::Gather));
-        (0..segment.steps.len()).for_each(|index| self.step(segment, index));
+        let mut index = 0;
+        while index < segment.steps.len() {
+            let place = |reg| self.location(reg).register();
+            let joined = self.stretches.join(&segment.steps[index..], place);
+            let end = index + joined.as_ref().map_or(1, |joined| joined.steps);
+            match joined.filter(|joined| joined.pays(self.plan)) {
+                Some(joined) => self.stretch(joined),
+                None => (index..end).for_each(|index| self.step(segment, index)),
+            }
+            index = end;
+        }
         let analysis = self.kernel.analysis();
         let next = Label(id.index() as u32 + 1);
         let instruction = match segment.exit {
@@ -173,12 +189,19 @@ impl Emitter<'_> {
         self.instructions.push(instruction);
     }
 
+    fn stretch(&mut self, Joined { element_bytes, links, .. }: Joined) {
+        let stretch = Stretch::new(self.plan.isa, element_bytes, &links);
+        self.links.insert(Label(self.instructions.len() as u32), links);
+        self.instructions.push(Instruction::Stretch(stretch.expect("its links are supported")));
+    }
+
     fn step(&mut self, segment: &Segment, index: usize) {
         let step = &segment.steps[index];
         let (args, results) = (self.locations(&step.args), self.locations(&step.results));
         let function = self.kernel.function();
         let instruction = match step.action {
             Action::Pure(Pure::Lane(op)) => return self.lane_op(op, args, results[0]),
+            Action::Move { .. } if args[0].place == results[0].place => return,
             Action::Move { masked } => {
                 let op = if masked { LaneOp::Blend } else { LaneOp::Copy };
                 return self.lane_op(op(results[0].ty), args, results[0]);

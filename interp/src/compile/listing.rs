@@ -130,6 +130,20 @@ impl Listing {
         SegmentId::new(0)
     }
 
+    /// The segments that lanes may go to next.
+    pub fn successors(&self, segment: SegmentId) -> impl Iterator<Item = SegmentId> {
+        let destinations = match self.segments[segment].exit {
+            Exit::Next => [Some(Destination::Segment(SegmentId::new(segment.index() + 1))), None],
+            Exit::Jump(block) | Exit::Repeat(block) => [Some(Destination::Block(block)), None],
+            Exit::Branch(_, sides) => sides.map(Some),
+            Exit::End => [None; 2],
+        };
+        destinations.into_iter().flatten().filter_map(|destination| match destination {
+            Destination::Block(block) => self.first_of[block],
+            Destination::Segment(id) => Some(id),
+        })
+    }
+
     /// The extents of the loops around a segment, from the innermost outwards.
     pub fn loops_around(
         &self,

@@ -6,8 +6,8 @@
 //!    address into a uniform part and a 32-bit index.
 //! 3. [`listing`] puts the steps in their final order, and [`tidy`] drops and fuses some.
 //!    [`neighbours`] joins accesses, and [`compaction`] finds loops whose lanes may move.
-//! 4. [`allocate`] gives each register its place, and [`emit`] writes the instructions, which
-//!    [`thread`] links for work on uniform values.
+//! 4. [`allocate`] gives each register its place, and [`emit`] writes the instructions. [`stretch`]
+//!    joins those that do arithmetic in lanes, and [`thread`] links those on uniform values.
 //!
 //! Lanes normally run in lock-step: the earliest block that has lanes runs next, so no block runs
 //! twice for different lanes unless a loop goes round. Pure steps then need no mask, and values
@@ -26,6 +26,7 @@ mod ids;
 mod listing;
 mod loop_state;
 mod neighbours;
+mod stretch;
 mod thread;
 mod tidy;
 mod translate;
@@ -63,6 +64,7 @@ pub fn compile(kernel: &Kernel, plan: &Plan) -> Option<Code> {
         Stepping::LockStep => {}
         Stepping::Independent => tidy::mask_values_that_leave_blocks(&mut listing),
     }
+    stretch::gather(&mut listing, kernel, plan);
     let assignment = allocate::allocate(&listing, plan, stepping)?;
     Some(emit::emit(kernel, plan, stepping, &listing, assignment))
 }

@@ -88,30 +88,48 @@ pub fn fuse(listing: &mut Listing, kernel: &Kernel, plan: &Plan) {
 /// Computes a loop's next value straight into its parameter, if the old one is dead by then.
 pub fn coalesce_loop_values(listing: &mut Listing) {
     type Position = (SegmentId, usize);
-    let mut last_read: SecondaryMap<Reg, Option<Position>> = SecondaryMap::new();
-    let mut computed: SecondaryMap<Reg, Option<Position>> = SecondaryMap::new();
+    let mut reads: SecondaryMap<Reg, Vec<Position>> = SecondaryMap::new();
+    // With whether the step may read the register that it writes.
+    let mut computed: SecondaryMap<Reg, Option<(Position, bool)>> = SecondaryMap::new();
+    let mut last_exit: FxHashMap<SegmentId, SegmentId> = FxHashMap::default();
     for (id, segment) in &listing.segments {
         for (index, step) in segment.steps.iter().enumerate() {
-            step.args.iter().for_each(|&arg| last_read[arg] = Some((id, index)));
-            if step.works_in_place() && matches!(step.action, Action::Pure(_)) {
-                computed[step.results[0]] = Some((id, index));
+            step.args.iter().for_each(|&arg| reads[arg].push((id, index)));
+            let computes = match step.action {
+                Action::Pure(_) => true,
+                Action::Access { form, .. } => {
+                    form.kind == AccessKind::Load && form.access.count == 1
+                }
+                _ => false,
+            };
+            if computes {
+                computed[step.results[0]] = Some(((id, index), step.works_in_place()));
             }
         }
-        if let Some(condition) = segment.condition() {
-            last_read[condition] = Some((id, usize::MAX));
+        segment.condition().into_iter().for_each(|it| reads[it].push((id, usize::MAX)));
+        for target in listing.successors(id) {
+            let left = listing.loops_around(id).take_while(|each| !each.contains(&target));
+            last_exit.extend(left.map(|each| (*each.start(), id)));
         }
     }
 
     let mut renamed: FxHashMap<Reg, Reg> = FxHashMap::default();
-    for latch in listing.segments.values().filter(|each| matches!(each.exit, Exit::Repeat(_))) {
+    for (id, latch) in listing.segments.iter().filter(|it| matches!(it.1.exit, Exit::Repeat(_))) {
+        let Some(extent) = listing.loops_around(id).next() else { continue };
         for step in
             latch.steps.iter().filter(|step| matches!(step.action, Action::Move { masked: false }))
         {
             let (param, next) = (step.results[0], step.args[0]);
-            if let Some(position) = computed[next]
+            let Some((position, works_in_place)) = computed[next] else { continue };
+            // What follows the loop sees the old value only by way of an exit that comes later.
+            let may_leave = last_exit.get(extent.start()).is_some_and(|&it| it >= position.0);
+            let counted = reads[param].partition_point(|it| may_leave || it.0 <= *extent.end());
+            let is_dead = reads[param][..counted]
+                .last()
+                .is_none_or(|&last| last < position || works_in_place && last == position);
+            if is_dead
                 && listing.segments[position.0].innermost == latch.innermost
                 && listing.regs[param].shape == listing.regs[next].shape
-                && last_read[param] <= Some(position)
             {
                 renamed.entry(next).or_insert(param);
             }

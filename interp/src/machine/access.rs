@@ -23,7 +23,10 @@ impl<'a> Machine<'a> {
             let mapping = self.run.map.at(self.values[allocation]);
             let is_done = match instruction.transfer.is_none() {
                 true => self.access_uniform(instruction, mapping),
-                false => self.transfer(instruction, mapping, None),
+                false => {
+                    self.transfer_in_rows(instruction, mapping)
+                        || self.transfer(instruction, mapping, None)
+                }
             };
             if is_done {
                 return;

@@ -56,6 +56,12 @@ impl Machine<'_> {
         mapping: &Mapping,
         lanes: &Mask,
     ) {
+        let only_counts =
+            op == AtomicOp::Add && instruction.result.is_none() && instruction.element_bytes == 4;
+        let is_unwatched = self.observers.is_empty() && !self.run.plan.seeded;
+        if only_counts && is_unwatched && self.add_locally(instruction, mapping, lanes) {
+            return;
+        }
         self.admit_indexed(instruction, mapping, lanes, |machine, mapping, lanes, admitted| {
             if let Some(result) = instruction.result.filter(|_| admitted != lanes) {
                 lanes.lanes().for_each(|lane| machine.values.set(result, lane, 0));

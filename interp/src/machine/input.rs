@@ -2,9 +2,11 @@
 //!
 //! Lanes are numbered by group and then by linear local id, so each id counts up in runs of equal values.
 
+use bytemuck::Pod;
 use cranelift_entity::EntityRef;
 use refcl_builtins::image::{ImageLayout, ImageQuery};
 use refcl_builtins::types::{AddressSpace, ScalarType};
+use refcl_simd::{CHUNK, set_bits};
 
 use super::Machine;
 use crate::bytecode::{Input, Location, Lookup, Place};
@@ -81,13 +83,52 @@ impl<'a> Machine<'a> {
             self.values[id] = self.answer(lookup, self.values.get(key, 0));
             return;
         }
-        let mask = self.mask;
-        for (chunk, active) in mask.chunks() {
-            let mut lanes = self.values.chunk(key, chunk);
-            refcl_simd::set_bits(active)
-                .for_each(|lane| lanes[lane] = self.answer(lookup, lanes[lane]));
-            self.values.set_chunk(result, chunk, active, &lanes);
+        match (key.ty.bytes(), result.ty.bytes()) {
+            (8, _) => self.look_up_lanes(lookup, key, result, |key: u64| key, |it| it as u32),
+            (_, 8) => self.look_up_lanes(lookup, key, result, |key: u32| key.into(), |it| it),
+            (_, 4) => {
+                self.look_up_lanes(lookup, key, result, |key: u32| key.into(), |it| it as u32)
+            }
+            _ => self.look_up_lanes(lookup, key, result, |key: u32| key.into(), |it| it as u8),
         }
+    }
+
+    /// Lanes most often have one key, or keys that have one answer, which is then found only once.
+    fn look_up_lanes<Key: Pod, Answer: Pod>(
+        &mut self,
+        lookup: Lookup,
+        key: Location,
+        result: Location,
+        widen: impl Fn(Key) -> u64,
+        narrow: impl Fn(u64) -> Answer,
+    ) {
+        let (mut first, mut count, mut answer) = (0, 0, Answer::zeroed());
+        self.run.plan.isa.run(
+            #[inline(always)]
+            || {
+                for (chunk, active) in self.mask.chunks() {
+                    let keys = self.values.chunk_of::<Key>(key, chunk);
+                    let mut answers = [answer; CHUNK];
+                    let is_new =
+                        |key: Key, first: u64, count: u64| widen(key).wrapping_sub(first) >= count;
+                    let has_news =
+                        keys.iter().fold(false, |any, &key| any | is_new(key, first, count));
+                    for lane in set_bits(if has_news { active } else { 0 }) {
+                        if is_new(keys[lane], first, count) {
+                            let key = widen(keys[lane]);
+                            answer = narrow(self.answer(lookup, key));
+                            (first, count) = match lookup {
+                                Lookup::Owner => self.run.map.same_owner(key),
+                                _ => (key, 1),
+                            };
+                        }
+                        answers[lane] = answer;
+                    }
+                    let lanes = self.values.registers.lanes_mut(result.register());
+                    lanes.as_chunks_mut::<CHUNK>().0[chunk] = answers;
+                }
+            },
+        );
     }
 
     #[inline(always)]

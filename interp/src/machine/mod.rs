@@ -212,6 +212,7 @@ impl<'a> Machine<'a> {
                     values.registers.splat(result, ty, bits);
                 }
                 Instruction::Compute(ref compute) => compute.run(&mut values.registers, &self.mask),
+                Instruction::Stretch(ref stretch) => stretch.run(&mut values.registers, &self.mask),
                 Instruction::EachLane(ref each) => values.each_lane(each, &self.mask),
                 Instruction::Lookup(ref lookup) => self.look_up(lookup.0, lookup.1, lookup.2),
                 Instruction::Input(ref input) => self.input(input.0, input.1),
@@ -220,7 +221,9 @@ impl<'a> Machine<'a> {
                 }
                 Instruction::Access(ref access) => self.access(access),
                 Instruction::Neighbours(ref all) => {
-                    next += if self.access_neighbours(all) { all.values.len() } else { 0 };
+                    let is_done =
+                        !self.goes_in_rows(&instructions[next]) && self.access_neighbours(all);
+                    next += if is_done { all.values.len() } else { 0 };
                 }
                 Instruction::Effect(ref effect) => {
                     if self.effect(effect).is_break() {

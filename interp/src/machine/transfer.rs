@@ -6,12 +6,12 @@
 
 use refcl_builtins::types::{ScalarType, Sign};
 use refcl_ir::Access;
-use refcl_simd::{Addressing, LaneBases, Mask, Register};
+use refcl_simd::{Addressing, LaneBases, Mask, Register, set_bits};
 
 use super::Machine;
 use super::admit::is_aligned;
 use crate::Direction;
-use crate::bytecode::{IndexCacheForm, MemoryInstruction, Place};
+use crate::bytecode::{IndexCacheForm, Instruction, MemoryInstruction, Place};
 use crate::memory_map::{Backing, Mapping};
 
 /// A base further than this from its allocation takes the slow path, so that nothing overflows.
@@ -49,6 +49,20 @@ impl Machine<'_> {
         );
     }
 
+    /// Whether an access has found only rows in its index. Then joining it with others is slower.
+    #[inline(always)]
+    pub(super) fn goes_in_rows(&self, instruction: &Instruction) -> bool {
+        matches!(instruction, Instruction::Access(access) if self.rows_of(access).is_some())
+    }
+
+    /// The index cache of such an access, with its lowest index and how much higher the highest is.
+    #[inline(always)]
+    fn rows_of(&self, instruction: &MemoryInstruction) -> Option<(usize, (u32, u32))> {
+        let index =
+            instruction.address.index_cache.filter(|_| !self.compactor.has_moved_lanes())?;
+        Some((index, self.index_caches[index].indices_in_rows(&self.mask)?))
+    }
+
     /// False if the accesses must be done one by one after all.
     pub(super) fn access_neighbours(&mut self, all: &MemoryInstruction) -> bool {
         let mapping = self.run.map.at(self.values[all.address.allocation.scalar()]);
@@ -57,6 +71,94 @@ impl Machine<'_> {
             self.refused = Mask::EMPTY;
         }
         is_done
+    }
+
+    /// Does an access whose index cache has found only rows, if both its ends are in bounds.
+    #[inline(always)]
+    pub(super) fn transfer_in_rows(
+        &mut self,
+        instruction: &MemoryInstruction,
+        mapping: &Mapping,
+    ) -> bool {
+        let MemoryInstruction { address, request, form, transfer: Some(transfer), .. } =
+            instruction
+        else {
+            return false;
+        };
+        let Some((index_cache, (lowest, span))) = self.rows_of(instruction) else { return false };
+        let [first, last] = match address.index.place {
+            Place::Scalar(index) => [self.offset(instruction, self.values[index]); 2],
+            _ if address.index.ty != ScalarType::I32 => return false,
+            _ => [lowest, lowest.wrapping_add(span)].map(|it| self.offset(instruction, it.into())),
+        };
+        let has_not_wrapped = last.wrapping_sub(first) == u64::from(span) * form.scale;
+        let stays_aligned = span == 0 || form.scale & u64::from(request.align - 1) == 0;
+        if !(has_not_wrapped
+            && stays_aligned
+            && request.is_fine(mapping, first)
+            && mapping.holds(last, request.bytes))
+        {
+            return false;
+        }
+        let region = match mapping.backing {
+            Backing::Shared(region) => region,
+            Backing::Local { start } => self.memory.local.from(start).into(),
+            Backing::Private(_) | Backing::Missing => return false,
+        };
+        let (index_cache, start) = (&self.index_caches[index_cache], (region, first as usize));
+        let is_done =
+            transfer.run_in_rows(&mut self.values.registers, index_cache, start, &self.mask);
+        self.changes +=
+            u64::from(is_done && request.direction == Direction::Write && mapping.is_shared());
+        is_done
+    }
+
+    /// Does an atomic addition to local memory whose result nothing uses, if all lanes are in bounds.
+    pub(super) fn add_locally(
+        &mut self,
+        instruction: &MemoryInstruction,
+        mapping: &Mapping,
+        lanes: &Mask,
+    ) -> bool {
+        let (
+            Backing::Local { start },
+            Place::Lanes(index),
+            Some(Window { lowest, span, first, scale }),
+        ) = (
+            mapping.backing,
+            instruction.address.narrow.place,
+            self.window(instruction, mapping, lanes),
+        )
+        else {
+            return false;
+        };
+        let bases = self.run.map.local_bases(&self.run.plan);
+        self.run.plan.isa.run(
+            #[inline(always)]
+            || {
+                let is_outside = |index: u32| index.wrapping_sub(lowest) > span;
+                if !self.values.registers.lanes_where(index, lanes, is_outside).is_empty() {
+                    return false;
+                }
+                let (words, _) = self.memory.local.from(start).as_chunks_mut::<4>();
+                let mut any = 0;
+                for (chunk, active) in lanes.chunks() {
+                    let terms = self.values.chunk_of::<u32>(instruction.values[0], chunk);
+                    let mut places = self.values.chunk_of::<u32>(instruction.address.narrow, chunk);
+                    for (place, base) in places.iter_mut().zip(bases.of_chunk(chunk)) {
+                        let offset = place.wrapping_sub(lowest).wrapping_mul(scale as u32);
+                        *place = offset.wrapping_add(first as u32).wrapping_add(*base) / 4;
+                    }
+                    for lane in set_bits(active) {
+                        let word = &mut words[places[lane] as usize];
+                        *word = u32::from_le_bytes(*word).wrapping_add(terms[lane]).to_le_bytes();
+                        any |= terms[lane];
+                    }
+                }
+                self.waiting.atomics_changed_memory |= any != 0;
+                true
+            },
+        )
     }
 
     /// Does the access for `lanes`, or for all running lanes, unless it needs the slow path.

@@ -27,6 +27,23 @@ impl<'a> MemoryMap<'a> {
         self.within(address, 0)
     }
 
+    /// The first and the number of some addresses that have the same owner as this one, and include it.
+    pub fn same_owner(&self, address: u64) -> (u64, u64) {
+        let owner = self.owner(address);
+        let (start, end) = (owner.address, owner.address.saturating_add(owner.size));
+        let has_company = |sorted: &Vec<Mapping>| {
+            // No buffer in this list lies inside another, so their ends rise as their starts do.
+            let next = &sorted[sorted.partition_point(|it| it.address + it.size < start)..];
+            next.iter().take_while(|it| it.address <= end).any(|it| it.id != owner.id)
+        };
+        let is_alone = !self.by_address.get().is_some_and(has_company);
+        // Its very start may be the end of another, and its end the start.
+        match is_alone && (start + 1..end).contains(&address) {
+            true => (start + 1, owner.size - 1),
+            false => (address, 1),
+        }
+    }
+
     /// The allocation that an address is in, or else the one that it most likely strayed from.
     pub fn nearest(&self, address: u64) -> &Mapping<'a> {
         self.within(address, STRAY_DISTANCE)

@@ -1,5 +1,5 @@
 //! Unrolls short loops completely: those whose counter indexes a private array, which can then
-//! live in registers, and those that are tiny.
+//! live in registers, and those that are small.
 //!
 //! The trip count comes from running the exit test on constants. A loop must have a single exit.
 //! Its own blocks then serve as the last trip, so that the code after it needs no change.
@@ -16,7 +16,7 @@ use crate::{Block, Edge, Function, Op, Terminator, Type, Value, Values};
 const MAX_TRIPS: usize = 80;
 /// The most instructions that unrolling one loop may add, to free an array or for nothing else.
 const MAX_GROWTH_FOR_ARRAY: usize = 8192;
-const MAX_GROWTH_OTHERWISE: usize = 64;
+const MAX_GROWTH_OTHERWISE: usize = 256;
 /// A larger array would crowd the registers.
 const MAX_ARRAY_BYTES: u64 = 1024;
 

@@ -101,7 +101,7 @@ fn recursion_is_found_across_modules() {
         "void f(void); void g(void) { f(); }",
     );
     assert_snapshot!(error.unwrap_err(), @"
-    b.cl:1:30: error: this call in 'g' makes 'f' recursive, which OpenCL C does not allow
+    b.cl:1:30: error: this call in 'g' makes 'f' recursive, which OpenCL does not allow
     ");
 }
 

@@ -13,7 +13,7 @@ mod transpose;
 use bytemuck::Pod;
 use refcl_builtins::types::ScalarType;
 
-use self::moves::{Job, Loops};
+use self::moves::{Job, Loops, Rows};
 pub use self::pattern::{IndexCache, LaneBases};
 pub use self::read_ahead::ReadAhead;
 use crate::{CHUNK, Isa, Mask, Region, Register, Registers};
@@ -160,6 +160,41 @@ impl Transfer {
             job.components = &job.components[1 << order..];
             job.memory = job.memory.wrapping_add(stride << order);
         }
+    }
+
+    /// As [`Self::run`] with much less to prepare, if the lanes move single elements in whole rows; and else
+    /// says no. The lowest index of the cache is at `first`. A load may overwrite inactive lanes.
+    #[inline(always)]
+    pub fn run_in_rows(
+        &self,
+        registers: &mut Registers,
+        index_cache: &IndexCache,
+        (region, first): (Region, usize),
+        mask: &Mask,
+    ) -> bool {
+        let (&[component], Some(pattern)) = (&self.components[..], index_cache.pattern_of(mask))
+        else {
+            return false;
+        };
+        let spares = || mask.lower_chunks().any(|(_, active)| active != u32::MAX);
+        if index_cache.bytes() as usize != self.element_bytes || self.stores && spares() {
+            return false;
+        }
+        let rows = Rows {
+            pattern,
+            live: mask.live_chunks().half(false),
+            chunks: index_cache.chunks(),
+            memory: region
+                .part(first, index_cache.furthest() as usize + self.element_bytes)
+                .as_ptr(),
+            lanes: registers.base(component.offset).wrapping_add(component.offset as usize),
+            chunk_mask: component.chunk_mask().into(),
+            is_streamed: region.len() >= STREAMED_BYTES,
+        };
+        // SAFETY: the cache has the live chunks, whose offsets stay in `memory`; the register is in the
+        // file; and the processor has the loop's instruction set.
+        unsafe { (self.loops.rows)(&rows) };
+        true
     }
 
     /// Loads or stores the lanes of `mask` where each component's lanes lie side by side in

@@ -37,6 +37,18 @@ pub(super) struct Job<'a> {
     pub is_upper: bool,
 }
 
+/// Single elements, in whole chunks that all have one pattern.
+pub(super) struct Rows<'a> {
+    pub pattern: Pattern,
+    /// A bit for each chunk.
+    pub live: u64,
+    pub chunks: &'a [(Offsets, Pattern)],
+    pub memory: *mut u8,
+    pub lanes: *mut u8,
+    pub chunk_mask: usize,
+    pub is_streamed: bool,
+}
+
 type Loop = unsafe fn(&Job, &Mask, &mut Mask, Option<&mut ReadAhead>);
 
 #[derive(Clone, Copy, Debug)]
@@ -44,13 +56,14 @@ pub(super) struct Loops {
     /// By the logarithm of the number of components, up to `widest`.
     pub transfer: [Loop; 5],
     pub widest: usize,
+    pub rows: unsafe fn(&Rows),
     pub blend: unsafe fn(*mut u8, *const u8, usize, &Mask),
 }
 
 impl Loops {
     pub fn new<T: Pod, const STORE: bool>(isa: Isa) -> Self {
         macro_rules! loops {
-            ($transfer:ident, $blend:ident) => {
+            ($transfer:ident, $rows:ident, $blend:ident) => {
                 Self {
                     transfer: [
                         $transfer::<T, 1, STORE>,
@@ -64,16 +77,47 @@ impl Loops {
                         $transfer::<u8, 16, STORE>,
                     ],
                     widest: (PIECE / size_of::<T>()).max(4),
+                    rows: $rows::<T, STORE>,
                     blend: $blend::<T>,
                 }
             };
         }
         match isa.0 {
-            Tier::Portable => loops!(transfer_portable, blend_lanes),
+            Tier::Portable => loops!(transfer_portable, rows, blend_lanes),
             #[cfg(target_arch = "x86_64")]
-            Tier::Avx2 | Tier::Avx512 => loops!(transfer_avx2, blend_avx2),
+            Tier::Avx2 | Tier::Avx512 => loops!(transfer_avx2, rows_avx2, blend_avx2),
         }
     }
+}
+
+/// # Safety
+/// The live chunks must have offsets that are in bounds and have the pattern, and room in the register.
+#[inline(always)]
+unsafe fn rows<T: Pod, const STORE: bool>(rows: &Rows) {
+    let Rows { live, chunks, memory, lanes, chunk_mask, is_streamed, .. } = *rows;
+    macro_rules! each_chunk {
+        ($pattern:expr) => {
+            for chunk in ChunkSet::bits(live) {
+                let first = if STORE { chunk & chunk_mask } else { chunk } * CHUNK;
+                let values = [lanes.cast::<T>().wrapping_add(first)];
+                let mover = Mover::<T, 1, STORE> { memory, component_stride: 0, values };
+                // SAFETY: as the caller promises.
+                unsafe { mover.by_pattern($pattern, &chunks.get_unchecked(chunk).0, is_streamed) };
+            }
+        };
+    }
+    match rows.pattern {
+        Pattern::Consecutive => each_chunk!(Pattern::Consecutive),
+        Pattern::ConsecutiveRows => each_chunk!(Pattern::ConsecutiveRows),
+        _ => each_chunk!(Pattern::EqualRows),
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+unsafe fn rows_avx2<T: Pod, const STORE: bool>(job: &Rows) {
+    // SAFETY: the caller's promise is passed on.
+    unsafe { rows::<T, STORE>(job) }
 }
 
 #[inline(always)]
@@ -280,7 +324,11 @@ impl<T: Pod, const N: usize, const STORE: bool> Mover<T, N, STORE> {
                         self.row(row * ROW, vector(offsets[row * ROW]).cast());
                     }
                 }
-                Pattern::EqualRows if !STORE => {
+                // The last lane's value is the one that stays.
+                Pattern::EqualRows if STORE => {
+                    (ROW - 1..CHUNK).step_by(ROW).for_each(|lane| self.lane(lane, offsets[lane]));
+                }
+                Pattern::EqualRows => {
                     for row in 0..CHUNK / ROW {
                         let elements = vector(offsets[row * ROW]).read_unaligned();
                         for (value, element) in self.values.into_iter().zip(elements) {
@@ -288,7 +336,7 @@ impl<T: Pod, const N: usize, const STORE: bool> Mover<T, N, STORE> {
                         }
                     }
                 }
-                _ => return false,
+                Pattern::Scattered => return false,
             }
         }
         true

@@ -180,6 +180,8 @@ impl Scaling {
 pub struct IndexCache {
     chunks: Vec<(Offsets, Pattern)>,
     cached: ChunkSet,
+    /// A pattern that holds for all of them.
+    common: Option<Pattern>,
     lowest: u32,
     span: u32,
     furthest: u32,
@@ -219,6 +221,13 @@ impl IndexCache {
                 self.cached.set(chunk, true);
             }
         }
+        let patterns = self.cached.iter().map(|chunk| self.chunks[chunk].1);
+        self.common = patterns.reduce(|one, other| match (one, other) {
+            _ if one == other => one,
+            (Pattern::Consecutive, Pattern::ConsecutiveRows)
+            | (Pattern::ConsecutiveRows, Pattern::Consecutive) => Pattern::ConsecutiveRows,
+            _ => Pattern::Scattered,
+        });
     }
 
     /// Whether it knows these lanes, and all of its indices are in this range.
@@ -231,6 +240,18 @@ impl IndexCache {
     #[inline(always)]
     pub(super) fn lowest(&self) -> u32 {
         self.lowest
+    }
+
+    /// The lowest index and how much higher the highest is, if all of these lanes go in rows.
+    #[inline(always)]
+    pub fn indices_in_rows(&self, mask: &Mask) -> Option<(u32, u32)> {
+        self.pattern_of(mask).map(|_| (self.lowest, self.span))
+    }
+
+    #[inline(always)]
+    pub(super) fn pattern_of(&self, mask: &Mask) -> Option<Pattern> {
+        let is_known = mask.live_chunks().is_subset(self.cached) && !mask.has_upper_chunks();
+        self.common.filter(|&it| is_known && it != Pattern::Scattered)
     }
 
     /// No offset is higher.

@@ -11,7 +11,7 @@ use crate::{random_mask, register};
 const INTEGERS: [ScalarType; 4] = [I8, I16, I32, I64];
 const FLOATS: [ScalarType; 3] = [F16, F32, F64];
 
-fn every_operation() -> Vec<ScalarOp> {
+pub fn every_operation() -> Vec<ScalarOp> {
     let mut ops = Vec::new();
     for ty in INTEGERS {
         use IntOp::*;
@@ -68,7 +68,7 @@ fn every_operation() -> Vec<ScalarOp> {
 }
 
 /// Favours the values at which operations change their behaviour.
-fn awkward_bits(random: &mut fastrand::Rng, ty: ScalarType) -> u64 {
+pub fn awkward_bits(random: &mut fastrand::Rng, ty: ScalarType) -> u64 {
     let nudge = random.i64(-2..=2) as u64;
     let number = match random.u8(..4) {
         0 => [0.0, 0.5, 1.0, f64::INFINITY, f64::NAN][random.usize(..5)],
@@ -87,7 +87,7 @@ fn awkward_bits(random: &mut fastrand::Rng, ty: ScalarType) -> u64 {
     })
 }
 
-fn get(registers: &Registers, index: usize, ty: ScalarType, lane: usize) -> u64 {
+pub fn get(registers: &Registers, index: usize, ty: ScalarType, lane: usize) -> u64 {
     match ty.bytes() {
         1 => registers.lanes::<u8>(register(index))[lane].into(),
         2 => registers.lanes::<u16>(register(index))[lane].into(),
@@ -140,7 +140,7 @@ fn check(
 }
 
 /// Constant folding calls the host evaluator.
-fn definitions(op: ScalarOp) -> [Evaluator; 2] {
+pub fn definitions(op: ScalarOp) -> [Evaluator; 2] {
     [Backend::Host, Backend::SoftFloat]
         .map(|backend| Evaluator::new(op, FloatMode::default(), backend))
 }

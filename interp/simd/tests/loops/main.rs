@@ -2,6 +2,7 @@
 
 mod compute;
 mod read_ahead;
+mod stretch;
 mod threaded;
 mod transfer;
 
