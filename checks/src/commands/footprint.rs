@@ -70,11 +70,12 @@ impl<'a> Footprint<'a> {
                 Origin::Parameter(index) => Some(index),
                 _ => None,
             };
+            let start = view.host_pointer().addr();
             let runs = touched.bytes.runs(touched.lowest.load(Relaxed)..touched.end.load(Relaxed));
             uses.extend(runs.take(MOST_RUNS).map(|run| MemoryUse {
-                region: Region::linear(view.host_pointer().addr() + run.start, run.len()),
+                region: Region::linear(start + run.start, run.len()),
                 writes: direction == Direction::Write,
-                how: How::Seen,
+                how: How::Seen { argument: parameter.map(|_| Region::linear(start, view.len())) },
                 user: user(parameter),
                 kernel: Some(kernel.into()),
             }));

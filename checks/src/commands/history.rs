@@ -166,7 +166,8 @@ impl Tables {
         let (own, mut warning) = (Class::of(new), None);
         for (class, table) in &mut self.by_class {
             // A kernel that was seen has been compared with mappings as it started.
-            let is_done = matches!(new.how, How::Seen) && (class.is_open || class.is_partial);
+            let is_done =
+                matches!(new.how, How::Seen { .. }) && (class.is_open || class.is_partial);
             let can_conflict =
                 (own.writes || class.writes) && !(own.is_partial && class.is_partial) && !is_done;
             if !can_conflict || !class.is_open && table.is_surely_over(new.region, past) {
@@ -180,7 +181,9 @@ impl Tables {
             let mut searched = 0;
             for (&command, old) in overlapping.flat_map(|(_, records)| records) {
                 searched += 1;
-                let is_over = !class.is_open && past.knows(command);
+                let is_over = !class.is_open && past.knows(command)
+                    || is_known_already(new, &old.used)
+                    || is_known_already(&old.used, new);
                 let is_mapped =
                     old.map_command.is_some_and(|map| past.knows(map) || polled.knows(map));
                 match new.how {
@@ -194,7 +197,7 @@ impl Tables {
                 }
             }
             // It follows all that it covers, and stands for them in later searches.
-            if own.writes && matches!(new.how, How::Wholly | How::Seen) {
+            if own.writes && matches!(new.how, How::Wholly | How::Seen { .. }) {
                 table.records.remove_covered(new.region);
             }
             if searched >= LEAST_USES_TO_SUMMARISE && !class.is_open {
@@ -239,6 +242,12 @@ impl Tables {
     }
 }
 
+/// Whether `seen` adds nothing to the conflict that its kernel's argument has with `other`.
+fn is_known_already(seen: &MemoryUse, other: &MemoryUse) -> bool {
+    matches!(seen.how, How::Seen { argument: Some(whole) } if other.region.covers(&whole))
+        && !matches!(other.how, How::Seen { .. })
+}
+
 const HOW_TO_ORDER: &str =
     "put one command's event in the other's wait list, or call clFinish between them";
 
@@ -275,12 +284,13 @@ fn unordered_commands(one: &MemoryUse, other: &MemoryUse, noun: &str) -> Finding
     let mut uses = [one, other];
     uses.sort_by_key(|used| (!used.writes, &used.user));
     let [first, second] = uses;
-    let message = format!(
-        "{} and {} the same {} of {noun}, in no defined order",
-        action(first),
-        action(second),
-        counted(first.region.shared_bytes(&second.region) as u64, "byte"),
-    );
+    // Which of a kernel's runs of bytes was found first is chance too.
+    let bytes = match uses.iter().any(|used| matches!(used.how, How::Seen { .. })) {
+        true => "bytes".into(),
+        false => counted(first.region.shared_bytes(&second.region) as u64, "byte"),
+    };
+    let (one, other) = (action(first), action(second));
+    let message = format!("{one} and {other} the same {bytes} of {noun}, in no defined order");
     let kernel = first.kernel.as_deref().or(second.kernel.as_deref());
     let is_assumed = |used: &&MemoryUse| used.kernel.is_some() && matches!(used.how, How::Wholly);
     let note = (uses.iter().any(is_assumed))

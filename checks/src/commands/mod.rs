@@ -143,8 +143,10 @@ pub enum How {
     /// It uses some part of the region, as a kernel does of a shared allocation. That is sure to
     /// conflict only with a use of all of it.
     Partly,
-    /// A kernel was seen to use all of it.
-    Seen,
+    /// A kernel was seen to use all of it. It may be part of an argument, which counts as used [`Self::Partly`].
+    Seen {
+        argument: Option<Region>,
+    },
     /// It is the host's side of a read or a write, which may be a mapped pointer.
     ForHost,
     /// The host frees it, which counts as a write.

@@ -264,7 +264,7 @@ fn two_reads_into_the_same_host_memory_conflict() {
 }
 
 #[test]
-fn a_kernel_conflicts_with_a_use_of_its_whole_shared_allocation() {
+fn a_kernel_conflicts_with_a_use_of_the_shared_memory_that_it_touches() {
     let with_kernel = |other: fn(&Scene, &View)| {
         messages(|scene| {
             let shared = scene
@@ -275,12 +275,13 @@ fn a_kernel_conflicts_with_a_use_of_its_whole_shared_allocation() {
             other(scene, &shared);
             let kernel = scene.kernel("*data = 1;");
             kernel.set_shared(0, shared.address()).unwrap();
-            // Kernels may share an allocation.
-            (1..3).for_each(|queue| scene.start(queue, &kernel));
+            scene.start(1, &kernel);
         })
     };
     let uses = "a read command writes and kernel 'k' (through 'data') writes";
     assert_eq!(with_kernel(|scene, it| scene.read(0, 0, it)), unordered(uses, "8 bytes", HOST));
+    let in_part = with_kernel(|scene, it| scene.read(0, 0, &it.part(0, 4).unwrap()));
+    assert_eq!(in_part, unordered(uses, "bytes", HOST));
     assert_eq!(with_kernel(|scene, it| scene.read(0, 0, &it.part(4, 4).unwrap())), [""; 0]);
 
     fn map(scene: &Scene, shared: &View) {

@@ -154,7 +154,7 @@ fn barriers_are_for_all_memory_in_hip_and_in_sycls_reductions() {
     let plain = kernel("barrier(CLK_LOCAL_MEM_FENCE)");
     let hip = format!("{plain} kernel void __chip_reset_non_symbols() {{}}");
     for (source, code) in [(plain, 1), (hip, 0), (kernel("sycl::detail::workGroupBarrier()"), 0)] {
-        let folder = compiled(&[("k.clcpp", &source)], "-O0");
+        let folder = compiled(&[("k.clcpp", &source)], "-g -O0");
         folder.refcl("launch k.toml --check").expect_code(code);
     }
 }
