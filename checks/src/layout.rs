@@ -68,6 +68,8 @@ impl<'a> Layout<'a> {
             pending.extend(part.parts_at(offset));
             // The byte is sure to be data if one part holds it, or in a union if they all do.
             let needed = if part.is_union() { part.count() } else { part.count().min(1) };
+            // A class of C++ may have nothing in it, or only bit fields, which are not listed.
+            let needed = needed.max(matches!(part.ty().shape, TypeShape::Record(_)).into());
             data |= needed == 0;
             padding |= ((pending.len() - before) as u64) < needed;
         }

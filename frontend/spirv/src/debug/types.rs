@@ -305,7 +305,7 @@ impl Reader<'_> {
         let mut members = Vec::from_iter(parts.filter_map(|&id| self.described_member(id, size)));
         members.sort_by_key(|member| member.offset);
         let name = self.text_in(record, 0).filter(|it| !it.is_empty()).unwrap_or("struct");
-        let shape = if members.is_empty() { TypeShape::Opaque } else { TypeShape::Record(members) };
+        let shape = if size == 0 { TypeShape::Opaque } else { TypeShape::Record(members) };
         Some(self.add_type(name, size, shape))
     }
 

@@ -150,6 +150,11 @@ impl Body<'_, '_> {
         let base = self.get(base)?;
         let (mut ty, mut pointer) = (self.reader.pointee(&base.ty)?, base.single()?);
         if has_element && let Some(&element) = indices.split_off_first() {
+            // In a valid module this is the base's own type. LLVM's translator leaves out the cast to
+            // bytes in a variable's first value, as for `int *p = &array[1]`.
+            if indices.is_empty() {
+                ty = self.reader.pointee(&operation.ty)?;
+            }
             let element = self.index(element, Sign::Signed)?;
             if self.builder.function.constant_bits(element) != Some(0) {
                 pointer = self.step(pointer, element, ty.size);

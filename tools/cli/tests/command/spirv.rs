@@ -158,3 +158,16 @@ fn barriers_are_for_all_memory_in_hip_and_in_sycls_reductions() {
         folder.refcl("launch k.toml --check").expect_code(code);
     }
 }
+
+#[test]
+fn the_unused_bits_of_bit_fields_need_not_be_set() {
+    let source = "#pragma OPENCL EXTENSION __cl_clang_bitfields : enable
+        typedef struct { uint a : 3, b : 9; } Flags;
+        kernel void k(global int *out) {
+            Flags flags;
+            flags.a = 1;
+            flags.b = 2;
+            ((global Flags *)out)[get_global_id(0)] = flags;
+        }";
+    compiled(&[("k.cl", source)], "-g -O0").refcl("launch k.toml --check").expect_code(0);
+}

@@ -177,3 +177,13 @@ fn no_damage_to_a_word_crashes_a_build() {
     }
     assert!(refusals > whole.len());
 }
+
+#[test]
+fn a_step_with_no_cast_before_it_is_in_the_type_that_it_gives() {
+    let declarations = "%array = OpTypeArray %int %i2\n%to_array = OpTypePointer CrossWorkgroup %array
+        %to_char = OpTypePointer CrossWorkgroup %char\n%four = OpConstant %int 4
+        %both = OpConstantComposite %array %i3 %i5\n%table = OpVariable %to_array CrossWorkgroup %both
+        %second = OpSpecConstantOp %to_char InBoundsPtrAccessChain %table %four";
+    let code = "%cast = OpBitcast %pointer %second\n%a = OpLoad %int %cast";
+    gives(&module("", declarations, code, &["a"]), "", &[5]);
+}
