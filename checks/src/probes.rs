@@ -1,5 +1,7 @@
 //! The probes that a check has put in a kernel, each with what it is for.
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 use refcl_interp::{AllocationId, Column, Memory};
 use refcl_ir::{Block, Function, InstData, Op, ProbeId, Values};
@@ -15,10 +17,12 @@ pub struct Probes<Role> {
 }
 
 impl<Role> Probes<Role> {
-    /// Every observer sees every probe, so the ids follow those that the kernel has already.
+    /// The ids follow those that the kernel has already.
     pub fn new(kernel: &Function) -> Self {
         let taken = kernel.insts.values().filter_map(|inst| match inst.op {
-            Op::Probe(id) => Some(id.as_u32()).filter(|&id| id < FIRST_COVERAGE_PROBE),
+            Op::Probe(id) | Op::Alarm(id) => {
+                Some(id.as_u32()).filter(|&id| id < FIRST_COVERAGE_PROBE)
+            }
             _ => None,
         });
         Self { first: taken.max().map_or(0, |last| last + 1), roles: Vec::new() }
@@ -45,14 +49,25 @@ impl<Role> Probes<Role> {
     }
 
     pub fn add(&mut self, role: Role) -> Op {
-        let id = ProbeId::from_u32(self.first + self.roles.len() as u32);
+        Op::Probe(self.new_id(role))
+    }
+
+    pub fn add_alarm(&mut self, role: Role) -> Op {
+        Op::Alarm(self.new_id(role))
+    }
+
+    fn new_id(&mut self, role: Role) -> ProbeId {
         self.roles.push(role);
-        Op::Probe(id)
+        ProbeId::from_u32(self.ids().end - 1)
     }
 
     /// None for a probe of someone else's.
     pub fn role(&self, id: ProbeId) -> Option<&Role> {
         self.roles.get(id.as_u32().checked_sub(self.first)? as usize)
+    }
+
+    pub fn ids(&self) -> Range<u32> {
+        self.first..self.first + self.roles.len() as u32
     }
 
     pub fn is_empty(&self) -> bool {

@@ -10,7 +10,9 @@ use refcl_builtins::eval::Evaluator;
 use refcl_builtins::image::ImageQuery;
 use refcl_builtins::types::{AddressSpace, ScalarType, Sign};
 use refcl_ir::{Access, Block, Inst, Op, Site};
-use refcl_simd::{Compute, LaneOp, Link, Register, ScalarStep, Stretch, ThreadedCode, Transfer};
+use refcl_simd::{
+    Compute, LaneOp, Link, Products, Register, ScalarStep, Stretch, ThreadedCode, Transfer,
+};
 use rustc_hash::FxHashMap;
 
 use crate::plan::Plan;
@@ -30,6 +32,8 @@ pub struct Code {
     pub scalars: Vec<u64>,
     pub register_bytes: usize,
     pub index_caches: usize,
+    /// One for each [`MemoryInstruction`].
+    pub routes: usize,
     /// The allocation of each load that may read ahead, if nothing else in the launch overlaps it.
     pub read_aheads: Vec<AllocationId>,
     /// The values that decide what loops do next.
@@ -49,6 +53,13 @@ pub struct Label(pub u32);
 /// The index of a uniform value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScalarId(pub u32);
+
+impl ScalarId {
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
@@ -74,11 +85,13 @@ impl Location {
     }
 
     #[inline(always)]
+    pub fn as_register(self) -> Option<Register> {
+        if let Place::Lanes(register) = self.place { Some(register) } else { None }
+    }
+
+    #[inline(always)]
     pub fn register(self) -> Register {
-        let Place::Lanes(register) = self.place else {
-            unreachable!("a uniform value where lanes must be")
-        };
-        register
+        self.as_register().expect("a uniform value where lanes must be")
     }
 }
 
@@ -108,6 +121,8 @@ pub enum Instruction {
     Access(Box<MemoryInstruction>),
     /// Does the accesses that follow, one for each of its values, unless any has a fault.
     Neighbours(Box<MemoryInstruction>),
+    /// Does the loads and the arithmetic that follow, unless some load is irregular or has a fault.
+    Products(Box<SumOfProducts>),
     Effect(Box<Effect>),
 
     Jump(Label),
@@ -120,6 +135,8 @@ pub enum Instruction {
         targets: [Label; 2],
     },
     Repeat(Repeat),
+    /// Some of the lanes enter a loop that may compact them. This label follows its back edge.
+    EnterCompacting(Label),
     /// Lanes enter the loop with this header, which polls, afresh.
     EnterPolling(Block),
     /// Holds lanes back until their whole team is here.
@@ -130,9 +147,9 @@ pub enum Instruction {
 impl Instruction {
     pub fn labels(&mut self) -> &mut [Label] {
         match self {
-            Self::Jump(target) | Self::Repeat(Repeat { target, .. }) => {
-                std::slice::from_mut(target)
-            }
+            Self::Jump(target)
+            | Self::Repeat(Repeat { target, .. })
+            | Self::EnterCompacting(target) => std::slice::from_mut(target),
             Self::Branch { targets, .. } | Self::Split { targets, .. } => targets,
             _ => &mut [],
         }
@@ -160,6 +177,15 @@ pub struct Compaction {
     pub private: Box<[(usize, usize)]>,
     /// About how many steps of an iteration get cheaper with fewer chunks.
     pub steps: usize,
+}
+
+#[derive(Debug)]
+pub struct SumOfProducts {
+    pub products: Products,
+    /// The first load of each family, with a request for the bytes of them all.
+    pub families: Box<[MemoryInstruction]>,
+    /// The instruction after those that it stands for.
+    pub end: Label,
 }
 
 /// An operation that has no loop, computed for one active lane after another.
@@ -256,7 +282,7 @@ pub struct IndexCacheForm {
     pub is_local: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Address {
     pub allocation: Location,
     pub base: ScalarId,
@@ -336,13 +362,30 @@ pub struct MemoryInstruction {
     pub values: Box<[Location]>,
     /// For a load or a store whose values are in lanes.
     pub transfer: Option<Transfer>,
+    /// Below [`Code::routes`].
+    pub route: usize,
     /// An index into [`Code::read_aheads`].
     pub read_ahead: Option<usize>,
-    /// Whether it needs neither a turn, nor an order of lanes, nor an observer's attention.
+    /// Whether it needs neither a turn nor an order of lanes.
     pub is_plain: bool,
     pub result: Option<Location>,
     /// The arithmetic of a floating-point atomic.
     pub combine: Option<Evaluator>,
+}
+
+impl MemoryInstruction {
+    #[inline(always)]
+    pub fn base_and_bias(&self, scalars: &[u64]) -> (u64, u32) {
+        (scalars[self.address.base.index()], scalars[self.address.bias.index()] as u32)
+    }
+
+    /// The offset of a lane whose index is `index`.
+    #[inline(always)]
+    pub fn offset(&self, scalars: &[u64], index: u64) -> u64 {
+        let (base, bias) = self.base_and_bias(scalars);
+        let index = self.extension.apply(index.wrapping_add(bias.into()));
+        base.wrapping_add(self.form.displacement).wrapping_add(index.wrapping_mul(self.form.scale))
+    }
 }
 
 /// Any other instruction of the SSA form that has an effect.

@@ -58,8 +58,8 @@ pub struct Settings {
     pub threads: usize,
     pub sub_group_size: u32,
     pub backend: Backend,
-    /// Use only the instructions that every processor of the architecture has.
-    pub portable: bool,
+    /// The instruction set for loops over lanes, the observers' too.
+    pub isa: Isa,
     /// The number of lanes to aim for in a batch, if not the engine's choice.
     pub batch_lanes: Option<usize>,
     /// Picks another legal order of work-groups, sub-groups and lanes.
@@ -70,20 +70,13 @@ pub struct Settings {
     pub printf_limit: usize,
 }
 
-impl Settings {
-    /// The instruction set for loops over lanes, the observers' too.
-    pub fn isa(&self) -> Isa {
-        if self.portable { Isa::PORTABLE } else { Isa::best() }
-    }
-}
-
 impl Default for Settings {
     fn default() -> Self {
         Self {
             threads: 1,
             sub_group_size: 32,
             backend: Backend::Host,
-            portable: false,
+            isa: Isa::best(),
             batch_lanes: None,
             seed: None,
             step_limit: None,

@@ -9,6 +9,9 @@ use refcl_ir::{Inst, ProbeId, Site};
 
 use crate::{AllocationId, BatchShape, Direction, Fault, Mask};
 
+/// For an observer that takes everyone's probes.
+pub const ALL_PROBES: Range<u32> = 0..u32::MAX;
+
 pub trait Observer: Sync {
     /// Called as each batch starts. Batches run on several threads at once, but their atomics on
     /// global memory take turns, in an order that does not depend on the threads. `turn` is the
@@ -18,7 +21,8 @@ pub trait Observer: Sync {
 
 /// Dropped when its batch ends. `mask` is always the lanes that take part.
 pub trait BatchObserver: Send {
-    /// Whether it needs to hear of such an access now. One that no observer needs is much faster.
+    /// Whether it needs to hear of such an access now. One that no observer needs is much faster. An
+    /// answer stands until the observer has been told something.
     fn watches(&self, _allocation: AllocationId, _direction: Direction) -> bool {
         true
     }
@@ -57,7 +61,12 @@ pub trait BatchObserver: Send {
     /// Called when the batch has run to its end, which it does not if the launch ends early.
     fn finish(&mut self) {}
 
-    /// Every observer sees every probe. `Break` ends the launch.
+    /// The ids of the probes that it takes.
+    fn probes(&self) -> Range<u32> {
+        0..0
+    }
+
+    /// `Break` ends the launch.
     fn probe(&mut self, _probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
         ControlFlow::Continue(())
     }
@@ -195,6 +204,8 @@ pub struct Probe<'a> {
     pub mask: &'a Mask,
     /// A pointer takes two columns: its [`AllocationId`]'s index, then its offset.
     pub operands: &'a [Column<'a>],
+    /// An observer may clear this, if it watches just what it did before.
+    pub is_news: bool,
     /// A row for each result up to the last that was asked for. Most probes leave all as zeros.
     pub(crate) results: Vec<Vec<u64>>,
     pub(crate) capacity: usize,

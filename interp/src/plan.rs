@@ -93,7 +93,7 @@ impl Plan {
             }),
             offset_pointers: false,
             sub_group_size: settings.sub_group_size,
-            isa: settings.isa(),
+            isa: settings.isa,
             backend: settings.backend,
             seeded,
             observed: false,

@@ -66,6 +66,14 @@ impl Text<'_> {
             }
             Instruction::Access(access) => self.access(access),
             Instruction::Neighbours(all) => format!("joined {}, or else:", self.access(all)),
+            Instruction::Products(sum) => {
+                format!(
+                    "sum of {} products, then @{}, or else:",
+                    sum.products.term_count(),
+                    sum.end.0
+                )
+            }
+            Instruction::EnterCompacting(_) => "enter_compacting".into(),
             Instruction::Effect(it) => self.assignment(&it.results, &it.op.to_string(), &it.args),
             Instruction::Jump(target) => format!("jump @{}", target.0),
             Instruction::Branch { condition, targets: [a, b] } => {

@@ -27,7 +27,10 @@ fn compile(text: &str) -> (String, String) {
     (
         ir,
         kernel
-            .bytecode(&Settings { portable: !text.contains(NEEDS_VECTORS), ..Settings::default() })
+            .bytecode(&Settings {
+                isa: if text.contains(NEEDS_VECTORS) { Isa::best() } else { Isa::PORTABLE },
+                ..Settings::default()
+            })
             .unwrap(),
     )
 }

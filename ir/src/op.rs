@@ -46,6 +46,12 @@ pub enum Op {
         size: u64,
         align: u32,
     },
+    /// `destination Pointer, source Pointer, count I64 -> Bool`: an offer to do a work-group's async copy of
+    /// aligned pieces in one go. If the result is false, nothing was done. The code that follows must
+    /// then do the same with [`Self::Copy`], which is what analyses go by.
+    GroupCopy {
+        piece_bytes: u32,
+    },
     /// `Pointer ->`: writes zeros.
     Clear {
         size: u64,
@@ -87,6 +93,8 @@ pub enum Op {
     /// Any operands `->` any scalars: hands the operands to the launch's observer, which writes
     /// the results. Only instrumentation adds these, so no stored program has one.
     Probe(ProbeId),
+    /// `Bool, any operands ->`: a probe that is left out unless the `Bool` holds for some work-item there.
+    Alarm(ProbeId),
     /// No stored program has one of these either.
     Remark(Remark),
 }

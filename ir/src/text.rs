@@ -90,6 +90,7 @@ impl Display for Op {
             Self::Declare(slot) => write!(f, "declare {slot}"),
             Self::Call(callee) => write!(f, "call {callee}"),
             Self::Probe(probe) => write!(f, "{probe}"),
+            Self::Alarm(probe) => write!(f, "alarm {probe}"),
             Self::WorkItem(query) => f.write_str(&word(query)),
             other => f.write_str(&word(other)),
         }

@@ -3,7 +3,7 @@
 use refcl_builtins::eval::Backend;
 use refcl_checks::{Checks, Finding, Footprint, Listener, MemoryUse, may_read_unwritten};
 use refcl_explain::AccessLog;
-use refcl_interp::{Argument, Launch, LaunchError, NdRange, Observer, SharedMemory, views};
+use refcl_interp::{Argument, Isa, Launch, LaunchError, NdRange, Observer, SharedMemory, views};
 
 use crate::prepare::Prepared;
 use crate::stack::on_large_stack;
@@ -191,7 +191,11 @@ impl Kernel {
                 Arithmetic::Simd => Backend::Host,
                 Arithmetic::SoftFloat => Backend::SoftFloat,
             },
-            portable: settings.simd == Simd::Portable,
+            isa: match settings.simd {
+                Simd::Auto => Isa::best(),
+                Simd::Avx2 => Isa::best_of_256_bits(),
+                Simd::Portable => Isa::PORTABLE,
+            },
             batch_lanes: settings.batch_lanes,
             seed: settings.seed,
             step_limit: settings.step_limit,

@@ -46,12 +46,13 @@ impl Kernel {
             passes::prepare(module, loaded.kernels[self.index].function, level)
                 .map_err(|cause| Status::OutOfResources.because(cause))
         };
-        let optimize = settings.optimize && settings.trace.is_none() && !checks.any();
+        let optimize = settings.optimize && settings.trace.is_none();
         let explainer = self.device().explainer(self.name());
         let is_explained = explainer.is_some();
         let follows_source = is_explained || settings.trace.is_some() && settings.trace_operations;
         let mut function = at(match (follows_source, optimize) {
             (true, _) => Level::Debug,
+            (false, true) if checks.any() => Level::Unrolled,
             (false, true) => Level::Full,
             (false, false) => Level::Checked,
         })?;

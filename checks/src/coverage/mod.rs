@@ -8,7 +8,7 @@
 mod lcov;
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -122,7 +122,12 @@ impl BatchObserver for &Coverage {
         false
     }
 
+    fn probes(&self) -> Range<u32> {
+        FIRST_COVERAGE_PROBE..u32::MAX
+    }
+
     fn probe(&mut self, probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
+        probe.is_news = false;
         if let Some(index) = probe.id.as_u32().checked_sub(FIRST_COVERAGE_PROBE) {
             let is_true = |&lane: &usize| probe.operands.iter().any(|it| it.get(lane) != 0);
             let if_true = probe.mask.lanes().filter(is_true).count();

@@ -276,6 +276,10 @@ impl BatchObserver for Batch<'_> {
         self.check(&atomic.access);
     }
 
+    fn probes(&self) -> Range<u32> {
+        self.probes.ids()
+    }
+
     fn probe(&mut self, probe: &mut Probe, memory: &dyn Memory) -> ControlFlow<()> {
         let Some(&remark) = self.probes.role(probe.id) else { return ControlFlow::Continue(()) };
         let mut latest = None;

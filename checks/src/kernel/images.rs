@@ -2,7 +2,7 @@
 //! not fit the channel type, those with a sampler that does not fit the function or its
 //! coordinates, and reads of a pixel that the group has written with no image fence since.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use refcl_builtins::atomic::FenceFlags;
 use refcl_builtins::image::{Addressing, Filter, PixelType, Sampler};
@@ -207,7 +207,12 @@ impl BatchObserver for Batch<'_> {
         }
     }
 
+    fn probes(&self) -> Range<u32> {
+        self.probes.ids()
+    }
+
     fn probe(&mut self, probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
+        probe.is_news = false;
         self.probes.role(probe.id).inspect(|&&used| self.check_call(used, probe));
         ControlFlow::Continue(())
     }

@@ -65,7 +65,7 @@ pub struct Instrumentation(Vec<Box<dyn Check>>);
 
 impl Instrumentation {
     /// Adds what the checks need to a kernel of `module`. If any are on, it must have been prepared
-    /// at `Level::Checked`, or else `lifted` must be the same kernel at that level.
+    /// at `Level::Checked` or `Level::Unrolled`, or else `lifted` must be the same kernel at such a level.
     pub fn apply(
         function: &mut Function,
         lifted: Option<&Function>,

@@ -1,7 +1,7 @@
 //! Finds the operations that make a NaN from numbers, or an infinity from finite numbers. Those
 //! that only pass one on are not reported.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use refcl_builtins::op::{FloatOp, ScalarOp};
 use refcl_builtins::types::ScalarType;
@@ -106,7 +106,12 @@ impl BatchObserver for Batch<'_> {
         false
     }
 
+    fn probes(&self) -> Range<u32> {
+        self.check.probes.ids()
+    }
+
     fn probe(&mut self, probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
+        probe.is_news = false;
         let Some(&op) = self.check.probes.role(probe.id) else { return ControlFlow::Continue(()) };
         for lane in probe.mask.lanes() {
             let result = Number::signed(op.result_type(), probe.operands[0].get(lane)).to_f64();

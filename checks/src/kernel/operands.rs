@@ -3,14 +3,15 @@
 //!
 //! An operand that is a legal constant gets no probe, so most kernels pay only for their indices.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use refcl_builtins::atomic::{AtomicOp, FenceFlags, MemoryOrder, MemoryScope};
 use refcl_builtins::collective::{CollectiveOp, Team};
-use refcl_builtins::types::AddressSpace;
+use refcl_builtins::op::{IntOp, ScalarOp};
+use refcl_builtins::types::{AddressSpace, ScalarType, Sign};
 use refcl_interp::{AllocationId, BatchObserver, Column, Direction, Mask, Memory, Origin, Probe};
 use refcl_ir::analysis::Pointers;
-use refcl_ir::{Block, Function, InstData, Op, Remark, Requirement, Value};
+use refcl_ir::{Block, Function, InstData, Op, Remark, Requirement, Type, Value, ValueDef};
 use smallvec::{SmallVec, smallvec};
 
 use super::inspect::{Inspector, Rule, Scene, inspect, lanes_where};
@@ -22,7 +23,7 @@ use crate::lanes::all_clear;
 use crate::live::Audience;
 use crate::probes::{Probes, pointed_to};
 
-/// What a probe's one operand is.
+/// What a probe's last operand is.
 #[derive(Clone, Copy, Debug)]
 pub enum Operand {
     /// One that a whole team must agree on, with what messages call it.
@@ -48,7 +49,7 @@ pub fn instrument(
     blocks: &[Block],
     pointers: &Pointers,
 ) -> Probes<Operand> {
-    Probes::after_each(function, blocks, |function, inst| {
+    let mut probes = Probes::after_each(function, blocks, |function, inst| {
         let needs_probe = |&(operand, value): &(Operand, Value)| match operand {
             Operand::AtomicObject => pointers.of(value).may_reach(AddressSpace::Private),
             Operand::Cast(_) | Operand::Cluster => true,
@@ -56,7 +57,34 @@ pub fn instrument(
         };
         let operands = operands_of(inst).into_iter().filter(needs_probe);
         operands.map(|(operand, value)| (operand, smallvec![value])).collect()
-    })
+    });
+    blocks.iter().for_each(|&block| watch_indices(function, block, &mut probes));
+    probes
+}
+
+/// Indices are many and seldom wrong, so the kernel compares them itself.
+fn watch_indices(function: &mut Function, block: Block, probes: &mut Probes<Operand>) {
+    for id in std::mem::take(&mut function.blocks[block].insts) {
+        function.blocks[block].insts.push(id);
+        let InstData { op, args, site, .. } = function.insts[id].clone();
+        let Op::Remark(Remark::Requires(Requirement::InnerIndex { length })) = op else { continue };
+        for index in args {
+            if function.constant_bits(index).is_some_and(|bits| bits < length) {
+                continue;
+            }
+            let limit = function.add_value(Type::I64, ValueDef::Constant(length));
+            let compare = Op::Scalar(ScalarOp::Int(IntOp::Le(Sign::Unsigned), ScalarType::I64));
+            let test = function.add_inst(compare, &[limit, index], &[Type::BOOL], site);
+            let operands = [function.insts[test].results[0], index];
+            let alarm = function.add_inst(
+                probes.add_alarm(Operand::InnerIndex(length)),
+                &operands,
+                &[],
+                site,
+            );
+            function.blocks[block].insts.extend([test, alarm]);
+        }
+    }
 }
 
 fn operands_of(inst: &InstData) -> SmallVec<[(Operand, Value); 4]> {
@@ -87,7 +115,7 @@ fn operands_of(inst: &InstData) -> SmallVec<[(Operand, Value); 4]> {
         ],
         (&Op::Remark(Remark::Requires(requirement)), values) => {
             let operand = match requirement {
-                Requirement::InnerIndex { length } => Operand::InnerIndex(length),
+                Requirement::InnerIndex { .. } => return SmallVec::new(),
                 Requirement::Broadcast(team) => Operand::Shared(team, "broadcast another id"),
                 Requirement::FailureOrder => {
                     Operand::Order("a compare-exchange that fails", [true, false])
@@ -156,17 +184,11 @@ impl Batch<'_> {
     }
 
     fn check_number(&self, operand: Operand, probe: &Probe) {
-        let (values, widest) = (probe.operands[0], self.scene.launch.settings.sub_group_size);
+        let values = probe.operands[probe.operands.len() - 1];
+        let widest = self.scene.launch.settings.sub_group_size;
         let most = if let Operand::Cluster = operand { widest.into() } else { u64::MAX };
         let is_illegal = |bits| !operand.admits(bits) || bits > most;
-        let are_legal = match operand {
-            // Neither a legal index nor the room after it has its top bit set.
-            Operand::InnerIndex(length) => all_clear(&values, probe.mask, |index| {
-                (index | length.wrapping_sub(1).wrapping_sub(index)) & 1 << 63
-            }),
-            _ => all_clear(&values, probe.mask, |bits| is_illegal(bits).into()),
-        };
-        if are_legal {
+        if all_clear(&values, probe.mask, |bits| is_illegal(bits).into()) {
             return;
         }
         let lanes = lanes_where(probe.mask, |lane| is_illegal(values.get(lane)));
@@ -211,7 +233,12 @@ impl BatchObserver for Batch<'_> {
         false
     }
 
+    fn probes(&self) -> Range<u32> {
+        self.probes.ids()
+    }
+
     fn probe(&mut self, probe: &mut Probe, reach: &dyn Memory) -> ControlFlow<()> {
+        probe.is_news = false;
         let (scene, Probe { site, mask, operands, .. }) = (&self.scene, &*probe);
         let space = |lane| {
             let allocation = &scene.launch.allocations[pointed_to(operands, lane, reach).0];

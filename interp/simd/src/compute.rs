@@ -41,11 +41,11 @@ pub(crate) struct Loop {
     /// The size of an element of each operand.
     bytes: [u8; 4],
     /// The same operation on one value.
-    pub scalar: threaded::Code,
+    pub scalar: threaded::Codes,
 }
 
 impl Loop {
-    fn of<B: Body>(chunks: Function, scalar: threaded::Code) -> Self {
+    fn of<B: Body>(chunks: Function, scalar: threaded::Codes) -> Self {
         let [result, a, b, c] = B::BYTES;
         Self { chunks, bytes: [result as u8, a as u8, b as u8, c as u8], scalar }
     }
@@ -185,18 +185,20 @@ unsafe fn avx512<B: Body>(base: *mut u8, operands: &Operands, mask: &Mask) {
 }
 
 /// None on the portable tier, for a body that needs fused multiply-add.
-fn wide_loop<B: Body>(isa: Isa) -> Option<Loop> {
+fn wide_loop<B: Body>(isa: Isa, scalar: threaded::Codes) -> Option<Loop> {
     match isa.0 {
         Tier::Portable => None,
         #[cfg(target_arch = "x86_64")]
-        Tier::Avx2 => Some(Loop::of::<B>(avx2::<B>, threaded::avx2::<B>)),
+        Tier::Avx2 => Some(Loop::of::<B>(avx2::<B>, scalar)),
         #[cfg(target_arch = "x86_64")]
-        Tier::Avx512 => Some(Loop::of::<B>(avx512::<B>, threaded::avx2::<B>)),
+        Tier::Avx512 => Some(Loop::of::<B>(avx512::<B>, scalar)),
     }
 }
 
 fn any_loop<B: Body>(isa: Isa) -> Loop {
-    wide_loop::<B>(isa).unwrap_or(Loop::of::<B>(each_chunk::<B>, threaded::portable::<B>))
+    use threaded::{fastest, portable};
+    wide_loop::<B>(isa, [fastest::<B, 0>, fastest::<B, 1>, fastest::<B, 2>])
+        .unwrap_or(Loop::of::<B>(each_chunk::<B>, [portable::<B, 0>; 3]))
 }
 
 /// The body that applies the closure of type `F`, which captures nothing, to each lane.
@@ -254,7 +256,7 @@ pub(crate) fn wide<F, A: Pod, B: Pod, C: Pod, R: Pod>(isa: Isa, _function: F) ->
 where
     F: Fn(A, B, C) -> R + Copy,
 {
-    wide_loop::<Map<F, A, B, C, R>>(isa)
+    wide_loop::<Map<F, A, B, C, R>>(isa, [threaded::fastest::<Map<F, A, B, C, R>, 0>; 3])
 }
 
 pub(crate) fn binary<A: Pod, R: Pod>(isa: Isa, function: impl Fn(A, A) -> R + Copy) -> Loop {

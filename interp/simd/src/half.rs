@@ -38,6 +38,20 @@ pub(crate) fn narrow(value: f32) -> u16 {
     select(value.is_nan(), QUIET_NAN, rounded | (value.to_bits() >> 16) as u16 & SIGN)
 }
 
+/// For a correctly rounded `float`: the `half` that the exact value rounds to, or NaN if the neighbours of
+/// the `float`, between which that value lies, round to different ones.
+#[inline(always)]
+pub(crate) fn narrow_if_sure(value: f32) -> u16 {
+    let magnitude = value.abs().to_bits();
+    let below = narrow(f32::from_bits(magnitude.saturating_sub(1)));
+    let above = narrow(f32::from_bits(magnitude + 1));
+    select(
+        below == above && !value.is_nan(),
+        below | (value.to_bits() >> 16) as u16 & SIGN,
+        QUIET_NAN,
+    )
+}
+
 /// `a * b + c`, with its last bit set if it is inexact, so that it can be rounded again.
 #[inline(always)]
 fn sum_rounded_to_odd(a: f32, b: f32, c: f32) -> f32 {

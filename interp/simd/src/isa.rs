@@ -23,6 +23,11 @@ impl Isa {
         Self::available().last().unwrap_or(Self::PORTABLE)
     }
 
+    /// The best whose vectors have at most 256 bits.
+    pub fn best_of_256_bits() -> Self {
+        Self::available().take(2).last().unwrap_or(Self::PORTABLE)
+    }
+
     /// Calls `work`, which is compiled for this instruction set if it is inlined.
     #[inline(always)]
     pub fn run<R>(self, work: impl FnOnce() -> R) -> R {

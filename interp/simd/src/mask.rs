@@ -126,8 +126,9 @@ impl Mask {
         self.live.len()
     }
 
+    #[inline(always)]
     pub fn first(&self) -> Option<usize> {
-        self.lanes().next()
+        self.chunks().next().map(|(chunk, word)| chunk * CHUNK + word.trailing_zeros() as usize)
     }
 
     #[inline(always)]
@@ -313,10 +314,12 @@ impl Default for Mask {
 }
 
 impl PartialEq for Mask {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        let used = ..self.chunk_limit();
-        self.live == other.live && self.words[used] == other.words[used]
+        let pairs = self.words[..NARROW_CHUNKS].iter().zip(&other.words[..NARROW_CHUNKS]);
+        self.live == other.live
+            && pairs.fold(0, |differences, (own, other)| differences | own ^ other) == 0
+            && (self.live.is_narrow() || self.words == other.words)
     }
 }
 

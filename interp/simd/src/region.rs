@@ -61,6 +61,11 @@ impl Region<'_> {
     }
 
     #[inline(always)]
+    pub fn after(self, offset: usize) -> Self {
+        self.part(offset, self.len.wrapping_sub(offset))
+    }
+
+    #[inline(always)]
     pub fn as_ptr(self) -> *mut u8 {
         self.start.as_ptr()
     }

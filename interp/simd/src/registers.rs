@@ -122,10 +122,18 @@ impl Registers {
         from.move_to(to, |chunk| low_bits(&chunks[chunk]) ^ flip);
     }
 
-    /// The lanes of `mask` in which an `F32` or `F64` register is NaN.
+    /// Whether a `Bool` register is true in some lane of `mask`.
+    #[inline(always)]
+    pub fn holds_in_any(&self, condition: Register, mask: &Mask) -> bool {
+        let (chunks, _) = self.lanes::<u8>(condition).as_chunks::<CHUNK>();
+        mask.chunks().fold(0, |any, (chunk, active)| any | low_bits(&chunks[chunk]) & active) != 0
+    }
+
+    /// The lanes of `mask` in which a floating-point register is NaN.
     #[inline(always)]
     pub fn nan_lanes(&self, register: Register, ty: ScalarType, mask: &Mask) -> Mask {
         match ty {
+            ScalarType::F16 => self.lanes_where(register, mask, |bits: u16| bits & 0x7FFF > 0x7C00),
             ScalarType::F32 => self.lanes_where(register, mask, f32::is_nan),
             _ => self.lanes_where(register, mask, f64::is_nan),
         }

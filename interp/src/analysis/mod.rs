@@ -7,6 +7,7 @@ mod control;
 mod layout;
 mod ordering;
 mod private;
+mod tables;
 mod waits;
 
 pub use control::Control;
@@ -15,8 +16,9 @@ pub use ordering::Ordering;
 pub use private::{PrivateLayout, PrivateSlot};
 pub use waits::Waits;
 
+use cranelift_entity::EntitySet;
 use refcl_ir::analysis::Pointers;
-use refcl_ir::{Function, Module, Op, Value};
+use refcl_ir::{Function, Module, Op, Slot, Value};
 
 use crate::AllocationId;
 
@@ -25,6 +27,7 @@ pub struct Analysis {
     pub pointers: Pointers,
     pub layout: Layout,
     pub private: PrivateLayout,
+    pub tables: EntitySet<Slot>,
     pub waits: Waits,
     pub ordering: Ordering,
     pub has_barriers: bool,
@@ -40,6 +43,7 @@ impl Analysis {
         let has = |test: fn(&Op) -> bool| control.insts(function).any(|(_, inst)| test(&inst.op));
         Self {
             private: PrivateLayout::new(function, &control, &pointers, &layout.slots()),
+            tables: tables::find(function, &control, &pointers),
             waits: Waits::new(function, &control, &pointers),
             ordering: Ordering::new(function, &control, &pointers),
             has_barriers: has(|op| matches!(op, Op::Barrier(_))),

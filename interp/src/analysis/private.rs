@@ -29,6 +29,15 @@ pub struct PrivateSlot {
     pub cell_bytes: u64,
 }
 
+impl PrivateSlot {
+    /// Where the first lane's byte at this offset lies, from the start of the variable's rows.
+    #[inline(always)]
+    pub fn position(self, offset: u64, capacity: usize) -> usize {
+        let within = offset & (self.cell_bytes - 1);
+        (offset - within) as usize * capacity + within as usize
+    }
+}
+
 #[derive(Default)]
 pub struct PrivateLayout {
     pub slots: SecondaryMap<Slot, PrivateSlot>,

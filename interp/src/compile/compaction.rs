@@ -63,6 +63,15 @@ impl<'a> Compactions<'a> {
         }
     }
 
+    /// The segment after the loop with this header, if it has a compaction and may be entered by few lanes.
+    pub fn end_of_thin_loop(&self, header: SegmentId) -> Option<SegmentId> {
+        let extent = self.listing.loops_around(header).next()?;
+        let end = SegmentId::new(extent.end().index() + 1);
+        let may_be_thin = *extent.start() == header && self.first_split? < header;
+        (may_be_thin && self.listing.segments.is_valid(end)).then_some(())?;
+        self.at(*extent.end()).map(|_| end)
+    }
+
     /// For the loop whose back edge is in `latch`, in code that runs in lock-step.
     pub fn at(&self, latch: SegmentId) -> Option<Compaction> {
         let extent = self.listing.loops_around(latch).next()?;
@@ -78,7 +87,11 @@ impl<'a> Compactions<'a> {
         for step in segments.iter().flat_map(|segment| &segment.steps) {
             steps += self.weight(step);
             match step.action {
-                Action::Pure(_) | Action::Move { .. } | Action::Neighbours(_) => {}
+                Action::Pure(_)
+                | Action::Move { .. }
+                | Action::Neighbours(_)
+                | Action::Products
+                | Action::EndOfProducts => {}
                 Action::Access { form, .. }
                     if form.access.volatile || matches!(form.kind, AccessKind::Atomic(_)) =>
                 {

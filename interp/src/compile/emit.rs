@@ -9,7 +9,7 @@ use refcl_builtins::eval::Evaluator;
 use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::AddressSpace;
 use refcl_ir::{Block, Inst, Op};
-use refcl_simd::{CHUNK, Compute, LaneOp, Link, ScalarStep, Stretch, Transfer};
+use refcl_simd::{CHUNK, Compute, Factor, LaneOp, Link, Products, ScalarStep, Stretch, Transfer};
 use rustc_hash::FxHashMap;
 
 use super::Stepping;
@@ -17,6 +17,7 @@ use super::allocate::Assignment;
 use super::compaction::Compactions;
 use super::graph::{Action, Pure, Reg, Step};
 use super::listing::{Destination, Exit, Listing, Segment, SegmentId};
+use super::products::Loads;
 use super::stretch::{Joined, Stretches};
 use crate::bytecode::*;
 use crate::plan::Plan;
@@ -34,7 +35,10 @@ struct Emitter<'a> {
     stretches: Stretches<'a>,
     links: FxHashMap<Label, Vec<Link>>,
     index_caches: FxHashMap<Reg, usize>,
+    routes: usize,
     read_aheads: Vec<AllocationId>,
+    /// The last [`Instruction::Products`].
+    open_sum: usize,
     compactions: Option<Compactions<'a>>,
 }
 
@@ -60,7 +64,9 @@ pub fn emit(
         stretches: Stretches::new(listing, kernel, plan),
         links: FxHashMap::default(),
         index_caches,
+        routes: 0,
         read_aheads,
+        open_sum: 0,
         compactions: may_move_lanes.then(|| Compactions::new(kernel, plan, listing, &assignment)),
     };
     let mut starts: SecondaryMap<SegmentId, Label> = SecondaryMap::new();
@@ -72,7 +78,8 @@ pub fn emit(
         }
         emitter.segment(id, segment);
     }
-    let Emitter { mut instructions, operations, links, index_caches, read_aheads, .. } = emitter;
+    let Emitter { mut instructions, operations, links, index_caches, routes, read_aheads, .. } =
+        emitter;
     for label in instructions.iter_mut().flat_map(Instruction::labels) {
         *label = starts[SegmentId::new(label.0 as usize)];
     }
@@ -83,12 +90,13 @@ pub fn emit(
         may_compact: instructions
             .iter()
             .any(|each| matches!(each, Instruction::Repeat(Repeat { compaction: Some(_), .. }))),
-        threaded: instructions.iter().map(super::thread::step).collect(),
+        threaded: instructions.iter().map(|it| super::thread::step(it, plan)).collect(),
         instructions,
         operations,
         links,
         body: starts[SegmentId::new(1)],
         index_caches: index_caches.len(),
+        routes,
         read_aheads,
         loop_state: super::loop_state::find(listing, &analysis.control, &assignment),
         scalars: assignment.scalars,
@@ -154,6 +162,11 @@ impl Emitter<'_> {
                 // A cycle with several ways in could be entered afresh in every iteration.
                 if self.polls(target) && analysis.control.loops.is_reducible() {
                     self.instructions.push(Instruction::EnterPolling(target));
+                }
+                let loop_there = self.compactions.as_ref().zip(self.listing.first_of[target]);
+                if let Some(end) = loop_there.and_then(|(all, header)| all.end_of_thin_loop(header))
+                {
+                    self.instructions.push(Instruction::EnterCompacting(Label(end.index() as u32)));
                 }
                 let label = self.label(Destination::Block(target));
                 // No lanes can be waiting at a block that only this one jumps forward to.
@@ -239,6 +252,17 @@ impl Emitter<'_> {
                 let members = &segment.steps[index + 1..][..count.into()];
                 Instruction::Neighbours(Box::new(self.neighbours(segment, members)))
             }
+            Action::Products => {
+                self.open_sum = self.instructions.len();
+                Instruction::Products(Box::new(self.products(segment, &segment.steps[index + 1..])))
+            }
+            Action::EndOfProducts => {
+                let end = Label(self.instructions.len() as u32);
+                if let Instruction::Products(sum) = &mut self.instructions[self.open_sum] {
+                    sum.end = end;
+                }
+                return;
+            }
             Action::Access { inst, form } => {
                 Instruction::Access(Box::new(self.access(segment, step, inst, form)))
             }
@@ -279,6 +303,7 @@ impl Emitter<'_> {
             && access.count == 1
             && segment.innermost.is_some()
             && matches!(address.index.place, Place::Lanes(_));
+        self.routes += 1;
         MemoryInstruction {
             request: Request {
                 inst,
@@ -294,7 +319,8 @@ impl Emitter<'_> {
             element_bytes: element.bytes(),
             address,
             values: values.into(),
-            is_plain: !access.volatile && !self.plan.observed && !self.plan.seeded,
+            route: self.routes - 1,
+            is_plain: !access.volatile && !self.plan.seeded,
             result: results.first().copied(),
             combine: match form.kind {
                 AccessKind::Atomic(AtomicOp::Float(op)) => {
@@ -321,6 +347,38 @@ impl Emitter<'_> {
         // The index cache has only looked for patterns of single elements.
         instruction.address.index_cache.take_if(|_| members.len().is_power_of_two());
         instruction
+    }
+
+    /// For the steps up to the next [`Action::EndOfProducts`].
+    fn products<'s>(&mut self, segment: &Segment, steps: &'s [Step]) -> SumOfProducts {
+        let members = steps.iter().take_while(|it| !matches!(it.action, Action::EndOfProducts));
+        let Loads { families, factors } = Loads::new(self.listing, members.clone());
+        let term = |step: &'s Step| match step.action {
+            Action::Pure(Pure::Lane(op)) => Some((op, step)),
+            _ => None,
+        };
+        let terms = Vec::from_iter(members.filter_map(term));
+        let register = |reg| self.location(reg).register();
+        let factor =
+            |reg| factors.get(&reg).copied().unwrap_or_else(|| Factor::Register(register(reg)));
+        let factors =
+            Vec::from_iter(terms.iter().map(|(_, it)| [it.args[0], it.args[1]].map(factor)));
+        let ((op, first), (_, last)) = (terms[0], terms[terms.len() - 1]);
+        let ends = [first.args[2], last.results[0]].map(register);
+        let products =
+            Products::new(self.plan.isa, op, &factors, ends).expect("it takes these terms");
+        let whole = |(step, bytes): (&Step, u64)| {
+            let Action::Access { inst, form } = step.action else {
+                unreachable!("families are of loads")
+            };
+            let first = self.access(segment, step, inst, form);
+            MemoryInstruction { request: Request { bytes, ..first.request }, ..first }
+        };
+        SumOfProducts {
+            products,
+            families: families.into_iter().map(whole).collect(),
+            end: Label(0),
+        }
     }
 
     /// A kernel that takes turns may learn of changes that the host or another launch has made.

@@ -98,6 +98,9 @@ pub enum Action {
     },
     /// This many accesses follow, of neighbouring elements by rising address.
     Neighbours(u8),
+    /// The steps from here to [`Self::EndOfProducts`] are a sum of products, with loads of their factors.
+    Products,
+    EndOfProducts,
     /// A pointer takes two arguments: its allocation and its offset.
     Effect(Inst),
 }

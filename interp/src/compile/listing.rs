@@ -130,6 +130,12 @@ impl Listing {
         SegmentId::new(0)
     }
 
+    pub fn read_counts(&self) -> SecondaryMap<Reg, u32> {
+        let mut counts = SecondaryMap::new();
+        self.segments.values().flat_map(Segment::reads).for_each(|reg| counts[reg] += 1);
+        counts
+    }
+
     /// The segments that lanes may go to next.
     pub fn successors(&self, segment: SegmentId) -> impl Iterator<Item = SegmentId> {
         let destinations = match self.segments[segment].exit {

@@ -5,7 +5,7 @@
 //!    out of loops as they are made, after [`algebra`] has narrowed them; [`address`] splits each
 //!    address into a uniform part and a 32-bit index.
 //! 3. [`listing`] puts the steps in their final order, and [`tidy`] drops and fuses some.
-//!    [`neighbours`] joins accesses, and [`compaction`] finds loops whose lanes may move.
+//!    [`products`] and [`neighbours`] join accesses, and [`compaction`] finds loops whose lanes may move.
 //! 4. [`allocate`] gives each register its place, and [`emit`] writes the instructions. [`stretch`]
 //!    joins those that do arithmetic in lanes, and [`thread`] links those on uniform values.
 //!
@@ -21,11 +21,13 @@ mod allocate;
 mod bounds;
 mod compaction;
 mod emit;
+mod family;
 mod graph;
 mod ids;
 mod listing;
 mod loop_state;
 mod neighbours;
+mod products;
 mod stretch;
 mod thread;
 mod tidy;
@@ -54,7 +56,9 @@ pub fn compile(kernel: &Kernel, plan: &Plan) -> Option<Code> {
     let mut listing = listing::Listing::new(graph);
     tidy::drop_dead_steps(&mut listing);
     tidy::fuse(&mut listing, kernel, plan);
+    tidy::sink_conditions(&mut listing);
     if stepping == Stepping::LockStep && !plan.observed && !plan.is_scalar() {
+        products::join(&mut listing, kernel, plan);
         neighbours::join(&mut listing, kernel);
     }
     match stepping {

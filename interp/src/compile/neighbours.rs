@@ -5,49 +5,28 @@
 //! its run and a store down to the last, and never past an access that may touch the same memory. The
 //! single accesses stay in the code, and run if the joint one meets a fault, so faults keep their places.
 
-use cranelift_entity::{EntityRef, EntitySet};
+use cranelift_entity::EntitySet;
 use refcl_builtins::op::{IntOp, ScalarOp};
-use refcl_builtins::types::{AddressSpace, Sign};
-use refcl_ir::{Access, Type};
+use refcl_builtins::types::AddressSpace;
+use refcl_ir::Access;
 use rustc_hash::FxHashMap;
 
 use super::algebra::SEARCH_DEPTH;
+use super::family::{BIAS, Family, INDEX, Place};
 use super::graph::{Action, Reg, Regs, Shape, Step};
 use super::listing::Listing;
 use crate::bytecode::{AccessKind, AddressForm};
-use crate::{AllocationId, Kernel, Origin};
-
-/// Where the parts of an address are among the arguments of its step.
-const ALLOCATION: usize = 0;
-const BASE: usize = 1;
-const INDEX: usize = 2;
-const BIAS: usize = 3;
+use crate::{Kernel, Origin};
 
 const MOST_MEMBERS: usize = Access::MAX_COUNT as usize;
 /// Keeps the search linear.
 const MOST_FAMILIES: usize = 32;
 
-/// What the addresses of neighbours have in common.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Family {
-    kind: AccessKind,
-    allocation: AllocationId,
-    base_and_index: [Reg; 2],
-    /// Without its constant part.
-    bias: Option<Reg>,
-    sign: Sign,
-    scale: u64,
-    element: Type,
-}
-
 /// An access of one element.
 #[derive(Clone, Copy)]
 struct Member {
     step: usize,
-    displacement: u64,
-    bias: i32,
-    /// The sum of the two, in bytes.
-    position: i64,
+    place: Place,
 }
 
 struct Finder<'a> {
@@ -114,25 +93,10 @@ impl Finder<'_> {
     }
 
     fn add(&mut self, step: usize, Step { args, results, .. }: &Step, form: AddressForm) {
-        let Some(allocation) =
-            self.constant(args[ALLOCATION]).map(|id| AllocationId::new(id as usize))
-        else {
+        let Some((family, place)) = Family::of(self.listing, args, form) else {
             return self.close(|_| true);
         };
-        let layout = &self.kernel.analysis().layout;
-        let ((other_bias, bias), displacement) =
-            (self.split_constant(args[BIAS]), form.displacement);
-        let position = displacement.wrapping_add(form.scale.wrapping_mul(bias as u64)) as i64;
-        let family = Family {
-            kind: form.kind,
-            allocation,
-            base_and_index: [args[BASE], args[INDEX]],
-            bias: other_bias,
-            sign: form.sign,
-            scale: form.scale,
-            element: form.access.element,
-        };
-
+        let (layout, allocation) = (&self.kernel.analysis().layout, family.allocation);
         let can_join = form.access.count == 1
             && layout.space(allocation) != AddressSpace::Private
             && self.listing.regs[args[INDEX]].shape == Shape::Varying
@@ -140,7 +104,8 @@ impl Finder<'_> {
         // Elements that are also another lane's are better moved a row at a time.
         let room = self.spacing(args[INDEX], SEARCH_DEPTH).saturating_mul(form.scale);
         let is_beside = |other: &Member| {
-            (form.access.bytes() as u64..room).contains(&other.position.abs_diff(position))
+            (form.access.bytes() as u64..room)
+                .contains(&other.place.position.abs_diff(place.position))
         };
         let members = self.open.get(&family).map_or(&[][..], |members| members);
         let joins = can_join && members.len() < MOST_MEMBERS && members.iter().all(is_beside);
@@ -157,19 +122,14 @@ impl Finder<'_> {
             }
         });
         if can_join {
-            self.open.entry(family).or_default().push(Member {
-                step,
-                displacement,
-                bias,
-                position,
-            });
+            self.open.entry(family).or_default().push(Member { step, place });
         }
     }
 
     fn close(&mut self, mut is_closed: impl FnMut(&Family) -> bool) {
         for (family, mut members) in self.open.extract_if(|family, _| is_closed(family)) {
-            members.sort_unstable_by_key(|member| member.position);
-            let follows = |a: &Member, b: &Member| {
+            members.sort_unstable_by_key(|member| member.place.position);
+            let follows = |Member { place: a, .. }: &Member, Member { place: b, .. }: &Member| {
                 a.position.abs_diff(b.position) == family.element.bytes() as u64
                     && (a.bias == b.bias || a.displacement == b.displacement)
             };
@@ -180,19 +140,6 @@ impl Finder<'_> {
 
     fn constant(&self, reg: Reg) -> Option<u64> {
         self.listing.regs[reg].constant()
-    }
-
-    /// A 32-bit sum's other part, if it has one, and its constant part.
-    fn split_constant(&self, reg: Reg) -> (Option<Reg>, i32) {
-        match (self.constant(reg), self.listing.regs[reg].operation()) {
-            (Some(bits), _) => (None, bits as i32),
-            (_, Some((ScalarOp::Int(IntOp::Add, _), &[a, b])))
-                if let Some(bits) = self.constant(b) =>
-            {
-                (Some(a), bits as i32)
-            }
-            _ => (Some(reg), 0),
-        }
     }
 
     /// A guess at how far apart the different values of a varying index lie.

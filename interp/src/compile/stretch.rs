@@ -68,7 +68,7 @@ impl Pending {
                 form.kind == AccessKind::Load && self.loads_moved <= MOST_LOADS_MOVED
             }
             Action::Neighbours(_) => true,
-            Action::Effect(_) => false,
+            Action::Products | Action::EndOfProducts | Action::Effect(_) => false,
         };
         is_light
             && !step.args.iter().chain(&step.results).any(|reg| self.written.contains(reg))
@@ -156,6 +156,8 @@ pub struct Stretches<'a> {
 /// A stretch that stands for some steps.
 pub struct Joined {
     pub steps: usize,
+    /// How many of them do more than copy a register to itself.
+    working: usize,
     pub element_bytes: usize,
     pub links: Vec<Link>,
 }
@@ -164,7 +166,7 @@ impl Joined {
     /// In many lanes, three links take about as long as the loop of a step. In few, a loop's start
     /// is most of its cost.
     pub fn pays(&self, plan: &Plan) -> bool {
-        self.steps > 1 && (plan.lanes() <= CHUNK || self.links.len() < 3 * self.steps)
+        self.working > 1 && (plan.lanes() <= CHUNK || self.links.len() < 3 * self.working)
     }
 }
 
@@ -187,8 +189,10 @@ impl<'a> Stretches<'a> {
         let element_bytes = bytes(steps.first()?)?;
         let count =
             steps.iter().take(MOST_STEPS).take_while(|it| bytes(it) == Some(element_bytes)).count();
-        let (mut links, mut last) = (Vec::new(), None::<Reg>);
-        for step in &steps[..count] {
+        let (mut links, mut last, mut working) = (Vec::new(), None::<Reg>, 0);
+        let does_work = |it: &&Step| !copies(it) || place(it.args[0]) != place(it.results[0]);
+        for step in steps[..count].iter().filter(does_work) {
+            working += 1;
             let own = links_of(step, last.map(&place), &place);
             if let Some(last) = last {
                 let ends_here = self.users[last] == 2 && step.args.contains(&last);
@@ -204,7 +208,7 @@ impl<'a> Stretches<'a> {
             last = Some(result);
         }
         links.extend(last.map(&place).map(Link::Store));
-        Some(Joined { steps: count, element_bytes, links })
+        Some(Joined { steps: count, working, element_bytes, links })
     }
 }
 

@@ -6,11 +6,12 @@ use refcl_builtins::types::{ScalarType, Sign};
 use refcl_simd::{ScalarAccess, ScalarStep};
 
 use crate::bytecode::{AccessKind, Instruction, Location, MemoryInstruction};
+use crate::plan::Plan;
 
-pub fn step(instruction: &Instruction) -> ScalarStep {
+pub fn step(instruction: &Instruction, plan: &Plan) -> ScalarStep {
     match *instruction {
         Instruction::Threaded(step) => step,
-        Instruction::Access(ref access) => {
+        Instruction::Access(ref access) if !plan.observed => {
             scalar_access(access).map_or(ScalarStep::LEAVE, Into::into)
         }
         Instruction::Jump(target) => ScalarStep::jump(target.0),

@@ -1,4 +1,4 @@
-//! Small rewrites of the listing. The first three save work, and change no value that is read. The last
+//! Small rewrites of the listing. All but the last save work, and change no value that is read. The last
 //! is what makes it right for independent lanes to run a segment at different times.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
@@ -57,8 +57,7 @@ pub fn drop_dead_steps(listing: &mut Listing) {
 
 /// Merges an operation into its only user, which saves a trip through the register file.
 pub fn fuse(listing: &mut Listing, kernel: &Kernel, plan: &Plan) {
-    let mut reads: SecondaryMap<Reg, u32> = SecondaryMap::new();
-    listing.segments.values().flat_map(|segment| segment.reads()).for_each(|reg| reads[reg] += 1);
+    let reads = listing.read_counts();
     for segment in listing.segments.values_mut() {
         let mut candidates = FxHashMap::default();
         let mut steps: Vec<Option<Step>> = Vec::with_capacity(segment.steps.len());
@@ -85,6 +84,34 @@ pub fn fuse(listing: &mut Listing, kernel: &Kernel, plan: &Plan) {
     }
 }
 
+/// Moves a uniform comparison down to the selection that alone reads it, so that one step can do both.
+pub fn sink_conditions(listing: &mut Listing) {
+    let reads = listing.read_counts();
+    for segment in listing.segments.values_mut() {
+        let mut conditions = FxHashMap::default();
+        let mut steps: Vec<Option<Step>> = Vec::with_capacity(segment.steps.len());
+        for step in segment.steps.drain(..) {
+            match step.action {
+                Action::Pure(Pure::Lane(op))
+                    if listing.regs[step.results[0]].shape == Shape::Uniform =>
+                {
+                    if let LaneOp::Select(_) = op
+                        && let Some(index) = conditions.remove(&step.args[0])
+                    {
+                        let condition = Option::take(&mut steps[index]);
+                        steps.push(condition);
+                    } else if reads[step.results[0]] == 1 {
+                        conditions.insert(step.results[0], steps.len());
+                    }
+                }
+                _ => {}
+            }
+            steps.push(Some(step));
+        }
+        segment.steps.extend(steps.into_iter().flatten());
+    }
+}
+
 /// Computes a loop's next value straight into its parameter, if the old one is dead by then.
 pub fn coalesce_loop_values(listing: &mut Listing) {
     type Position = (SegmentId, usize);
@@ -97,13 +124,11 @@ pub fn coalesce_loop_values(listing: &mut Listing) {
             step.args.iter().for_each(|&arg| reads[arg].push((id, index)));
             let computes = match step.action {
                 Action::Pure(_) => true,
-                Action::Access { form, .. } => {
-                    form.kind == AccessKind::Load && form.access.count == 1
-                }
+                Action::Access { form, .. } => form.kind == AccessKind::Load,
                 _ => false,
             };
-            if computes {
-                computed[step.results[0]] = Some(((id, index), step.works_in_place()));
+            for &result in step.results.iter().filter(|_| computes) {
+                computed[result] = Some(((id, index), step.works_in_place()));
             }
         }
         segment.condition().into_iter().for_each(|it| reads[it].push((id, usize::MAX)));

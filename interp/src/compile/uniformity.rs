@@ -11,12 +11,12 @@ use std::collections::BTreeMap;
 use cranelift_entity::EntitySet;
 use refcl_builtins::types::AddressSpace;
 use refcl_ir::analysis::Loop;
-use refcl_ir::{Block, Function, InstData, Op, Terminator, Value, WorkItemQuery};
+use refcl_ir::{Block, Function, InstData, Op, Slot, Terminator, Value, WorkItemQuery};
 
 use super::Stepping;
-use crate::Kernel;
 use crate::analysis::Control;
 use crate::plan::{Grouping, Plan};
+use crate::{Kernel, Origin};
 
 /// How often each block may be visited before the analysis settles for a coarser answer.
 const EFFORT_PER_BLOCK: usize = 256;
@@ -32,6 +32,8 @@ pub struct Uniformity<'a> {
     mixed: EntitySet<Block>,
     divergent_loops: EntitySet<Loop>,
     varying_branches: EntitySet<Block>,
+    /// The [tables](crate::analysis) into which nothing goes that varies, as far as is known yet.
+    uniform_tables: EntitySet<Slot>,
     effort_left: usize,
 }
 
@@ -48,6 +50,7 @@ impl<'a> Uniformity<'a> {
             mixed: EntitySet::new(),
             divergent_loops: EntitySet::new(),
             varying_branches: EntitySet::new(),
+            uniform_tables: kernel.analysis().tables.clone(),
             effort_left: EFFORT_PER_BLOCK * control.layout().len(),
         };
         if plan.is_scalar() {
@@ -103,7 +106,18 @@ impl<'a> Uniformity<'a> {
                 data.params.iter().for_each(|&param| changed |= self.varying.insert(param));
             }
             for inst in data.insts.iter().map(|&inst| &function.insts[inst]) {
-                if self.is_source(inst) || inst.args.iter().any(|&arg| self.varies_in(arg, block)) {
+                let has_varying_operand = inst.args.iter().any(|&arg| self.varies_in(arg, block));
+                let may_write_apart = match inst.op {
+                    Op::Store(_) | Op::Clear { .. } => has_varying_operand,
+                    Op::Copy { .. } => has_varying_operand || !self.reads_alike(inst.args[1]),
+                    _ => false,
+                };
+                if let Some(table) =
+                    may_write_apart.then(|| self.uniform_table(inst.args[0])).flatten()
+                {
+                    changed |= self.uniform_tables.remove(table);
+                }
+                if self.is_source(inst) || has_varying_operand {
                     inst.results.iter().for_each(|&result| changed |= self.varying.insert(result));
                 }
             }
@@ -138,8 +152,20 @@ impl<'a> Uniformity<'a> {
             Op::WorkItem(WorkItemQuery::LocalId(axis)) => local_varies(axis),
             Op::WorkItem(WorkItemQuery::GroupId(axis)) => group_varies(axis),
             Op::WorkItem(WorkItemQuery::GlobalId(axis)) => local_varies(axis) || group_varies(axis),
-            Op::Load(_) if self.stepping == Stepping::LockStep => self.is_per_lane(inst.args[0]),
+            Op::Load(_) if self.stepping == Stepping::LockStep => !self.reads_alike(inst.args[0]),
             ref op => !op.is_pure(),
+        }
+    }
+
+    /// Whether one value of the pointer leads to the same bytes in all lanes.
+    fn reads_alike(&self, pointer: Value) -> bool {
+        !self.is_per_lane(pointer) || self.uniform_table(pointer).is_some()
+    }
+
+    fn uniform_table(&self, pointer: Value) -> Option<Slot> {
+        match self.kernel.analysis().pointers.of(pointer).only()? {
+            Origin::Slot(slot) => self.uniform_tables.contains(slot).then_some(slot),
+            _ => None,
         }
     }
 

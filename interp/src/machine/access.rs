@@ -21,12 +21,12 @@ impl<'a> Machine<'a> {
             && instruction.is_plain
         {
             let mapping = self.run.map.at(self.values[allocation]);
-            let is_done = match instruction.transfer.is_none() {
-                true => self.access_uniform(instruction, mapping),
-                false => {
-                    self.transfer_in_rows(instruction, mapping)
-                        || self.transfer(instruction, mapping, None)
+            let is_done = match instruction.transfer {
+                _ if self.observers.watch(mapping.id, instruction.request.direction) => {
+                    self.access_watched(instruction, mapping)
                 }
+                None => self.access_uniform(instruction, mapping),
+                Some(_) => self.transfer(instruction, mapping, None),
             };
             if is_done {
                 return;
@@ -35,29 +35,21 @@ impl<'a> Machine<'a> {
         self.access_with_care(instruction);
     }
 
-    /// The offset of a lane whose index is `index`.
-    #[inline(always)]
-    pub(super) fn offset(&self, instruction: &MemoryInstruction, index: u64) -> u64 {
-        let base =
-            self.values[instruction.address.base].wrapping_add(instruction.form.displacement);
-        let index = index.wrapping_add(self.values[instruction.address.bias]);
-        base.wrapping_add(instruction.extension.apply(index).wrapping_mul(instruction.form.scale))
-    }
-
     /// Does an access that is the same for all lanes, unless there is something wrong with it.
     #[inline(always)]
     fn access_uniform(&mut self, instruction: &MemoryInstruction, mapping: &Mapping) -> bool {
-        let offset = self.offset(instruction, self.values[instruction.address.index.scalar()]);
+        let index = self.values[instruction.address.index.scalar()];
+        let offset = instruction.offset(&self.values.scalars, index);
         if !instruction.request.is_fine(mapping, offset) {
             return false;
         }
-        let region = self.memory.run_at(mapping, 0, offset);
-        let size = instruction.element_bytes;
+        let lane = self.mask.first().unwrap_or(0);
         let stores = instruction.request.direction == Direction::Write;
         for (n, value) in instruction.values.iter().enumerate() {
+            let (offset, id) = (offset + (n * instruction.element_bytes) as u64, value.scalar());
             match stores {
-                true => region.store(n * size, size, self.values[value.scalar()]),
-                false => self.values[value.scalar()] = region.load(n * size, size),
+                true => self.memory.store(mapping, lane, offset, value.ty, self.values[id]),
+                false => self.values[id] = self.memory.load(mapping, lane, offset, value.ty),
             }
         }
         self.changes += u64::from(stores && mapping.is_shared());
@@ -66,14 +58,6 @@ impl<'a> Machine<'a> {
 
     #[inline(never)]
     fn access_with_care(&mut self, instruction: &MemoryInstruction) {
-        if let Place::Scalar(allocation) = instruction.address.allocation.place
-            && self.run.plan.observed
-            && !instruction.form.access.volatile
-            && !self.run.plan.seeded
-            && self.access_observed(instruction, self.run.map.at(self.values[allocation]))
-        {
-            return;
-        }
         self.for_each_allocation(instruction.address.allocation, |machine, mapping, lanes| {
             // A stray pointer may still land in shared memory.
             let may_be_shared = mapping.is_shared() || mapping.id == AllocationId::NOWHERE;
@@ -87,18 +71,13 @@ impl<'a> Machine<'a> {
         });
     }
 
-    /// Does a load or a store that only observers keep from being plain, unless it needs more care.
-    fn access_observed(&mut self, instruction: &MemoryInstruction, mapping: &Mapping) -> bool {
-        let is_watched = self.is_watched(mapping, instruction.request.direction);
-        if is_watched {
-            let Some(offsets) = self.regular_offsets(instruction, mapping) else { return false };
-            self.announce_regular(instruction.request, mapping, offsets, self.stored(instruction));
-        }
+    /// Tells the observers of a plain load or store and does it, unless it needs more care.
+    #[inline(never)]
+    fn access_watched(&mut self, instruction: &MemoryInstruction, mapping: &Mapping) -> bool {
+        let Some(offsets) = self.regular_offsets(instruction, mapping) else { return false };
+        self.announce_regular(instruction.request, mapping, offsets, self.stored(instruction));
         if instruction.transfer.is_none() {
             return self.access_uniform(instruction, mapping);
-        }
-        if !is_watched {
-            return self.transfer(instruction, mapping, None);
         }
         // The observers have been told, so what is left over must not come their way again.
         let rest = match self.transfer_or_refuse(instruction, mapping, None) {
@@ -152,14 +131,10 @@ impl<'a> Machine<'a> {
         let direction = instruction.request.direction;
         let is_seeded_store = self.run.plan.seeded && direction == Direction::Write;
         let may_transfer = instruction.transfer.is_some() && !is_seeded_store;
-        let is_watched = self.is_watched(mapping, direction);
+        let is_watched = self.observers.watch(mapping.id, direction);
         if is_watched || !may_transfer || !self.transfer(instruction, mapping, Some(lanes)) {
             self.check_and_access(instruction, mapping, lanes, is_watched && may_transfer);
         }
-    }
-
-    fn is_watched(&self, mapping: &Mapping, direction: Direction) -> bool {
-        self.observers.iter().any(|observer| observer.watches(mapping.id, direction))
     }
 
     /// Checks each lane's access, tells the observers, and then does it.
@@ -172,7 +147,7 @@ impl<'a> Machine<'a> {
     ) {
         let request = instruction.request;
         self.admit_indexed(instruction, guess, lanes, |machine, mapping, lanes, admitted| {
-            if machine.is_watched(mapping, request.direction) {
+            if machine.observers.watch(mapping.id, request.direction) {
                 machine.announce(request, mapping, lanes, admitted, machine.stored(instruction));
             }
             let is_regular = may_transfer && mapping.id == guess.id && admitted == lanes;

@@ -44,7 +44,7 @@ impl<'a> Machine<'a> {
         mapping: &Mapping,
     ) -> Option<Offsets<'static>> {
         let (index, request) = (instruction.address.index, instruction.request);
-        let offset = |lane| self.offset(instruction, self.values.get(index, lane));
+        let offset = |lane| instruction.offset(&self.values.scalars, self.values.get(index, lane));
         let first = self.mask.first()?;
         let start = Some(offset(first)).filter(|&start| request.is_fine(mapping, start))?;
         if let Place::Scalar(_) = index.place {
@@ -91,7 +91,7 @@ impl<'a> Machine<'a> {
         let (values, mut stored) = (stored, SmallVec::<[Column; 4]>::new());
         values.iter().for_each(|&value| stored.push(self.values.column(value)));
         let access = whole_access(request, mapping, &self.mask, offsets, &stored);
-        self.observers.iter_mut().for_each(|observer| observer.access(&access, &self.memory));
+        self.observers.tell(|observer| observer.access(&access, &self.memory));
     }
 
     /// Works out each lane's offset, and goes on as [`Self::admit`] does.
@@ -105,7 +105,7 @@ impl<'a> Machine<'a> {
         let (address, form, request) =
             (&instruction.address, &instruction.form, instruction.request);
         if let Place::Scalar(index) = address.index.place {
-            let offset = self.offset(instruction, self.values[index]);
+            let offset = instruction.offset(&self.values.scalars, self.values[index]);
             self.offsets[..self.shape.lanes()].fill(offset);
             return if request.is_fine(mapping, offset) {
                 visit(self, mapping, lanes, lanes)
@@ -273,7 +273,7 @@ impl<'a> Machine<'a> {
         values.iter().for_each(|&value| stored.push(self.values.column(value)));
         let whole = describe(request, mapping, admitted, &self.offsets, &stored);
         let mut tell = |access: &MemoryAccess| {
-            self.observers.iter_mut().for_each(|observer| observer.access(access, &self.memory));
+            self.observers.tell(|observer| observer.access(access, &self.memory));
         };
         if !admitted.is_empty() {
             tell(&whole);

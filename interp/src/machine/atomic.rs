@@ -4,6 +4,8 @@
 //! value along in a register, and memory sees one update for them all. A batch that has a buffer to
 //! itself, by holding its lock, needs no atomic instruction of the processor at all.
 
+use std::ops::BitOr;
+
 use bytemuck::Pod;
 use parking_lot::RwLock;
 use refcl_builtins::atomic::AtomicOp;
@@ -13,9 +15,9 @@ use refcl_simd::{CHUNK, Mask, Region, set_bits};
 
 use super::admit::describe;
 use super::{Machine, TurnState};
-use crate::AtomicAccess;
 use crate::bytecode::{MemoryInstruction, Place};
 use crate::memory_map::{Backing, Mapping};
+use crate::{AtomicAccess, Direction};
 
 /// What atomics work on. Floats are kept, and compared, as their bits.
 trait Word: Pod + Eq + Into<u64> {
@@ -56,12 +58,15 @@ impl Machine<'_> {
         mapping: &Mapping,
         lanes: &Mask,
     ) {
-        let only_counts =
-            op == AtomicOp::Add && instruction.result.is_none() && instruction.element_bytes == 4;
-        let is_unwatched = self.observers.is_empty() && !self.run.plan.seeded;
-        if only_counts && is_unwatched && self.add_locally(instruction, mapping, lanes) {
-            return;
-        }
+        let is_simple = instruction.result.is_none()
+            && instruction.element_bytes == 4
+            && matches!(mapping.backing, Backing::Local { .. })
+            && !self.run.plan.seeded;
+        let rest = match is_simple && !self.observers.watch(mapping.id, Direction::Write) {
+            true => self.accumulate_locally(instruction, op, mapping, lanes),
+            false => Some(*lanes),
+        };
+        let Some(lanes) = &rest else { return };
         self.admit_indexed(instruction, mapping, lanes, |machine, mapping, lanes, admitted| {
             if let Some(result) = instruction.result.filter(|_| admitted != lanes) {
                 lanes.lanes().for_each(|lane| machine.values.set(result, lane, 0));
@@ -74,6 +79,76 @@ impl Machine<'_> {
                 None => machine.in_order(job),
             }
         });
+    }
+
+    /// Does atomics on local memory whose results nothing uses, as in a histogram, up to the first chunk that
+    /// has a fault. Gives the lanes that are left, if any.
+    fn accumulate_locally(
+        &mut self,
+        instruction: &MemoryInstruction,
+        op: AtomicOp,
+        mapping: &Mapping,
+        lanes: &Mask,
+    ) -> Option<Mask> {
+        let (Backing::Local { start }, Place::Lanes(_)) =
+            (mapping.backing, instruction.address.index.place)
+        else {
+            return Some(*lanes);
+        };
+        let (base, bias) = instruction.base_and_bias(&self.values.scalars);
+        let Some(route) = self.routes.find(self.run, instruction, mapping, base) else {
+            return Some(*lanes);
+        };
+        let (values, memory, mut changed) = (&self.values, self.memory.local.from(start), 0);
+        macro_rules! combining {
+            ($combine:expr) => {
+                self.run.plan.isa.run(
+                    #[inline(always)]
+                    || {
+                        for (chunk, active) in lanes.chunks() {
+                            let Some((first, offsets)) =
+                                route.offsets(&values.registers, bias, (chunk, active))
+                            else {
+                                return Some(
+                                    lanes.lanes().filter(|&it| it >= chunk * CHUNK).collect(),
+                                );
+                            };
+                            let (words, _) = memory[first..].as_chunks_mut::<4>();
+                            let operands = values.chunk_of::<u32>(instruction.values[0], chunk);
+                            let mut changes = 0;
+                            let mut update = |lane: usize| {
+                                let word = &mut words[offsets[lane] as usize / 4];
+                                let old = u32::from_le_bytes(*word);
+                                let new: u32 = $combine(old, operands[lane]);
+                                (*word, changes) = (new.to_le_bytes(), changes | old ^ new);
+                            };
+                            if active == u32::MAX {
+                                for lane in 0..CHUNK {
+                                    update(lane);
+                                }
+                            } else {
+                                for lane in set_bits(active) {
+                                    update(lane);
+                                }
+                            }
+                            changed |= changes;
+                        }
+                        None
+                    },
+                )
+            };
+        }
+        let rest = match op {
+            AtomicOp::Add => combining!(u32::wrapping_add),
+            AtomicOp::Or => combining!(u32::bitor),
+            AtomicOp::Min(Unsigned) => combining!(u32::min),
+            AtomicOp::Max(Unsigned) => combining!(u32::max),
+            AtomicOp::Min(Signed) => combining!(|a, b| i32::min(a as i32, b as i32) as u32),
+            AtomicOp::Max(Signed) => combining!(|a, b| i32::max(a as i32, b as i32) as u32),
+            _ => Some(*lanes),
+        };
+        self.waiting.atomics_changed_memory |= changed != 0;
+        rest
     }
 
     fn in_order(&mut self, job: Job) {
@@ -125,7 +200,7 @@ impl Machine<'_> {
             let (order, scope) = (self.values.column(*order), self.values.column(*scope));
             let found = instruction.result.map(|result| self.values.column(result));
             let atomic = AtomicAccess { access, op, wrote: &wrote, found, order, scope };
-            self.observers.iter_mut().for_each(|observer| observer.atomic(&atomic));
+            self.observers.tell(|observer| observer.atomic(&atomic));
         }
     }
 

@@ -99,10 +99,21 @@ impl<'a> BatchMemory<'a> {
     /// Where a lane's byte lies, and how many follow it in the same cell.
     #[inline(always)]
     fn private_position(&self, slot: PrivateSlot, lane: usize, offset: u64) -> (usize, usize) {
-        let (cell, offset) = (slot.cell_bytes as usize, (slot.start + offset) as usize);
-        let within = offset & (cell - 1);
-        let following = if self.capacity == 1 { usize::MAX } else { cell - within };
-        ((offset - within) * self.capacity + lane * cell + within, following)
+        let cell = slot.cell_bytes as usize;
+        let following =
+            if self.capacity == 1 { usize::MAX } else { cell - (offset as usize & (cell - 1)) };
+        (slot.position(slot.start + offset, self.capacity) + lane * cell, following)
+    }
+
+    /// From the start of an allocation, for the first group or the first lane, to the end of all their copies.
+    #[inline(always)]
+    pub fn region<'s>(&'s mut self, mapping: &Mapping<'s>) -> Region<'s> {
+        match mapping.backing {
+            Backing::Missing => Region::EMPTY,
+            Backing::Shared(region) => region,
+            Backing::Local { start } => self.local.from(start).into(),
+            Backing::Private(slot) => self.private.from(slot.start as usize * self.capacity).into(),
+        }
     }
 
     pub fn read_bytes(&self, mapping: &Mapping, lane: usize, mut offset: u64, mut into: &mut [u8]) {
@@ -147,7 +158,7 @@ impl<'a> BatchMemory<'a> {
     pub fn run_at<'s>(&'s mut self, mapping: &Mapping<'s>, lane: usize, offset: u64) -> Region<'s> {
         match mapping.backing {
             Backing::Missing => Region::EMPTY,
-            Backing::Shared(region) => region.part(offset as usize, region.len() - offset as usize),
+            Backing::Shared(region) => region.after(offset as usize),
             Backing::Local { start } => {
                 self.local.from(self.local_position(start, lane, offset)).into()
             }

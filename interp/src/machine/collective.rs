@@ -60,7 +60,7 @@ impl Machine<'_> {
                 flags,
                 scope,
             };
-            self.observers.iter_mut().for_each(|observer| observer.barrier(&barrier));
+            self.observers.tell(|observer| observer.barrier(&barrier));
         }
     }
 

@@ -60,26 +60,36 @@ impl Compactor<'_> {
 }
 
 impl<'a> Machine<'a> {
-    /// Called at a back edge. Says whether the lanes were in more chunks than they need.
+    /// Called at a loop's entry and its back edge. Says whether the lanes were in more chunks than they need.
+    #[inline(always)]
     pub(super) fn consider_compacting(&mut self, compaction: &'a Compaction, end: Label) -> bool {
         let (lanes, chunks) = (self.mask.count(), self.mask.chunk_count());
         let spare = chunks - lanes.div_ceil(CHUNK);
-        if spare * 4 < chunks {
-            return false;
+        let is_thin = spare * 4 >= chunks;
+        if is_thin {
+            self.count_waste(compaction, end, [lanes, chunks, spare]);
         }
+        is_thin
+    }
+
+    fn count_waste(
+        &mut self,
+        compaction: &'a Compaction,
+        end: Label,
+        [lanes, chunks, spare]: [usize; 3],
+    ) {
         if self.compactor.next_stop() != end.0 {
             let first_swap = self.compactor.swaps.len();
             self.compactor.loops.push(Thinned { end, compaction, waste: 0, first_swap });
             self.note_next_event();
         }
-        let Some(thinned) = self.compactor.loops.last_mut() else { return false };
+        let Some(thinned) = self.compactor.loops.last_mut() else { return };
         thinned.waste += spare * compaction.steps;
         let rows = compaction.registers.len() + compaction.private.len();
         if thinned.waste >= lanes * spare / chunks * (rows + 2) {
             thinned.waste = 0;
             self.compact(compaction, chunks - spare);
         }
-        true
     }
 
     /// Moves the running lanes into the first `kept` of their chunks.

@@ -98,7 +98,7 @@ impl<'a> Machine<'a> {
                 }
             }
         }
-        if self.observers.iter().any(|observer| observer.watches(mapping.id, Direction::Read)) {
+        if self.observers.watch(mapping.id, Direction::Read) {
             let mut inside = Mask::EMPTY;
             for (chunk, active) in lanes.chunks() {
                 let pixels =
@@ -119,7 +119,7 @@ impl<'a> Machine<'a> {
                 skipped: 0,
                 stored: &[],
             };
-            self.observers.iter_mut().for_each(|observer| observer.pixels_read(&access));
+            self.observers.tell(|observer| observer.pixels_read(&access));
         }
     }
 

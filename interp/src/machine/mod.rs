@@ -10,10 +10,13 @@ mod atomic;
 mod batch_memory;
 mod collective;
 mod compaction;
+mod copy;
 mod effect;
 mod flow;
 mod image;
 mod input;
+mod observers;
+mod route;
 mod strand;
 mod transfer;
 mod values;
@@ -28,12 +31,14 @@ use refcl_simd::{CHUNK, IndexCache, Mask, ReadAhead, Surroundings};
 use self::batch_memory::BatchMemory;
 use self::compaction::Compactor;
 use self::flow::Flow;
+use self::observers::Observers;
+use self::route::Routes;
 use self::values::Values;
 use self::waiting::Waiting;
 use crate::bytecode::{Instruction, Label, Repeat};
 use crate::fault::FaultLog;
 use crate::run::Run;
-use crate::{BatchObserver, BatchShape, FaultKind, OutOfMemory};
+use crate::{BatchShape, FaultKind, OutOfMemory};
 
 /// How many iterations pass between looks at whether a loop that had no chunks to spare has thinned out.
 const ITERATIONS_BETWEEN_COUNTS: u64 = 8;
@@ -75,10 +80,11 @@ pub struct Machine<'a> {
     all_lanes: Mask,
     pub shape: BatchShape,
     first_group_id: [u64; 3],
-    observers: Vec<Box<dyn BatchObserver + 'a>>,
+    observers: Observers<'a>,
     faults: FaultLog,
     /// Each lane's offset in the access under way.
     offsets: Vec<u64>,
+    routes: Routes<'a>,
     index_caches: Vec<IndexCache>,
     /// None for a load whose memory the launch may change.
     read_aheads: Vec<Option<ReadAhead>>,
@@ -104,7 +110,7 @@ impl<'a> Machine<'a> {
             groups: plan.groups_per_batch,
             group_size: plan.group_size(),
         };
-        let read_ahead = |&id| run.map.is_never_written(id).then(ReadAhead::default);
+        let read_ahead = |&id| run.map.may_read_ahead(id).then(ReadAhead::default);
         let mut machine = Box::new(Self {
             run,
             values: Values::new(&run.code),
@@ -116,9 +122,10 @@ impl<'a> Machine<'a> {
             all_lanes: Mask::from_range(0..shape.lanes()),
             shape,
             first_group_id: [0; 3],
-            observers: Vec::new(),
+            observers: Observers::default(),
             faults: FaultLog::default(),
             offsets: vec![0; plan.capacity().next_multiple_of(CHUNK)],
+            routes: Routes::new(run.code.routes),
             index_caches: std::iter::repeat_with(IndexCache::default)
                 .take(run.code.index_caches)
                 .collect(),
@@ -148,7 +155,7 @@ impl<'a> Machine<'a> {
         (self.iterations, self.next_check, self.changes) = (0, 0, 0);
         self.note_next_event();
         self.memory.reset(shape);
-        self.observers.extend(run.observers.iter().map(|observer| observer.batch(shape, turn)));
+        run.observers.iter().for_each(|observer| self.observers.add(observer.batch(shape, turn)));
         self.take_turn_for_observers();
         self.mask.assign(&self.all_lanes);
         self.restart_flow();
@@ -169,7 +176,7 @@ impl<'a> Machine<'a> {
             ControlFlow::Break(pause) => pause,
         };
         if pause == Pause::Finished {
-            self.observers.iter_mut().for_each(|observer| observer.finish());
+            self.observers.tell(|observer| observer.finish());
         }
         if !pause.is_wait() {
             self.observers.clear();
@@ -225,6 +232,11 @@ impl<'a> Machine<'a> {
                         !self.goes_in_rows(&instructions[next]) && self.access_neighbours(all);
                     next += if is_done { all.values.len() } else { 0 };
                 }
+                Instruction::Products(ref sum) => {
+                    if self.sum_products(sum) {
+                        next = sum.end.0 as usize;
+                    }
+                }
                 Instruction::Effect(ref effect) => {
                     if self.effect(effect).is_break() {
                         self.run.abort();
@@ -246,6 +258,13 @@ impl<'a> Machine<'a> {
                 Instruction::Repeat(ref repeat) => {
                     transfer!(self.repeat(repeat, Label(next as u32)))
                 }
+                Instruction::EnterCompacting(end) => {
+                    if let Instruction::Repeat(Repeat { compaction: Some(compaction), .. }) =
+                        &instructions[end.0 as usize - 1]
+                    {
+                        self.consider_compacting(compaction, end);
+                    }
+                }
                 Instruction::EnterPolling(header) => self.waiting.enter_polling_loop(header),
                 Instruction::Gather(team) => transfer!(self.gather(team, Label(next as u32))),
                 Instruction::End => transfer!(self.next_lanes()),
@@ -259,7 +278,7 @@ impl<'a> Machine<'a> {
             next_stop: self.next_stop(),
             areas: &self.run.map.areas,
             local: self.memory.local.from(0),
-            private: self.memory.private.from(0),
+            private: if self.memory.capacity == 1 { self.memory.private.from(0) } else { &mut [] },
             iterations: &mut self.iterations,
             last_iteration: self.next_check,
             stores: &mut self.changes,
@@ -306,7 +325,7 @@ impl<'a> Machine<'a> {
     }
 
     fn take_turn_for_observers(&mut self) {
-        if self.observers.iter().any(|observer| observer.needs_turn()) {
+        if self.observers.need_turn() {
             self.take_turn();
         }
     }
@@ -326,7 +345,7 @@ impl<'a> Machine<'a> {
     fn wait_for_turn(&mut self) {
         self.run.turns.wait_for(self.turn);
         self.turn_state = TurnState::Held;
-        self.observers.iter_mut().for_each(|observer| observer.begin_turn());
+        self.observers.tell(|observer| observer.begin_turn());
     }
 
     /// Batches are parked in their order, and the worker then passes the turn on for them.
@@ -366,7 +385,7 @@ impl<'a> Machine<'a> {
             if is_first {
                 (self.run.on_fault)(&fault);
             }
-            self.observers.iter_mut().for_each(|it| it.fault(&fault, lane, &self.memory));
+            self.observers.tell(|it| it.fault(&fault, lane, &self.memory));
         }
         self.faults.record(site, kind, rank, count as u64, || shape.work_item(range, lane));
     }

@@ -21,14 +21,14 @@ impl Index<ScalarId> for Values {
 
     #[inline(always)]
     fn index(&self, id: ScalarId) -> &u64 {
-        &self.scalars[id.0 as usize]
+        &self.scalars[id.index()]
     }
 }
 
 impl IndexMut<ScalarId> for Values {
     #[inline(always)]
     fn index_mut(&mut self, id: ScalarId) -> &mut u64 {
-        &mut self.scalars[id.0 as usize]
+        &mut self.scalars[id.index()]
     }
 }
 
@@ -89,6 +89,32 @@ impl Values {
             (Place::Lanes(to), 2) => registers.lanes_mut(to)[lanes].fill(bits as u16),
             (Place::Lanes(to), 4) => registers.lanes_mut(to)[lanes].fill(bits as u32),
             (Place::Lanes(to), _) => registers.lanes_mut(to)[lanes].fill(bits),
+        }
+    }
+
+    /// For a `Bool`.
+    #[inline(always)]
+    pub fn holds_in_any(&self, location: Location, mask: &Mask) -> bool {
+        match location.place {
+            Place::Scalar(id) => self[id] != 0,
+            Place::Lanes(register) => self.registers.holds_in_any(register, mask),
+        }
+    }
+
+    /// Makes a value zero in the chunks that are live.
+    #[inline(always)]
+    pub fn clear(&mut self, location: Location, mask: &Mask) {
+        #[inline(always)]
+        fn clear<T: Pod>(lanes: &mut [T], mask: &Mask) {
+            let (chunks, _) = lanes.as_chunks_mut();
+            mask.chunks().for_each(|(chunk, _)| chunks[chunk] = [T::zeroed(); CHUNK]);
+        }
+        match (location.place, location.ty.bytes()) {
+            (Place::Scalar(id), _) => self[id] = 0,
+            (Place::Lanes(to), 1) => clear::<u8>(self.registers.lanes_mut(to), mask),
+            (Place::Lanes(to), 2) => clear::<u16>(self.registers.lanes_mut(to), mask),
+            (Place::Lanes(to), 4) => clear::<u32>(self.registers.lanes_mut(to), mask),
+            (Place::Lanes(to), _) => clear::<u64>(self.registers.lanes_mut(to), mask),
         }
     }
 

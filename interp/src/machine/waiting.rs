@@ -126,7 +126,7 @@ impl Machine<'_> {
         };
         let site = repeat.waiting_loop.unwrap_or(repeat.site);
         if polls {
-            self.observers.iter_mut().for_each(|observer| observer.set_aside(site, &self.mask));
+            self.observers.tell(|observer| observer.set_aside(site, &self.mask));
         }
         self.flow.spinners.push(Spinner {
             target: repeat.target,

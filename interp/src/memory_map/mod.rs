@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use cranelift_entity::EntityRef;
 use parking_lot::RwLock;
 use refcl_builtins::types::{AddressSpace, Permission};
-use refcl_simd::{Area, LaneBases, Region};
+use refcl_simd::{Area, LaneBases, Region, Unshared};
 
 use crate::analysis::PrivateSlot;
 use crate::growing::GrowingTable;
@@ -90,17 +90,25 @@ impl<'a> Mapping<'a> {
         self.address < other.address + other.size && other.address < self.address + self.size
     }
 
-    /// For uniform accesses, which reach private memory only if there is just one lane.
+    /// For uniform accesses. Private memory is open to them only if there is just one lane.
     fn area(&self) -> Area<'a> {
         let (len, is_aligned) = (self.size as usize, self.address.is_multiple_of(8));
+        let unshared = |is_private, start| Area {
+            unshared: Some(Unshared { is_private, start, len }),
+            ..Area::CLOSED
+        };
         match self.backing {
             Backing::Shared(region) if is_aligned => {
                 let open = |direction| if self.permits(direction) { region } else { Region::EMPTY };
-                Area::Shared { readable: open(Direction::Read), writable: open(Direction::Write) }
+                Area {
+                    readable: open(Direction::Read),
+                    writable: open(Direction::Write),
+                    unshared: None,
+                }
             }
-            Backing::Local { start } => Area::Local { start, len },
-            Backing::Private(slot) => Area::Private { start: slot.start as usize, len },
-            _ => Area::Closed,
+            Backing::Local { start } => unshared(false, start),
+            Backing::Private(slot) => unshared(true, slot.start as usize),
+            _ => Area::CLOSED,
         }
     }
 
@@ -169,12 +177,13 @@ impl<'a> MemoryMap<'a> {
         self.found.get(index - self.mappings.len()).unwrap_or(&self.mappings[0])
     }
 
-    /// Whether an allocation is shared, and the kernel has no code that writes any byte of it.
-    pub fn is_never_written(&self, id: AllocationId) -> bool {
+    /// Whether an allocation is shared and under 4 GiB, and the kernel has no code that writes any byte of it.
+    pub fn may_read_ahead(&self, id: AllocationId) -> bool {
         let (own, pointers) = (&self.mappings[id.index()], &self.launch.kernel.analysis().pointers);
         let is_written =
             |mapping: &Mapping| pointers.may_write(self.launch.allocations[mapping.id].origin);
         own.is_shared()
+            && u32::try_from(own.size).is_ok()
             && !self.mappings.iter().any(|it| it.is_shared() && it.overlaps(own) && is_written(it))
     }
 

@@ -3,7 +3,8 @@
 //!
 //! A pointer starts as a parameter or as the address of a variable, and keeps that origin through
 //! arithmetic. Selects and block parameters join the origins of their inputs. A pointer that is
-//! loaded, or made from an integer, has only an address, and may lead anywhere. A set of origins
+//! loaded, or made from an integer, has only an address. It may lead to any global memory, and to
+//! private or local memory if the kernel lets out an address there. A set of origins
 //! only grows, and is given up past a fixed size, so each value is visited a bounded number of times.
 
 use cranelift_entity::SecondaryMap;
@@ -11,7 +12,9 @@ use refcl_builtins::types::{AddressSpace, Permission};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Block, Function, GlobalId, Module, Op, ParameterKind, Slot, Type, Value, ValueDef};
+use crate::{
+    Block, Function, GlobalId, InstData, Module, Op, ParameterKind, Slot, Type, Value, ValueDef,
+};
 
 /// Of a pointer with more origins than this, only the address spaces are kept.
 const MOST_ORIGINS: usize = 8;
@@ -74,6 +77,14 @@ fn bit(space: AddressSpace) -> u8 {
     1 << space as u8
 }
 
+fn turned_into_bits(inst: &InstData) -> &[Value] {
+    match inst.op {
+        Op::Store(_) => &inst.args[1..],
+        Op::PointerToInt => &inst.args[..],
+        _ => &[],
+    }
+}
+
 /// The union of many [`Targets`], with no limit on its size.
 #[derive(Clone, Debug, Default)]
 struct Union {
@@ -104,10 +115,11 @@ impl Pointers {
         let mut this = Self::default();
         let mut pending = this.sources(module, kernel);
         let everywhere = this.spaces.values().fold(bit(AddressSpace::Global), |a, &b| a | bit(b));
+        let unshared = bit(AddressSpace::Private) | bit(AddressSpace::Local);
         let bare = Targets {
             is_open: true,
             is_bare_address: true,
-            spaces: everywhere,
+            spaces: everywhere & !unshared,
             ..Targets::default()
         };
 
@@ -136,6 +148,14 @@ impl Pointers {
             }
         }
 
+        let let_out = || insts().flat_map(turned_into_bits).copied();
+        let spaces = let_out().fold(0, |spaces, value| spaces | this.targets[value].spaces);
+        this.targets
+            .values_mut()
+            .filter(|it| it.is_bare_address)
+            .for_each(|it| it.spaces |= spaces);
+        let_out().for_each(|value| this.exposed.add(&this.targets[value]));
+
         for inst in insts() {
             if let Op::Store(_) | Op::Copy { .. } | Op::Clear { .. } | Op::Atomic(_) = inst.op {
                 this.written.add(&this.targets[inst.args[0]]);
@@ -144,12 +164,6 @@ impl Pointers {
                 let source = usize::from(matches!(inst.op, Op::Copy { .. }));
                 this.read.add(&this.targets[inst.args[source]]);
             }
-            let turned_into_bits = match inst.op {
-                Op::Store(_) => &inst.args[1..],
-                Op::PointerToInt => &inst.args[..],
-                _ => &[],
-            };
-            turned_into_bits.iter().for_each(|&value| this.exposed.add(&this.targets[value]));
         }
         this
     }

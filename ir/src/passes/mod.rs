@@ -40,6 +40,8 @@ pub enum Level {
     /// No access to what stays in memory is added, dropped or moved, whatever depends on an
     /// undefined value still does, and no branch becomes a select.
     Checked,
+    /// Also unrolls short loops that write only private memory, which may then leave memory too.
+    Unrolled,
     /// Whatever keeps the results and the faults that are always reported. Undefined values are
     /// zero.
     Full,
@@ -126,6 +128,8 @@ fn optimize(editor: &mut Editor, context: Context, mut unrolling: Budget, is_ker
         if context.is_full() {
             changed |= forward::run(editor, context);
             changed |= selects::run(editor);
+        }
+        if context.level >= Level::Unrolled {
             changed |= unroll::run(editor, context, &mut unrolling);
         }
         if !changed {

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::Context;
 use super::addresses::Addresses;
 use crate::analysis::{Cfg, Dominators, Loop, Loops};
-use crate::{Block, Edge, Function, Op, Terminator, Type, Value, Values};
+use crate::{Block, Edge, Function, Op, Remark, Terminator, Type, Value, Values};
 
 const MAX_TRIPS: usize = 80;
 /// The most instructions that unrolling one loop may add, to free an array or for nothing else.
@@ -38,7 +38,8 @@ pub fn run(function: &mut Function, context: Context, budget: &mut Budget) -> bo
     if loops.iter().next().is_none() {
         return false;
     }
-    let indexing = loops_that_index_arrays(function, &cfg, &loops);
+    let addresses = Addresses::new(function, &cfg);
+    let indexing = loops_that_index_arrays(function, &addresses, &loops);
     // A loop waits for the next round once a loop inside it has changed.
     let mut stale = EntitySet::new();
     let mut changed = false;
@@ -47,6 +48,7 @@ pub fn run(function: &mut Function, context: Context, budget: &mut Budget) -> bo
         let limit = limit.min(budget.0);
         if !stale.contains(id)
             && let Some(shape) = Shape::new(function, &cfg, &dominators, &loops, id, limit)
+            && (context.is_full() || shape.keeps_to_itself(function, &addresses))
             && let Some(trips) = shape.trips(function, context, MAX_TRIPS.min(limit / shape.size))
         {
             shape.unroll(function, trips);
@@ -62,8 +64,11 @@ pub fn run(function: &mut Function, context: Context, budget: &mut Budget) -> bo
 }
 
 /// The loops whose counters, with those of outer loops, decide an index into a small slot.
-fn loops_that_index_arrays(function: &Function, cfg: &Cfg, loops: &Loops) -> EntitySet<Loop> {
-    let addresses = Addresses::new(function, cfg);
+fn loops_that_index_arrays(
+    function: &Function,
+    addresses: &Addresses,
+    loops: &Loops,
+) -> EntitySet<Loop> {
     let mut indexing = EntitySet::new();
     // For a value made of counters and constants alone, the innermost of their loops.
     let mut counted_by = SecondaryMap::<Value, Option<Loop>>::new();
@@ -156,6 +161,18 @@ impl<'a> Shape<'a> {
         let entry = EdgeId::find(function, before, blocks[0])?;
         let back = EdgeId::find(function, latch, blocks[0])?;
         Some(Self { blocks, entry, back, exit, size })
+    }
+
+    /// Whether it changes nothing but private variables. Checks tell writes apart by their instructions.
+    fn keeps_to_itself(&self, function: &Function, addresses: &Addresses) -> bool {
+        self.blocks.iter().flat_map(|&block| function.insts_of(block)).all(|inst| match inst.op {
+            Op::Store(_) | Op::Copy { .. } | Op::Clear { .. } => {
+                addresses.get(inst.args[0]).slot(function).is_some()
+            }
+            Op::Load(access) => !access.volatile,
+            Op::Declare(_) | Op::Assert(_) | Op::Remark(Remark::Requires(_)) => true,
+            ref op => op.is_pure(),
+        })
     }
 
     /// How often the back edge is taken, if that is a constant no greater than `limit`.

@@ -39,6 +39,9 @@ pub fn fits(module: &Module, op: &Op, args: &[Type], results: &[Type]) -> bool {
             matches!((args, results), ([POINTER, rest @ ..], []) if holds(access, rest))
         }
         Op::Copy { .. } => is(&[POINTER; 2], &[]),
+        Op::GroupCopy { piece_bytes } => {
+            piece_bytes.is_power_of_two() && is(&[POINTER, POINTER, I64], &[BOOL])
+        }
         Op::Clear { .. } => is(&[POINTER], &[]),
         Op::Declare(_) => is(&[], &[]),
         Op::Atomic(op) => fits_atomic(op, args, results),
@@ -64,6 +67,7 @@ pub fn fits(module: &Module, op: &Op, args: &[Type], results: &[Type]) -> bool {
         Op::Assert(_) => is(&[BOOL], &[]),
         Op::Call(id) => is(&module.functions[id].parameters, &module.functions[id].results),
         Op::Probe(_) => !results.contains(&POINTER),
+        Op::Alarm(_) => args.first() == Some(&BOOL) && results.is_empty(),
         Op::Remark(_) => {
             results.is_empty() || results != [POINTER] && args.get(..1) == Some(results)
         }

@@ -84,12 +84,14 @@ pub enum Arithmetic {
     SoftFloat,
 }
 
-/// Which of the processor's instructions the engine uses. Both give the same bits.
+/// Which of the processor's instructions the engine uses. All give the same bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Simd {
     Auto,
     Portable,
+    /// The best there are, but nothing wider than AVX2.
+    Avx2,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -183,7 +185,9 @@ const ENGINE: &[Variable] = &[
             it.arithmetic = [Arithmetic::Simd, Arithmetic::SoftFloat][chosen];
         })),
     row("REFCL_SIMD", "Which of the processor's instructions to use",
-        Choice(&["auto", "portable"], |it, chosen| it.simd = [Simd::Auto, Simd::Portable][chosen])),
+        Choice(&["auto", "avx2", "portable"], |it, chosen| {
+            it.simd = [Simd::Auto, Simd::Avx2, Simd::Portable][chosen];
+        })),
     row("REFCL_BATCH", "The number of work-items to run in step",
         Text("N", |it, text| Ok(it.batch_lanes = Some(number(text, 1..=NARROW_LANES)?)))),
     row("REFCL_OPTIMIZE", "Keep every memory access of the source", Off(|it, on| it.optimize = on)),
@@ -293,7 +297,7 @@ mod tests {
     #[test]
     fn a_bad_value_names_the_variable_and_what_fits() {
         let message = |variable, value| with(variable, value).unwrap_err().to_string();
-        assert_eq!(message("REFCL_SIMD", "avx"), "REFCL_SIMD=avx: expected auto or portable");
+        assert_eq!(message("REFCL_SIMD", "avx"), "REFCL_SIMD=avx: expected auto, avx2 or portable");
         assert_eq!(
             message("REFCL_THREADS", "0"),
             "REFCL_THREADS=0: expected a number from 1 to 1024"

@@ -47,7 +47,7 @@ pub fn run_kernels(module: Module, choices: u64) {
 
 fn launch(kernel: &Kernel, random: &mut Rng) -> Option<()> {
     let settings = Settings {
-        portable: random.bool(),
+        isa: if random.bool() { refcl_interp::Isa::PORTABLE } else { refcl_interp::Isa::best() },
         batch_lanes: random.choice([None, Some(1), Some(96)])?,
         seed: (random.u8(..8) == 0).then(|| random.u64(..)),
         step_limit: Some(STEP_LIMIT),

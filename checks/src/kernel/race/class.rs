@@ -100,7 +100,7 @@ fn fates(function: &Function) -> (Vec<(Inst, Point)>, SecondaryMap<Value, Fate>)
             points.push((id, at));
             let passing = Fate { any: Some(at), ..Fate::default() };
             match op {
-                Op::Probe(_) | Op::Assert(_) | Op::Remark(Remark::Requires(_)) => {}
+                Op::Probe(_) | Op::Alarm(_) | Op::Assert(_) | Op::Remark(Remark::Requires(_)) => {}
                 Op::Atomic(AtomicOp::CompareExchange) => {
                     pending.extend([
                         (args[1], Fate { expected: Some(at), ..passing }),

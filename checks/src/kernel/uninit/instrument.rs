@@ -297,7 +297,10 @@ impl Pass<'_> {
     fn require(&mut self, effect: Effect, values: &[Value]) {
         if values.iter().any(|&value| self.doubts[value] != Doubt::Never) {
             let cause = self.shadows.any_cause(values);
-            self.probe(Role::Use(effect), &[cause], &[]);
+            let builder = &mut self.shadows.builder;
+            let none = builder.constant(CAUSE, 0);
+            let is_undefined = builder.int(IntOp::Ne, &[cause, none]);
+            builder.emit(self.probes.add_alarm(Role::Use(effect)), &[is_undefined, cause], &[]);
         }
     }
 

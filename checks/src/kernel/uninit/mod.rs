@@ -16,7 +16,7 @@ mod memory;
 mod rules;
 mod wording;
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use cause::Cause;
 use cranelift_entity::SecondaryMap;
@@ -74,7 +74,7 @@ pub enum Role {
     Declare(Slot),
     /// Takes an image, and the cause of each channel that is about to be written to it.
     Channels,
-    /// Takes the cause of a value that must be defined.
+    /// An alarm, which takes the cause of a value that must be defined.
     Use(Effect),
 }
 
@@ -424,7 +424,12 @@ impl BatchObserver for Batch<'_> {
         self.write_taints(&written);
     }
 
+    fn probes(&self) -> Range<u32> {
+        self.check.probes.ids()
+    }
+
     fn probe(&mut self, probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
+        probe.is_news = false;
         match self.check.probes.role(probe.id) {
             Some(&Role::Loaded { element_bytes, has_bits }) => {
                 for Taint { lane, byte, bits, cause, .. } in self.loaded.drain(..) {
@@ -438,20 +443,23 @@ impl BatchObserver for Batch<'_> {
             }
             Some(&Role::Writing { inst, element_bytes, ref elements }) => {
                 self.writing = Some((inst, element_bytes));
+                probe.is_news = !self.to_write.is_empty();
                 self.to_write.clear();
                 self.take_written(probe, element_bytes, elements);
+                probe.is_news |= !self.to_write.is_empty();
             }
             Some(&Role::Declare(slot)) => {
                 if let Some(shadow) =
                     self.check.slots[slot].and_then(|id| self.shadows[id].as_mut())
                 {
                     shadow.declare(probe.mask);
+                    probe.is_news = true;
                 }
             }
             Some(&Role::Pixel) => {
                 self.loaded.drain(..).for_each(|it| probe.result(0)[it.lane] = it.cause.to_bits());
             }
-            Some(&Role::Use(effect)) => self.report_use(effect, &probe.operands[0], probe),
+            Some(&Role::Use(effect)) => self.report_use(effect, &probe.operands[1], probe),
             Some(Role::Channels) => self.report_channels(probe),
             None => {}
         }

@@ -4,9 +4,10 @@
 use refcl_builtins::collective::Team;
 use refcl_builtins::op::IntOp;
 use refcl_builtins::types::{AddressSpace, ScalarType, Sign};
-use refcl_ir::{Assertion, Builder, Op, Remark, Type, Value, Values, WorkItemQuery};
+use refcl_ir::{Assertion, Block, Builder, Op, Remark, Type, Value, Values, WorkItemQuery};
 use smallvec::smallvec;
 
+use super::Marks;
 use super::call::Call;
 use super::collective::assert_same;
 use super::emit::Emit;
@@ -44,6 +45,8 @@ struct Side {
 }
 
 pub(super) fn lower(builder: &mut Builder, call: Call, shape: CopyShape) -> Values {
+    let is_one_block = shape == CopyShape::Elements && call.arguments.len() == 4;
+    let done = (is_one_block && call.marks == Marks::None).then(|| offer_block(builder, call));
     let all_but_event = call.flattened(..call.arguments.len() - 1);
     assert_same(builder, Team::WorkGroup, &all_but_event, Assertion::SameCopy);
     let transfer = match shape {
@@ -51,7 +54,7 @@ pub(super) fn lower(builder: &mut Builder, call: Call, shape: CopyShape) -> Valu
         CopyShape::Lines | CopyShape::Planes => Transfer::of_lines(builder, call, shape),
     };
     let mut event = call.scalar(call.arguments.len() - 1);
-    if call.has_remarks {
+    if call.marks.are_for_checks() {
         let Transfer { piece_bytes, line_pieces, lines, planes, sides: [to, from], .. } = &transfer;
         let remark = Remark::CopyStarts {
             piece_bytes: *piece_bytes,
@@ -62,8 +65,22 @@ pub(super) fn lower(builder: &mut Builder, call: Call, shape: CopyShape) -> Valu
         event = builder.remark_on(event, remark, &details.concat());
     }
     transfer.copy_share(builder, shape);
+    if let Some(done) = done {
+        builder.jump(done, &[]);
+        builder.block = done;
+    }
     // Any event but 0 will do, as every copy is complete by now.
     smallvec![builder.int_with(IntOp::Max(Sign::Unsigned), event, 1)]
+}
+
+/// Lets the engine move all the bytes at once. Goes on where it has not, and gives the block for where it has.
+fn offer_block(builder: &mut Builder, call: Call) -> Block {
+    let offer = Op::GroupCopy { piece_bytes: call.parameter(0).bytes() };
+    let is_done = builder.emit_one(offer, &[0, 1, 2].map(|index| call.scalar(index)), Type::BOOL);
+    let [in_pieces, done] = [(); 2].map(|()| builder.new_block());
+    builder.branch(is_done, done, in_pieces);
+    builder.block = in_pieces;
+    done
 }
 
 impl Transfer {

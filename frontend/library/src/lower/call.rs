@@ -2,6 +2,7 @@
 
 use std::slice::SliceIndex;
 
+use super::Marks;
 use crate::{CType, Overload};
 use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::Arithmetic;
@@ -11,7 +12,7 @@ use refcl_ir::{Access, Builder, Value, Values};
 pub(super) struct Call<'a> {
     pub overload: &'a Overload,
     pub arguments: &'a [Values],
-    pub has_remarks: bool,
+    pub marks: Marks,
 }
 
 /// A scalar or vector type.

@@ -48,7 +48,7 @@ impl Marks {
 
     /// Emits a call. Each argument has its parameter's type, and is split into its components.
     pub fn call(self, builder: &mut Builder, overload: &Overload, arguments: &[Values]) -> Values {
-        let call = Call { overload, arguments, has_remarks: self.are_for_checks() };
+        let call = Call { overload, arguments, marks: self };
         let results = lower(builder, call);
         match self {
             Self::None => results,

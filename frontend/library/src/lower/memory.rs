@@ -57,7 +57,7 @@ pub(super) fn lower(builder: &mut Builder, call: Call, function: MemoryFn) -> Va
             // barrier has no flags, as the fence orders no other accesses.
             let no_flags = builder.word(0);
             barrier(builder, Team::WorkGroup, no_flags, None);
-            if call.has_remarks {
+            if call.marks.are_for_checks() {
                 builder.emit(Op::Remark(Remark::CopiesFenced), &[call.scalar(0)], &[]);
             }
             Values::new()
@@ -65,7 +65,7 @@ pub(super) fn lower(builder: &mut Builder, call: Call, function: MemoryFn) -> Va
         MemoryFn::WaitForCopies => {
             let flags = builder.word((FenceFlags::LOCAL | FenceFlags::GLOBAL).bits());
             barrier(builder, Team::WorkGroup, flags, None);
-            if call.has_remarks {
+            if call.marks.are_for_checks() {
                 builder.emit(Op::Remark(Remark::CopiesAwaited), &call.flattened(..), &[]);
             }
             Values::new()

@@ -105,7 +105,7 @@ fn run(name: &str, arguments: &[Constant], pointee: Option<Arithmetic>) -> Const
         known.insert(inst.results[0], bits);
     }
     let element =
-        Call { overload: &overload, arguments: &values, has_remarks: false }.result().element;
+        Call { overload: &overload, arguments: &values, marks: Marks::None }.result().element;
     Constant(element, results.iter().map(|value| known[value]).collect())
 }
 

@@ -9,6 +9,9 @@
 
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused))]
 mod operations;
+mod products;
+#[cfg(target_arch = "x86_64")]
+mod sums;
 #[cfg(target_arch = "x86_64")]
 mod tile;
 #[cfg(target_arch = "x86_64")]
@@ -18,6 +21,7 @@ use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::ScalarType;
 
 use self::operations::Operation;
+pub use self::products::{Factor, Products, Terms};
 use crate::mask::ChunkSet;
 use crate::{Isa, Mask, Register, Registers};
 

@@ -209,7 +209,7 @@ macro_rules! define_apply {
         /// # Safety
         /// The processor must have the vector's instructions.
         #[inline(always)]
-        unsafe fn apply<$V: Vector, const OPERATION: u8>($r: $V, $a: $V, $b: $V) -> $V {
+        pub(super) unsafe fn apply<$V: Vector, const OPERATION: u8>($r: $V, $a: $V, $b: $V) -> $V {
             // SAFETY: as the caller promises.
             unsafe {
                 let counts = $V::repeat($V::BITS - 1);

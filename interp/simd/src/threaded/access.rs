@@ -2,26 +2,30 @@
 //!
 //! Anything else is left to the caller, who reports it.
 
-use super::{Code, Context, ScalarStep, Surroundings, go_to};
+use super::{Code, Context, Kind, ScalarStep, Step, go_to};
 use crate::Region;
 
 /// An allocation, as steps see it. Offsets into it are aligned if they are multiples of the size.
 #[derive(Clone, Copy)]
-pub enum Area<'a> {
+pub struct Area<'a> {
+    /// Each is empty unless the memory is shared, and may be used in that way.
+    pub readable: Region<'a>,
+    pub writable: Region<'a>,
+    pub unshared: Option<Unshared>,
+}
+
+/// A part of the local or the private memory in the [`Surroundings`](super::Surroundings).
+#[derive(Clone, Copy)]
+pub struct Unshared {
+    pub is_private: bool,
+    pub start: usize,
+    pub len: usize,
+}
+
+impl Area<'_> {
     /// Every access is left to the caller.
-    Closed,
-    Shared {
-        readable: Region<'a>,
-        writable: Region<'a>,
-    },
-    Local {
-        start: usize,
-        len: usize,
-    },
-    Private {
-        start: usize,
-        len: usize,
-    },
+    pub const CLOSED: Self =
+        Self { readable: Region::EMPTY, writable: Region::EMPTY, unshared: None };
 }
 
 /// An access at `base + displacement + index * scale`. The first four are indices of values.
@@ -49,56 +53,100 @@ impl From<ScalarAccess> for ScalarStep {
                 (true, true) => load_or_store::<BYTES, true, true>,
             }
         }
-        Self {
-            code: match access.bytes {
-                1 => of_size::<1>(access),
-                2 => of_size::<2>(access),
-                4 => of_size::<4>(access),
-                8 => of_size::<8>(access),
-                _ => Self::LEAVE.code,
-            },
-            operands: [access.value, access.area, access.base, access.index],
-            immediates: [access.scale, access.displacement.cast_unsigned()],
-        }
+        let code = match access.bytes {
+            1 => of_size::<1>(access),
+            2 => of_size::<2>(access),
+            4 => of_size::<4>(access),
+            8 => of_size::<8>(access),
+            _ => return Self::LEAVE,
+        };
+        Self::new(
+            if access.stores { Kind::Other } else { Kind::Load },
+            code,
+            [access.value, access.area, access.base, access.index],
+            [access.scale, access.displacement.cast_unsigned()],
+        )
     }
 }
 
-impl Surroundings<'_> {
-    #[inline(always)]
-    fn region(&mut self, area: u64, stores: bool) -> Option<Region<'_>> {
-        Some(match *self.areas.get(area as usize)? {
-            Area::Shared { readable, writable } => *if stores { &writable } else { &readable },
-            Area::Local { start, len } => self.local.get_mut(start..)?.get_mut(..len)?.into(),
-            Area::Private { start, len } => self.private.get_mut(start..)?.get_mut(..len)?.into(),
-            Area::Closed => return None,
-        })
-    }
-}
-
+/// Shared memory has code of its own, which needs so few machine registers that it saves none.
 unsafe fn load_or_store<const BYTES: usize, const STORES: bool, const EXTENDS_SIGN: bool>(
-    step: *const ScalarStep,
+    step: *const Step,
     values: *mut u64,
     context: &mut Context,
-    steps_left: u32,
-) -> *const ScalarStep {
+    at_hand: u64,
+    jumps_left: u32,
+) -> *const Step {
     // SAFETY: the operands have been checked, and another step follows this one.
     unsafe {
-        let ScalarStep { operands: [value, area, base, index], immediates, .. } = *step;
-        let at = |operand: u32| values.add(operand as usize);
-        let index = if EXTENDS_SIGN { *at(index) as i32 as u64 } else { *at(index) };
-        let start = (*at(base)).wrapping_add_signed(immediates[1].cast_signed().into());
-        let offset = start.wrapping_add(index.wrapping_mul(immediates[0].into())) as usize;
-        let Some(region) = context.around.region(*at(area), STORES) else { return step };
-        if !offset.is_multiple_of(BYTES) || offset > region.len() || BYTES > region.len() - offset {
-            return step;
-        }
-        if STORES {
-            region.store(offset, BYTES, *at(value));
-            let is_shared = matches!(context.around.areas[*at(area) as usize], Area::Shared { .. });
-            *context.around.stores += u64::from(is_shared);
-        } else {
-            *at(value) = region.load(offset, BYTES);
-        }
-        go_to(step.add(1), values, context, steps_left)
+        let Some(area) = context.areas.get(*operand(step, values, 1) as usize) else { return step };
+        let region = if STORES { area.writable } else { area.readable };
+        let Some(at_hand) = access::<BYTES, STORES, EXTENDS_SIGN>(step, values, region) else {
+            return in_unshared::<BYTES, STORES, EXTENDS_SIGN>(
+                step, values, context, at_hand, jumps_left,
+            );
+        };
+        *context.around.stores += u64::from(STORES);
+        go_to(step.add(1), values, context, at_hand, jumps_left)
     }
+}
+
+#[inline(never)]
+unsafe fn in_unshared<const BYTES: usize, const STORES: bool, const EXTENDS_SIGN: bool>(
+    step: *const Step,
+    values: *mut u64,
+    context: &mut Context,
+    _at_hand: u64,
+    jumps_left: u32,
+) -> *const Step {
+    // SAFETY: the operands have been checked, and another step follows this one.
+    unsafe {
+        let area = context.areas.get(*operand(step, values, 1) as usize);
+        let Some(Unshared { is_private, start, len }) = area.and_then(|it| it.unshared) else {
+            return step;
+        };
+        let memory =
+            if is_private { &mut *context.around.private } else { &mut *context.around.local };
+        let Some(bytes) = memory.get_mut(start..).and_then(|rest| rest.get_mut(..len)) else {
+            return step;
+        };
+        let Some(at_hand) = access::<BYTES, STORES, EXTENDS_SIGN>(step, values, bytes.into())
+        else {
+            return step;
+        };
+        go_to(step.add(1), values, context, at_hand, jumps_left)
+    }
+}
+
+/// Gives the value, unless the access is out of bounds or misaligned.
+#[inline(always)]
+unsafe fn access<const BYTES: usize, const STORES: bool, const EXTENDS_SIGN: bool>(
+    step: *const Step,
+    values: *mut u64,
+    region: Region,
+) -> Option<u64> {
+    // SAFETY: the caller promises the step, and the bytes are checked to be in the region.
+    unsafe {
+        let (at, [scale, displacement]) =
+            (|index| operand(step, values, index), (*step).immediates);
+        let index = if EXTENDS_SIGN { *at(3) as i32 as u64 } else { *at(3) };
+        let start = (*at(2)).wrapping_add_signed(displacement.cast_signed().into());
+        let offset = start.wrapping_add(index.wrapping_mul(scale.into()));
+        // Turning an offset brings the bits of a misalignment to its top.
+        (offset.rotate_right(BYTES.ilog2()) < (region.len() / BYTES) as u64).then_some(())?;
+        let (place, mut bytes) = (region.as_ptr().add(offset as usize), [0; 8]);
+        if STORES {
+            place.copy_from_nonoverlapping((*at(0)).to_le_bytes().as_ptr(), BYTES);
+        } else {
+            place.copy_to_nonoverlapping(bytes.as_mut_ptr(), BYTES);
+            *at(0) = u64::from_le_bytes(bytes);
+        }
+        Some(u64::from_le_bytes(bytes))
+    }
+}
+
+#[inline(always)]
+unsafe fn operand(step: *const Step, values: *mut u64, index: usize) -> *mut u64 {
+    // SAFETY: the caller promises the step, whose operands have been checked.
+    unsafe { values.add((*step).operands[index] as usize) }
 }

@@ -5,41 +5,134 @@
 //! what no analysis could, such as clamped coordinates. For indices that are used again and again,
 //! an [`IndexCache`] does that work once.
 
+mod index_cache;
 mod moves;
 mod pattern;
 mod read_ahead;
 mod transpose;
 
+use std::cell::Cell;
+
 use bytemuck::Pod;
 use refcl_builtins::types::ScalarType;
 
-use self::moves::{Job, Loops, Rows};
-pub use self::pattern::{IndexCache, LaneBases};
+pub use self::index_cache::IndexCache;
+pub(crate) use self::index_cache::Pieces;
+use self::moves::{Job, Loops, Singles};
+pub use self::pattern::LaneBases;
+use self::pattern::{HIGHEST_OFFSET, Scaling};
 pub use self::read_ahead::ReadAhead;
+use crate::mask::HALF_CHUNKS;
 use crate::{CHUNK, Isa, Mask, Region, Register, Registers};
 
 /// Memory this large is unlikely to be in a near cache.
 const STREAMED_BYTES: usize = 1 << 20;
+/// After this many transfers without a pattern, a route looks for one only now and then.
+const PROOF_OF_DISORDER: u8 = 8;
 
-/// Lane `n` accesses `first + step(n) * scale + bases[n]`, where `step(n)` is its index minus
-/// `lowest`, wrapping. A lane whose step is above `span` is out of bounds.
+/// Lane `n` accesses `first + step(n) * scale + bases[n]`, where `step(n)` is its index plus the bias minus
+/// `lowest`, wrapping. A lane is refused if its step is above `span`, or has one of the `odd_bits`.
 #[derive(Clone, Copy)]
 pub struct Addressing<'a> {
-    pub region: Region<'a>,
     pub bases: &'a LaneBases,
     pub index: Register,
-    /// Of the same index, scale and bases.
-    pub index_cache: Option<&'a IndexCache>,
     pub lowest: u32,
     pub span: u32,
+    pub odd_bits: u32,
     pub first: usize,
     pub scale: u32,
     /// The bytes from one component of a vector to the next.
     pub component_stride: u32,
-    /// Whether a load must leave inactive lanes as they are.
-    pub keep_inactive: bool,
     /// Whether no other thread uses the region, so that a store may rewrite what it spares.
     pub is_unshared: bool,
+}
+
+/// An [`Addressing`] whose offsets fit in 32 bits. It can serve any number of transfers.
+#[derive(Clone)]
+pub struct Route<'a> {
+    addressing: Addressing<'a>,
+    /// No step gives a higher offset.
+    furthest: u32,
+    /// How many transfers in a row have found no pattern, or have not looked for one.
+    disorder: Cell<u8>,
+}
+
+impl<'a> Route<'a> {
+    /// Steps that would lead too far from the first are refused too. None if all would.
+    pub fn new(mut addressing: Addressing<'a>) -> Option<Self> {
+        let Addressing { bases, span, scale, .. } = addressing;
+        let room = HIGHEST_OFFSET.checked_sub(bases.highest())?;
+        if u64::from(span) * u64::from(scale) > room.into() {
+            addressing.span = room / scale;
+        }
+        Some(Self {
+            addressing,
+            furthest: addressing.span * scale + bases.highest(),
+            disorder: Cell::new(0),
+        })
+    }
+
+    #[inline(always)]
+    fn scaling(&self, bias: u32, bytes: usize) -> Scaling {
+        let Addressing { lowest, span, odd_bits, scale, .. } = self.addressing;
+        Scaling { lowest: lowest.wrapping_sub(bias), span, odd_bits, scale, bytes: bytes as u32 }
+    }
+
+    /// The offsets of a chunk's lanes from the start of the region, if none of the `active` is refused.
+    #[inline(always)]
+    pub fn offsets(
+        &self,
+        registers: &Registers,
+        bias: u32,
+        (chunk, active): (usize, u32),
+    ) -> Option<(usize, [u32; CHUNK])> {
+        let Addressing { bases, index, first, .. } = self.addressing;
+        let (indices, mut offsets) = (&registers.lanes(index).as_chunks().0[chunk], [0; CHUNK]);
+        let (_, refused) =
+            self.scaling(bias, 0).portable::<false>(indices, bases.of_chunk(chunk), &mut offsets);
+        (refused & active == 0).then_some((first, offsets))
+    }
+}
+
+/// Where the lanes of one transfer go.
+#[derive(Clone, Copy)]
+pub struct Trip<'a, 'r> {
+    pub route: &'r Route<'r>,
+    pub region: Region<'a>,
+    pub bias: u32,
+    /// Of the route's index, scale and bases.
+    pub index_cache: Option<&'a IndexCache>,
+}
+
+impl<'a> Trip<'a, '_> {
+    /// The bytes that the offsets count in, for lanes that each access `reach` bytes; and the index cache, if
+    /// it has those offsets and none is refused.
+    #[inline(always)]
+    fn memory(&self, mask: &Mask, reach: usize) -> (Region<'a>, Option<&'a IndexCache>) {
+        let (Route { addressing, furthest, .. }, scaling) =
+            (self.route, self.route.scaling(self.bias, 0));
+        if let Some(cache) = self.index_cache
+            && let Some(step) = cache.first_step(mask, scaling)
+        {
+            let first = addressing.first.wrapping_add(step as usize * addressing.scale as usize);
+            return (self.region.part(first, cache.furthest() as usize + reach), Some(cache));
+        }
+        (self.region.part(addressing.first, *furthest as usize + reach), None)
+    }
+
+    /// If elements of this size lie in pieces: the memory, with room for `reach` bytes at each offset; how they
+    /// lie; and each lane's offset.
+    #[inline(always)]
+    pub(crate) fn in_pieces(
+        &self,
+        mask: &Mask,
+        bytes: usize,
+        reach: usize,
+    ) -> Option<(Region<'a>, Pieces, &'a [u32])> {
+        let pieces = self.index_cache.filter(|it| it.bytes() as usize == bytes)?.pieces()?;
+        let (memory, cache) = self.memory(mask, reach);
+        Some((memory, pieces, cache?.offsets().as_flattened()))
+    }
 }
 
 /// A load into given registers, or a store from them.
@@ -81,120 +174,133 @@ impl Transfer {
         }
     }
 
-    /// Loads or stores the components for the lanes of `mask`, except those that it adds to
-    /// `outside`, which must be empty: they are out of bounds, over 4 GiB from the first, or at the
-    /// last index. No component of a load may be in the index's register.
+    /// Loads or stores the components for the lanes of `mask`, except those that it adds to `refused`,
+    /// which must be empty. No component of a load may be in the index's register. A load may overwrite
+    /// inactive lanes, unless it `keeps_inactive`.
     #[inline(always)]
     pub fn run(
         &self,
         registers: &mut Registers,
-        addressing: &Addressing,
-        mask: &Mask,
-        outside: &mut Mask,
+        trip: Trip,
+        (mask, keeps_inactive): (&Mask, bool),
+        refused: &mut Mask,
         read_ahead: Option<&mut ReadAhead>,
     ) {
-        let Addressing { region, bases, index, lowest, mut span, mut first, scale, .. } =
-            *addressing;
-        let stride = addressing.component_stride as usize;
-        // Four elements are loaded faster than three, but the last index may lack the fourth.
-        let widened: [Register; 4];
-        let components = match self.components[..] {
+        let file = registers.base(self.highest_register.max(trip.route.addressing.index.offset));
+        let (&[component], false) = (&self.components[..], mask.has_upper_chunks()) else {
+            return self.run_in_passes(registers, trip, (mask, keeps_inactive), refused);
+        };
+        let (memory, index_cache) = trip.memory(mask, self.element_bytes);
+        let (spares, is_streamed) =
+            (self.stores || keeps_inactive, trip.region.len() >= STREAMED_BYTES);
+        let (lanes, mut chunks) =
+            (file.wrapping_add(component.offset as usize), mask.live_chunks().half(false));
+        if let Some(cache) = index_cache.filter(|it| it.bytes() as usize == self.element_bytes)
+            && let Some(pieces) = cache.pieces()
+            && !(spares && mask.lower_chunks().any(|(_, active)| active != u32::MAX))
+        {
+            let form = (pieces, component.chunk_mask(), is_streamed);
+            // SAFETY: the cache has the live chunks, whose offsets stay in `memory`; the register is in the
+            // file; and the processor has the loop's instruction set.
+            return unsafe {
+                (self.loops.pieces)(memory.as_ptr(), cache.offsets().as_ptr(), lanes, chunks, form)
+            };
+        }
+        let disorder = &trip.route.disorder;
+        if index_cache.is_none() && !keeps_inactive {
+            let gathers = disorder.get() >= PROOF_OF_DISORDER;
+            let form = Singles {
+                bias: trip.bias,
+                chunk_mask: component.chunk_mask(),
+                is_streamed,
+                gathers,
+            };
+            // SAFETY: as below.
+            chunks = unsafe {
+                (self.loops.singles)(trip.route, memory.as_ptr(), file, lanes, mask, form)
+            };
+            if gathers {
+                disorder.set(disorder.get().checked_add(1).unwrap_or(PROOF_OF_DISORDER - 1));
+            }
+            if chunks == 0 {
+                return;
+            }
+        }
+        let job = Job {
+            route: trip.route,
+            region: trip.region,
+            bias: trip.bias,
+            index_cache,
+            memory: memory.as_ptr(),
+            file,
+            components: &self.components,
+            spares,
+            chunks,
+            first_chunk: 0,
+        };
+        // SAFETY: every step of the route, and every offset of the index cache, stays in `memory`; the
+        // registers are in the file; and the processor has the loop's instruction set.
+        let has_order = unsafe { self.loops.transfer[0](&job, mask, refused, read_ahead) };
+        disorder.set(if has_order { 0 } else { disorder.get().saturating_add(1) });
+    }
+
+    /// Moves as many components at a time as a loop can, for one half of the mask at a time.
+    #[inline(always)]
+    fn run_in_passes(
+        &self,
+        registers: &mut Registers,
+        trip: Trip,
+        (mask, keeps_inactive): (&Mask, bool),
+        refused: &mut Mask,
+    ) {
+        let Addressing { index, span, scale, component_stride, .. } = trip.route.addressing;
+        let stride = component_stride as usize;
+        let (widened, shortened): ([Register; 4], Route);
+        let (components, trip) = match self.components[..] {
+            // Four elements are loaded faster than three, but the last index may lack the fourth.
             [a, b, c]
                 if !self.stores
                     && stride == self.element_bytes
                     && scale as usize >= stride
                     && span > 0 =>
             {
-                span -= 1;
                 widened = [a, b, c, registers.spare()];
-                &widened
+                shortened = Route {
+                    addressing: Addressing { span: span - 1, ..trip.route.addressing },
+                    furthest: trip.route.furthest - scale,
+                    disorder: Cell::new(0),
+                };
+                (&widened[..], Trip { route: &shortened, ..trip })
             }
-            _ => &self.components[..],
+            _ => (&self.components[..], trip),
         };
         let count = components.len();
-        let index_cache =
-            addressing.index_cache.filter(|index_cache| index_cache.covers(mask, lowest, span));
-        let furthest = match index_cache {
-            Some(index_cache) => {
-                first += index_cache.lowest().wrapping_sub(lowest) as usize * scale as usize;
-                index_cache.furthest()
-            }
-            None => {
-                if bases.furthest(span, scale).is_none() {
-                    span = (u32::MAX - bases.highest()) / scale;
-                }
-                span * scale + bases.highest()
-            }
-        };
-        let memory =
-            region.part(first, furthest as usize + (count - 1) * stride + self.element_bytes);
-        let file = registers.base(self.highest_register.max(index.offset));
-
-        let mut read_ahead = read_ahead
-            .filter(|_| count == 1 && bases.highest() == 0 && u32::try_from(region.len()).is_ok());
+        let (memory, index_cache) = trip.memory(mask, (count - 1) * stride + self.element_bytes);
         let mut job = Job {
-            first: first as u32,
-            addressing,
+            route: trip.route,
+            region: trip.region,
+            bias: trip.bias,
             index_cache,
-            span,
             memory: memory.as_ptr(),
-            file,
+            file: registers.base(self.highest_register.max(index.offset)),
             components,
-            is_whole_vector: count == 1
-                || count.is_power_of_two()
-                    && count <= self.loops.widest
-                    && stride == self.element_bytes,
-            is_streamed: region.len() >= STREAMED_BYTES,
-            is_upper: false,
+            spares: self.stores || keeps_inactive,
+            chunks: mask.live_chunks().half(false),
+            first_chunk: 0,
         };
         while !job.components.is_empty() {
             let order = job.components.len().min(self.loops.widest).ilog2() as usize;
-            // SAFETY: every step up to `span`, and every offset of the index cache, stays in `memory`;
-            // the registers are in the file; and the processor has the loop's instruction set.
-            unsafe { self.loops.transfer[order](&job, mask, outside, read_ahead.take()) };
+            // SAFETY: as in `run`.
+            unsafe { self.loops.transfer[order](&job, mask, refused, None) };
             if mask.has_upper_chunks() {
-                let upper = Job { is_upper: true, ..job };
+                let upper =
+                    Job { chunks: mask.live_chunks().half(true), first_chunk: HALF_CHUNKS, ..job };
                 // SAFETY: as for the lower half.
-                unsafe { self.loops.transfer[order](&upper, mask, outside, None) };
+                unsafe { self.loops.transfer[order](&upper, mask, refused, None) };
             }
             job.components = &job.components[1 << order..];
             job.memory = job.memory.wrapping_add(stride << order);
         }
-    }
-
-    /// As [`Self::run`] with much less to prepare, if the lanes move single elements in whole rows; and else
-    /// says no. The lowest index of the cache is at `first`. A load may overwrite inactive lanes.
-    #[inline(always)]
-    pub fn run_in_rows(
-        &self,
-        registers: &mut Registers,
-        index_cache: &IndexCache,
-        (region, first): (Region, usize),
-        mask: &Mask,
-    ) -> bool {
-        let (&[component], Some(pattern)) = (&self.components[..], index_cache.pattern_of(mask))
-        else {
-            return false;
-        };
-        let spares = || mask.lower_chunks().any(|(_, active)| active != u32::MAX);
-        if index_cache.bytes() as usize != self.element_bytes || self.stores && spares() {
-            return false;
-        }
-        let rows = Rows {
-            pattern,
-            live: mask.live_chunks().half(false),
-            chunks: index_cache.chunks(),
-            memory: region
-                .part(first, index_cache.furthest() as usize + self.element_bytes)
-                .as_ptr(),
-            lanes: registers.base(component.offset).wrapping_add(component.offset as usize),
-            chunk_mask: component.chunk_mask().into(),
-            is_streamed: region.len() >= STREAMED_BYTES,
-        };
-        // SAFETY: the cache has the live chunks, whose offsets stay in `memory`; the register is in the
-        // file; and the processor has the loop's instruction set.
-        unsafe { (self.loops.rows)(&rows) };
-        true
     }
 
     /// Loads or stores the lanes of `mask` where each component's lanes lie side by side in

@@ -6,14 +6,16 @@
 
 use bytemuck::Pod;
 
-use super::pattern::{IndexCache, Offsets, Pattern, ROW, Scaling};
+use super::pattern::{ALL_ROWS, Findings, Offsets, Pattern, ROW, Scaling};
 use super::transpose::{PIECE, move_row};
-use super::{Addressing, ReadAhead};
+use super::{Addressing, IndexCache, Pieces, ReadAhead, Route, STREAMED_BYTES};
 use crate::compute::blend_chunk;
 use crate::isa::Tier;
-use crate::mask::{ChunkSet, HALF_CHUNKS};
-use crate::{CHUNK, Isa, Mask, Register, set_bits};
+use crate::mask::ChunkSet;
+use crate::{CHUNK, Isa, Mask, Region, Register, set_bits};
 
+/// Up to this many active lanes in a chunk are moved faster than its pattern is found.
+const FEW_LANES: u32 = 5;
 /// With more active lanes than this in a chunk, a load reads for all rather than branch for each.
 const DENSE_LANES: u32 = 14;
 /// How many lanes ahead consecutive memory is fetched: it will be the next batch's.
@@ -21,103 +23,195 @@ const PREFETCH_LANES: usize = 512;
 const CACHE_LINE: usize = 64;
 
 pub(super) struct Job<'a> {
-    pub addressing: &'a Addressing<'a>,
+    pub route: &'a Route<'a>,
+    pub region: Region<'a>,
+    pub bias: u32,
     pub index_cache: Option<&'a IndexCache>,
-    pub span: u32,
     /// Where offset zero of the first of `components` is.
     pub memory: *mut u8,
-    /// The same as an offset in the region, for a [`ReadAhead`].
-    pub first: u32,
     pub file: *mut u8,
     pub components: &'a [Register],
-    /// Whether one loop moves all of a lane's bytes, and they lie side by side.
-    pub is_whole_vector: bool,
-    pub is_streamed: bool,
-    /// Which half of the mask to move.
-    pub is_upper: bool,
+    /// Whether inactive lanes must be left as they are.
+    pub spares: bool,
+    /// A bit for each chunk to move, from `first_chunk` on.
+    pub chunks: u64,
+    pub first_chunk: usize,
 }
 
-/// Single elements, in whole chunks that all have one pattern.
-pub(super) struct Rows<'a> {
-    pub pattern: Pattern,
-    /// A bit for each chunk.
-    pub live: u64,
-    pub chunks: &'a [(Offsets, Pattern)],
-    pub memory: *mut u8,
-    pub lanes: *mut u8,
-    pub chunk_mask: usize,
+/// Says whether it found any order among the lanes.
+type Loop = unsafe fn(&Job, &Mask, &mut Mask, Option<&mut ReadAhead>) -> bool;
+
+/// What the loop for single elements needs besides its addresses. It fits a machine register.
+#[derive(Clone, Copy)]
+pub(super) struct Singles {
+    pub bias: u32,
+    pub chunk_mask: u8,
     pub is_streamed: bool,
+    /// Whether to move a chunk that is no block lane by lane, rather than leave it.
+    pub gathers: bool,
 }
 
-type Loop = unsafe fn(&Job, &Mask, &mut Mask, Option<&mut ReadAhead>);
+/// How the lanes lie, the register's chunk mask, and whether the memory is streamed.
+type PiecesForm = (Pieces, u8, bool);
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Loops {
     /// By the logarithm of the number of components, up to `widest`.
     pub transfer: [Loop; 5],
     pub widest: usize,
-    pub rows: unsafe fn(&Rows),
+    pub singles: unsafe fn(&Route, *mut u8, *mut u8, *mut u8, &Mask, Singles) -> u64,
+    pub pieces: unsafe fn(*mut u8, *const Offsets, *mut u8, u64, PiecesForm),
     pub blend: unsafe fn(*mut u8, *const u8, usize, &Mask),
 }
 
 impl Loops {
     pub fn new<T: Pod, const STORE: bool>(isa: Isa) -> Self {
         macro_rules! loops {
-            ($transfer:ident, $rows:ident, $blend:ident) => {
+            ($chunks:ident, $rows:ident) => {
                 Self {
                     transfer: [
-                        $transfer::<T, 1, STORE>,
-                        $transfer::<T, 2, STORE>,
-                        $transfer::<T, 4, STORE>,
+                        $rows::transfer::<T, 1, STORE>,
+                        $rows::transfer::<T, 2, STORE>,
+                        $rows::transfer::<T, 4, STORE>,
                         if size_of::<T>() == 1 {
-                            $transfer::<u8, 8, STORE>
+                            $rows::transfer::<u8, 8, STORE>
                         } else {
-                            $transfer::<u16, 8, STORE>
+                            $rows::transfer::<u16, 8, STORE>
                         },
-                        $transfer::<u8, 16, STORE>,
+                        $rows::transfer::<u8, 16, STORE>,
                     ],
                     widest: (PIECE / size_of::<T>()).max(4),
-                    rows: $rows::<T, STORE>,
-                    blend: $blend::<T>,
+                    singles: $chunks::singles::<T, STORE>,
+                    pieces: $chunks::pieces::<T, STORE>,
+                    blend: $chunks::blend::<T>,
                 }
             };
         }
         match isa.0 {
-            Tier::Portable => loops!(transfer_portable, rows, blend_lanes),
+            Tier::Portable => loops!(portable, portable),
             #[cfg(target_arch = "x86_64")]
-            Tier::Avx2 | Tier::Avx512 => loops!(transfer_avx2, rows_avx2, blend_avx2),
+            Tier::Avx2 => loops!(avx2, avx2),
+            // Rows gain nothing from instructions that are wider than they are.
+            #[cfg(target_arch = "x86_64")]
+            Tier::Avx512 => loops!(avx512, avx2),
         }
     }
 }
 
+/// Defines a module with the loops for one instruction set, which has a method of [`Scaling`] by its name.
+macro_rules! compiled_for {
+    ($module:ident $(, $features:literal)?) => {
+        mod $module {
+            use super::*;
+
+            #[allow(dead_code)]
+            $(#[target_feature(enable = $features)])?
+            pub unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
+                job: &Job,
+                mask: &Mask,
+                refused: &mut Mask,
+                read_ahead: Option<&mut ReadAhead>,
+            ) -> bool {
+                // SAFETY: the caller's promise is passed on, and includes the instruction set.
+                unsafe {
+                    super::transfer::<T, N, STORE>(
+                        job,
+                        mask,
+                        refused,
+                        read_ahead,
+                        #[inline(always)]
+                        |scaling, indices, bases, offsets| scaling.$module::<true>(indices, bases, offsets),
+                    )
+                }
+            }
+
+            $(#[target_feature(enable = $features)])?
+            pub unsafe fn singles<T: Pod, const STORE: bool>(
+                route: &Route,
+                memory: *mut u8,
+                file: *mut u8,
+                lanes: *mut u8,
+                mask: &Mask,
+                form: Singles,
+            ) -> u64 {
+                // SAFETY: the caller's promise is passed on, and includes the instruction set.
+                unsafe {
+                    super::singles::<T, STORE>(
+                        route,
+                        [memory, file, lanes],
+                        mask,
+                        form,
+                        #[inline(always)]
+                        |scaling, indices, bases, offsets| scaling.$module::<false>(indices, bases, offsets),
+                    )
+                }
+            }
+
+            $(#[target_feature(enable = $features)])?
+            pub unsafe fn pieces<T: Pod, const STORE: bool>(
+                memory: *mut u8,
+                offsets: *const Offsets,
+                lanes: *mut u8,
+                live: u64,
+                form: PiecesForm,
+            ) {
+                // SAFETY: the caller's promise is passed on.
+                unsafe { super::pieces::<T, STORE>(memory, offsets, lanes, live, form) }
+            }
+
+            $(#[target_feature(enable = $features)])?
+            pub unsafe fn blend<T: Pod>(to: *mut u8, from: *const u8, chunks: usize, mask: &Mask) {
+                // SAFETY: the caller's promise is passed on.
+                unsafe { blend_lanes::<T>(to, from, chunks, mask) }
+            }
+        }
+    };
+}
+
+compiled_for!(portable);
+#[cfg(target_arch = "x86_64")]
+compiled_for!(avx2, "avx2,bmi1,bmi2,lzcnt,popcnt");
+#[cfg(target_arch = "x86_64")]
+compiled_for!(avx512, "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,lzcnt,popcnt");
+
+/// Moves single elements, in the whole chunks that `live` has a bit for.
+///
 /// # Safety
-/// The live chunks must have offsets that are in bounds and have the pattern, and room in the register.
+/// Those chunks must have offsets that are in bounds and lie in such pieces, and room in the register.
 #[inline(always)]
-unsafe fn rows<T: Pod, const STORE: bool>(rows: &Rows) {
-    let Rows { live, chunks, memory, lanes, chunk_mask, is_streamed, .. } = *rows;
-    macro_rules! each_chunk {
-        ($pattern:expr) => {
+unsafe fn pieces<T: Pod, const STORE: bool>(
+    memory: *mut u8,
+    offsets: *const Offsets,
+    lanes: *mut u8,
+    live: u64,
+    (pieces, chunk_mask, is_streamed): PiecesForm,
+) {
+    macro_rules! each_piece {
+        ($method:ident, $lanes:expr) => {
             for chunk in ChunkSet::bits(live) {
-                let first = if STORE { chunk & chunk_mask } else { chunk } * CHUNK;
+                let first = if STORE { chunk & usize::from(chunk_mask) } else { chunk } * CHUNK;
                 let values = [lanes.cast::<T>().wrapping_add(first)];
                 let mover = Mover::<T, 1, STORE> { memory, component_stride: 0, values };
                 // SAFETY: as the caller promises.
-                unsafe { mover.by_pattern($pattern, &chunks.get_unchecked(chunk).0, is_streamed) };
+                unsafe {
+                    let offsets = &*offsets.add(chunk);
+                    for lane in (0..CHUNK / $lanes).map(|piece| piece * $lanes) {
+                        mover.$method::<{ $lanes }>(lane, offsets[lane]);
+                    }
+                    if $lanes == CHUNK && pieces.are_runs && is_streamed {
+                        mover.fetch_ahead(offsets[0]);
+                    }
+                }
             }
         };
     }
-    match rows.pattern {
-        Pattern::Consecutive => each_chunk!(Pattern::Consecutive),
-        Pattern::ConsecutiveRows => each_chunk!(Pattern::ConsecutiveRows),
-        _ => each_chunk!(Pattern::EqualRows),
+    match (pieces.are_runs, usize::from(pieces.lanes)) {
+        (true, CHUNK) => each_piece!(run, CHUNK),
+        (true, ROW) => each_piece!(run, ROW),
+        (true, _) => each_piece!(run, 2 * ROW),
+        (false, ROW) => each_piece!(same, ROW),
+        (false, _) => each_piece!(same, 2 * ROW),
     }
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,bmi1,bmi2")]
-unsafe fn rows_avx2<T: Pod, const STORE: bool>(job: &Rows) {
-    // SAFETY: the caller's promise is passed on.
-    unsafe { rows::<T, STORE>(job) }
 }
 
 #[inline(always)]
@@ -131,42 +225,56 @@ unsafe fn blend_lanes<T: Pod>(to: *mut u8, from: *const u8, from_chunks: usize, 
     }
 }
 
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,bmi1,bmi2")]
-unsafe fn blend_avx2<T: Pod>(to: *mut u8, from: *const u8, from_chunks: usize, mask: &Mask) {
-    // SAFETY: the caller's promise is passed on.
-    unsafe { blend_lanes::<T>(to, from, from_chunks, mask) }
-}
-
-unsafe fn transfer_portable<T: Pod, const N: usize, const STORE: bool>(
-    job: &Job,
+/// Moves single elements in the chunks that need little thought, and gives a bit for each of the others. With so
+/// few cases, it is much quicker to start than [`transfer`]. A load may overwrite inactive lanes.
+///
+/// # Safety
+/// Every step of the route must stay in `memory`, and the index and the lanes must be registers of the file.
+#[inline(always)]
+unsafe fn singles<T: Pod, const STORE: bool>(
+    route: &Route,
+    [memory, file, lanes]: [*mut u8; 3],
     mask: &Mask,
-    outside: &mut Mask,
-    read_ahead: Option<&mut ReadAhead>,
-) {
-    // SAFETY: the caller's promise is passed on.
-    unsafe { transfer::<T, N, STORE>(job, mask, outside, read_ahead, Scaling::portable) }
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-unsafe fn transfer_avx2<T: Pod, const N: usize, const STORE: bool>(
-    job: &Job,
-    mask: &Mask,
-    outside: &mut Mask,
-    read_ahead: Option<&mut ReadAhead>,
-) {
-    // SAFETY: the caller's promise is passed on, and includes AVX2.
-    unsafe {
-        transfer::<T, N, STORE>(
-            job,
-            mask,
-            outside,
-            read_ahead,
-            #[inline(always)]
-            |scaling, indices, bases, offsets| scaling.avx2(indices, bases, offsets),
-        )
+    form: Singles,
+    analyse: impl Fn(Scaling, &Offsets, &Offsets, &mut Offsets) -> Findings,
+) -> u64 {
+    let (scaling, mut left) = (route.scaling(form.bias, size_of::<T>()), 0);
+    for (chunk, active) in mask.lower_chunks() {
+        let first = if STORE { chunk & usize::from(form.chunk_mask) } else { chunk } * CHUNK;
+        let values = [lanes.cast::<T>().wrapping_add(first)];
+        let (mover, mut offsets) =
+            (Mover::<T, 1, STORE> { memory, component_stride: 0, values }, [0; CHUNK]);
+        // SAFETY: the index register has a chunk here, which this loop does not write, and the offsets that
+        // are found are in bounds.
+        unsafe {
+            let indices =
+                &*file.add(route.addressing.index.offset as usize).cast::<Offsets>().add(chunk);
+            let (pattern, refused) =
+                analyse(scaling, indices, route.addressing.bases.of_chunk(chunk), &mut offsets);
+            // The compiler would otherwise use the processor's gathers, which are slower.
+            let offset = |lane: usize| (&raw const offsets[lane]).read_volatile();
+            let count = active.count_ones();
+            if refused & active != 0 {
+                left |= 1 << chunk;
+            } else if pattern.is_block && (!STORE || active == u32::MAX) {
+                mover.run::<CHUNK>(0, offset(0));
+                if form.is_streamed {
+                    mover.fetch_ahead(offset(0));
+                }
+            } else if !form.gathers && count > FEW_LANES {
+                left |= 1 << chunk;
+            } else if count > if STORE { CHUNK as u32 - 1 } else { DENSE_LANES } {
+                for lane in 0..CHUNK {
+                    mover.lane(lane, offset(lane));
+                }
+            } else {
+                for lane in set_bits(active) {
+                    mover.lane(lane, offset(lane));
+                }
+            }
+        }
     }
+    left
 }
 
 /// # Safety
@@ -175,113 +283,97 @@ unsafe fn transfer_avx2<T: Pod, const N: usize, const STORE: bool>(
 unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
     job: &Job,
     mask: &Mask,
-    outside: &mut Mask,
-    read_ahead: Option<&mut ReadAhead>,
-    analyse: impl Fn(Scaling, &Offsets, &Offsets, &mut Offsets) -> (Pattern, u32),
-) {
-    let Job { memory, file, span, is_whole_vector, is_streamed, .. } = *job;
-    let Addressing {
-        bases,
-        index,
-        lowest,
-        scale,
-        component_stride,
-        keep_inactive,
-        is_unshared,
-        ..
-    } = *job.addressing;
+    refused: &mut Mask,
+    mut read_ahead: Option<&mut ReadAhead>,
+    analyse: impl Fn(Scaling, &Offsets, &Offsets, &mut Offsets) -> Findings,
+) -> bool {
+    let (memory, file, spares) = (job.memory, job.file, STORE || job.spares);
+    let Addressing { bases, index, component_stride, .. } = job.route.addressing;
     let registers: [Register; N] = std::array::from_fn(|component| job.components[component]);
-    let bytes = (N * size_of::<T>()) as u32;
-    let at = |chunk: usize| Mover::<T, N, STORE> {
-        memory,
-        component_stride: component_stride as usize,
-        values: std::array::from_fn(|n| {
-            let lanes = file.wrapping_add(registers[n].offset as usize).cast::<T>();
-            lanes.wrapping_add(
-                if STORE { chunk & usize::from(registers[n].chunk_mask()) } else { chunk } * CHUNK,
-            )
-        }),
-    };
-    let spares = STORE || keep_inactive;
-    let mut read_ahead = read_ahead.filter(|_| N == 1 && !spares);
-
-    let first_chunk = usize::from(job.is_upper) * HALF_CHUNKS;
-
-    // Rows of vectors, and lanes that nothing is masked in, get the tightest loop.
-    let mut rest = mask.live_chunks().half(job.is_upper);
-    let cached = job
-        .index_cache
-        .map(|index_cache| (index_cache.chunks(), is_whole_vector && index_cache.bytes() == bytes));
-    if let Some((chunks, true)) = cached {
-        for bit in ChunkSet::bits(std::mem::take(&mut rest)) {
-            let (chunk, active) = (first_chunk | bit, mask.word(first_chunk | bit));
-            let (offsets, pattern) = &chunks[chunk];
-            // SAFETY: every offset of the index cache is in bounds, and has this pattern.
-            let is_done = (!spares || active == u32::MAX)
-                && unsafe { at(chunk).by_pattern(*pattern, offsets, is_streamed) };
-            rest |= u64::from(!is_done) << bit;
-        }
+    let bytes = N * size_of::<T>();
+    let (mut found, mut has_order) = ([0; CHUNK], false);
+    if N > 1 || spares {
+        read_ahead = None;
     }
-
-    let mut found = [0; CHUNK];
-    for bit in ChunkSet::bits(rest) {
-        let chunk = first_chunk | bit;
-        let (mut active, mover) = (mask.word(chunk), at(chunk));
+    for bit in ChunkSet::bits(job.chunks) {
+        let chunk = job.first_chunk | bit;
+        let mut active = mask.word(chunk);
+        let mover = Mover::<T, N, STORE> {
+            memory,
+            component_stride: component_stride as usize,
+            values: std::array::from_fn(|n| {
+                let chunk =
+                    if STORE { chunk & usize::from(registers[n].chunk_mask()) } else { chunk };
+                file.wrapping_add(registers[n].offset as usize)
+                    .cast::<T>()
+                    .wrapping_add(chunk * CHUNK)
+            }),
+        };
         // SAFETY: the index register has a chunk here, which this loop does not write.
         let indices = unsafe { &*file.add(index.offset as usize).cast::<Offsets>().add(chunk) };
-        let (offsets, pattern) = match cached {
-            Some((chunks, true)) => (&chunks[chunk].0, chunks[chunk].1),
-            Some((chunks, false)) => (&chunks[chunk].0, Pattern::Scattered),
+        let scaling = job.route.scaling(job.bias, bytes);
+        let (offsets, mut pattern) = match job.index_cache {
+            Some(cache) if cache.bytes() as usize == bytes => {
+                (&cache.offsets()[chunk], cache.pattern(chunk))
+            }
+            Some(cache) => (&cache.offsets()[chunk], Pattern::SCATTERED),
             None => {
-                let scaling = Scaling { lowest, span, scale, bytes };
                 if let Some(ahead) = &mut read_ahead
-                    && let Some(elements) = ahead.recall::<T>(chunk, job.first, scaling, indices)
+                    && let Some(elements) =
+                        ahead.recall::<T>(chunk, job.position(), scaling, indices)
                 {
                     // SAFETY: both sides are a whole chunk, and only one is in the register file.
                     unsafe { mover.values[0].copy_from_nonoverlapping(elements.as_ptr(), CHUNK) };
+                    has_order = true;
                     continue;
                 }
                 let (pattern, astray) =
                     analyse(scaling, indices, bases.of_chunk(chunk), &mut found);
                 if active & astray != 0 {
-                    outside.set_word(chunk, active & astray);
+                    refused.set_word(chunk, active & astray);
                     active &= !astray;
                 }
-                (&found, if is_whole_vector { pattern } else { Pattern::Scattered })
+                (&found, pattern)
             }
         };
-        if let (Pattern::Scattered, Some(ahead)) = (pattern, &mut read_ahead)
+        if N > 1 && component_stride as usize != size_of::<T>() {
+            pattern = Pattern::SCATTERED;
+        }
+        if pattern.is_scattered()
+            && let Some(ahead) = &mut read_ahead
             && let Some(elements) =
-                ahead.chunk::<T>((chunk, active), job.addressing.region, job.first, offsets)
+                ahead.chunk::<T>((chunk, active), job.region, job.position(), offsets)
         {
             // SAFETY: both sides are a whole chunk, and only one is in the register file.
             unsafe { mover.values[0].copy_from_nonoverlapping(elements.as_ptr(), CHUNK) };
+            has_order = true;
             continue;
         }
-        let takes_all = if spares {
-            active == u32::MAX
-        } else {
-            pattern != Pattern::Scattered || active.count_ones() > DENSE_LANES
-        };
-        // SAFETY: every offset is in bounds, and has this pattern. The blend
-        // rewrites inactive lanes' bytes only where no other thread can be using them.
+        has_order |=
+            !pattern.is_scattered() || read_ahead.as_ref().is_some_and(|it| it.is_walking(chunk));
+        // SAFETY: every offset is in bounds, and has this pattern. The blend rewrites inactive lanes' bytes
+        // only where no other thread can be using them.
         unsafe {
-            match pattern {
-                _ if takes_all => {
-                    if !mover.by_pattern(pattern, offsets, is_streamed) {
-                        mover.scattered(offsets);
-                    }
+            if pattern.is_block && (!spares || active == u32::MAX) {
+                mover.run::<CHUNK>(0, offsets[0]);
+                if job.region.len() >= STREAMED_BYTES {
+                    mover.fetch_ahead(offsets[0]);
                 }
-                Pattern::Consecutive if STORE && N == 1 && is_unshared => {
-                    blend_chunk::<T>(
-                        memory.add(offsets[0] as usize),
-                        mover.values[0].cast(),
-                        active,
-                    );
-                }
-                _ => set_bits(active).for_each(|lane| mover.lane(lane, offsets[lane])),
+            } else if pattern.is_block && STORE && N == 1 && job.route.addressing.is_unshared {
+                blend_chunk::<T>(memory.add(offsets[0] as usize), mover.values[0].cast(), active);
+            } else {
+                mover.by_rows(pattern, offsets, active, spares);
             }
         }
+    }
+    has_order
+}
+
+impl Job<'_> {
+    /// How far into the region offset zero is, for a [`ReadAhead`].
+    #[inline(always)]
+    fn position(&self) -> u32 {
+        self.memory.addr().wrapping_sub(self.region.as_ptr().addr()) as u32
     }
 }
 
@@ -294,72 +386,97 @@ struct Mover<T, const N: usize, const STORE: bool> {
 }
 
 impl<T: Pod, const N: usize, const STORE: bool> Mover<T, N, STORE> {
-    /// Moves the whole chunk, if its pattern helps.
+    /// Moves each row that has an active lane, in the best way that its pattern allows.
     #[inline(always)]
-    unsafe fn by_pattern(&self, pattern: Pattern, offsets: &Offsets, is_streamed: bool) -> bool {
-        let vector = |offset: u32| self.memory.wrapping_add(offset as usize).cast::<[T; N]>();
+    unsafe fn by_rows(&self, pattern: Pattern, offsets: &Offsets, active: u32, spares: bool) {
+        let is_sparse = || 2 * active.count_ones() + active.leading_zeros() < CHUNK as u32;
         // SAFETY: the pattern says that these are the lanes' own places, which are in bounds.
         unsafe {
-            match pattern {
-                Pattern::Consecutive => {
-                    let first = vector(offsets[0]);
-                    for row in 0..CHUNK / ROW {
-                        self.row(row * ROW, first.add(row * ROW).cast());
-                    }
-                    for line in 0..if is_streamed {
-                        size_of::<[[T; N]; CHUNK]>().div_ceil(CACHE_LINE)
-                    } else {
-                        0
-                    } {
-                        prefetch(
-                            first
-                                .wrapping_add(PREFETCH_LANES)
-                                .cast::<u8>()
-                                .wrapping_add(line * CACHE_LINE),
-                        );
-                    }
+            if active == u32::MAX && pattern.runs == ALL_ROWS {
+                return (0..CHUNK / ROW)
+                    .for_each(|row| self.run::<ROW>(row * ROW, offsets[row * ROW]));
+            }
+            if active != u32::MAX
+                && if spares { pattern.runs == 0 } else { pattern.is_scattered() && is_sparse() }
+            {
+                return set_bits(active).for_each(|lane| self.lane(lane, offsets[lane]));
+            }
+            for (row, offsets) in offsets.as_chunks::<ROW>().0.iter().enumerate() {
+                let first = row * ROW;
+                let lanes = active >> first & 0xFF;
+                if lanes == 0 || spares && lanes != 0xFF {
+                    set_bits(lanes).for_each(|lane| self.lane(first + lane, offsets[lane % ROW]));
+                } else if pattern.runs >> first & 1 != 0 {
+                    self.run::<ROW>(first, offsets[0]);
+                } else if pattern.same >> first & 1 != 0 {
+                    self.same::<ROW>(first, offsets[0]);
+                } else {
+                    self.scattered(first, offsets);
                 }
-                Pattern::ConsecutiveRows => {
-                    for row in 0..CHUNK / ROW {
-                        self.row(row * ROW, vector(offsets[row * ROW]).cast());
-                    }
-                }
-                // The last lane's value is the one that stays.
-                Pattern::EqualRows if STORE => {
-                    (ROW - 1..CHUNK).step_by(ROW).for_each(|lane| self.lane(lane, offsets[lane]));
-                }
-                Pattern::EqualRows => {
-                    for row in 0..CHUNK / ROW {
-                        let elements = vector(offsets[row * ROW]).read_unaligned();
-                        for (value, element) in self.values.into_iter().zip(elements) {
-                            value.add(row * ROW).cast::<[T; ROW]>().write_unaligned([element; ROW]);
-                        }
-                    }
-                }
-                Pattern::Scattered => return false,
             }
         }
-        true
     }
 
+    /// Moves the `LANES` lanes from `first` on, whose vectors lie one after another from `offset` on.
     #[inline(always)]
-    unsafe fn scattered(&self, offsets: &Offsets) {
-        for (row, offsets) in offsets.as_chunks::<ROW>().0.iter().enumerate() {
-            let vector =
-                |lane: usize| self.memory.wrapping_add(offsets[lane] as usize).cast::<[T; N]>();
-            // SAFETY: the caller promises that every lane is in bounds.
-            unsafe {
-                if N == 1 || self.component_stride != size_of::<T>() {
-                    (0..ROW).for_each(|lane| self.lane(row * ROW + lane, offsets[lane]));
-                } else if STORE {
-                    let mut vectors = [[T::zeroed(); N]; ROW];
-                    self.row(row * ROW, &raw mut vectors);
-                    (0..ROW).for_each(|lane| vector(lane).write_unaligned(vectors[lane]));
-                } else {
-                    let mut vectors = std::array::from_fn(|lane| vector(lane).read_unaligned());
-                    self.row(row * ROW, &raw mut vectors);
-                }
+    unsafe fn run<const LANES: usize>(&self, first: usize, offset: u32) {
+        let vectors = self.memory.wrapping_add(offset as usize).cast::<[T; N]>();
+        // SAFETY: the caller promises the vectors, the lanes are in the chunk, and any bits are valid.
+        unsafe {
+            if N == 1 {
+                let (memory, lanes) =
+                    (vectors.cast::<[T; LANES]>(), self.values[0].add(first).cast());
+                let (to, from) = if STORE { (memory, lanes) } else { (lanes, memory) };
+                return to.write_unaligned(from.read_unaligned());
             }
+            for row in 0..LANES / ROW {
+                self.row(first + row * ROW, vectors.add(row * ROW).cast());
+            }
+        }
+    }
+
+    /// Moves the `LANES` lanes from `first` on, which are all at `offset`.
+    #[inline(always)]
+    unsafe fn same<const LANES: usize>(&self, first: usize, offset: u32) {
+        // SAFETY: the caller promises the vector, the lanes are in the chunk, and any bits are valid.
+        unsafe {
+            // The last lane's value is the one that stays.
+            if STORE {
+                return self.lane(first + LANES - 1, offset);
+            }
+            let elements = self.memory.add(offset as usize).cast::<[T; N]>().read_unaligned();
+            for (value, element) in self.values.into_iter().zip(elements) {
+                value.add(first).cast::<[T; LANES]>().write_unaligned([element; LANES]);
+            }
+        }
+    }
+
+    /// Moves the row that starts at lane `first`.
+    #[inline(always)]
+    unsafe fn scattered(&self, first: usize, offsets: &[u32; ROW]) {
+        let vector =
+            |lane: usize| self.memory.wrapping_add(offsets[lane] as usize).cast::<[T; N]>();
+        // SAFETY: the caller promises that every lane is in bounds.
+        unsafe {
+            if N > 1 && self.component_stride != size_of::<T>() {
+                (0..ROW).for_each(|lane| self.lane(first + lane, offsets[lane]));
+            } else if STORE {
+                let mut vectors = [[T::zeroed(); N]; ROW];
+                self.row(first, &raw mut vectors);
+                (0..ROW).for_each(|lane| vector(lane).write_unaligned(vectors[lane]));
+            } else {
+                let mut vectors = std::array::from_fn(|lane| vector(lane).read_unaligned());
+                self.row(first, &raw mut vectors);
+            }
+        }
+    }
+
+    /// For a chunk that is one run from `offset` on.
+    #[inline(always)]
+    fn fetch_ahead(&self, offset: u32) {
+        let later = offset as usize + PREFETCH_LANES * size_of::<[T; N]>();
+        for line in 0..size_of::<[[T; N]; CHUNK]>().div_ceil(CACHE_LINE) {
+            prefetch(self.memory.wrapping_add(later + line * CACHE_LINE));
         }
     }
 

@@ -4,24 +4,37 @@
 //! with the span checks both ends. Steps are clamped to the span before they are scaled, which makes
 //! every offset safe to use whatever the indices were.
 
-use crate::mask::ChunkSet;
 use crate::registers::low_bits;
-use crate::{CHUNK, MAX_LANES, Mask, Register, Registers};
+use crate::{CHUNK, MAX_LANES};
 
 pub(super) const ROW: usize = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Pattern {
-    /// Each lane's bytes follow those of the lane before.
-    Consecutive,
-    /// The same within each row.
-    ConsecutiveRows,
-    /// The lanes of each row have one offset.
-    EqualRows,
-    Scattered,
-}
+/// The bit of each row's first lane.
+pub(super) const ALL_ROWS: u32 = 0x0101_0101;
+/// Leaves room for a chunk of the widest vectors, so that no run of offsets can wrap round.
+pub(super) const HIGHEST_OFFSET: u32 = u32::MAX - CHUNK as u32 * 128;
 
 pub(super) type Offsets = [u32; CHUNK];
+
+/// How the lanes of a chunk lie in memory. A row is named by the bit of its first lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Pattern {
+    /// Whether each lane's bytes follow those of the lane before.
+    pub is_block: bool,
+    /// The rows within which they do.
+    pub runs: u32,
+    /// The rows whose lanes all have one offset.
+    pub same: u32,
+}
+
+impl Pattern {
+    pub const SCATTERED: Self = Self { is_block: false, runs: 0, same: 0 };
+    const BLOCK: Self = Self { is_block: true, runs: ALL_ROWS, same: 0 };
+
+    #[inline(always)]
+    pub fn is_scattered(self) -> bool {
+        self.runs | self.same == 0
+    }
+}
 
 /// Where each lane's own part of a region starts.
 pub struct LaneBases {
@@ -58,12 +71,6 @@ impl LaneBases {
     pub(super) fn highest(&self) -> u32 {
         self.highest
     }
-
-    /// The highest offset that steps up to `span` can give, if it fits.
-    #[inline(always)]
-    pub(super) fn furthest(&self, span: u32, scale: u32) -> Option<u32> {
-        span.checked_mul(scale)?.checked_add(self.highest)
-    }
 }
 
 /// How indices become offsets, and how many bytes each lane accesses.
@@ -71,33 +78,55 @@ impl LaneBases {
 pub(super) struct Scaling {
     pub lowest: u32,
     pub span: u32,
+    /// A step with one of these bits is misaligned.
+    pub odd_bits: u32,
     pub scale: u32,
     pub bytes: u32,
 }
 
+/// The pattern of a chunk, and a bit for each lane that is out of bounds or misaligned. Such a lane gets an
+/// offset that is neither.
+pub(super) type Findings = (Pattern, u32);
+
 impl Scaling {
-    /// Also gives a bit for each lane that is out of bounds, whose offset is then one that is not.
+    /// A step that is fine: the index's own, if that is.
     #[inline(always)]
-    pub fn portable(
+    pub fn step(self, index: u32) -> u32 {
+        index.wrapping_sub(self.lowest).min(self.span) & !self.odd_bits
+    }
+
+    #[inline(always)]
+    pub fn admits(self, index: u32) -> bool {
+        self.step(index) == index.wrapping_sub(self.lowest)
+    }
+
+    /// Looks for a block, and for patterns in `ROWS` only if asked to.
+    #[inline(always)]
+    pub fn portable<const ROWS: bool>(
         self,
         indices: &Offsets,
         bases: &Offsets,
         offsets: &mut Offsets,
-    ) -> (Pattern, u32) {
-        let mut highest = 0;
+    ) -> Findings {
+        let mut is_refused = [0; CHUNK];
         for lane in 0..CHUNK {
-            let step = indices[lane].wrapping_sub(self.lowest);
-            highest = highest.max(step);
-            offsets[lane] = step.min(self.span).wrapping_mul(self.scale).wrapping_add(bases[lane]);
+            is_refused[lane] = u8::from(!self.admits(indices[lane]));
+            offsets[lane] =
+                self.step(indices[lane]).wrapping_mul(self.scale).wrapping_add(bases[lane]);
         }
-        let (mut unequal, mut gaps) = (0, 0);
-        for lane in 0..CHUNK {
-            let distance = offsets[lane].wrapping_sub(offsets[lane - lane % ROW]);
-            unequal |= distance;
-            gaps |= distance ^ ((lane % ROW) as u32 * self.bytes);
+        let go_by = |lanes: &[u32], bytes: u32| {
+            let gap = |(lane, offset): (u32, &u32)| offset ^ lanes[0].wrapping_add(lane * bytes);
+            (0..).zip(lanes).map(gap).fold(0, |any, gap| any | gap) == 0
+        };
+        if go_by(offsets, self.bytes) {
+            return (Pattern::BLOCK, low_bits(&is_refused));
         }
-        let outside = if highest <= self.span { 0 } else { self.outside(indices) };
-        (self.name(offsets, gaps == 0, unequal == 0), outside)
+        let mut pattern = Pattern::SCATTERED;
+        for (row, lanes) in offsets.as_chunks::<ROW>().0.iter().enumerate().filter(|_| ROWS) {
+            pattern.runs |= u32::from(go_by(lanes, self.bytes)) << (row * ROW);
+            pattern.same |= u32::from(go_by(lanes, 0)) << (row * ROW);
+        }
+        (pattern, low_bits(&is_refused))
     }
 
     /// As [`Self::portable`].
@@ -106,168 +135,125 @@ impl Scaling {
     /// The processor must have AVX2. This is only fast in a caller that is compiled for it.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    pub unsafe fn avx2(
+    pub unsafe fn avx2<const ROWS: bool>(
         self,
         indices: &Offsets,
         bases: &Offsets,
         offsets: &mut Offsets,
-    ) -> (Pattern, u32) {
+    ) -> Findings {
         use std::arch::x86_64::*;
-        let [wanted, bases]: [[__m256i; CHUNK / ROW]; 2] = bytemuck::cast([*indices, *bases]);
-        let [lowest, span, scale, bytes, zero]: [__m256i; 5] = bytemuck::cast([
-            [self.lowest; ROW],
-            [self.span; ROW],
-            [self.scale; ROW],
-            [self.bytes; ROW],
-            [0; ROW],
-        ]);
+        const COUNT: usize = CHUNK / ROW;
+        let [mut rows, bases]: [[__m256i; COUNT]; 2] = bytemuck::cast([*indices, *bases]);
+        let each = |value: u32| -> __m256i { bytemuck::cast([value; ROW]) };
         // SAFETY: the caller promises the instructions.
         unsafe {
-            let consecutive = _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), bytes);
-            let (mut rows, mut clamped, mut unequal, mut gaps) = (wanted, zero, zero, zero);
-            for row in 0..CHUNK / ROW {
-                let wanted = _mm256_sub_epi32(wanted[row], lowest);
-                let steps = _mm256_min_epu32(wanted, span);
-                clamped = _mm256_or_si256(clamped, _mm256_xor_si256(wanted, steps));
-                rows[row] = _mm256_add_epi32(_mm256_mullo_epi32(steps, scale), bases[row]);
-                let first = _mm256_broadcastd_epi32(_mm256_castsi256_si128(rows[row]));
-                let distances = _mm256_sub_epi32(rows[row], first);
-                unequal = _mm256_or_si256(unequal, distances);
-                gaps = _mm256_or_si256(gaps, _mm256_xor_si256(distances, consecutive));
+            let mut changes = [each(0); COUNT];
+            for row in 0..COUNT {
+                let wanted = _mm256_sub_epi32(rows[row], each(self.lowest));
+                let steps = _mm256_min_epu32(wanted, each(self.span));
+                let steps = _mm256_andnot_si256(each(self.odd_bits), steps);
+                changes[row] = _mm256_xor_si256(wanted, steps);
+                rows[row] =
+                    _mm256_add_epi32(_mm256_mullo_epi32(steps, each(self.scale)), bases[row]);
             }
             *offsets = bytemuck::cast(rows);
-            let (no_gaps, equal) =
-                (_mm256_testz_si256(gaps, gaps), _mm256_testz_si256(unequal, unequal));
-            let outside =
-                if _mm256_testz_si256(clamped, clamped) == 1 { 0 } else { self.outside(indices) };
-            (self.name(offsets, no_gaps == 1, equal == 1), outside)
+
+            macro_rules! are_zero {
+                ($rows:expr) => {{
+                    let [a, b, c, d] = $rows;
+                    let any = _mm256_or_si256(_mm256_or_si256(a, b), _mm256_or_si256(c, d));
+                    _mm256_testz_si256(any, any) == 1
+                }};
+            }
+            let mut refused = 0;
+            for row in 0..if are_zero!(changes) { 0 } else { COUNT } {
+                let is_kept = _mm256_castsi256_ps(_mm256_cmpeq_epi32(changes[row], each(0)));
+                refused |= (_mm256_movemask_ps(is_kept) as u32 ^ 0xFF) << (row * ROW);
+            }
+
+            let run =
+                _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), each(self.bytes));
+            let first = _mm256_broadcastd_epi32(_mm256_castsi256_si128(rows[0]));
+            let (mut gaps, mut expected) = (rows, _mm256_add_epi32(first, run));
+            for gaps in &mut gaps {
+                *gaps = _mm256_xor_si256(*gaps, expected);
+                expected = _mm256_add_epi32(expected, each(ROW as u32 * self.bytes));
+            }
+            if are_zero!(gaps) {
+                return (Pattern::BLOCK, refused);
+            }
+            let mut pattern = Pattern::SCATTERED;
+            for (row, offsets) in rows.into_iter().enumerate().filter(|_| ROWS) {
+                let first = _mm256_broadcastd_epi32(_mm256_castsi256_si128(offsets));
+                let distances = _mm256_sub_epi32(offsets, first);
+                let gaps = _mm256_xor_si256(distances, run);
+                pattern.runs |= (_mm256_testz_si256(gaps, gaps) as u32) << (row * ROW);
+                pattern.same |= (_mm256_testz_si256(distances, distances) as u32) << (row * ROW);
+            }
+            (pattern, refused)
         }
     }
 
+    /// As [`Self::portable`].
+    ///
+    /// # Safety
+    /// The processor must have AVX-512. This is only fast in a caller that is compiled for it.
+    #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn outside(self, indices: &Offsets) -> u32 {
-        let mut is_outside = [0; CHUNK];
-        for lane in 0..CHUNK {
-            is_outside[lane] = u8::from(indices[lane].wrapping_sub(self.lowest) > self.span);
-        }
-        low_bits(&is_outside)
-    }
-
-    #[inline(always)]
-    fn name(self, offsets: &Offsets, consecutive_rows: bool, equal_rows: bool) -> Pattern {
-        // In 64 bits, so that a row which wraps round is not taken for consecutive.
-        let follows = |from: usize, lane: usize| {
-            u64::from(offsets[from]) + (lane - from) as u64 * u64::from(self.bytes)
-                == offsets[lane].into()
+    pub unsafe fn avx512<const ROWS: bool>(
+        self,
+        indices: &Offsets,
+        bases: &Offsets,
+        offsets: &mut Offsets,
+    ) -> Findings {
+        use std::arch::x86_64::*;
+        const HALF: usize = CHUNK / 2;
+        let [mut halves, bases]: [[__m512i; 2]; 2] = bytemuck::cast([*indices, *bases]);
+        let each = |value: u32| -> __m512i { bytemuck::cast([value; HALF]) };
+        let lanes: __m512i =
+            bytemuck::cast(std::array::from_fn::<u32, HALF, _>(|lane| lane as u32));
+        let whole_rows = |lanes: u32| {
+            let halves = lanes & lanes >> 4;
+            let quarters = halves & halves >> 2;
+            quarters & quarters >> 1 & ALL_ROWS
         };
-        let rows = || (0..CHUNK).step_by(ROW);
-        if consecutive_rows && rows().all(|row| follows(row, row + ROW - 1)) {
-            if rows().all(|row| follows(0, row)) {
-                Pattern::Consecutive
-            } else {
-                Pattern::ConsecutiveRows
+        // SAFETY: the caller promises the instructions.
+        unsafe {
+            let mut refused = 0;
+            for half in 0..2 {
+                let wanted = _mm512_sub_epi32(halves[half], each(self.lowest));
+                let steps = _mm512_min_epu32(wanted, each(self.span));
+                let steps = _mm512_andnot_si512(each(self.odd_bits), steps);
+                refused |= u32::from(_mm512_cmpneq_epi32_mask(wanted, steps)) << (half * HALF);
+                halves[half] =
+                    _mm512_add_epi32(_mm512_mullo_epi32(steps, each(self.scale)), bases[half]);
             }
-        } else if equal_rows {
-            Pattern::EqualRows
-        } else {
-            Pattern::Scattered
-        }
-    }
-}
+            *offsets = bytemuck::cast(halves);
 
-/// The offsets and patterns of an index register, from its lowest index.
-#[derive(Clone, Default)]
-pub struct IndexCache {
-    chunks: Vec<(Offsets, Pattern)>,
-    cached: ChunkSet,
-    /// A pattern that holds for all of them.
-    common: Option<Pattern>,
-    lowest: u32,
-    span: u32,
-    furthest: u32,
-    bytes: u32,
-}
-
-impl IndexCache {
-    /// Looks at the live chunks of `mask`, for accesses of `bytes` bytes.
-    pub fn fill(
-        &mut self,
-        registers: &Registers,
-        index: Register,
-        mask: &Mask,
-        bases: &LaneBases,
-        scale: u32,
-        bytes: u32,
-    ) {
-        let (indices, _) = registers.lanes::<u32>(index).as_chunks::<CHUNK>();
-        let origin = mask.first().map_or(0, |lane| indices.as_flattened()[lane]);
-        let (mut below, mut above) = (0, 0);
-        for (chunk, _) in mask.chunks() {
-            for index in indices[chunk] {
-                let distance = index.wrapping_sub(origin).cast_signed();
-                (below, above) = (distance.min(below), distance.max(above));
+            let run = _mm512_mullo_epi32(lanes, each(self.bytes));
+            let lower =
+                _mm512_add_epi32(_mm512_broadcastd_epi32(_mm512_castsi512_si128(halves[0])), run);
+            let upper = _mm512_add_epi32(lower, each(HALF as u32 * self.bytes));
+            if _mm512_cmpneq_epi32_mask(halves[0], lower)
+                | _mm512_cmpneq_epi32_mask(halves[1], upper)
+                == 0
+            {
+                return (Pattern::BLOCK, refused);
             }
-        }
-        let (lowest, span) = (origin.wrapping_add_signed(below), above.abs_diff(below));
-        self.cached = ChunkSet::EMPTY;
-        let Some(furthest) = bases.furthest(span, scale) else { return };
-        (self.lowest, self.span, self.furthest, self.bytes) = (lowest, span, furthest, bytes);
-        self.chunks.resize(mask.chunk_limit(), ([0; CHUNK], Pattern::Scattered));
-        for (chunk, _) in mask.chunks() {
-            let (offsets, pattern) = &mut self.chunks[chunk];
-            let scaling = Scaling { lowest, span, scale, bytes };
-            if let (found, 0) = scaling.portable(&indices[chunk], bases.of_chunk(chunk), offsets) {
-                *pattern = found;
-                self.cached.set(chunk, true);
+            if !ROWS {
+                return (Pattern::SCATTERED, refused);
             }
+            let row_starts = _mm512_and_si512(lanes, each(ROW as u32));
+            let run = _mm512_sub_epi32(run, _mm512_permutexvar_epi32(row_starts, run));
+            let (mut in_run, mut as_first) = (0, 0);
+            for (half, offsets) in halves.into_iter().enumerate() {
+                let firsts = _mm512_permutexvar_epi32(row_starts, offsets);
+                let expected = _mm512_add_epi32(firsts, run);
+                in_run |= u32::from(_mm512_cmpeq_epi32_mask(offsets, expected)) << (half * HALF);
+                as_first |= u32::from(_mm512_cmpeq_epi32_mask(offsets, firsts)) << (half * HALF);
+            }
+            let (runs, same) = (whole_rows(in_run), whole_rows(as_first));
+            (Pattern { is_block: false, runs, same }, refused)
         }
-        let patterns = self.cached.iter().map(|chunk| self.chunks[chunk].1);
-        self.common = patterns.reduce(|one, other| match (one, other) {
-            _ if one == other => one,
-            (Pattern::Consecutive, Pattern::ConsecutiveRows)
-            | (Pattern::ConsecutiveRows, Pattern::Consecutive) => Pattern::ConsecutiveRows,
-            _ => Pattern::Scattered,
-        });
-    }
-
-    /// Whether it knows these lanes, and all of its indices are in this range.
-    #[inline(always)]
-    pub(super) fn covers(&self, mask: &Mask, lowest: u32, span: u32) -> bool {
-        mask.live_chunks().is_subset(self.cached)
-            && u64::from(self.lowest.wrapping_sub(lowest)) + u64::from(self.span) <= span.into()
-    }
-
-    #[inline(always)]
-    pub(super) fn lowest(&self) -> u32 {
-        self.lowest
-    }
-
-    /// The lowest index and how much higher the highest is, if all of these lanes go in rows.
-    #[inline(always)]
-    pub fn indices_in_rows(&self, mask: &Mask) -> Option<(u32, u32)> {
-        self.pattern_of(mask).map(|_| (self.lowest, self.span))
-    }
-
-    #[inline(always)]
-    pub(super) fn pattern_of(&self, mask: &Mask) -> Option<Pattern> {
-        let is_known = mask.live_chunks().is_subset(self.cached) && !mask.has_upper_chunks();
-        self.common.filter(|&it| is_known && it != Pattern::Scattered)
-    }
-
-    /// No offset is higher.
-    #[inline(always)]
-    pub(super) fn furthest(&self) -> u32 {
-        self.furthest
-    }
-
-    /// The size of the accesses that its patterns are for.
-    #[inline(always)]
-    pub(super) fn bytes(&self) -> u32 {
-        self.bytes
-    }
-
-    #[inline(always)]
-    pub(super) fn chunks(&self) -> &[(Offsets, Pattern)] {
-        &self.chunks
     }
 }

@@ -21,7 +21,8 @@ const PROVING_STEPS: u8 = 4;
 /// With fewer active lanes in a chunk, reading them one by one is faster.
 const FEWEST_LANES: u32 = 6;
 
-/// What one load has fetched. It must always read the same memory, which must not change.
+/// What one load has fetched. It must always read the same memory, which must not change, and must be
+/// under 4 GiB.
 #[derive(Default)]
 pub struct ReadAhead {
     walks: Vec<Walk>,
@@ -48,14 +49,14 @@ struct Fetched {
 }
 
 impl ReadAhead {
-    /// The elements at `indices`, if they are all in bounds and at hand. This spares the search
+    /// The elements at `indices`, if none is refused and all are at hand. This spares the search
     /// for a pattern. The lanes must have no bases.
     #[inline(always)]
     pub(super) fn recall<T: Pod>(
         &mut self,
         chunk: usize,
         first: u32,
-        Scaling { lowest, span, scale, .. }: Scaling,
+        Scaling { lowest, span, odd_bits, scale, .. }: Scaling,
         indices: &Offsets,
     ) -> Option<&[T]> {
         let size = size_of::<T>() as u32;
@@ -70,15 +71,21 @@ impl ReadAhead {
         let mut differences = 0;
         for (&index, start) in indices.iter().zip(&fetched.starts) {
             let step = index.wrapping_sub(lowest);
-            let out_of_bounds = step ^ step.min(span);
+            let refused = step ^ step.min(span) & !odd_bits;
             let not_as_fetched = position(index) ^ start.wrapping_add(distance);
-            differences |= out_of_bounds | not_as_fetched;
+            differences |= refused | not_as_fetched;
         }
         (differences == 0).then(|| {
             walk.ends = [indices[0], indices[CHUNK - 1]].map(position);
             walk.steps = walk.steps.saturating_add(1);
             fetched.step((distance / size) as usize)
         })
+    }
+
+    /// Whether the chunk's lanes have just moved on by one element.
+    #[inline(always)]
+    pub(super) fn is_walking(&self, chunk: usize) -> bool {
+        self.walks.get(chunk).is_some_and(|walk| walk.steps > 0)
     }
 
     /// The elements at `first + offsets` for a whole chunk, if they are at hand or worth fetching.
@@ -113,9 +120,8 @@ impl ReadAhead {
             return Some(self.fetched[chunk].step((distance / size) as usize));
         }
         let furthest = offsets.iter().fold(0, |furthest, &offset| offset.max(furthest));
-        if active.count_ones() < FEWEST_LANES
-            || first as usize + furthest as usize + DEPTH * size_of::<T>() > region.len()
-        {
+        let end = u64::from(first) + u64::from(furthest) + (DEPTH * size_of::<T>()) as u64;
+        if active.count_ones() < FEWEST_LANES || end > (region.len() as u64).min(u32::MAX.into()) {
             return None;
         }
         if chunk >= self.fetched.len() {

@@ -183,7 +183,7 @@ fn fused_loops_equal_their_two_operations() {
 fn estimates_are_right_or_nan() {
     use MathFn::*;
     for function in [Acos, Atan2, Cos, Exp, Expm1, Hypot, Log, Log1p, Pow, Pown, Rsqrt, Tan, Tanh] {
-        for (ty, infinity) in [(F32, 0xFF << 23), (F64, 0x7FF << 52)] {
+        for (ty, infinity) in [(F16, 0x1F << 10), (F32, 0xFF << 23), (F64, 0x7FF << 52)] {
             let op = ScalarOp::Math(function, ty);
             let [definition, _] = definitions(op);
             let is_nan = |bits: u64| ty.truncate(bits << 1) >> 1 > infinity;

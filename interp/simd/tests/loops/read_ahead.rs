@@ -1,6 +1,7 @@
 use refcl_builtins::types::ScalarType;
 use refcl_simd::{
-    Addressing, Isa, LaneBases, MAX_LANES, Mask, ReadAhead, Region, Registers, Transfer,
+    Addressing, Isa, LaneBases, MAX_LANES, Mask, ReadAhead, Region, Registers, Route, Transfer,
+    Trip,
 };
 
 use crate::{random_mask, register};
@@ -19,21 +20,21 @@ fn load(
 ) -> Vec<Option<Vec<u8>>> {
     let (size, mut registers) = (ty.bytes(), Registers::new(2 * MAX_LANES * 8));
     registers.lanes_mut(register(0))[..LANES].copy_from_slice(indices);
-    let addressing = Addressing {
-        region: Region::from(memory),
+    let route = Route::new(Addressing {
         bases: LaneBases::zero(),
         index: register(0),
-        index_cache: None,
         lowest: 0,
         span: ELEMENTS as u32 - 1,
+        odd_bits: 0,
         first: 0,
         scale: size as u32,
         component_stride: size as u32,
-        keep_inactive: false,
         is_unshared: false,
-    };
+    });
+    let trip =
+        Trip { route: &route.unwrap(), region: Region::from(memory), bias: 0, index_cache: None };
     let (transfer, mut outside) = (Transfer::load(isa, ty, &[register(1)]), Mask::EMPTY);
-    transfer.run(&mut registers, &addressing, mask, &mut outside, Some(read_ahead));
+    transfer.run(&mut registers, trip, (mask, false), &mut outside, Some(read_ahead));
     let bytes: &[u8] = bytemuck::cast_slice(registers.lanes::<u64>(register(1)));
     mask.lanes()
         .map(|lane| (!outside.contains(lane)).then(|| bytes[lane * size..][..size].into()))

@@ -1,6 +1,8 @@
 use refcl_builtins::op::{IntOp, ScalarOp};
 use refcl_builtins::types::ScalarType::I64;
-use refcl_simd::{Area, Isa, LaneOp, Region, ScalarAccess, ScalarStep, Surroundings, ThreadedCode};
+use refcl_simd::{
+    Area, Isa, LaneOp, Region, ScalarAccess, ScalarStep, Surroundings, ThreadedCode, Unshared,
+};
 
 #[derive(Default)]
 pub struct Harness<'a> {
@@ -30,7 +32,7 @@ fn a_loop_runs_until_its_iterations_are_spent() {
     let count = ScalarStep::operation(Isa::best(), add, 0, [0, 1, 1]).unwrap();
     let code = ThreadedCode::from_iter([count, ScalarStep::repeat(0)]);
     let (mut harness, mut values, mut next) = (Harness::default(), [0, 1], 0);
-    for _ in 0..1000 {
+    for _ in 0..2000 {
         next = harness.run(&code, next, &mut values);
     }
     assert_eq!((next, harness.iterations, values[0]), (1, 5000, 5001));
@@ -47,10 +49,10 @@ fn only_a_sound_access_is_done() {
     let mut bytes = [0; 10];
     let region = Region::from(&mut bytes[..]);
     let areas = vec![
-        Area::Shared { readable: Region::EMPTY, writable: region },
-        Area::Shared { readable: region, writable: Region::EMPTY },
-        Area::Local { start: 4, len: 8 },
-        Area::Closed,
+        Area { writable: region, ..Area::CLOSED },
+        Area { readable: region, ..Area::CLOSED },
+        Area { unshared: Some(Unshared { is_private: false, start: 4, len: 8 }), ..Area::CLOSED },
+        Area::CLOSED,
     ];
     let mut harness = Harness { areas, ..Harness::default() };
     let code = ThreadedCode::from_iter([ScalarStep::from(ScalarAccess {

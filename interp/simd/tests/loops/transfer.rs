@@ -1,6 +1,7 @@
 use refcl_builtins::types::ScalarType;
 use refcl_simd::{
-    Addressing, IndexCache, Isa, LaneBases, MAX_LANES, Mask, Region, Registers, Transfer,
+    Addressing, IndexCache, Isa, LaneBases, MAX_LANES, Mask, Region, Registers, Route, Transfer,
+    Trip,
 };
 
 use crate::{random_mask, register};
@@ -56,26 +57,32 @@ fn transfers_equal_copying_lane_by_lane() {
         let (bases, mut index_cache) =
             (LaneBases::new(LANES, group, GROUP_BYTES as u32), IndexCache::default());
         index_cache.fill(&registers, register(0), &mask, &bases, scale as u32, scale as u32);
-        let addressing = Addressing {
-            region: Region::from(&mut memory[..]),
+        let (bias, odd_bits) = (random.u32(..), u32::from(random.u8(..4) == 0));
+        let route = Route::new(Addressing {
             bases: &bases,
-            index_cache: random.bool().then_some(&index_cache),
             is_unshared: random.bool(),
             index: register(0),
-            lowest: 0,
+            lowest: bias,
             span: ELEMENTS as u32 - 1,
+            odd_bits,
             first: 0,
             scale: scale as u32,
             component_stride: size as u32,
-            keep_inactive,
-        };
+        });
+        let (region, index_cache) =
+            (Region::from(&mut memory[..]), random.bool().then_some(&index_cache));
+        let trip = Trip { route: &route.unwrap(), region, bias, index_cache };
         let transfer = if stores { Transfer::store } else { Transfer::load }(isa, ty, &components);
         let mut outside = Mask::EMPTY;
-        transfer.run(&mut registers, &addressing, &mask, &mut outside, None);
+        // A route that has often found no pattern stops looking for one.
+        for _ in 0..[1, 10][random.usize(..2)] {
+            outside = Mask::EMPTY;
+            transfer.run(&mut registers, trip, (&mask, keep_inactive), &mut outside, None);
+        }
 
         for (lane, &index) in indices.iter().enumerate() {
             let is_declined = count == 3 && !stores && index as usize == ELEMENTS - 1;
-            let is_inside = (index as usize) < ELEMENTS && !is_declined;
+            let is_inside = (index as usize) < ELEMENTS && !is_declined && index & odd_bits == 0;
             assert_eq!(outside.contains(lane), mask.contains(lane) && !is_inside, "round {round}");
             for (component, &each) in components.iter().enumerate() {
                 let old = &before[component][lane * size..][..size];

@@ -10,7 +10,7 @@ mod items;
 mod probes;
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
 use parking_lot::Mutex;
@@ -18,8 +18,8 @@ use refcl_builtins::collective::Team;
 use refcl_builtins::types::AddressSpace;
 use refcl_checks::{Describer, Mark, OutputError, OutputFormat};
 use refcl_interp::{
-    AllocationId, Argument, AtomicAccess, Barrier, BatchObserver, BatchShape, Direction, Launch,
-    Mask, Memory, MemoryAccess, Observer, Probe,
+    ALL_PROBES, AllocationId, Argument, AtomicAccess, Barrier, BatchObserver, BatchShape,
+    Direction, Launch, Mask, Memory, MemoryAccess, Observer, Probe,
 };
 use refcl_ir::Site;
 
@@ -205,6 +205,10 @@ impl BatchObserver for BatchLog<'_, '_> {
     fn barrier(&mut self, barrier: &Barrier) {
         let event = if barrier.team == Team::SubGroup { "sub_group_barrier" } else { "barrier" };
         self.note(event, barrier.site, barrier.mask, |_| Some(Details::None {}));
+    }
+
+    fn probes(&self) -> Range<u32> {
+        ALL_PROBES
     }
 
     fn probe(&mut self, probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {

@@ -5,14 +5,14 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use parking_lot::Mutex;
 use refcl_builtins::types::AddressSpace;
 use refcl_checks::Describer;
 use refcl_interp::{
-    AllocationId, Argument, AtomicAccess, BatchObserver, BatchShape, Column, Direction, Isa,
-    Launch, Memory, MemoryAccess, Observer, Offsets, Probe,
+    ALL_PROBES, AllocationId, Argument, AtomicAccess, BatchObserver, BatchShape, Column, Direction,
+    Isa, Launch, Memory, MemoryAccess, Observer, Offsets, Probe,
 };
 use refcl_ir::{FileId, printable};
 use rustc_hash::FxHashMap;
@@ -157,7 +157,7 @@ impl<'a> Counter<'a> {
             launch,
             outline,
             model,
-            isa: launch.settings.isa(),
+            isa: launch.settings.isa,
             total: Mutex::new(Tally { marks, accesses: <_>::default() }),
         }
     }
@@ -294,7 +294,12 @@ impl BatchObserver for BatchCounter<'_> {
         self.count(&atomic.access, true);
     }
 
+    fn probes(&self) -> Range<u32> {
+        ALL_PROBES
+    }
+
     fn probe(&mut self, probe: &mut Probe, _memory: &dyn Memory) -> ControlFlow<()> {
+        probe.is_news = false;
         let Some(mark) = self.counter.outline.mark(probe.id) else {
             return ControlFlow::Continue(());
         };

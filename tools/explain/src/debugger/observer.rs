@@ -4,12 +4,12 @@
 //! so a watchpoint only notes its writer then, and compares values at the next segment. A finding
 //! comes from another observer, which runs first, and stops at the same or the next event.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use refcl_checks::Item;
 use refcl_interp::{
-    AtomicAccess, BatchObserver, BatchShape, Direction, Fault, Launch, Mask, Memory, MemoryAccess,
-    Observer, Probe,
+    ALL_PROBES, AtomicAccess, BatchObserver, BatchShape, Direction, Fault, Launch, Mask, Memory,
+    MemoryAccess, Observer, Probe,
 };
 use refcl_ir::Site;
 
@@ -49,6 +49,10 @@ impl BatchObserver for Group<'_> {
 
     fn fault(&mut self, _fault: &Fault, _lane: usize, memory: &dyn Memory) {
         self.stop_at_findings(memory);
+    }
+
+    fn probes(&self) -> Range<u32> {
+        ALL_PROBES
     }
 
     fn probe(&mut self, probe: &mut Probe, memory: &dyn Memory) -> ControlFlow<()> {

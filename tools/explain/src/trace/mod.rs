@@ -12,8 +12,8 @@ use phases::{Phase, PhaseRecorder, Race};
 use refcl_builtins::collective::Team;
 use refcl_checks::Finding;
 use refcl_interp::{
-    AllocationId, AtomicAccess, Barrier, BatchObserver, BatchShape, Direction, Fault, Launch, Mask,
-    Memory, MemoryAccess, Observer, Origin, Probe,
+    ALL_PROBES, AllocationId, AtomicAccess, Barrier, BatchObserver, BatchShape, Direction, Fault,
+    Launch, Mask, Memory, MemoryAccess, Observer, Origin, Probe,
 };
 use refcl_ir::{SourceTypeId, TypeShape};
 use serde::Serialize;
@@ -224,6 +224,10 @@ impl BatchObserver for BatchTracer<'_> {
 
     fn fault(&mut self, _fault: &Fault, lane: usize, _memory: &dyn Memory) {
         self.timelines().for_each(|timeline| timeline.fault(lane));
+    }
+
+    fn probes(&self) -> Range<u32> {
+        ALL_PROBES
     }
 
     fn probe(&mut self, probe: &mut Probe, memory: &dyn Memory) -> ControlFlow<()> {

@@ -12,7 +12,7 @@ mod memory;
 mod steps;
 mod sum;
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::atomic::AtomicBool;
 
 use cranelift_entity::EntityRef;
@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 use refcl_builtins::image::{ImageLayout, PixelType};
 use refcl_builtins::types::{AddressSpace, ScalarType};
 use refcl_interp::{
-    AllocationId, Argument, AtomicAccess, BatchObserver, BatchShape, Direction, Launch,
+    ALL_PROBES, AllocationId, Argument, AtomicAccess, BatchObserver, BatchShape, Direction, Launch,
     MemoryAccess, Observer, Origin, Probe, View,
 };
 use refcl_launch::Element;
@@ -256,6 +256,10 @@ impl BatchObserver for Batch<'_> {
         if self.watches(atomic.access.allocation, Direction::Write) {
             self.write(&MemoryAccess { mask: atomic.wrote, ..atomic.access }, atomic.found);
         }
+    }
+
+    fn probes(&self) -> Range<u32> {
+        ALL_PROBES
     }
 
     fn probe(&mut self, probe: &mut Probe, _: &dyn refcl_interp::Memory) -> ControlFlow<()> {

@@ -1,0 +1,237 @@
+//! The steps that jump, and those that do a comparison together with its neighbours.
+//!
+//! A joined step reads the operands of the steps that it stands for, stores all their results, and stops at
+//! any of them that would have stopped. So it does just what they would, with fewer jumps between steps.
+
+use refcl_builtins::op::{IntOp, ScalarOp};
+use refcl_builtins::types::ScalarType::{I32, I64};
+use refcl_builtins::types::Sign::{Signed, Unsigned};
+
+use super::{Code, Context, Kind, ScalarStep, Step, go_to};
+use crate::LaneOp;
+
+pub(super) unsafe fn jump<const COUNTS: bool>(
+    step: *const Step,
+    values: *mut u64,
+    context: &mut Context,
+    at_hand: u64,
+    jumps_left: u32,
+) -> *const Step {
+    // SAFETY: the step is one of the code's, and so is a target before the next stop.
+    unsafe {
+        let Some(target) = target_of::<COUNTS>(step, context, jumps_left) else { return step };
+        go_to(target, values, context, at_hand, jumps_left - 1)
+    }
+}
+
+/// Where a jump leads, unless it is left to the caller.
+#[inline(always)]
+unsafe fn target_of<const COUNTS: bool>(
+    step: *const Step,
+    context: &mut Context,
+    jumps_left: u32,
+) -> Option<*const Step> {
+    // SAFETY: the caller promises the step.
+    let target = unsafe { (*step).immediates[0] };
+    if target >= context.next_stop || jumps_left == 0 {
+        std::hint::cold_path();
+        return None;
+    }
+    context.iterations_left = context.iterations_left.checked_sub(COUNTS.into())?;
+    Some(context.first.wrapping_add(target as usize))
+}
+
+pub(super) unsafe fn branch(
+    step: *const Step,
+    values: *mut u64,
+    context: &mut Context,
+    _at_hand: u64,
+    jumps_left: u32,
+) -> *const Step {
+    // SAFETY: the operand has been checked, and the caller's promise is passed on.
+    unsafe {
+        let holds = *values.add((*step).operands[0] as usize) != 0;
+        take_side(step, values, context, holds, jumps_left)
+    }
+}
+
+#[inline(always)]
+unsafe fn take_side(
+    step: *const Step,
+    values: *mut u64,
+    context: &mut Context,
+    holds: bool,
+    jumps_left: u32,
+) -> *const Step {
+    // SAFETY: the caller promises the step, and a target before the next stop is one too.
+    unsafe {
+        // A predicted branch lets the processor run ahead; a selection would not.
+        let target = if holds {
+            (*step).immediates[0]
+        } else {
+            std::hint::black_box(());
+            (*step).immediates[1]
+        };
+        if target >= context.next_stop || jumps_left == 0 {
+            return step;
+        }
+        go_to(context.first.add(target as usize), values, context, 0, jumps_left - 1)
+    }
+}
+
+/// The code for the step of this index and some that follow it, if there is any.
+pub(super) fn joined(steps: &[ScalarStep], index: usize) -> Option<Code> {
+    let operation = |index: usize| match steps.get(index)?.kind {
+        Kind::Operation(op, _) => Some(op),
+        _ => None,
+    };
+    let feeds_next = |index: usize| {
+        steps.get(index + 1).map(|next| next.step.operands[1]) == steps[index].result()
+    };
+    let test_at = |index: usize| {
+        let forms = comparison(operation(index)?)?;
+        (matches!(steps.get(index + 1)?.kind, Kind::Branch) && feeds_next(index)).then_some(forms)
+    };
+    let repeats_test = |index: usize| match steps.get(index)? {
+        ScalarStep { kind: Kind::Repeat, step: Step { immediates: [header, _], .. } } => {
+            let body_follows = steps.get(*header as usize + 1)?.step.immediates[0] == header + 2;
+            test_at(*header as usize).filter(|_| body_follows)
+        }
+        _ => None,
+    };
+    match operation(index) {
+        Some(LaneOp::Scalar(ScalarOp::Int(IntOp::Add, I32))) => {
+            Some(repeats_test(index + 1)?.count[0])
+        }
+        Some(LaneOp::Scalar(ScalarOp::Int(IntOp::Add, I64))) => {
+            Some(repeats_test(index + 1)?.count[1])
+        }
+        Some(op)
+            if matches!(operation(index + 1), Some(LaneOp::Select(_))) && feeds_next(index) =>
+        {
+            Some(comparison(op)?.select)
+        }
+        Some(_) => Some(test_at(index)?.test),
+        None => Some(repeats_test(index)?.repeat),
+    }
+}
+
+/// The joined steps that have one comparison in them.
+struct Forms {
+    /// The comparison and a selection.
+    select: Code,
+    /// The comparison and a branch.
+    test: Code,
+    /// A back edge that leads to those, where the step after them is taken if the comparison holds.
+    repeat: Code,
+    /// An addition of 32 or of 64 bits before that.
+    count: [Code; 2],
+}
+
+trait Comparison {
+    fn holds(a: u64, b: u64) -> bool;
+}
+
+fn comparison(op: LaneOp) -> Option<Forms> {
+    macro_rules! forms {
+        ($ty:ty, $operator:tt) => {{
+            struct This;
+            impl Comparison for This {
+                #[inline(always)]
+                fn holds(a: u64, b: u64) -> bool {
+                    (a as $ty) $operator (b as $ty)
+                }
+            }
+            let count = [count::<This, { u32::MAX as u64 }>, count::<This, { u64::MAX }>];
+            Forms { select: select::<This>, test: test::<This>, repeat: repeat::<This>, count }
+        }};
+    }
+    let LaneOp::Scalar(ScalarOp::Int(op, ty)) = op else { return None };
+    // Values are extended with zeros, so only a signed comparison needs to know their width.
+    Some(match (op, ty) {
+        (IntOp::Eq, _) => forms!(u64, ==),
+        (IntOp::Ne, _) => forms!(u64, !=),
+        (IntOp::Lt(Unsigned), _) => forms!(u64, <),
+        (IntOp::Le(Unsigned), _) => forms!(u64, <=),
+        (IntOp::Lt(Signed), I32) => forms!(i32, <),
+        (IntOp::Le(Signed), I32) => forms!(i32, <=),
+        (IntOp::Lt(Signed), I64) => forms!(i64, <),
+        (IntOp::Le(Signed), I64) => forms!(i64, <=),
+        _ => return None,
+    })
+}
+
+/// Does the comparison of a step.
+#[inline(always)]
+unsafe fn compare<C: Comparison>(step: *const Step, values: *mut u64) -> bool {
+    // SAFETY: the caller promises the step, whose operands have been checked.
+    unsafe {
+        let [result, a, b, _] = (*step).operands.map(|operand| values.add(operand as usize));
+        let holds = C::holds(*a, *b);
+        *result = holds.into();
+        holds
+    }
+}
+
+unsafe fn select<C: Comparison>(
+    step: *const Step,
+    values: *mut u64,
+    context: &mut Context,
+    _at_hand: u64,
+    jumps_left: u32,
+) -> *const Step {
+    // SAFETY: a selection follows this step, and another step follows that.
+    unsafe {
+        let holds = compare::<C>(step, values);
+        let [result, _, a, b] = (*step.add(1)).operands.map(|operand| values.add(operand as usize));
+        let chosen = std::hint::select_unpredictable(holds, *a, *b);
+        *result = chosen;
+        go_to(step.add(2), values, context, chosen, jumps_left)
+    }
+}
+
+unsafe fn test<C: Comparison>(
+    step: *const Step,
+    values: *mut u64,
+    context: &mut Context,
+    _at_hand: u64,
+    jumps_left: u32,
+) -> *const Step {
+    // SAFETY: a branch follows this step.
+    unsafe { take_side(step.add(1), values, context, compare::<C>(step, values), jumps_left) }
+}
+
+#[inline(always)]
+unsafe fn repeat<C: Comparison>(
+    step: *const Step,
+    values: *mut u64,
+    context: &mut Context,
+    at_hand: u64,
+    jumps_left: u32,
+) -> *const Step {
+    // SAFETY: this step leads to such a comparison and a branch.
+    unsafe {
+        let Some(header) = target_of::<true>(step, context, jumps_left) else { return step };
+        let (holds, branch) = (compare::<C>(header, values), header.add(1));
+        // Where the next step is must not wait for a second load, or that would set the loop's pace.
+        if holds && (*branch).immediates[0] < context.next_stop {
+            return go_to(header.add(2), values, context, at_hand, jumps_left - 1);
+        }
+        go_to(branch, values, context, at_hand, jumps_left - 1)
+    }
+}
+
+unsafe fn count<C: Comparison, const BITS: u64>(
+    step: *const Step,
+    values: *mut u64,
+    context: &mut Context,
+    at_hand: u64,
+    jumps_left: u32,
+) -> *const Step {
+    // SAFETY: the operands have been checked, and such a back edge follows this step.
+    unsafe {
+        let [result, a, b, _] = (*step).operands.map(|operand| values.add(operand as usize));
+        *result = (*a).wrapping_add(*b) & BITS;
+        repeat::<C>(step.add(1), values, context, at_hand, jumps_left)
+    }
+}
