@@ -18,6 +18,7 @@ pub enum ScalarType {
 }
 
 impl ScalarType {
+    #[inline]
     pub const fn bytes(self) -> usize {
         match self {
             Self::Bool | Self::I8 => 1,
@@ -27,6 +28,7 @@ impl ScalarType {
         }
     }
 
+    #[inline]
     pub const fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
@@ -49,6 +51,7 @@ impl ScalarType {
     }
 
     /// Drops the bits that this type does not have.
+    #[inline]
     pub const fn truncate(self, bits: u64) -> u64 {
         bits & (u64::MAX >> (64 - self.bits()))
     }

@@ -71,6 +71,7 @@ impl Allocations {
 impl Index<AllocationId> for Allocations {
     type Output = Allocation;
 
+    #[inline]
     fn index(&self, id: AllocationId) -> &Allocation {
         let found = || self.found.get(id.index() - self.known.len());
         self.known.get(id.index()).or_else(found).expect("ids are only given to allocations")

@@ -41,6 +41,8 @@ pub struct Code {
     pub is_independent: bool,
     pub has_loops: bool,
     pub may_compact: bool,
+    /// Whether some loop that compacts is entered only by lanes that took a branch.
+    pub has_thin_loops: bool,
     pub takes_turns: bool,
     /// Once all lanes are here or beyond, the batch has no more use for its turn.
     pub past_turns: Option<Label>,

@@ -104,6 +104,12 @@ pub enum Offsets<'a> {
     Consecutive {
         start: u64,
     },
+    /// Lane `n` is at `start + distances[n]`. Within a batch, one name always stands for the same distances.
+    Shaped {
+        start: u64,
+        distances: &'a [u32],
+        name: u64,
+    },
     PerLane(&'a [u64]),
 }
 
@@ -114,6 +120,7 @@ impl Offsets<'_> {
         match self {
             Self::Same(offset) => offset,
             Self::Consecutive { start } => start.wrapping_add(lane as u64 * bytes),
+            Self::Shaped { start, distances, .. } => start + u64::from(distances[lane]),
             Self::PerLane(offsets) => offsets[lane],
         }
     }
@@ -126,19 +133,32 @@ impl Offsets<'_> {
         mut lanes: Range<usize>,
         mut visit: impl FnMut(Range<usize>, u64),
     ) {
+        let mut is_first = true;
         while !lanes.is_empty() {
             let length = match self {
                 Self::Same(_) => 1,
                 Self::Consecutive { .. } => lanes.len(),
-                Self::PerLane(offsets) => {
-                    let follows = |pair: &&[u64]| pair[1] == pair[0] + bytes;
-                    1 + offsets[lanes.clone()].windows(2).take_while(follows).count()
+                Self::Shaped { distances, .. } => {
+                    following(&distances[lanes.clone()], bytes, is_first)
                 }
+                Self::PerLane(offsets) => following(&offsets[lanes.clone()], bytes, is_first),
             };
             visit(lanes.start..lanes.start + length, self.get(lanes.start, bytes));
-            lanes.start += length;
+            (lanes.start, is_first) = (lanes.start + length, false);
         }
     }
+}
+
+/// How many of the first offsets follow each other. It pays to ask whether all do only once for some lanes.
+#[inline(always)]
+fn following<T: Copy + Into<u64>>(offsets: &[T], bytes: u64, tries_all: bool) -> usize {
+    let gap = |(&from, &to): (&T, &T)| to.into().wrapping_sub(from.into()) ^ bytes;
+    let (gaps, last) = (|| offsets.iter().zip(&offsets[1..]).map(gap), offsets.len() - 1);
+    // With no early exit, the look at all of them compiles to vector code.
+    let all_follow = tries_all
+        && offsets[0].into() + last as u64 * bytes == offsets[last].into()
+        && gaps().fold(0, |any, gap| any | gap) == 0;
+    1 + if all_follow { last } else { gaps().take_while(|&gap| gap == 0).count() }
 }
 
 #[derive(Clone, Copy, Debug)]

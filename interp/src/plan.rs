@@ -14,6 +14,9 @@ const PREFERRED_LANES: usize = 256;
 /// A large launch gets wider batches while their registers and memory stay under this.
 const CACHED_BATCH_BYTES: usize = 48 << 10;
 const FEWEST_WIDE_BATCHES: u64 = 64;
+/// A loop that few lanes enter costs as much in a narrow batch as in a wide one, and uses little of its registers.
+/// So its batches may be this many times as large, and half as many.
+const THIN_LOOP_FACTOR: usize = 4;
 /// Small launches get narrower batches, down to this, so that there are some for every core.
 const FEWEST_PREFERRED_LANES: usize = 64;
 const PREFERRED_BATCHES: u64 = 16;
@@ -102,9 +105,18 @@ impl Plan {
     }
 
     /// A better width for a launch whose batches, as planned, take up `batch_bytes`.
-    pub fn wider_lanes(&self, range: &NdRange, batch_bytes: usize) -> Option<usize> {
-        let by_count = usize::try_from(self.batch_count(range) / FEWEST_WIDE_BATCHES).ok()?;
-        let by_size = CACHED_BATCH_BYTES / batch_bytes.max(1);
+    pub fn wider_lanes(
+        &self,
+        range: &NdRange,
+        batch_bytes: usize,
+        has_thin_loops: bool,
+    ) -> Option<usize> {
+        let (fewest, most_bytes) = match has_thin_loops {
+            true => (FEWEST_WIDE_BATCHES / 2, CACHED_BATCH_BYTES * THIN_LOOP_FACTOR),
+            false => (FEWEST_WIDE_BATCHES, CACHED_BATCH_BYTES),
+        };
+        let by_count = usize::try_from(self.batch_count(range) / fewest).ok()?;
+        let by_size = most_bytes / batch_bytes.max(1);
         let factor = by_count.min(by_size).min(NARROW_LANES / self.lanes());
         (factor > 1).then(|| self.lanes() << factor.ilog2())
     }

@@ -81,10 +81,12 @@ pub struct BatchShape {
 }
 
 impl BatchShape {
+    #[inline]
     pub fn lanes(&self) -> usize {
         self.groups * self.group_size
     }
 
+    #[inline]
     pub fn linear_group(&self, lane: usize) -> u64 {
         self.first_group + (lane / self.group_size) as u64
     }

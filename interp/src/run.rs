@@ -105,7 +105,11 @@ fn choose_plan(
     let (plan, code) = compile(launch.settings.batch_lanes)?;
     // The registers depend on the host, so they must not decide the order of anyone's turns.
     let may_widen = launch.settings.batch_lanes.is_none() && !code.takes_turns;
-    match plan.wider_lanes(&launch.range, batch_bytes(launch, map, &plan, &code)) {
+    match plan.wider_lanes(
+        &launch.range,
+        batch_bytes(launch, map, &plan, &code),
+        code.has_thin_loops,
+    ) {
         Some(lanes) if may_widen => compile(Some(lanes)),
         _ => Ok((plan, code)),
     }

@@ -24,6 +24,7 @@ pub(crate) fn results(function: Function, inputs: &[[u64; 2]]) -> Option<Vec<Opt
         }
         compute.run(&mut registers, &Mask::from_range(0..batch.len()));
         let bits = (0..batch.len()).map(|lane| match ty {
+            ScalarType::F16 => registers.lanes::<u16>(result)[lane].into(),
             ScalarType::F32 => registers.lanes::<u32>(result)[lane].into(),
             _ => registers.lanes::<u64>(result)[lane],
         });

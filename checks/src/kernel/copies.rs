@@ -121,11 +121,18 @@ struct Flights {
     events: FxHashMap<u64, (Site, Vec<SideKey>)>,
     /// The places of all its copies, by which their accesses are known from others.
     sites: FxHashSet<Site>,
+    /// The place of all the sides, if they have had just one since there were none.
+    only_site: Option<Site>,
     /// How many fences for copies global memory has had, and local memory.
     fences: [u64; 2],
 }
 
 impl Flights {
+    /// Whether any copy that is in flight is known to have started at this place.
+    fn are_all_at(&self, site: Site) -> bool {
+        self.sides.is_empty() || self.only_site == Some(site)
+    }
+
     /// A copy that conflicts with the access, in these bytes.
     fn conflict(&self, access: &MemoryAccess, bytes: Range<u64>) -> Option<&Side> {
         let key = |start| (access.allocation, start, false);
@@ -158,7 +165,8 @@ struct Batch<'a> {
 
 impl Batch<'_> {
     fn check(&self, access: &MemoryAccess) {
-        if !self.watches(access.allocation, access.direction) {
+        let is_own = self.in_flight.iter().all(|flights| flights.are_all_at(access.site));
+        if is_own || !self.watches(access.allocation, access.direction) {
             return;
         }
         let bytes = |offset: u64, lanes: usize| offset..offset + lanes as u64 * access.bytes;
@@ -203,6 +211,7 @@ impl Batch<'_> {
         let flights = &mut self.in_flight[self.scene.group_of(lane)];
         self.last_event += 1;
         let event = if flights.events.contains_key(&shared) { shared } else { self.last_event };
+        flights.only_site = flights.are_all_at(probe.site).then_some(probe.site);
         let (_, keys) = flights.events.entry(event).or_insert((probe.site, Vec::new()));
         flights.sites.insert(probe.site);
         let (mut has_no_stride, mut overlaps_itself) = (false, false);
@@ -264,8 +273,9 @@ impl Batch<'_> {
 }
 
 impl BatchObserver for Batch<'_> {
-    fn watches(&self, _allocation: AllocationId, _direction: Direction) -> bool {
-        self.in_flight.iter().any(|flights| !flights.sides.is_empty())
+    fn watches(&self, allocation: AllocationId, _direction: Direction) -> bool {
+        self.scene.launch.allocations[allocation].space != AddressSpace::Private
+            && self.in_flight.iter().any(|flights| !flights.sides.is_empty())
     }
 
     fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {

@@ -51,6 +51,15 @@ fn an_index_that_is_almost_a_work_items_own_is_checked() {
         ("for (int i = 0; i @ width; i++) out[id * width + i] = id;", "<", "<="),
         ("int i; for (i = 0; i < 4; i++) {} out[id * 4] = id; out[id * 4 + i @] = id;", "- 1", ""),
         ("for (int i = id; i < 2000; i += @) out[i] = id;", "512", "511"),
+        ("int at = (get_group_id(1) * 4 + get_group_id(0)) * 128; for (int i = at; i @ at + 128; i += 64) out[i + me] = id;", "<", "<="),
+        ("int at = (get_group_id(1) * 4 + get_group_id(0)) * 256; for (int i = at; i < at + 128; i += @) out[i + me] = id;", "64", "63"),
+        (
+            "tile[me] = me; LOCAL;
+             event_t copy = async_work_group_copy(out + 128 * (get_group_id(1) * 4 + get_group_id(0)), tile, @, 0);
+             wait_group_events(1, &copy);",
+            "128",
+            "129",
+        ),
         ("out[id * 16] = id; out[id * 16 + (16 * (id + other[0]) & @)] = id;", "15", "16"),
         ("tile[me * 16 + 15] = me; tile[me * 16 + (~(uint)other[0] >> @)] = me;", "28", "27"),
     ]);
@@ -107,6 +116,7 @@ fn a_phase_ends_only_at_a_barrier_that_all_reach() {
 fn the_screen_passes_only_arrays_whose_elements_no_two_lanes_share() {
     assert_edges(&[
         ("tile[me ^ 1] = me; out[id] = tile[me ^ @];", "1", "2"),
+        ("if (me < width + other[0]) tile[me] += tile[me + width + other[0] @];", "", "- 1"),
         ("tile[me ^ 1] = me; if (me == 63) tile[@] = me;", "62", "63"),
         ("if (me == 9) out[id] = tile[@]; tile[me ^ 1] = me;", "8", "9"),
         ("tile[me ^ 1] = me; ((local char *)tile)[4 * (me ^ 1) + @] = 1;", "3", "4"),

@@ -132,6 +132,12 @@ impl Mask {
     }
 
     #[inline(always)]
+    pub fn last(&self) -> Option<usize> {
+        let chunk = self.chunk_limit().checked_sub(1)?;
+        Some(chunk * CHUNK + self.words[chunk].ilog2() as usize)
+    }
+
+    #[inline(always)]
     pub fn contains(&self, lane: usize) -> bool {
         self.words[lane / CHUNK] >> (lane % CHUNK) & 1 != 0
     }
@@ -174,6 +180,7 @@ impl Mask {
     }
 
     /// The longest stretches of neighbouring lanes, in ascending order.
+    #[inline(always)]
     pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
         let (mut chunks, mut chunk, mut word) = (self.chunks(), 0, 0_u32);
         std::iter::from_fn(move || {

@@ -90,6 +90,9 @@ pub fn emit(
         may_compact: instructions
             .iter()
             .any(|each| matches!(each, Instruction::Repeat(Repeat { compaction: Some(_), .. }))),
+        has_thin_loops: instructions
+            .iter()
+            .any(|each| matches!(each, Instruction::EnterCompacting(_))),
         threaded: instructions.iter().map(|it| super::thread::step(it, plan)).collect(),
         instructions,
         operations,

@@ -74,8 +74,9 @@ impl<'a> Machine<'a> {
     /// Tells the observers of a plain load or store and does it, unless it needs more care.
     #[inline(never)]
     fn access_watched(&mut self, instruction: &MemoryInstruction, mapping: &Mapping) -> bool {
-        let Some(offsets) = self.regular_offsets(instruction, mapping) else { return false };
-        self.announce_regular(instruction.request, mapping, offsets, self.stored(instruction));
+        if !self.announce_regular(instruction, mapping, self.stored(instruction)) {
+            return false;
+        }
         if instruction.transfer.is_none() {
             return self.access_uniform(instruction, mapping);
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use refcl_builtins::types::{ScalarType, Sign};
-use refcl_simd::{CHUNK, Mask};
+use refcl_simd::{CHUNK, IndexCache, Mask};
 use smallvec::SmallVec;
 
 use super::Machine;
@@ -38,7 +38,8 @@ impl Request {
 impl<'a> Machine<'a> {
     /// The offsets of the running lanes, if they are all at one place or side by side, and nothing
     /// is wrong with any. Those between the first and the last are then as fine as these two.
-    pub(super) fn regular_offsets(
+    #[inline(always)]
+    fn regular_offsets(
         &self,
         instruction: &MemoryInstruction,
         mapping: &Mapping,
@@ -52,46 +53,64 @@ impl<'a> Machine<'a> {
         }
         let fills_gaps = instruction.form.scale == request.bytes
             && request.bytes & u64::from(request.align - 1) == 0;
-        (index.ty == ScalarType::I32 && fills_gaps).then_some(())?;
-        let (origin, mut last) =
-            ((self.values.get(index, first) as u32).wrapping_sub(first as u32), 0);
-        let are_neighbours = self.run.plan.isa.run(
+        let cache = instruction.address.index_cache.map(|it| &self.index_caches[it]);
+        let are_neighbours = fills_gaps
+            && (cache.is_some_and(|it| it.counts_up(&self.mask))
+                || self.counts_up(instruction.address.narrow, first));
+        let last = self.mask.last().filter(|_| are_neighbours)?;
+        // The two ends differ if the indices wrap on the way.
+        let end = start + (last - first) as u64 * request.bytes;
+        let start = start.wrapping_sub(first as u64 * request.bytes);
+        (offset(last) == end && request.is_fine(mapping, end))
+            .then_some(Offsets::Consecutive { start })
+    }
+
+    /// Whether a 32-bit value rises by one with each lane, in those that are running from `first` on.
+    fn counts_up(&self, value: Location, first: usize) -> bool {
+        let origin = (self.values.get(value, first) as u32).wrapping_sub(first as u32);
+        self.run.plan.isa.run(
             #[inline(always)]
             || {
                 for (chunk, active) in self.mask.chunks() {
-                    let (indices, mut strays) = (self.values.chunk_of::<u32>(index, chunk), 0);
+                    let (values, mut strays) = (self.values.chunk_of::<u32>(value, chunk), 0);
                     let origin = origin.wrapping_add((chunk * CHUNK) as u32);
                     for lane in 0..CHUNK as u32 {
                         let is_active = (active >> lane & 1).wrapping_neg();
-                        strays |= (indices[lane as usize] ^ origin.wrapping_add(lane)) & is_active;
+                        strays |= (values[lane as usize] ^ origin.wrapping_add(lane)) & is_active;
                     }
                     if strays != 0 {
                         return false;
                     }
-                    last = chunk * CHUNK + active.ilog2() as usize;
                 }
                 true
             },
-        );
-        // The two ends differ if the indices wrap on the way.
-        let end = start + last.checked_sub(first)? as u64 * request.bytes;
-        let start = start.wrapping_sub(first as u64 * request.bytes);
-        (are_neighbours && offset(last) == end && request.is_fine(mapping, end))
-            .then_some(Offsets::Consecutive { start })
+        )
     }
 
-    /// Tells the observers of an access by all the running lanes.
+    /// Tells the observers of an access by all the running lanes, if it needs no offset for each lane and nothing
+    /// is wrong with it.
+    #[inline(always)]
     pub(super) fn announce_regular(
         &mut self,
-        request: Request,
+        instruction: &MemoryInstruction,
         mapping: &Mapping,
-        offsets: Offsets,
         stored: &[Location],
-    ) {
+    ) -> bool {
+        let shaped = || {
+            // A cache has each lane's place in the batch's memory, which is not its offset if there are several groups.
+            let has_offsets = mapping.is_shared() || self.run.plan.groups_per_batch == 1;
+            let cache =
+                &self.index_caches[instruction.address.index_cache.filter(|_| has_offsets)?];
+            shaped_offsets(instruction, mapping, &self.values.scalars, cache, &self.mask)
+        };
+        let Some(offsets) = self.regular_offsets(instruction, mapping).or_else(shaped) else {
+            return false;
+        };
         let (values, mut stored) = (stored, SmallVec::<[Column; 4]>::new());
         values.iter().for_each(|&value| stored.push(self.values.column(value)));
-        let access = whole_access(request, mapping, &self.mask, offsets, &stored);
+        let access = whole_access(instruction.request, mapping, &self.mask, offsets, &stored);
         self.observers.tell(|observer| observer.access(&access, &self.memory));
+        true
     }
 
     /// Works out each lane's offset, and goes on as [`Self::admit`] does.
@@ -295,6 +314,34 @@ impl<'a> Machine<'a> {
             }
         }
     }
+}
+
+/// The offsets that an index cache has found, if nothing is wrong with the lowest and the highest.
+#[inline(always)]
+fn shaped_offsets<'c>(
+    instruction: &MemoryInstruction,
+    mapping: &Mapping,
+    scalars: &[u64],
+    cache: &'c IndexCache,
+    mask: &Mask,
+) -> Option<Offsets<'c>> {
+    let MemoryInstruction { request, form, address, .. } = instruction;
+    let (lowest, span, distances) =
+        cache.distances(mask).filter(|_| address.index.ty == ScalarType::I32)?;
+    address.index.as_register()?;
+    let [start, end] =
+        [lowest, lowest.wrapping_add(span)].map(|it| instruction.offset(scalars, it.into()));
+    let has_not_wrapped = end.wrapping_sub(start) == u64::from(span) * form.scale;
+    let stays_aligned = form.scale & u64::from(request.align - 1) == 0;
+    (has_not_wrapped
+        && stays_aligned
+        && request.is_fine(mapping, start)
+        && request.is_fine(mapping, end))
+    .then_some(if span == 0 {
+        Offsets::Same(start)
+    } else {
+        Offsets::Shaped { start, distances, name: cache.name }
+    })
 }
 
 #[inline(always)]

@@ -96,7 +96,8 @@ impl Machine<'_> {
             return Some(*lanes);
         };
         let (base, bias) = instruction.base_and_bias(&self.values.scalars);
-        let Some(route) = self.routes.find(self.run, instruction, mapping, base) else {
+        let Some((route, bias)) = self.routes.find(self.run, instruction, mapping, (base, bias))
+        else {
             return Some(*lanes);
         };
         let (values, memory, mut changed) = (&self.values, self.memory.local.from(start), 0);

@@ -86,6 +86,7 @@ pub struct Machine<'a> {
     offsets: Vec<u64>,
     routes: Routes<'a>,
     index_caches: Vec<IndexCache>,
+    index_caches_filled: u64,
     /// None for a load whose memory the launch may change.
     read_aheads: Vec<Option<ReadAhead>>,
     /// The lanes that a transfer turned down; empty between accesses.
@@ -129,6 +130,7 @@ impl<'a> Machine<'a> {
             index_caches: std::iter::repeat_with(IndexCache::default)
                 .take(run.code.index_caches)
                 .collect(),
+            index_caches_filled: 0,
             read_aheads: run.code.read_aheads.iter().map(read_ahead).collect(),
             refused: Mask::EMPTY,
             changes: 0,

@@ -2,20 +2,22 @@
 //! they go.
 //!
 //! An offset is `base + index * scale`, so the indices that are in bounds form one range for all lanes. Those
-//! that are aligned too are evenly spaced in it. This depends only on the allocation and the base, which seldom
-//! change, so each access remembers its last route.
+//! that are aligned too are evenly spaced in it. This depends only on the allocation and the base, so each access
+//! remembers its last route. A base that has moved by whole steps counts as a change of the index instead.
 
 use refcl_builtins::types::{ScalarType, Sign};
 use refcl_simd::{Addressing, LaneBases, Route};
 
 use super::admit::is_aligned;
 use crate::AllocationId;
-use crate::bytecode::{MemoryInstruction, Place};
+use crate::bytecode::{AddressForm, MemoryInstruction, Place};
 use crate::memory_map::{Backing, Mapping};
 use crate::run::Run;
 
 /// A base further than this from its allocation takes the careful path, so that nothing overflows.
 const FURTHEST_BASE: u64 = 1 << 61;
+/// While sizes and bases are below this, every signed index that is in bounds is far from wrapping.
+const NEAR: u64 = 1 << 29;
 
 /// What each access found last, and for which allocation and base.
 pub struct Routes<'a>(Box<[Known<'a>]>);
@@ -24,29 +26,46 @@ pub struct Routes<'a>(Box<[Known<'a>]>);
 struct Known<'a> {
     allocation: AllocationId,
     base: u64,
+    /// Whether it serves other bases that are near.
+    slides: bool,
     route: Option<Route<'a>>,
 }
 
 impl<'a> Routes<'a> {
     pub fn new(count: usize) -> Self {
-        Self(vec![Known { allocation: AllocationId::NOWHERE, base: 0, route: None }; count].into())
+        Self(
+            vec![
+                Known { allocation: AllocationId::NOWHERE, base: 0, slides: false, route: None };
+                count
+            ]
+            .into(),
+        )
     }
 
-    /// None if all lanes need care. An access whose index is uniform has a route from its own offset on,
-    /// which the caller must check.
+    /// The route, and the bias to take it with. None if all lanes need care. An access whose index is uniform has
+    /// a route from its own offset on, which the caller must check.
     #[inline(always)]
     pub fn find(
         &mut self,
         run: &'a Run<'a>,
         instruction: &MemoryInstruction,
         mapping: &Mapping,
-        base: u64,
-    ) -> Option<&Route<'a>> {
-        let known = &mut self.0[instruction.route];
-        if known.allocation != mapping.id || known.base != base {
-            known.replace(run, instruction, mapping, base);
+        (base, mut bias): (u64, u32),
+    ) -> Option<(&Route<'a>, u32)> {
+        let (known, scale) = (&mut self.0[instruction.route], instruction.form.scale);
+        let distance = base.wrapping_sub(known.base).cast_signed();
+        if known.allocation != mapping.id || distance != 0 {
+            let is_near = known.slides && base.cast_signed().unsigned_abs() < NEAR;
+            if known.allocation == mapping.id
+                && is_near
+                && distance.cast_unsigned() & (scale - 1) == 0
+            {
+                bias = bias.wrapping_add((distance >> scale.trailing_zeros()) as u32);
+            } else {
+                known.replace(run, instruction, mapping, base);
+            }
         }
-        known.route.as_ref()
+        Some((known.route.as_ref()?, bias))
     }
 }
 
@@ -61,6 +80,13 @@ impl<'a> Known<'a> {
     ) {
         (self.allocation, self.base) = (mapping.id, base);
         self.route = addressing(run, instruction, mapping, base).and_then(Route::new);
+        let AddressForm { sign, scale, displacement, .. } = instruction.form;
+        let distances =
+            [base, displacement, mapping.size].map(|it| it.cast_signed().unsigned_abs());
+        self.slides = self.route.is_some()
+            && sign == Sign::Signed
+            && scale.is_power_of_two()
+            && distances.iter().all(|&it| it < NEAR);
     }
 }
 

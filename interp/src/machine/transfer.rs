@@ -18,6 +18,8 @@ impl Machine<'_> {
         let (map, plan) = (&self.run.map, &self.run.plan);
         let bases = if form.is_local { map.local_bases(plan) } else { LaneBases::zero() };
         let (registers, cache) = (&self.values.registers, &mut self.index_caches[index_cache]);
+        self.index_caches_filled += 1;
+        cache.name = self.index_caches_filled;
         plan.isa.run(
             #[inline(always)]
             || cache.fill(registers, index, &self.mask, bases, form.scale, form.bytes),
@@ -68,7 +70,9 @@ impl Machine<'_> {
                     _ => return false,
                 },
             }
-            let Some(route) = self.routes.find(run, load, mapping, base) else { return false };
+            let Some((route, bias)) = self.routes.find(run, load, mapping, (base, bias)) else {
+                return false;
+            };
             if !terms.add_family(Trip { route, region, bias, index_cache: cache_of(load, caches) })
             {
                 return false;
@@ -135,7 +139,8 @@ impl Machine<'_> {
         } else {
             (base, bias) = instruction.base_and_bias(scalars);
         }
-        let Some(route) = self.routes.find(self.run, instruction, mapping, base) else {
+        let Some((route, bias)) = self.routes.find(self.run, instruction, mapping, (base, bias))
+        else {
             return false;
         };
         self.changes += u64::from(request.direction == Direction::Write && mapping.is_shared());

@@ -297,7 +297,10 @@ mod tests {
     #[test]
     fn a_bad_value_names_the_variable_and_what_fits() {
         let message = |variable, value| with(variable, value).unwrap_err().to_string();
-        assert_eq!(message("REFCL_SIMD", "avx"), "REFCL_SIMD=avx: expected auto, avx2 or portable");
+        assert_eq!(
+            message("REFCL_SIMD", "avx"),
+            "REFCL_SIMD=avx: expected auto or avx2 or portable"
+        );
         assert_eq!(
             message("REFCL_THREADS", "0"),
             "REFCL_THREADS=0: expected a number from 1 to 1024"

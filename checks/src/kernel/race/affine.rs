@@ -259,7 +259,7 @@ impl<'a> Forms<'a> {
         self.known = known;
         let step = step?.as_constant().filter(|&step| step > 0)?;
         let (first, last) = (self.exactly(first, sign)?, self.range(bound?)[1] - least_gap);
-        let rises = (last - self.range(first)[0]).max(0) / step;
+        let rises = (self.range(bound?.minus(first))[1] - least_gap).max(0) / step;
         (last + step <= limits(ty, sign).1)
             .then(|| first.plus(Form::between(0, rises * step, step)))
     }

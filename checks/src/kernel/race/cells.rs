@@ -229,7 +229,8 @@ impl Checker<'_, '_> {
         let later = lanes.start + 1..lanes.end;
         // The first lane and the count of those that repeat a value, and of those that change it.
         let mut sorts = [(later.start, later.len() as u64), (usize::MAX, 0)];
-        if values(later.clone()) != values(lanes.start..lanes.end - 1) {
+        let is_repeated = values(later.clone()) == values(lanes.start..lanes.end - 1);
+        if !is_repeated {
             sorts[0] = sorts[1];
             for lane in later {
                 let (first, count) = &mut sorts[usize::from(value(lane) != value(lane - 1))];
@@ -237,7 +238,29 @@ impl Checker<'_, '_> {
             }
             sorts.sort_unstable();
         }
-        self.check_lane(shadow, LaneSpan { lanes: first.lanes.clone(), ..first });
+        let is_past = |stamp: Stamp| stamp < self.history.oldest_stamp();
+        let is_fresh =
+            Class::ALL.into_iter().all(|class| page.stamps(class, cell).into_iter().all(is_past));
+        if is_fresh && is_repeated {
+            // All that the later lanes can meet is the first.
+            let own = first_stamp.with_lane(lanes.start);
+            page.array_mut(class, 0, headroom)[cell] = own;
+            self.begin_lane(lanes.start + 1);
+            self.current.weight = sorts[0].1;
+            if let Some(distance) = self.races_with(own) {
+                self.report(
+                    own,
+                    distance,
+                    first.offset,
+                    first.bytes,
+                    event.kind == AccessKind::Store,
+                );
+            }
+            self.stamp_cell(page, cell);
+            sorts[0].1 = 0;
+        } else {
+            self.check_lane(shadow, LaneSpan { lanes: first.lanes.clone(), ..first });
+        }
         for (lane, weight) in sorts.into_iter().filter(|&(_, count)| count > 0) {
             if let Some(before) = value(lane - 1).filter(|_| lane > lanes.start + 1) {
                 shadow.page(address, first.bytes, headroom).store(start, before, headroom);
@@ -261,15 +284,18 @@ impl Checker<'_, '_> {
         true
     }
 
-    fn check_lane(&mut self, shadow: &mut Shadow, single: LaneSpan) {
-        let lane = single.lanes.start;
+    fn begin_lane(&mut self, lane: usize) {
         self.found.serial += 1;
         self.current.lane = lane;
         if !self.current.sub_group.contains(&lane) {
             self.current.sub_group = self.batch.team(lane, Scope::SubGroup, self.context);
             self.current.work_group = self.batch.team(lane, Scope::WorkGroup, self.context);
         }
-        let bytes = single.bytes as usize;
+    }
+
+    fn check_lane(&mut self, shadow: &mut Shadow, single: LaneSpan) {
+        let (lane, bytes) = (single.lanes.start, single.bytes as usize);
+        self.begin_lane(lane);
         let stored = self.current.stored.get(lane * bytes..(lane + 1) * bytes);
         let (mut done, headroom) = (0, &self.context.headroom);
         while done < bytes && !headroom.ran_out() {

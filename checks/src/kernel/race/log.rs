@@ -113,6 +113,11 @@ impl Log {
         let offsets = match access.offsets {
             Offsets::Same(start) => LoggedOffsets::Same(start),
             Offsets::Consecutive { start } => LoggedOffsets::Consecutive { start },
+            Offsets::Shaped { start, distances, .. } => {
+                let first = self.offsets.len();
+                self.offsets.extend(distances.iter().take(lanes).map(|&it| start + u64::from(it)));
+                LoggedOffsets::PerLane(first..self.offsets.len())
+            }
             Offsets::PerLane(offsets) => {
                 let start = self.offsets.len();
                 self.offsets.extend_from_slice(&offsets[..lanes.min(offsets.len())]);

@@ -7,8 +7,8 @@
 //! The last is shown from the offsets' [forms](super::affine), which must all have the same factors.
 //! Think of the ids as the digits of a number. If each factor is at least the span of all that the
 //! smaller ones can reach, different work-items get different places, as in `out[y * width + x]`.
-//! The rests must then either stay within one place, as in `out[4 * id + k]`, or step over all the
-//! places at once, as in `out[k * size + id]`. A guard such as `x < width` lowers a digit's range.
+//! The rests must then either stay within one place, as in `out[4 * id + k]`, or be one more digit,
+//! as in `out[k * size + id]`. A guard such as `x < width` lowers a digit's range.
 //!
 //! Whatever is not understood is not proved, and is checked as it runs.
 
@@ -125,9 +125,13 @@ impl Prover<'_> {
         if self.facts.synchronises && uses.iter().any(may_order) {
             return false;
         }
+        // An async copy is no work-item's own, but what the copies of one group do to each other is no race.
+        let copies = uses.iter().filter(|it| self.facts.is_copy[it.inst]).count();
         uses.iter().all(|it| !it.writes)
             || uses.iter().all(is_atomic_for_all)
-            || self.footprint(uses).is_some_and(|it| self.keeps_apart(&it, space))
+            || copies == uses.len() && space == Space::Local
+            || [0, uses.len()].contains(&copies)
+                && self.footprint(uses).is_some_and(|it| self.keeps_apart(&it, space))
     }
 
     /// None unless all the offsets have forms, with the same factors.
@@ -138,8 +142,6 @@ impl Prover<'_> {
             let known = guards.known_in(uses[0].block);
             let counts = self.id_counts(&known);
             for &Use { inst, operand, bytes, .. } in uses {
-                // An async copy is no work-item's own.
-                (!self.facts.is_copy[inst]).then_some(())?;
                 let pointer = function.insts[inst].args[operand];
                 let Form { factors, rest } = Forms::new(self.launch, guards, &known).of(pointer)?;
                 let (bytes, end) = (i128::from(bytes), rest.high + i128::from(bytes));
@@ -194,14 +196,17 @@ impl Prover<'_> {
                 ]),
             }
         }
-        digits.retain(|&(_, count)| count > 1);
-        digits.sort_unstable();
-        let span = |place: i128| {
-            digits.iter().try_fold(place, |span, &(factor, count)| {
+        let are_apart = |place: i128, mut digits: Vec<(i128, i128)>| {
+            digits.retain(|&(_, count)| count > 1);
+            digits.sort_unstable();
+            let widen = |span, &(factor, count): &(i128, i128)| {
                 (factor >= span).then(|| span + factor * (count - 1))
-            })
+            };
+            digits.iter().try_fold(place, widen).is_some()
         };
-        span(end - rest.low).is_some() || span(bytes).is_some_and(|span| span <= rest.step)
+        let rests = (rest.step, (rest.high - rest.low) / rest.step.max(1) + 1);
+        are_apart(end - rest.low, digits.clone())
+            || are_apart(bytes, [digits, vec![rests]].concat())
     }
 }
 
@@ -272,6 +277,11 @@ mod tests {
             "if (get_local_id(0) == 0) out[y * 4 + get_group_id(0)] = 1;",
             "for (int i = 0; i < width; i++) out[id * width + i] = 1;",
             "for (int i = id; i < 1000; i += get_global_size(0) * 8) out[i] = 1;",
+            "int group = get_group_id(1) * 4 + get_group_id(0);
+             for (int i = group * 128; i < group * 128 + 128; i += 32) out[i + me] = 1;",
+            "int group = get_group_id(1) * 4 + get_group_id(0);
+             event_t copy = async_work_group_copy(out + group * 64, tables[0], 64, 0);
+             wait_group_events(1, &copy);",
             "atomic_inc(out + x);",
             "tables[me][out[id] & 15] = tables[me][(uint)out[id] >> 28];",
             "for (int i = 0; i < width; i++) {

@@ -5,13 +5,15 @@
 //! looks there. This needs no order and no history, and so takes a few instructions for a lane. An
 //! array that does not pass may still be free of races, which the detector then decides.
 
-use refcl_interp::{AllocationId, BatchShape, CHUNK, MAX_LANES, Mask};
+use refcl_interp::{AllocationId, BatchShape, CHUNK, MAX_LANES, Mask, Offsets};
 use smallvec::SmallVec;
 
 use super::log::{Access, Log};
 use super::{AccessKind, RaceContext, Scope};
 
 const TAGS_PER_ROUND: u32 = MAX_LANES as u32;
+/// Up to this many accesses of neighbouring elements are first compared by their ends.
+const MOST_EXTENTS: usize = 6;
 
 #[derive(Default)]
 pub struct Screen {
@@ -46,6 +48,9 @@ impl Screen {
         let Some(placement) = context.areas.placement(array) else { return false };
         if !bytes.is_power_of_two() || accesses().any(|it| it.0.bytes != bytes || is_copy(it.0)) {
             return true;
+        }
+        if are_apart_by_their_ends(log, accesses(), bytes) {
+            return false;
         }
         let elements = placement.group_stride.div_ceil(bytes) as usize;
         self.begin_round(shape, elements);
@@ -111,6 +116,38 @@ impl Screen {
         }
         any || offset_bits & (access.bytes - 1) != 0
     }
+}
+
+/// For a few accesses of neighbouring elements: whether none meets a write, except in the same lane.
+fn are_apart_by_their_ends<'a>(
+    log: &Log,
+    accesses: impl Iterator<Item = (&'a Access, AccessKind, &'a Mask)>,
+    bytes: u64,
+) -> bool {
+    /// Where lane 0 would be, and the bytes from the first lane's to the last one's.
+    #[derive(Clone, Copy, Default)]
+    struct Extent {
+        origin: u64,
+        start: u64,
+        end: u64,
+        writes: bool,
+    }
+    let mut earlier = [Extent::default(); MOST_EXTENTS];
+    accesses.enumerate().all(|(count, (access, kind, mask))| {
+        let (Offsets::Consecutive { start: origin }, Some(first), Some(last), 0..MOST_EXTENTS) =
+            (log.offsets(access), mask.first(), mask.last(), count)
+        else {
+            return false;
+        };
+        let [start, end] = [first, last + 1].map(|lane| origin.wrapping_add(lane as u64 * bytes));
+        earlier[count] = Extent { origin, start, end, writes: kind.writes() };
+        earlier[..count].iter().all(|other| {
+            !(other.writes || kind.writes())
+                || other.origin == origin
+                || other.end <= start
+                || end <= other.start
+        })
+    })
 }
 
 /// The arrays in which two accesses, or two lanes of one, would conflict if they met.

@@ -165,19 +165,30 @@ impl<'a> MemoryShadow<'a> {
             (Offsets::Same(offset), bytes) => self.bits.chunks(self.start.bits.len()).all(|bits| {
                 count_undefined(&bits[offset as usize..(offset + bytes) as usize]) == 0
             }),
-            (Offsets::PerLane(offsets), 4) => self.are_defined::<4>(access.mask, offsets),
-            (Offsets::PerLane(offsets), 8) => self.are_defined::<8>(access.mask, offsets),
+            (Offsets::PerLane(offsets), 4) => self.are_defined::<4>(access.mask, 0, offsets),
+            (Offsets::PerLane(offsets), 8) => self.are_defined::<8>(access.mask, 0, offsets),
+            (Offsets::Shaped { start, distances, .. }, 4) => {
+                self.are_defined::<4>(access.mask, start, distances)
+            }
+            (Offsets::Shaped { start, distances, .. }, 8) => {
+                self.are_defined::<8>(access.mask, start, distances)
+            }
             _ => false,
         }
     }
 
-    fn are_defined<const BYTES: usize>(&self, mask: &Mask, offsets: &[u64]) -> bool {
+    fn are_defined<const BYTES: usize>(
+        &self,
+        mask: &Mask,
+        start: u64,
+        offsets: &[impl Copy + Into<u64>],
+    ) -> bool {
         let mut undefined = 0;
         for_each_run(mask, self.shape, |group, run| {
-            let bits = &self.bits[group * self.start.bits.len()..];
+            let bits = &self.bits[group * self.start.bits.len() + start as usize..];
             undefined |= offsets[run].iter().fold(0, |any, &offset| {
                 let mut word = [0; size_of::<u64>()];
-                word[..BYTES].copy_from_slice(&bits[offset as usize..offset as usize + BYTES]);
+                word[..BYTES].copy_from_slice(&bits[offset.into() as usize..][..BYTES]);
                 any | u64::from_ne_bytes(word)
             });
         });

@@ -18,10 +18,13 @@ pub(crate) struct Pieces {
 
 #[derive(Clone, Default)]
 pub struct IndexCache {
+    /// For its owner, to tell one filling from another.
+    pub name: u64,
     offsets: Vec<Offsets>,
     patterns: Vec<Pattern>,
     cached: ChunkSet,
     pieces: Option<Pieces>,
+    counts_up: bool,
     lowest: u32,
     span: u32,
     /// The bits that some step has.
@@ -54,7 +57,7 @@ impl IndexCache {
         }
         let (lowest, span) = (origin.wrapping_add_signed(below), above.abs_diff(below));
         let furthest = u64::from(span) * u64::from(scale) + u64::from(bases.highest());
-        (self.cached, self.pieces) = (ChunkSet::EMPTY, None);
+        (self.cached, self.pieces, self.counts_up) = (ChunkSet::EMPTY, None, false);
         if furthest > HIGHEST_OFFSET.into() || bytes > 128 {
             return;
         }
@@ -71,6 +74,12 @@ impl IndexCache {
             );
         }
         self.pieces = [true, false].into_iter().find_map(|are_runs| self.find_pieces(are_runs));
+        let start = origin.wrapping_sub(mask.first().unwrap_or(0) as u32);
+        let follows = |lane: usize| indices.as_flattened()[lane] == start.wrapping_add(lane as u32);
+        self.counts_up = self.pieces == Some(Pieces { are_runs: true, lanes: CHUNK as u8 })
+            && bases.highest() == 0
+            && scale == bytes
+            && self.cached.iter().all(|chunk| follows(chunk * CHUNK));
     }
 
     fn find_pieces(&self, are_runs: bool) -> Option<Pieces> {
@@ -97,6 +106,19 @@ impl IndexCache {
             && u64::from(step) + u64::from(self.span) <= scaling.span.into()
             && (step | self.step_bits) & scaling.odd_bits == 0)
             .then_some(step)
+    }
+
+    /// Whether it knows these lanes, and each one's index is that of the lane before plus one.
+    #[inline(always)]
+    pub fn counts_up(&self, mask: &Mask) -> bool {
+        self.counts_up && mask.live_chunks().is_subset(self.cached)
+    }
+
+    /// If it knows these lanes: its lowest index, how much higher the highest is, and each lane's offset.
+    #[inline(always)]
+    pub fn distances(&self, mask: &Mask) -> Option<(u32, u32, &[u32])> {
+        let is_known = mask.live_chunks().is_subset(self.cached);
+        is_known.then(|| (self.lowest, self.span, self.offsets.as_flattened()))
     }
 
     /// Whether every row of its lanes takes one move.

@@ -18,7 +18,7 @@ use refcl_builtins::types::ScalarType;
 
 pub use self::index_cache::IndexCache;
 pub(crate) use self::index_cache::Pieces;
-use self::moves::{Job, Loops, Singles};
+use self::moves::{Job, Loop, Loops, Singles};
 pub use self::pattern::LaneBases;
 use self::pattern::{HIGHEST_OFFSET, Scaling};
 pub use self::read_ahead::ReadAhead;
@@ -139,6 +139,8 @@ impl<'a> Trip<'a, '_> {
 #[derive(Clone, Debug)]
 pub struct Transfer {
     loops: Loops,
+    /// The one that moves all the components, if there is one.
+    whole_loop: Option<Loop>,
     components: Box<[Register]>,
     highest_register: u32,
     element_bytes: usize,
@@ -165,8 +167,11 @@ impl Transfer {
 
     fn of<T: Pod, const STORE: bool>(isa: Isa, components: &[Register]) -> Self {
         assert!((1..=16).contains(&components.len()));
+        let (loops, count) = (Loops::new::<T, STORE>(isa), components.len());
+        let takes_one_pass = count.is_power_of_two() && count <= loops.widest;
         Self {
-            loops: Loops::new::<T, STORE>(isa),
+            loops,
+            whole_loop: takes_one_pass.then(|| loops.transfer[count.ilog2() as usize]),
             components: components.into(),
             highest_register: components.iter().fold(0, |top, each| top.max(each.offset)),
             element_bytes: size_of::<T>(),
@@ -186,44 +191,45 @@ impl Transfer {
         refused: &mut Mask,
         read_ahead: Option<&mut ReadAhead>,
     ) {
-        let file = registers.base(self.highest_register.max(trip.route.addressing.index.offset));
-        let (&[component], false) = (&self.components[..], mask.has_upper_chunks()) else {
+        let Addressing { index, component_stride, .. } = trip.route.addressing;
+        let Some(whole_loop) = self.whole_loop.filter(|_| !mask.has_upper_chunks()) else {
             return self.run_in_passes(registers, trip, (mask, keeps_inactive), refused);
         };
-        let (memory, index_cache) = trip.memory(mask, self.element_bytes);
-        let (spares, is_streamed) =
-            (self.stores || keeps_inactive, trip.region.len() >= STREAMED_BYTES);
-        let (lanes, mut chunks) =
-            (file.wrapping_add(component.offset as usize), mask.live_chunks().half(false));
-        if let Some(cache) = index_cache.filter(|it| it.bytes() as usize == self.element_bytes)
-            && let Some(pieces) = cache.pieces()
-            && !(spares && mask.lower_chunks().any(|(_, active)| active != u32::MAX))
-        {
-            let form = (pieces, component.chunk_mask(), is_streamed);
-            // SAFETY: the cache has the live chunks, whose offsets stay in `memory`; the register is in the
-            // file; and the processor has the loop's instruction set.
-            return unsafe {
-                (self.loops.pieces)(memory.as_ptr(), cache.offsets().as_ptr(), lanes, chunks, form)
-            };
-        }
-        let disorder = &trip.route.disorder;
-        if index_cache.is_none() && !keeps_inactive {
-            let gathers = disorder.get() >= PROOF_OF_DISORDER;
-            let form = Singles {
-                bias: trip.bias,
-                chunk_mask: component.chunk_mask(),
-                is_streamed,
-                gathers,
-            };
-            // SAFETY: as below.
-            chunks = unsafe {
-                (self.loops.singles)(trip.route, memory.as_ptr(), file, lanes, mask, form)
-            };
-            if gathers {
-                disorder.set(disorder.get().checked_add(1).unwrap_or(PROOF_OF_DISORDER - 1));
-            }
-            if chunks == 0 {
-                return;
+        let file = registers.base(self.highest_register.max(index.offset));
+        let reach = (self.components.len() - 1) * component_stride as usize + self.element_bytes;
+        let (memory, index_cache) = trip.memory(mask, reach);
+        let (spares, disorder) = (self.stores || keeps_inactive, &trip.route.disorder);
+        let mut chunks = mask.live_chunks().half(false);
+        if let [component] = self.components[..] {
+            let (lanes, chunk_mask) =
+                (file.wrapping_add(component.offset as usize), component.chunk_mask());
+            let is_streamed = trip.region.len() >= STREAMED_BYTES;
+            if let Some(cache) = index_cache {
+                let are_whole =
+                    || !spares || mask.lower_chunks().all(|(_, active)| active == u32::MAX);
+                if let Some(pieces) =
+                    cache.pieces().filter(|_| cache.bytes() as usize == reach && are_whole())
+                {
+                    let (offsets, form) =
+                        (cache.offsets().as_ptr(), (pieces, chunk_mask, is_streamed));
+                    // SAFETY: as below.
+                    return unsafe {
+                        (self.loops.pieces)(memory.as_ptr(), offsets, lanes, chunks, form)
+                    };
+                }
+            } else if !keeps_inactive {
+                let gathers = disorder.get() >= PROOF_OF_DISORDER;
+                let form = Singles { bias: trip.bias, chunk_mask, is_streamed, gathers };
+                // SAFETY: as below.
+                chunks = unsafe {
+                    (self.loops.singles)(trip.route, memory.as_ptr(), file, lanes, mask, form)
+                };
+                if gathers {
+                    disorder.set(disorder.get().checked_add(1).unwrap_or(PROOF_OF_DISORDER - 1));
+                }
+                if chunks == 0 {
+                    return;
+                }
             }
         }
         let job = Job {
@@ -238,14 +244,13 @@ impl Transfer {
             chunks,
             first_chunk: 0,
         };
-        // SAFETY: every step of the route, and every offset of the index cache, stays in `memory`; the
-        // registers are in the file; and the processor has the loop's instruction set.
-        let has_order = unsafe { self.loops.transfer[0](&job, mask, refused, read_ahead) };
+        // SAFETY: every step of the route, and every offset of the index cache, stays in `memory`; the cache
+        // has the live chunks; the registers are in the file; and the processor has the loop's instructions.
+        let has_order = unsafe { whole_loop(&job, mask, refused, read_ahead) };
         disorder.set(if has_order { 0 } else { disorder.get().saturating_add(1) });
     }
 
     /// Moves as many components at a time as a loop can, for one half of the mask at a time.
-    #[inline(always)]
     fn run_in_passes(
         &self,
         registers: &mut Registers,

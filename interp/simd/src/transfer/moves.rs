@@ -39,7 +39,7 @@ pub(super) struct Job<'a> {
 }
 
 /// Says whether it found any order among the lanes.
-type Loop = unsafe fn(&Job, &Mask, &mut Mask, Option<&mut ReadAhead>) -> bool;
+pub(super) type Loop = unsafe fn(&Job, &Mask, &mut Mask, Option<&mut ReadAhead>) -> bool;
 
 /// What the loop for single elements needs besides its addresses. It fits a machine register.
 #[derive(Clone, Copy)]
@@ -349,8 +349,8 @@ unsafe fn transfer<T: Pod, const N: usize, const STORE: bool>(
             has_order = true;
             continue;
         }
-        has_order |=
-            !pattern.is_scattered() || read_ahead.as_ref().is_some_and(|it| it.is_walking(chunk));
+        has_order |= (pattern.runs | pattern.same) & active != 0
+            || read_ahead.as_ref().is_some_and(|it| it.is_walking(chunk));
         // SAFETY: every offset is in bounds, and has this pattern. The blend rewrites inactive lanes' bytes
         // only where no other thread can be using them.
         unsafe {
@@ -425,9 +425,15 @@ impl<T: Pod, const N: usize, const STORE: bool> Mover<T, N, STORE> {
         unsafe {
             if N == 1 {
                 let (memory, lanes) =
-                    (vectors.cast::<[T; LANES]>(), self.values[0].add(first).cast());
+                    (vectors.cast::<[T; LANES]>(), self.values[0].add(first).cast::<[T; LANES]>());
                 let (to, from) = if STORE { (memory, lanes) } else { (lanes, memory) };
-                return to.write_unaligned(from.read_unaligned());
+                let (to, from, bytes) =
+                    (to.cast::<u8>(), from.cast::<u8>(), size_of::<[T; LANES]>());
+                // Line after line, which processors stream faster than the order that the compiler picks.
+                for start in (0..bytes.div_ceil(CACHE_LINE)).map(|line| line * CACHE_LINE) {
+                    to.add(start).copy_from_nonoverlapping(from.add(start), bytes.min(CACHE_LINE));
+                }
+                return;
             }
             for row in 0..LANES / ROW {
                 self.row(first + row * ROW, vectors.add(row * ROW).cast());

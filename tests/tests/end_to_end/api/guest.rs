@@ -252,7 +252,10 @@ fn a_bad_setting_gives_one_message_and_no_platform() {
     let finished = in_own_process(&[("REFCL_SIMD", "fast")], || {
         assert!(Api::loader().unwrap().devices().is_empty());
     });
-    assert_eq!(finished.stderr, "refcl: error: REFCL_SIMD=fast: expected auto, avx2 or portable\n");
+    assert_eq!(
+        finished.stderr,
+        "refcl: error: REFCL_SIMD=fast: expected auto or avx2 or portable\n"
+    );
 }
 
 #[test]

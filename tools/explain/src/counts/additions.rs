@@ -33,6 +33,8 @@ fn count<T: Copy + Ord + Default + BitAnd<Output = T>>(
 ) {
     let magnitude = |bits: u64| cast(bits) & all_but_sign;
     let is_term = |term: T| (term > T::default()) & (term < infinity);
+    // For each place in a chunk, the additions in the low half and the lost ones in the high half.
+    let mut tallies = [0u32; CHUNK];
     for (chunk, active) in probe.mask.chunks() {
         let mut operands = [[T::default(); CHUNK]; 3];
         for (to, column) in operands.iter_mut().zip(probe.operands) {
@@ -50,15 +52,14 @@ fn count<T: Copy + Ord + Default + BitAnd<Output = T>>(
                 .filter(|lane| active >> lane & 1 == 0)
                 .for_each(|it| left[it] = T::default());
         }
-        let (mut additions, mut lost) = (0u32, 0u32);
         for lane in 0..CHUNK {
             let (left, right, result) = (left[lane], right[lane], result[lane]);
-            let counts = is_term(left) & is_term(right);
-            let is_larger = (result == left) & (left > right) | (result == right) & (right > left);
-            additions += u32::from(counts);
-            lost += u32::from(counts & is_larger);
+            let is_larger = (result == left.max(right)) & (left != right);
+            tallies[lane] +=
+                if is_term(left) & is_term(right) { 1 | u32::from(is_larger) << 16 } else { 0 };
         }
-        activity.additions += u64::from(additions);
-        activity.lost_additions += u64::from(lost);
     }
+    let sum: u32 = tallies.iter().sum();
+    activity.additions += u64::from(sum & 0xFFFF);
+    activity.lost_additions += u64::from(sum >> 16);
 }

@@ -1,7 +1,8 @@
 //! The observer that counts. Each batch keeps a tally of its own, and adds it in when it ends.
 //!
 //! Working out what a request costs takes a sort. But an access mostly asks for the same pattern
-//! again, in the next sub-group or the next iteration, so each remembers its last request.
+//! again, in the next sub-group or the next iteration, so each remembers its last request. Where the
+//! engine can tell that the whole batch repeats a pattern, the sum for all its sub-groups is remembered too.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -81,7 +82,8 @@ impl Traffic {
     /// Whether a request should replace the example. The order of batches makes no difference.
     fn is_outdone_by(&self, cost: Cost, group: u64) -> bool {
         let rank = |cost: Cost, group| (cost.excess(), Reverse(group));
-        self.requests == 0 || rank(cost, group) > rank(self.worst.request.cost, self.worst.group)
+        self.worst.request.offsets.is_empty()
+            || rank(cost, group) > rank(self.worst.request.cost, self.worst.group)
     }
 
     fn absorb(&mut self, other: Self) {
@@ -134,6 +136,41 @@ impl Precedent {
         };
         differences == 0 && from.abs_diff(to).is_multiple_of(period)
     }
+}
+
+/// All that the cost of a batch's access depends on.
+#[derive(Clone, Copy, PartialEq)]
+struct Pattern {
+    /// Of the engine's shape. None if the lanes are `stride` bytes apart.
+    name: Option<u64>,
+    stride: u64,
+    /// Where the offsets start, within the period of the unit.
+    phase: u64,
+    bytes: u64,
+    mask_changes: u64,
+}
+
+impl Pattern {
+    fn of(access: &MemoryAccess, period: u64, mask_changes: u64) -> Option<Self> {
+        let (name, stride, start) = match access.offsets {
+            Offsets::Same(start) => (None, 0, start),
+            Offsets::Consecutive { start } if start.cast_signed() >= 0 => {
+                (None, access.bytes, start)
+            }
+            Offsets::Shaped { start, name, .. } => (Some(name), 0, start),
+            Offsets::Consecutive { .. } | Offsets::PerLane(_) => return None,
+        };
+        Some(Self { name, stride, phase: start % period, bytes: access.bytes, mask_changes })
+    }
+}
+
+/// What a batch has counted for one access.
+#[derive(Default)]
+struct Account {
+    traffic: Traffic,
+    precedent: Precedent,
+    /// The last pattern, and its cost. Its requests have had their chance to be the example.
+    last: Option<(Pattern, Cost)>,
 }
 
 struct Tally {
@@ -249,7 +286,7 @@ struct BatchCounter<'a> {
     sub_groups: SubGroups,
     /// By the index of the probe.
     marks: Vec<Activity>,
-    accesses: FxHashMap<AccessKey, (Traffic, Precedent)>,
+    accesses: FxHashMap<AccessKey, Account>,
 }
 
 impl BatchCounter<'_> {
@@ -265,19 +302,28 @@ impl BatchCounter<'_> {
         let (&Counter { launch, model, .. }, shape) = (self.counter, self.shape);
         let key = AccessKey::of(launch, access, is_atomic).filter(|_| !access.mask.is_empty());
         let Some(key) = key else { return };
-        let ((traffic, precedent), unit) =
+        let (Account { traffic, precedent, last }, unit) =
             (self.accesses.entry(key).or_default(), key.unit(launch));
-        for sub_group @ SubGroup { group, first, lanes } in self.sub_groups.of(access.mask) {
-            let cost = precedent.cost(&model, unit, access, &sub_group);
-            if traffic.is_outdone_by(cost, group) {
-                let sub_group = first % shape.group_size / model.sub_group_size as usize;
-                let request = Request::new(access, first, lanes, cost);
-                traffic.worst = Example { group, sub_group, request };
+        let requests = self.sub_groups.of(access.mask).len();
+        let pattern = Pattern::of(access, model.period(unit), self.sub_groups.changes);
+        let mut total = Cost::default();
+        if let Some((_, known)) = last.filter(|last| Some(last.0) == pattern) {
+            total = known;
+        } else {
+            for sub_group @ SubGroup { group, first, lanes } in self.sub_groups.of(access.mask) {
+                let cost = precedent.cost(&model, unit, access, &sub_group);
+                if traffic.is_outdone_by(cost, group) {
+                    let sub_group = first % shape.group_size / model.sub_group_size as usize;
+                    let request = Request::new(access, first, lanes, cost);
+                    traffic.worst = Example { group, sub_group, request };
+                }
+                total += cost;
             }
-            traffic.requests += 1;
-            traffic.bytes += access.bytes * lanes.len() as u64;
-            traffic.cost += cost;
+            *last = pattern.map(|pattern| (pattern, total));
         }
+        traffic.requests += requests as u64;
+        traffic.bytes += access.bytes * self.sub_groups.running_lanes() as u64;
+        traffic.cost += total;
     }
 }
 
@@ -342,7 +388,7 @@ impl Drop for BatchCounter<'_> {
     fn drop(&mut self) {
         let mut total = self.counter.total.lock();
         total.marks.iter_mut().zip(&self.marks).for_each(|(total, &own)| *total += own);
-        for (key, (traffic, _)) in self.accesses.drain() {
+        for (key, Account { traffic, .. }) in self.accesses.drain() {
             total.accesses.entry(key).or_default().absorb(traffic);
         }
     }

@@ -29,6 +29,8 @@ pub struct SubGroups {
     model: Model,
     shape: BatchShape,
     mask: Mask,
+    /// Counts the times that the mask has changed.
+    pub changes: u64,
     lanes: Vec<usize>,
     /// Each sub-group's work-group, its first lane, and its part of `lanes`.
     parts: Vec<(u64, usize, Range<usize>)>,
@@ -36,7 +38,7 @@ pub struct SubGroups {
 
 impl SubGroups {
     pub fn new(model: Model, shape: BatchShape) -> Self {
-        Self { model, shape, mask: Mask::EMPTY, lanes: Vec::new(), parts: Vec::new() }
+        Self { model, shape, mask: Mask::EMPTY, changes: 0, lanes: Vec::new(), parts: Vec::new() }
     }
 
     #[inline]
@@ -60,6 +62,7 @@ impl SubGroups {
     #[inline(never)]
     fn cut(&mut self, mask: &Mask) {
         self.mask.assign(mask);
+        self.changes += 1;
         self.lanes.clear();
         mask.runs().for_each(|run| self.lanes.extend(run));
         self.parts.clear();
