@@ -54,6 +54,15 @@ pub const WORKLOADS: &[Workload] = workloads! {
     "rows": Floats, [1 << 12], [64];
     "tally": Integers, [1 << 17], [64];
     "sample": Image, [1024, 512], [16, 16];
+    "filter": Floats, [1 << 20], [128];
+    "staging": Integers, [1 << 18], [128];
+    "functor": Floats, [1 << 19], [128];
+    "prefix": Integers, [1 << 12], [64];
+    "wide": Floats, [1 << 18], [64];
+    "swaps": Integers, [1 << 19], [64];
+    "trails": Integers, [1 << 20], [128];
+    "boxes": Integers, [32], [16];
+    "relay": Integers, [24], [24];
     "serial": Integers, [1], [1];
 };
 

@@ -24,7 +24,7 @@ mod tally;
 
 pub use cause::source_name;
 pub use commands::{
-    CommandId, CommandOrder, Footprint, How, MapCommand, MemoryUse, Past, Region, RegionMap,
+    CommandId, CommandOrder, How, MapCommand, MemoryUse, Past, Region, RegionMap, SeenUses,
     UseHistory,
 };
 pub use coverage::{COVERAGE, Coverage, merge_coverage};

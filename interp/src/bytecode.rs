@@ -360,6 +360,7 @@ pub struct MemoryInstruction {
     pub extension: Extension,
     pub element_bytes: usize,
     pub address: Address,
+    pub base_is_zero: bool,
     /// What is loaded or stored, or the operands of an atomic.
     pub values: Box<[Location]>,
     /// For a load or a store whose values are in lanes.

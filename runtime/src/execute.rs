@@ -1,7 +1,7 @@
 //! The one place where a launch is handed to the engine.
 
 use refcl_builtins::eval::Backend;
-use refcl_checks::{Checks, Finding, Footprint, Listener, MemoryUse, may_read_unwritten};
+use refcl_checks::{Checks, Finding, Listener, MemoryUse, SeenUses, may_read_unwritten};
 use refcl_explain::AccessLog;
 use refcl_interp::{Argument, Isa, Launch, LaunchError, NdRange, Observer, SharedMemory, views};
 
@@ -51,8 +51,8 @@ impl Invocation {
         let prepared = self.prepare(self.kernel.device().checks_for_launch(&self.kernel))?;
         let launch = self.engine_launch(prepared)?;
         let parameters = parameters.filter(|_| prepared.checks.standard);
-        let footprint = parameters.map(|parameters| Footprint::new(&launch, parameters));
-        let own = Vec::from_iter(footprint.iter().map(|it| it as &dyn Observer));
+        let seen = parameters.map(|parameters| SeenUses::new(&launch, parameters));
+        let own = Vec::from_iter(seen.iter().map(|it| it as &dyn Observer));
         let run = |others: &[&dyn Observer]| {
             self.run_covered(prepared, &launch, &[others, &own].concat())
         };
@@ -60,7 +60,7 @@ impl Invocation {
             Some(capture) => capture.around(self, &launch, run),
             None => run(&[]),
         }?;
-        let uses = footprint.map(|it| it.into_uses(self.kernel.name(), |at| self.user(at)));
+        let uses = seen.map(|it| it.into_uses(self.kernel.name(), |at| self.user(at)));
         Ok((outcome, uses.unwrap_or_default()))
     }
 

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 
-use super::{How, MapCommand, MemoryUse, Region, RegionMap};
+use super::{Doubt, How, MapCommand, MemoryUse, Region, RegionMap};
 use crate::clock::{Clock, EventId};
 use crate::finding::counted;
 use crate::headroom::Headroom;
@@ -163,11 +163,11 @@ impl Tables {
         [past, polled]: [&Clock; 2],
         noun: &str,
     ) -> Option<Finding> {
-        let (own, mut warning) = (Class::of(new), None);
+        let (own, mut warning, mut undecided) = (Class::of(new), None, None);
         for (class, table) in &mut self.by_class {
-            // A kernel that was seen has been compared with mappings as it started.
-            let is_done =
-                matches!(new.how, How::Seen { .. }) && (class.is_open || class.is_partial);
+            // A kernel's arguments have been compared with mappings as it started.
+            let is_done = matches!(new.how, How::Seen { argument, .. }
+                if class.is_partial || class.is_open && argument.is_some());
             let can_conflict =
                 (own.writes || class.writes) && !(own.is_partial && class.is_partial) && !is_done;
             if !can_conflict || !class.is_open && table.is_surely_over(new.region, past) {
@@ -186,10 +186,16 @@ impl Tables {
                     || is_known_already(&old.used, new);
                 let is_mapped =
                     old.map_command.is_some_and(|map| past.knows(map) || polled.knows(map));
+                let doubt = new.how.doubt().or(old.used.how.doubt());
                 match new.how {
                     _ if is_over => {}
                     _ if !class.is_open && polled.knows(command) => {
-                        warning.get_or_insert_with(|| ordered_by_polling(&old.used, new, noun));
+                        if doubt.is_none() {
+                            warning.get_or_insert_with(|| ordered_by_polling(&old.used, new, noun));
+                        }
+                    }
+                    _ if let Some(doubt) = doubt => {
+                        undecided.get_or_insert_with(|| perhaps_unordered([&old.used, new], doubt));
                     }
                     How::ForHost if is_mapped => {}
                     _ if is_mapped => return Some(still_mapped(&old.used, new)),
@@ -197,14 +203,14 @@ impl Tables {
                 }
             }
             // It follows all that it covers, and stands for them in later searches.
-            if own.writes && matches!(new.how, How::Wholly | How::Seen { .. }) {
+            if own.writes && matches!(new.how, How::Wholly | How::Seen { doubt: None, .. }) {
                 table.records.remove_covered(new.region);
             }
             if searched >= LEAST_USES_TO_SUMMARISE && !class.is_open {
                 table.summarise(new.region);
             }
         }
-        warning
+        undecided.or(warning)
     }
 
     fn insert(&mut self, class: Class, command: EventId, record: Box<Record>) {
@@ -244,7 +250,7 @@ impl Tables {
 
 /// Whether `seen` adds nothing to the conflict that its kernel's argument has with `other`.
 fn is_known_already(seen: &MemoryUse, other: &MemoryUse) -> bool {
-    matches!(seen.how, How::Seen { argument: Some(whole) } if other.region.covers(&whole))
+    matches!(seen.how, How::Seen { argument: Some(whole), .. } if other.region.covers(&whole))
         && !matches!(other.how, How::Seen { .. })
 }
 
@@ -277,6 +283,19 @@ fn ordered_by_polling(one: &MemoryUse, other: &MemoryUse, noun: &str) -> Finding
     finding.place.message += " but for a query of an event's status";
     finding.help = "a query is no synchronisation: call clWaitForEvents, or use a wait list".into();
     finding
+}
+
+fn perhaps_unordered(mut uses: [&MemoryUse; 2], doubt: Doubt) -> Finding {
+    uses.sort_by_key(|used| &used.user);
+    let reason = match doubt {
+        Doubt::Scattered => "a kernel's bytes there are too scattered to compare",
+        Doubt::MayOrderItself => "a kernel's atomic operations may order the two",
+    };
+    let [one, other] = uses.map(|used| &used.user);
+    let message =
+        format!("{one} and {other} may conflict in shared memory, in no defined order: {reason}");
+    let kernel = uses.iter().find_map(|used| used.kernel.as_deref());
+    Finding::on_host(Kind::Unchecked, kernel, message, HOW_TO_ORDER)
 }
 
 fn unordered_commands(one: &MemoryUse, other: &MemoryUse, noun: &str) -> Finding {

@@ -13,17 +13,17 @@
 //! Asking for an event's status is no synchronisation, though it works on most drivers. So what the
 //! host has learnt in that way is kept in a second clock, which turns an error into a warning.
 
-mod footprint;
 mod history;
 mod region;
+mod sightings;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-pub use footprint::Footprint;
 pub use history::UseHistory;
 use parking_lot::Mutex;
 pub use region::{Region, RegionMap};
+pub use sightings::SeenUses;
 
 use crate::clock::{Chains, Clock, EventId};
 use crate::{Finding, Severity};
@@ -116,7 +116,9 @@ impl CommandOrder {
         let ([clock, polled], CommandId(event)) = (past.clocks(), past.command()?);
         let add = |used| self.host_memory.add(used, event, [&clock, &polled], HOST_MEMORY);
         // All are recorded, and the gravest finding stands for the rest.
-        uses.into_iter().filter_map(add).min_by_key(|it| it.severity != Severity::Error)
+        uses.into_iter()
+            .filter_map(add)
+            .min_by_key(|it| (it.severity != Severity::Error, it.severity == Severity::Warning))
     }
 
     /// The commands that come before all that are yet to be checked. The host's past only grows,
@@ -146,6 +148,7 @@ pub enum How {
     /// A kernel was seen to use all of it. It may be part of an argument, which counts as used [`Self::Partly`].
     Seen {
         argument: Option<Region>,
+        doubt: Option<Doubt>,
     },
     /// It is the host's side of a read or a write, which may be a mapped pointer.
     ForHost,
@@ -153,6 +156,21 @@ pub enum How {
     Frees,
     Maps(MapCommand),
     Unmaps(MapCommand),
+}
+
+/// Why a conflict with a kernel's use may be no fault.
+#[derive(Clone, Copy, Debug)]
+pub enum Doubt {
+    /// It used only scattered parts of the region.
+    Scattered,
+    /// It releases or acquires, and so may have ordered itself with another kernel that was running.
+    MayOrderItself,
+}
+
+impl How {
+    fn doubt(&self) -> Option<Doubt> {
+        if let Self::Seen { doubt, .. } = *self { doubt } else { None }
+    }
 }
 
 /// Ties an unmap to its map. It is set once: by the map as it starts, or to none if that is not to

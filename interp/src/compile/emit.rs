@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 use super::Stepping;
 use super::allocate::Assignment;
 use super::compaction::Compactions;
+use super::family::BASE;
 use super::graph::{Action, Pure, Reg, Step};
 use super::listing::{Destination, Exit, Listing, Segment, SegmentId};
 use super::products::Loads;
@@ -321,6 +322,7 @@ impl Emitter<'_> {
             extension: Extension::new(address.index.ty, form.sign),
             element_bytes: element.bytes(),
             address,
+            base_is_zero: self.listing.regs[step.args[BASE]].constant() == Some(0),
             values: values.into(),
             route: self.routes - 1,
             is_plain: !access.volatile && !self.plan.seeded,

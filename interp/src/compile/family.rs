@@ -12,7 +12,7 @@ use crate::bytecode::{AccessKind, AddressForm};
 
 /// Where the parts of an address are among the arguments of its step.
 const ALLOCATION: usize = 0;
-const BASE: usize = 1;
+pub const BASE: usize = 1;
 pub const INDEX: usize = 2;
 pub const BIAS: usize = 3;
 

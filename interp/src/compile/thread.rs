@@ -34,6 +34,7 @@ fn scalar_access(instruction: &MemoryInstruction) -> Option<ScalarAccess> {
         value: scalar(value)?,
         area: scalar(address.allocation)?,
         base: address.base.0,
+        base_is_zero: instruction.base_is_zero,
         index: scalar(address.index)?,
         extends_sign: address.index.ty == ScalarType::I32 && form.sign == Sign::Signed,
         scale: form.scale.try_into().ok()?,

@@ -2,6 +2,7 @@
 // volatile pointer forces. That holds for rows of any width, partial masks, every type and NaNs.
 // global: 32 16
 // local: 16 8
+// no spirv: the translator has no form for `freeze`
 // out: 1
 // expect: values 0
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

@@ -34,6 +34,7 @@ pub struct ScalarAccess {
     pub value: u32,
     pub area: u32,
     pub base: u32,
+    pub base_is_zero: bool,
     pub index: u32,
     /// Whether the index is a signed number of 32 bits.
     pub extends_sign: bool,
@@ -46,11 +47,19 @@ pub struct ScalarAccess {
 impl From<ScalarAccess> for ScalarStep {
     fn from(access: ScalarAccess) -> Self {
         fn of_size<const BYTES: usize>(access: ScalarAccess) -> Code {
-            match (access.stores, access.extends_sign) {
-                (false, false) => load_or_store::<BYTES, false, false>,
-                (false, true) => load_or_store::<BYTES, false, true>,
-                (true, false) => load_or_store::<BYTES, true, false>,
-                (true, true) => load_or_store::<BYTES, true, true>,
+            macro_rules! indexed {
+                ($is_element:literal) => {
+                    match (access.stores, access.extends_sign) {
+                        (false, false) => load_or_store::<BYTES, false, false, $is_element>,
+                        (false, true) => load_or_store::<BYTES, false, true, $is_element>,
+                        (true, false) => load_or_store::<BYTES, true, false, $is_element>,
+                        (true, true) => load_or_store::<BYTES, true, true, $is_element>,
+                    }
+                };
+            }
+            match (access.base_is_zero, access.displacement, access.scale as usize == BYTES) {
+                (true, 0, true) => indexed!(true),
+                _ => indexed!(false),
             }
         }
         let code = match access.bytes {
@@ -70,7 +79,12 @@ impl From<ScalarAccess> for ScalarStep {
 }
 
 /// Shared memory has code of its own, which needs so few machine registers that it saves none.
-unsafe fn load_or_store<const BYTES: usize, const STORES: bool, const EXTENDS_SIGN: bool>(
+unsafe fn load_or_store<
+    const BYTES: usize,
+    const STORES: bool,
+    const EXTENDS_SIGN: bool,
+    const IS_ELEMENT: bool,
+>(
     step: *const Step,
     values: *mut u64,
     context: &mut Context,
@@ -81,8 +95,9 @@ unsafe fn load_or_store<const BYTES: usize, const STORES: bool, const EXTENDS_SI
     unsafe {
         let Some(area) = context.areas.get(*operand(step, values, 1) as usize) else { return step };
         let region = if STORES { area.writable } else { area.readable };
-        let Some(at_hand) = access::<BYTES, STORES, EXTENDS_SIGN>(step, values, region) else {
-            return in_unshared::<BYTES, STORES, EXTENDS_SIGN>(
+        let Some(at_hand) = access::<BYTES, STORES, EXTENDS_SIGN, IS_ELEMENT>(step, values, region)
+        else {
+            return in_unshared::<BYTES, STORES, EXTENDS_SIGN, IS_ELEMENT>(
                 step, values, context, at_hand, jumps_left,
             );
         };
@@ -92,7 +107,12 @@ unsafe fn load_or_store<const BYTES: usize, const STORES: bool, const EXTENDS_SI
 }
 
 #[inline(never)]
-unsafe fn in_unshared<const BYTES: usize, const STORES: bool, const EXTENDS_SIGN: bool>(
+unsafe fn in_unshared<
+    const BYTES: usize,
+    const STORES: bool,
+    const EXTENDS_SIGN: bool,
+    const IS_ELEMENT: bool,
+>(
     step: *const Step,
     values: *mut u64,
     context: &mut Context,
@@ -110,7 +130,8 @@ unsafe fn in_unshared<const BYTES: usize, const STORES: bool, const EXTENDS_SIGN
         let Some(bytes) = memory.get_mut(start..).and_then(|rest| rest.get_mut(..len)) else {
             return step;
         };
-        let Some(at_hand) = access::<BYTES, STORES, EXTENDS_SIGN>(step, values, bytes.into())
+        let Some(at_hand) =
+            access::<BYTES, STORES, EXTENDS_SIGN, IS_ELEMENT>(step, values, bytes.into())
         else {
             return step;
         };
@@ -118,9 +139,15 @@ unsafe fn in_unshared<const BYTES: usize, const STORES: bool, const EXTENDS_SIGN
     }
 }
 
-/// Gives the value, unless the access is out of bounds or misaligned.
+/// Gives the value, unless the access is out of bounds or misaligned. `IS_ELEMENT` says that the index alone
+/// counts, in elements.
 #[inline(always)]
-unsafe fn access<const BYTES: usize, const STORES: bool, const EXTENDS_SIGN: bool>(
+unsafe fn access<
+    const BYTES: usize,
+    const STORES: bool,
+    const EXTENDS_SIGN: bool,
+    const IS_ELEMENT: bool,
+>(
     step: *const Step,
     values: *mut u64,
     region: Region,
@@ -133,8 +160,9 @@ unsafe fn access<const BYTES: usize, const STORES: bool, const EXTENDS_SIGN: boo
         let start = (*at(2)).wrapping_add_signed(displacement.cast_signed().into());
         let offset = start.wrapping_add(index.wrapping_mul(scale.into()));
         // Turning an offset brings the bits of a misalignment to its top.
-        (offset.rotate_right(BYTES.ilog2()) < (region.len() / BYTES) as u64).then_some(())?;
-        let (place, mut bytes) = (region.as_ptr().add(offset as usize), [0; 8]);
+        let element = if IS_ELEMENT { index } else { offset.rotate_right(BYTES.ilog2()) };
+        (element < (region.len() / BYTES) as u64).then_some(())?;
+        let (place, mut bytes) = (region.as_ptr().add(element as usize * BYTES), [0; 8]);
         if STORES {
             place.copy_from_nonoverlapping((*at(0)).to_le_bytes().as_ptr(), BYTES);
         } else {

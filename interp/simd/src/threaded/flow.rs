@@ -19,28 +19,16 @@ pub(super) unsafe fn jump<const COUNTS: bool>(
 ) -> *const Step {
     // SAFETY: the step is one of the code's, and so is a target before the next stop.
     unsafe {
-        let Some(target) = target_of::<COUNTS>(step, context, jumps_left) else { return step };
-        go_to(target, values, context, at_hand, jumps_left - 1)
+        let target = (*step).immediates[0];
+        if target >= context.next_stop || jumps_left == 0 {
+            return step;
+        }
+        context.iterations += u64::from(COUNTS);
+        go_to(context.first.add(target as usize), values, context, at_hand, jumps_left - 1)
     }
 }
 
-/// Where a jump leads, unless it is left to the caller.
-#[inline(always)]
-unsafe fn target_of<const COUNTS: bool>(
-    step: *const Step,
-    context: &mut Context,
-    jumps_left: u32,
-) -> Option<*const Step> {
-    // SAFETY: the caller promises the step.
-    let target = unsafe { (*step).immediates[0] };
-    if target >= context.next_stop || jumps_left == 0 {
-        std::hint::cold_path();
-        return None;
-    }
-    context.iterations_left = context.iterations_left.checked_sub(COUNTS.into())?;
-    Some(context.first.wrapping_add(target as usize))
-}
-
+#[inline(never)]
 pub(super) unsafe fn branch(
     step: *const Step,
     values: *mut u64,
@@ -211,13 +199,18 @@ unsafe fn repeat<C: Comparison>(
 ) -> *const Step {
     // SAFETY: this step leads to such a comparison and a branch.
     unsafe {
-        let Some(header) = target_of::<true>(step, context, jumps_left) else { return step };
-        let (holds, branch) = (compare::<C>(header, values), header.add(1));
-        // Where the next step is must not wait for a second load, or that would set the loop's pace.
-        if holds && (*branch).immediates[0] < context.next_stop {
-            return go_to(header.add(2), values, context, at_hand, jumps_left - 1);
+        let body = (*step).immediates[0] as usize + 2;
+        if body >= context.next_stop as usize {
+            return step;
         }
-        go_to(branch, values, context, at_hand, jumps_left - 1)
+        let Some(jumps_left) = jumps_left.checked_sub(1) else { return step };
+        context.iterations += 1;
+        // Where the next step is must not wait for a second load, or that would set the loop's pace.
+        let body = context.first.add(body);
+        if compare::<C>(body.sub(2), values) {
+            return go_to(body, values, context, at_hand, jumps_left);
+        }
+        branch(body.sub(1), values, context, at_hand, jumps_left)
     }
 }
 

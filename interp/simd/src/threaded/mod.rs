@@ -102,7 +102,7 @@ pub struct Surroundings<'a> {
     /// A jump to this step or a later one is left to the caller.
     pub next_stop: u32,
     pub iterations: &'a mut u64,
-    /// Iterations beyond this one are left to the caller.
+    /// Iterations beyond this one are left to the caller, and so may be any jump once they are near.
     pub last_iteration: u64,
     /// Counts the stores to shared memory.
     pub stores: &'a mut u64,
@@ -115,7 +115,7 @@ pub(crate) struct Context<'a, 'b> {
     around: &'b mut Surroundings<'a>,
     /// Not beyond the last step.
     next_stop: u32,
-    iterations_left: u64,
+    iterations: u64,
 }
 
 #[derive(Debug)]
@@ -168,22 +168,24 @@ impl ThreadedCode {
         assert!((self.highest_operand as usize) < values.len(), "a value outside the file");
         let (first, code) = (self.steps.as_ptr(), self.steps[start].code);
         let at_hand = values[self.steps[start.saturating_sub(1)].operands[0] as usize];
-        let allowed = around.last_iteration.saturating_sub(*around.iterations);
+        // No iteration goes without a jump.
+        let allowed =
+            around.last_iteration.saturating_sub(*around.iterations).min(MOST_JUMPS.into());
         let mut context = Context {
             first,
             own_codes: self.own_codes.as_ptr(),
             next_stop: around.next_stop.min(self.steps.len() as u32),
-            iterations_left: allowed,
+            iterations: 0,
             areas: around.areas,
             around: &mut around,
         };
         // SAFETY: every operand is in `values`, no jump passes the next stop, the last step calls no
         // other, and code is only chosen for an instruction set that the processor has.
         let end = unsafe {
-            code(first.add(start), values.as_mut_ptr(), &mut context, at_hand, MOST_JUMPS)
+            code(first.add(start), values.as_mut_ptr(), &mut context, at_hand, allowed as u32)
                 .offset_from_unsigned(first)
         };
-        *context.around.iterations += allowed - context.iterations_left;
+        *context.around.iterations += context.iterations;
         end
     }
 }

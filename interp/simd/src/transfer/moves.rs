@@ -12,14 +12,14 @@ use super::{Addressing, IndexCache, Pieces, ReadAhead, Route, STREAMED_BYTES};
 use crate::compute::blend_chunk;
 use crate::isa::Tier;
 use crate::mask::ChunkSet;
-use crate::{CHUNK, Isa, Mask, Region, Register, set_bits};
+use crate::{CHUNK, Isa, Mask, NARROW_LANES, Region, Register, set_bits};
 
 /// Up to this many active lanes in a chunk are moved faster than its pattern is found.
 const FEW_LANES: u32 = 5;
 /// With more active lanes than this in a chunk, a load reads for all rather than branch for each.
 const DENSE_LANES: u32 = 14;
 /// How many lanes ahead consecutive memory is fetched: it will be the next batch's.
-const PREFETCH_LANES: usize = 512;
+const PREFETCH_LANES: usize = NARROW_LANES;
 const CACHE_LINE: usize = 64;
 
 pub(super) struct Job<'a> {
@@ -395,6 +395,12 @@ impl<T: Pod, const N: usize, const STORE: bool> Mover<T, N, STORE> {
             if active == u32::MAX && pattern.runs == ALL_ROWS {
                 return (0..CHUNK / ROW)
                     .for_each(|row| self.run::<ROW>(row * ROW, offsets[row * ROW]));
+            }
+            if active == u32::MAX && pattern.is_scattered() {
+                for (row, offsets) in offsets.as_chunks::<ROW>().0.iter().enumerate() {
+                    self.scattered(row * ROW, offsets);
+                }
+                return;
             }
             if active != u32::MAX
                 && if spares { pattern.runs == 0 } else { pattern.is_scattered() && is_sparse() }

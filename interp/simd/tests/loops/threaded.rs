@@ -59,6 +59,7 @@ fn only_a_sound_access_is_done() {
         value: 0,
         area: 1,
         base: 2,
+        base_is_zero: false,
         index: 3,
         extends_sign: true,
         scale: 2,

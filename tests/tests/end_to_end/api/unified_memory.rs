@@ -297,6 +297,15 @@ finds! {
     kernels_in_no_order_that_meet_in_an_allocation: ["error unordered-commands"], |context, _| {
         side_by_side(context, ["p[1] = 1", "p[2] = p[1]"], false);
     };
+    a_fence_alone_orders_no_kernels: ["error unordered-commands"], |context, _| {
+        side_by_side(context, ["p[1] = 1; mem_fence(CLK_GLOBAL_MEM_FENCE)", "p[2] = p[1]"], false);
+    };
+    kernels_whose_atomics_may_order_them: ["undecided unchecked"], |context, _| {
+        side_by_side(context, ["p[1] = 1; atomic_inc(p)", "p[2] = p[1]"], false);
+    };
+    kernels_with_atomics_that_do_not_meet: [], |context, _| {
+        side_by_side(context, ["p[1] = 1; atomic_inc(p)", "p[2] = p[3]"], false);
+    };
     kernels_in_order_that_meet_in_an_allocation: [], |context, _| {
         side_by_side(context, ["p[1] = 1", "p[2] = p[1]"], true);
     };

@@ -1,8 +1,9 @@
 //! The bytes of shared memory that a launch is seen to read and write.
 //!
 //! A pointer into shared memory says nothing of how much a kernel uses, so two kernels that are given
-//! one allocation may or may not conflict. Their footprints tell. A footprint is only ever a part of what
-//! was used, so it can miss a conflict but not invent one.
+//! one allocation may or may not conflict. The bytes that they touch tell. Where those are too many
+//! runs to list, or the kernel may order itself with another, a use carries a [`Doubt`], and a conflict with
+//! it is not decided.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,21 +18,23 @@ use refcl_interp::{
 };
 use rustc_hash::FxHashMap;
 
-use super::{How, MemoryUse, Region};
+use super::{Doubt, How, MemoryUse, Region};
 
-/// Of each allocation, the first runs of bytes in each direction stand for the rest.
-const MOST_RUNS: usize = 8;
+/// Of each allocation, this many runs of bytes in each direction are listed. One range stands for the rest.
+const MOST_RUNS: usize = 32;
 
 type ByUse<T> = FxHashMap<(AllocationId, Direction), T>;
 
-pub struct Footprint<'a> {
+pub struct SeenUses<'a> {
     launch: &'a Launch<'a>,
     /// Those that are pointers into shared memory.
     parameters: &'a [usize],
     /// None where there was no room for a set.
     touched: Mutex<ByUse<Option<Arc<Touched>>>>,
-    /// Whether the kernel releases or acquires, and so may order itself with another that is running.
-    synchronises: AtomicBool,
+    /// Whether the kernel has a fence, an atomic on shared memory, and such an atomic that is not relaxed.
+    has_fence: AtomicBool,
+    has_atomic: AtomicBool,
+    has_ordering_atomic: AtomicBool,
 }
 
 struct Touched {
@@ -50,32 +53,49 @@ impl Touched {
         }
         self.bytes.insert(range);
     }
+
+    /// The first runs, and a range that holds the rest.
+    fn runs(&self) -> (Vec<Range<usize>>, Option<Range<usize>>) {
+        let end = self.end.load(Relaxed);
+        let mut runs = self.bytes.runs(self.lowest.load(Relaxed)..end);
+        (runs.by_ref().take(MOST_RUNS).collect(), runs.next().map(|next| next.start..end))
+    }
 }
 
-impl<'a> Footprint<'a> {
+impl<'a> SeenUses<'a> {
     pub fn new(launch: &'a Launch<'a>, parameters: &'a [usize]) -> Self {
-        Self { launch, parameters, touched: Mutex::default(), synchronises: false.into() }
+        let (touched, has_fence, has_atomic, has_ordering_atomic) = Default::default();
+        Self { launch, parameters, touched, has_fence, has_atomic, has_ordering_atomic }
     }
 
     /// `user` names the launch, given the parameter that it went through.
     pub fn into_uses(self, kernel: &str, user: impl Fn(Option<usize>) -> String) -> Vec<MemoryUse> {
         let mut touched = Vec::from_iter(self.touched.into_inner());
-        touched.retain(|_| !self.synchronises.load(Relaxed));
+        let synchronises = self.has_ordering_atomic.into_inner()
+            || self.has_fence.into_inner() && self.has_atomic.into_inner();
         touched.sort_by_key(|&((id, direction), _)| (id, direction == Direction::Read));
         let mut uses = Vec::new();
         for ((id, direction), touched) in touched {
             let allocation = &self.launch.allocations[id];
-            let (Some(touched), Some(view)) = (touched, &allocation.view) else { continue };
+            let Some(view) = &allocation.view else { continue };
             let parameter = match allocation.origin {
                 Origin::Parameter(index) => Some(index),
                 _ => None,
             };
             let start = view.host_pointer().addr();
-            let runs = touched.bytes.runs(touched.lowest.load(Relaxed)..touched.end.load(Relaxed));
-            uses.extend(runs.take(MOST_RUNS).map(|run| MemoryUse {
+            let (listed, rest) = touched.map_or((Vec::new(), Some(0..view.len())), |it| it.runs());
+            let doubt = synchronises.then_some(Doubt::MayOrderItself);
+            let runs = listed
+                .into_iter()
+                .map(|run| (run, doubt))
+                .chain(rest.map(|it| (it, Some(Doubt::Scattered))));
+            uses.extend(runs.map(|(run, doubt)| MemoryUse {
                 region: Region::linear(start + run.start, run.len()),
                 writes: direction == Direction::Write,
-                how: How::Seen { argument: parameter.map(|_| Region::linear(start, view.len())) },
+                how: How::Seen {
+                    argument: parameter.map(|_| Region::linear(start, view.len())),
+                    doubt,
+                },
                 user: user(parameter),
                 kernel: Some(kernel.into()),
             }));
@@ -92,21 +112,21 @@ impl<'a> Footprint<'a> {
     }
 }
 
-impl Observer for Footprint<'_> {
+impl Observer for SeenUses<'_> {
     fn batch(&self, _shape: BatchShape, _turn: u64) -> Box<dyn BatchObserver + '_> {
-        Box::new(Batch { footprint: self, known: FxHashMap::default() })
+        Box::new(Batch { seen: self, known: FxHashMap::default() })
     }
 }
 
 struct Batch<'a> {
-    footprint: &'a Footprint<'a>,
+    seen: &'a SeenUses<'a>,
     known: ByUse<Option<Arc<Touched>>>,
 }
 
 impl BatchObserver for Batch<'_> {
     fn watches(&self, allocation: AllocationId, _direction: Direction) -> bool {
-        match self.footprint.launch.allocations[allocation].origin {
-            Origin::Parameter(index) => self.footprint.parameters.contains(&index),
+        match self.seen.launch.allocations[allocation].origin {
+            Origin::Parameter(index) => self.seen.parameters.contains(&index),
             origin => origin == Origin::Indirect,
         }
     }
@@ -117,7 +137,7 @@ impl BatchObserver for Batch<'_> {
             return;
         }
         let known = self.known.entry((id, direction));
-        let Some(touched) = known.or_insert_with(|| self.footprint.touched(id, direction)) else {
+        let Some(touched) = known.or_insert_with(|| self.seen.touched(id, direction)) else {
             return;
         };
         for lanes in access.mask.runs() {
@@ -131,14 +151,15 @@ impl BatchObserver for Batch<'_> {
 
     fn atomic(&mut self, atomic: &AtomicAccess) {
         let order = |lane| atomic.order.get(lane);
-        if self.watches(atomic.access.allocation, atomic.access.direction)
-            && atomic.access.mask.lanes().any(|lane| order(lane) != MemoryOrder::Relaxed as u64)
-        {
-            self.footprint.synchronises.store(true, Relaxed);
+        if self.watches(atomic.access.allocation, atomic.access.direction) {
+            self.seen.has_atomic.store(true, Relaxed);
+            if atomic.access.mask.lanes().any(|lane| order(lane) != MemoryOrder::Relaxed as u64) {
+                self.seen.has_ordering_atomic.store(true, Relaxed);
+            }
         }
     }
 
     fn fence(&mut self, _fence: &Fence) {
-        self.footprint.synchronises.store(true, Relaxed);
+        self.seen.has_fence.store(true, Relaxed);
     }
 }
