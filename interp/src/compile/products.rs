@@ -6,6 +6,7 @@
 //! the code, and run if a load turns out to be irregular or has a fault.
 
 use cranelift_entity::SecondaryMap;
+use refcl_builtins::op::{FloatOp, IntOp, ScalarOp};
 use refcl_simd::{Factor, LaneOp, Products};
 use rustc_hash::FxHashMap;
 
@@ -69,6 +70,7 @@ fn find(
             Action::Pure(Pure::Lane(op))
                 if listing.regs[results[0]].shape == Shape::Varying && is_term(op) =>
             {
+                let op = in_either_order(op);
                 let goes_on = |sum: &Sum| sum.op == op && sum.terms < MOST_TERMS;
                 let is_next = reads[args[2]] == 1 && open.get(&args[2]).is_some_and(goes_on);
                 let earlier = is_next.then(|| open.remove(&args[2])).flatten();
@@ -95,6 +97,18 @@ fn find(
     }
     sums.extend(open.into_values());
     sums
+}
+
+/// Makes additions equal that differ only in the order of their operands.
+fn in_either_order(op: LaneOp) -> LaneOp {
+    match op {
+        LaneOp::Fused {
+            inner,
+            outer: outer @ (ScalarOp::Int(IntOp::Add, _) | ScalarOp::Float(FloatOp::Add, _)),
+            ..
+        } => LaneOp::Fused { inner, outer, swapped: false },
+        _ => op,
+    }
 }
 
 /// The loads of a sum, in families that are checked as one.

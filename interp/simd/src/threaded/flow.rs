@@ -87,13 +87,7 @@ pub(super) fn joined(steps: &[ScalarStep], index: usize) -> Option<Code> {
         }
         _ => None,
     };
-    match operation(index) {
-        Some(LaneOp::Scalar(ScalarOp::Int(IntOp::Add, I32))) => {
-            Some(repeats_test(index + 1)?.count[0])
-        }
-        Some(LaneOp::Scalar(ScalarOp::Int(IntOp::Add, I64))) => {
-            Some(repeats_test(index + 1)?.count[1])
-        }
+    let starting_at = |index: usize| match operation(index) {
         Some(op)
             if matches!(operation(index + 1), Some(LaneOp::Select(_))) && feeds_next(index) =>
         {
@@ -101,19 +95,48 @@ pub(super) fn joined(steps: &[ScalarStep], index: usize) -> Option<Code> {
         }
         Some(_) => Some(test_at(index)?.test),
         None => Some(repeats_test(index)?.repeat),
-    }
+    };
+    let form = match operation(index) {
+        Some(LaneOp::Scalar(ScalarOp::Int(IntOp::Add, I32))) => ADD_32,
+        Some(LaneOp::Scalar(ScalarOp::Int(IntOp::Add, I64))) => ADD_64,
+        Some(LaneOp::Scalar(ScalarOp::Int(IntOp::And, _))) => AND,
+        _ => return Some(starting_at(index)?[ALONE]),
+    };
+    Some(starting_at(index + 1)?[form])
 }
+
+/// A joined step is alone, or also does one of these operations in the step before it.
+const ALONE: usize = 0;
+const ADD_32: usize = 1;
+const ADD_64: usize = 2;
+const AND: usize = 3;
 
 /// The joined steps that have one comparison in them.
 struct Forms {
     /// The comparison and a selection.
-    select: Code,
+    select: [Code; 4],
     /// The comparison and a branch.
-    test: Code,
+    test: [Code; 4],
     /// A back edge that leads to those, where the step after them is taken if the comparison holds.
-    repeat: Code,
-    /// An addition of 32 or of 64 bits before that.
-    count: [Code; 2],
+    repeat: [Code; 4],
+}
+
+/// Does the operation that a joined step begins with, if any, and gives the step after it.
+#[inline(always)]
+unsafe fn begin<const FORM: usize>(step: *const Step, values: *mut u64) -> *const Step {
+    if FORM == ALONE {
+        return step;
+    }
+    // SAFETY: the caller promises the step, whose operands have been checked, and another follows it.
+    unsafe {
+        let [result, a, b, _] = (*step).operands.map(|operand| values.add(operand as usize));
+        *result = match FORM {
+            ADD_32 => (*a as u32).wrapping_add(*b as u32).into(),
+            ADD_64 => (*a).wrapping_add(*b),
+            _ => *a & *b,
+        };
+        step.add(1)
+    }
 }
 
 trait Comparison {
@@ -121,6 +144,11 @@ trait Comparison {
 }
 
 fn comparison(op: LaneOp) -> Option<Forms> {
+    macro_rules! every_form {
+        ($code:ident) => {
+            [$code::<This, ALONE>, $code::<This, ADD_32>, $code::<This, ADD_64>, $code::<This, AND>]
+        };
+    }
     macro_rules! forms {
         ($ty:ty, $operator:tt) => {{
             struct This;
@@ -130,8 +158,7 @@ fn comparison(op: LaneOp) -> Option<Forms> {
                     (a as $ty) $operator (b as $ty)
                 }
             }
-            let count = [count::<This, { u32::MAX as u64 }>, count::<This, { u64::MAX }>];
-            Forms { select: select::<This>, test: test::<This>, repeat: repeat::<This>, count }
+            Forms { select: every_form!(select), test: every_form!(test), repeat: every_form!(repeat) }
         }};
     }
     let LaneOp::Scalar(ScalarOp::Int(op, ty)) = op else { return None };
@@ -161,15 +188,16 @@ unsafe fn compare<C: Comparison>(step: *const Step, values: *mut u64) -> bool {
     }
 }
 
-unsafe fn select<C: Comparison>(
+unsafe fn select<C: Comparison, const FORM: usize>(
     step: *const Step,
     values: *mut u64,
     context: &mut Context,
     _at_hand: u64,
     jumps_left: u32,
 ) -> *const Step {
-    // SAFETY: a selection follows this step, and another step follows that.
+    // SAFETY: a selection follows the comparison, and another step follows that.
     unsafe {
+        let step = begin::<FORM>(step, values);
         let holds = compare::<C>(step, values);
         let [result, _, a, b] = (*step.add(1)).operands.map(|operand| values.add(operand as usize));
         let chosen = std::hint::select_unpredictable(holds, *a, *b);
@@ -178,27 +206,30 @@ unsafe fn select<C: Comparison>(
     }
 }
 
-unsafe fn test<C: Comparison>(
+unsafe fn test<C: Comparison, const FORM: usize>(
     step: *const Step,
     values: *mut u64,
     context: &mut Context,
     _at_hand: u64,
     jumps_left: u32,
 ) -> *const Step {
-    // SAFETY: a branch follows this step.
-    unsafe { take_side(step.add(1), values, context, compare::<C>(step, values), jumps_left) }
+    // SAFETY: a branch follows the comparison.
+    unsafe {
+        let step = begin::<FORM>(step, values);
+        take_side(step.add(1), values, context, compare::<C>(step, values), jumps_left)
+    }
 }
 
-#[inline(always)]
-unsafe fn repeat<C: Comparison>(
+unsafe fn repeat<C: Comparison, const FORM: usize>(
     step: *const Step,
     values: *mut u64,
     context: &mut Context,
     at_hand: u64,
     jumps_left: u32,
 ) -> *const Step {
-    // SAFETY: this step leads to such a comparison and a branch.
+    // SAFETY: the back edge leads to such a comparison and a branch.
     unsafe {
+        let step = begin::<FORM>(step, values);
         let body = (*step).immediates[0] as usize + 2;
         if body >= context.next_stop as usize {
             return step;
@@ -211,20 +242,5 @@ unsafe fn repeat<C: Comparison>(
             return go_to(body, values, context, at_hand, jumps_left);
         }
         branch(body.sub(1), values, context, at_hand, jumps_left)
-    }
-}
-
-unsafe fn count<C: Comparison, const BITS: u64>(
-    step: *const Step,
-    values: *mut u64,
-    context: &mut Context,
-    at_hand: u64,
-    jumps_left: u32,
-) -> *const Step {
-    // SAFETY: the operands have been checked, and such a back edge follows this step.
-    unsafe {
-        let [result, a, b, _] = (*step).operands.map(|operand| values.add(operand as usize));
-        *result = (*a).wrapping_add(*b) & BITS;
-        repeat::<C>(step.add(1), values, context, at_hand, jumps_left)
     }
 }

@@ -150,9 +150,9 @@ impl FromIterator<ScalarStep> for ThreadedCode {
 
             let goes_on = given[index].targets().is_empty();
             straight = if goes_on { straight + 1 } else { 0 };
-            // Two neighbours count, since a step may do the next one's work too.
+            // Three neighbours count, since a step may do the work of the next two.
             if straight >= STRAIGHT_STEPS {
-                straight = if straight > STRAIGHT_STEPS { 0 } else { straight };
+                straight = if straight == STRAIGHT_STEPS + 2 { 0 } else { straight };
                 step.code = count;
             }
         }
@@ -166,7 +166,8 @@ impl ThreadedCode {
     #[inline(always)]
     pub fn run(&self, start: usize, values: &mut [u64], mut around: Surroundings) -> usize {
         assert!((self.highest_operand as usize) < values.len(), "a value outside the file");
-        let (first, code) = (self.steps.as_ptr(), self.steps[start].code);
+        // The first step never counts as a jump, so that it is done even if no jump may be.
+        let (first, code) = (self.steps.as_ptr(), self.own_codes[start]);
         let at_hand = values[self.steps[start.saturating_sub(1)].operands[0] as usize];
         // No iteration goes without a jump.
         let allowed =

@@ -75,3 +75,14 @@ fn only_a_sound_access_is_done() {
     assert_eq!(harness.stores, 1);
     assert_eq!(bytes, [0, 0, 0, 0, 1, 2, 3, 4, 0, 0]);
 }
+
+#[test]
+fn a_long_run_gets_on_even_when_no_iteration_is_left() {
+    let add = LaneOp::Scalar(ScalarOp::Int(IntOp::Add, I64));
+    let code = ThreadedCode::from_iter(
+        [ScalarStep::operation(Isa::best(), add, 0, [0, 1, 1]).unwrap(); 200],
+    );
+    let (mut harness, mut values) = (Harness { iterations: 5000, ..Harness::default() }, [0, 1]);
+    let end = (0..200).fold(0, |next, _| harness.run(&code, next, &mut values));
+    assert_eq!((end, values[0]), (200, 200));
+}
