@@ -89,6 +89,11 @@ capabilities! {
     ThrottleHints = "cl_khr_throttle_hints",
     ExtendedAsyncCopies = "cl_khr_extended_async_copies",
     AsyncCopyFence = "cl_khr_async_work_group_copy_fence",
+    MipmapImage = "cl_khr_mipmap_image",
+    MipmapImageWrites = "cl_khr_mipmap_image_writes",
+    RawImages = "cl_ext_image_raw10_raw12",
+    KernelClock = "cl_khr_kernel_clock",
+    NamedBarrier = "cl_khr_subgroup_named_barrier",
 
     FeatureImage3dWrites = "__opencl_c_3d_image_writes",
     FeatureAtomicOrderAcqRel = "__opencl_c_atomic_order_acq_rel",
@@ -114,6 +119,10 @@ capabilities! {
     FeatureDoubleLocalAtomicAdd = "__opencl_c_ext_fp64_local_atomic_add",
     FeatureDoubleGlobalAtomicMinMax = "__opencl_c_ext_fp64_global_atomic_min_max",
     FeatureDoubleLocalAtomicMinMax = "__opencl_c_ext_fp64_local_atomic_min_max",
+    FeatureRawImages = "__opencl_c_ext_image_raw10_raw12",
+    FeatureDeviceClock = "__opencl_c_kernel_clock_scope_device",
+    FeatureWorkGroupClock = "__opencl_c_kernel_clock_scope_work_group",
+    FeatureSubGroupClock = "__opencl_c_kernel_clock_scope_sub_group",
 }
 
 impl Capability {

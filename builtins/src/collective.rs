@@ -9,6 +9,8 @@ use crate::op::ScalarOp;
 
 /// A ballot has one bit for each work-item of a sub-group.
 pub const MAX_SUB_GROUP_SIZE: u32 = 128;
+/// How many named barriers one kernel may make.
+pub const MAX_NAMED_BARRIERS: u32 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Team {

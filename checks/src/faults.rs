@@ -1,6 +1,7 @@
 //! Words for the faults that the engine notices in every run.
 
 use refcl_builtins::collective::Team;
+use refcl_builtins::image::Level;
 use refcl_builtins::types::AddressSpace;
 use refcl_interp::{AllocationId, Argument, Direction, Fault, FaultKind};
 use refcl_ir::{Assertion, pipe};
@@ -35,8 +36,8 @@ fn wording(describer: &Describer, fault: &FaultKind) -> Wording {
         FaultKind::InvalidPointer { address, direction } => {
             invalid_pointer(describer, address, direction)
         }
-        FaultKind::OutsideImage { allocation, coordinates, direction } => {
-            outside_image(describer, allocation, coordinates, direction)
+        FaultKind::OutsideImage { allocation, coordinates, level, direction } => {
+            outside_image(describer, allocation, coordinates, level, direction)
         }
         FaultKind::Misaligned { allocation, offset, align } => (
             Kind::Misaligned,
@@ -127,14 +128,23 @@ fn outside_image(
     describer: &Describer,
     allocation: AllocationId,
     point: [f64; 3],
+    level: i32,
     direction: Direction,
 ) -> Wording {
     let origin = describer.launch.allocations[allocation].origin;
     let mut action = format!("{} outside the image {}", verb(direction), describer.memory(origin));
     if let Some(Argument::Image { layout, .. }) = describer.argument(origin) {
+        let Some(Level { layout: own, .. }) = layout.level(level.cast_unsigned()) else {
+            action +=
+                &format!(", at level {level}; it has {}", counted(layout.levels.into(), "level"));
+            return (Kind::OutOfBounds, action, "keep the level below get_image_num_mip_levels");
+        };
         let axes = layout.kind.coordinates();
-        let (point, extent) = (coordinates(&point[..axes]), coordinates(&layout.extent[..axes]));
-        action += &format!(", at {point}; its size is {extent}");
+        let (point, extent) = (coordinates(&point[..axes]), coordinates(&own.extent[..axes]));
+        action += &match layout.levels {
+            1 => format!(", at {point}; its size is {extent}"),
+            _ => format!(", at {point} in level {level}, whose size is {extent}"),
+        };
     }
     let help = "test the coordinates against the image's size, or read with a sampler that clamps";
     (Kind::OutOfBounds, action, help)
@@ -214,6 +224,12 @@ fn failed_assertion(assertion: &Assertion, detail: u64) -> Wording {
             let (action, help) = broken_pipe_rule(*rule);
             (Kind::PipeMisuse, action.into(), help)
         }
+        Assertion::NamedBarrierCount => (
+            Kind::InvalidOperand,
+            "makes a named barrier for a number of sub-groups that its work-group cannot have"
+                .into(),
+            "pass the same count in every work-item, from 1 to the number of sub-groups",
+        ),
         Assertion::Assumed => (
             Kind::FalseAssumption,
             "assumes a condition that is false".into(),

@@ -266,7 +266,8 @@ extension_functions! {
         clCommandSVMMemFillKHR, clCommandNDRangeKernelKHR;
     MutableDispatch: clUpdateMutableCommandsKHR, clGetMutableCommandInfoKHR;
     Semaphore: clCreateSemaphoreWithPropertiesKHR, clRetainSemaphoreKHR, clReleaseSemaphoreKHR,
-        clGetSemaphoreInfoKHR, clEnqueueWaitSemaphoresKHR, clEnqueueSignalSemaphoresKHR;
+        clGetSemaphoreInfoKHR, clEnqueueWaitSemaphoresKHR, clEnqueueSignalSemaphoresKHR,
+        clGetSemaphoreHandleForTypeKHR;
     ImageRequirements: clGetImageRequirementsInfoEXT;
 }
 

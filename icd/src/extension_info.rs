@@ -2,7 +2,9 @@
 
 use opencl_sys::*;
 use refcl::{Profile, Result};
-use refcl_driver::{Capability, DeviceObject, QueueProperties, Updatable, uuid_of};
+use refcl_driver::{
+    Capability, DeviceObject, MAX_NAMED_BARRIERS, QueueProperties, Updatable, uuid_of,
+};
 
 use crate::platform::{NAME, RELEASE};
 use crate::query::Query;
@@ -66,6 +68,17 @@ pub fn answer(query: Query, name: cl_device_info, device: &DeviceObject) -> Opti
         }
         CL_DEVICE_SEMAPHORE_TYPES_KHR if has(Capability::Semaphore) => {
             query.answer([CL_SEMAPHORE_TYPE_BINARY_KHR])
+        }
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR if has(Capability::KernelClock) => {
+            let scopes = [
+                (Capability::FeatureDeviceClock, CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR),
+                (Capability::FeatureWorkGroupClock, CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR),
+                (Capability::FeatureSubGroupClock, CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR),
+            ];
+            query.answer(scopes.iter().filter(|it| has(it.0)).map(|it| it.1).sum::<cl_bitfield>())
+        }
+        CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR if has(Capability::NamedBarrier) => {
+            query.answer(MAX_NAMED_BARRIERS)
         }
         _ if has(Capability::FloatAtomics) => query.answer(float_atomics(name, profile)?),
         _ => return None,

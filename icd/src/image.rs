@@ -63,8 +63,7 @@ pub fn read_description(
         bail!(InvalidImageDescriptor, "image_desc is null")
     };
     let kind = kind_of(&given)?;
-    let is_plain = given.num_mip_levels == 0 && given.num_samples == 0;
-    ensure!(is_plain, InvalidImageDescriptor, "the device has no mipmaps and no multisampling");
+    ensure!(given.num_samples == 0, InvalidImageDescriptor, "the device has no multisampling");
     let (width, height, layers) = (given.image_width, given.image_height, given.image_array_size);
     let (row, slice) = (given.image_row_pitch, given.image_slice_pitch);
     let (extent, pitches) = match kind {
@@ -76,7 +75,7 @@ pub fn read_description(
     };
     let parent = Handle::at(given.buffer.addr()).optional();
     let parent = parent.map_err(|error| Status::InvalidImageDescriptor.because(error))?;
-    Ok(ImageDescription { kind, format, extent, pitches, parent })
+    Ok(ImageDescription { kind, format, extent, pitches, parent, mip_levels: given.num_mip_levels })
 }
 
 pub extern "C" fn clCreateImage(
@@ -138,7 +137,8 @@ fn old_style_image(
 ) -> Result<Arc<MemoryObject>> {
     let context = context.get()?;
     let (flags, format) = (parse_flags(flags, &context)?, read_format(format)?);
-    let description = ImageDescription { kind, format, extent, pitches, parent: None };
+    let description =
+        ImageDescription { kind, format, extent, pitches, parent: None, mip_levels: 0 };
     // SAFETY: the host passes memory of the image's size, for as long as its flags say.
     let image = MemoryObject::new_image(context, flags, description, unsafe { host.viewer() });
     image.map_err(|error| match error.status {
@@ -227,7 +227,7 @@ pub extern "C" fn clGetImageInfo(
         };
         match name {
             CL_IMAGE_FORMAT => query.answer(c_format(shape.layout.format)),
-            CL_IMAGE_ELEMENT_SIZE => query.answer(shape.layout.pitch[0]),
+            CL_IMAGE_ELEMENT_SIZE => query.answer(shape.layout.format.row_bytes(1)),
             CL_IMAGE_ROW_PITCH => query.answer(shape.pitches[0]),
             CL_IMAGE_SLICE_PITCH => query.answer(shape.pitches[1]),
             CL_IMAGE_WIDTH => query.answer(width),
@@ -235,7 +235,8 @@ pub extern "C" fn clGetImageInfo(
             CL_IMAGE_DEPTH => query.answer(depth),
             CL_IMAGE_ARRAY_SIZE => query.answer(layers),
             CL_IMAGE_BUFFER => query.answer(&image.parent),
-            CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => query.answer::<cl_uint>(0),
+            CL_IMAGE_NUM_MIP_LEVELS => query.answer(shape.mip_levels),
+            CL_IMAGE_NUM_SAMPLES => query.answer::<cl_uint>(0),
             _ => query.unknown(name),
         }
     })

@@ -13,7 +13,20 @@ use crate::handle::Handle;
 use crate::pointer::{HostPointer, In, Out};
 
 fn block(image: &Arc<MemoryObject>, origin: Triple, region: Triple) -> Result<Block> {
-    image.image_block(origin.read("the origin")?, region.read("region")?)
+    let (level, origin) = read_origin(image, origin)?;
+    image.image_block(level, origin, region.read("region")?)
+}
+
+/// The level and the coordinates. For a mipmapped image, the level follows the last coordinate.
+fn read_origin(image: &MemoryObject, origin: Triple) -> Result<(usize, [usize; 3])> {
+    let (layout, mut coordinates) = (image.shape()?.layout, origin.read("the origin")?);
+    let level = match coordinates.get_mut(layout.kind.coordinates()) {
+        _ if layout.levels == 1 => 0,
+        Some(level) => std::mem::take(level),
+        // SAFETY: the origin in a mipmapped image of three coordinates has a fourth number.
+        None => unsafe { origin.cast::<[usize; 4]>() }.read("the origin")?[3],
+    };
+    Ok((level, coordinates))
 }
 
 /// # Safety
@@ -213,7 +226,8 @@ pub extern "C" fn clEnqueueMapImage(
     value(error_code, || {
         let submission = Submission::new(queue, wait_count, wait_list, event)?.blocking(blocking);
         let image = submission.memory(image)?;
-        let ([row, slice], block) = (image.shape()?.pitches, block(&image, origin, region)?);
+        let (level, _) = image.shape()?.level(read_origin(&image, origin)?.0)?;
+        let ([row, slice], block) = (level.pitches, block(&image, origin, region)?);
         check_may_map(&image, flags)?;
         row_pitch.required("image_row_pitch")?.write(row);
         if slice != 0 {

@@ -111,12 +111,32 @@ pub extern "C" fn clGetCommandQueueInfo(
             CL_QUEUE_CONTEXT => query.answer(&queue.context),
             CL_QUEUE_DEVICE => query.answer(&queue.device),
             CL_QUEUE_REFERENCE_COUNT => query.answer(handle.references()),
-            CL_QUEUE_PROPERTIES => query.answer(queue.properties.bits()),
+            CL_QUEUE_PROPERTIES => query.answer(queue.properties().bits()),
             CL_QUEUE_PROPERTIES_ARRAY => query.answer(properties_of(&queue)),
             CL_QUEUE_DEVICE_DEFAULT => query.answer(NULL),
             CL_QUEUE_SIZE => bail!(InvalidCommandQueue, "only a device queue has a size"),
             _ => query.unknown(name),
         }
+    })
+}
+
+pub extern "C" fn clSetCommandQueueProperty(
+    queue: Handle<Queue>,
+    bits: cl_command_queue_properties,
+    enable: cl_bool,
+    old: Out<cl_command_queue_properties>,
+) -> cl_int {
+    status(|| {
+        let queue = queue.get()?;
+        let Some(changed) = QueueProperties::from_bits(bits) else {
+            bail!(InvalidValue, "{bits:#x} has bits that are no properties which can change");
+        };
+        if changed.contains(QueueProperties::OUT_OF_ORDER) {
+            // What was enqueued in one mode comes before all that is enqueued in the other.
+            barrier(queue.clone(), Vec::new())?;
+        }
+        old.write(queue.change_properties(changed, enable != CL_FALSE).bits());
+        Ok(())
     })
 }
 

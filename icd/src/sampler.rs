@@ -1,13 +1,13 @@
 //! Samplers.
 
 use opencl_sys::*;
-use refcl::{Addressing, Filter, Result, Sampler, Status};
-use refcl_driver::{Context, SamplerObject};
+use refcl::{Addressing, Error, Filter, LevelChoice, Result, Sampler, Status, ensure};
+use refcl_driver::{Capability, Context, SamplerObject};
 
 use crate::constants::{decode, encode};
 use crate::entry::{create, status};
 use crate::handle::{Handle, properties_of, with_properties};
-use crate::platform::check_is_after_1_2;
+use crate::platform::{check_is_after_1_2, names_of};
 use crate::pointer::Out;
 use crate::properties::{Properties, PropertyList};
 use crate::query::{AnswerOut, Capacity, Query};
@@ -23,14 +23,27 @@ const ADDRESSING_MODES: [(cl_addressing_mode, Addressing); 5] = [
     (CL_ADDRESS_MIRRORED_REPEAT, Addressing::MirroredRepeat),
 ];
 
+fn invalid(noun: &str) -> Error {
+    Status::InvalidValue.because(format!("the sampler's {noun} is not valid"))
+}
+
 fn sampler([normalized, addressing, filter]: [u64; 3]) -> Result<Sampler> {
-    let invalid = |noun| Status::InvalidValue.because(format!("the sampler's {noun} is not valid"));
-    Ok(Sampler {
-        normalized: decode(&BOOLEANS, normalized).ok_or_else(|| invalid("normalized_coords"))?,
-        addressing: decode(&ADDRESSING_MODES, addressing)
-            .ok_or_else(|| invalid("addressing mode"))?,
-        filter: decode(&FILTERS, filter).ok_or_else(|| invalid("filter mode"))?,
-    })
+    Ok(Sampler::new(
+        decode(&BOOLEANS, normalized).ok_or_else(|| invalid("normalized_coords"))?,
+        decode(&ADDRESSING_MODES, addressing).ok_or_else(|| invalid("addressing mode"))?,
+        decode(&FILTERS, filter).ok_or_else(|| invalid("filter mode"))?,
+    ))
+}
+
+/// A limit is the bits of a `float`, in the low half of its property's value.
+fn level_choice(list: &Properties) -> Result<LevelChoice> {
+    let filter = list.get(CL_SAMPLER_MIP_FILTER_MODE).unwrap_or(CL_FILTER_NEAREST.into());
+    let filter = decode(&FILTERS, filter).ok_or_else(|| invalid("mip filter mode"))?;
+    let [lower, upper] = [(CL_SAMPLER_LOD_MIN, 0.0), (CL_SAMPLER_LOD_MAX, f32::MAX)]
+        .map(|(name, default)| list.get(name).map_or(default, |it| f32::from_bits(it as u32)));
+    let is_range = lower <= upper;
+    ensure!(is_range, InvalidValue, "{lower} to {upper} is no range for the level of detail");
+    Ok(LevelChoice::new(filter, [lower, upper]))
 }
 
 pub extern "C" fn clCreateSampler(
@@ -57,9 +70,12 @@ pub extern "C" fn clCreateSamplerWithProperties(
     create(error_code, || {
         check_is_after_1_2()?;
         let context = context.get()?;
-        let list = Properties::read(properties, &DEFAULTS.map(|it| it.0), Status::InvalidValue)?;
+        let of_levels = [CL_SAMPLER_MIP_FILTER_MODE, CL_SAMPLER_LOD_MIN, CL_SAMPLER_LOD_MAX];
+        let known = [&DEFAULTS.map(|it| it.0), names_of(Capability::MipmapImage, &of_levels)];
+        let list = Properties::read(properties, &known.concat(), Status::InvalidValue)?;
         let codes = DEFAULTS.map(|(name, default)| list.get(name).unwrap_or(default.into()));
-        Ok(with_properties(SamplerObject::new(context, sampler(codes)?)?, list.into_list()))
+        let sampler = Sampler { levels: level_choice(&list)?, ..sampler(codes)? };
+        Ok(with_properties(SamplerObject::new(context, sampler)?, list.into_list()))
     })
 }
 
@@ -80,7 +96,7 @@ pub extern "C" fn clGetSamplerInfo(
 ) -> cl_int {
     status(|| {
         let (object, query) = (handle.get()?, Query::new(capacity, value, size));
-        let Sampler { normalized, addressing, filter } = object.sampler;
+        let Sampler { normalized, addressing, filter, .. } = object.sampler;
         match name {
             CL_SAMPLER_REFERENCE_COUNT => query.answer(handle.references()),
             CL_SAMPLER_CONTEXT => query.answer(&object.context),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use refcl::{Result, Status, bail, ensure};
-use refcl_driver::{Context, Queue, Semaphore};
+use refcl_driver::{Context, DeviceObject, Queue, Semaphore};
 
 use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
 use crate::entry::{create, status};
@@ -63,6 +63,20 @@ pub extern "C" fn clGetSemaphoreInfoKHR(
             CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR => query.answer(&semaphore.device),
             _ => query.unknown(name),
         }
+    })
+}
+
+/// It is a function of `cl_khr_external_semaphore`, which the device does not list. Programs that only
+/// want plain semaphores look it up with the rest, and the specification lets a look-up succeed for an
+/// extension that is absent. No semaphore can be made with a type of handle, so this is its whole job.
+pub extern "C" fn clGetSemaphoreHandleForTypeKHR(
+    semaphore: Handle<Semaphore>,
+    device: Handle<DeviceObject>,
+    handle_type: cl_external_semaphore_handle_type_khr,
+) -> cl_int {
+    status(|| {
+        semaphore.get()?.context.check_has(&*device.get()?)?;
+        bail!(InvalidValue, "the semaphore was not made to export handles of type {handle_type:#x}")
     })
 }
 

@@ -2,7 +2,7 @@
 
 use opencl_sys::*;
 use refcl::{Result, bail};
-use refcl_driver::{Context, DeviceObject, Object, ProgramObject, Queue};
+use refcl_driver::{Context, DeviceObject, Object, ProgramObject};
 
 use crate::entry::{status, value};
 use crate::handle::Handle;
@@ -63,10 +63,6 @@ pub extern "C" fn clSetProgramReleaseCallback(program: Handle<ProgramObject>) ->
 
 pub extern "C" fn clSetDefaultDeviceCommandQueue(context: Handle<Context>) -> cl_int {
     status(|| lacks(context, "device queues"))
-}
-
-pub extern "C" fn clSetCommandQueueProperty(queue: Handle<Queue>) -> cl_int {
-    status(|| lacks(queue, "way to change a queue's properties"))
 }
 
 pub extern "C" fn clCreateProgramWithBuiltInKernels(

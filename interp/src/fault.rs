@@ -30,49 +30,25 @@ pub struct Fault {
 #[derive(Clone, Debug, PartialEq)]
 pub enum FaultKind {
     /// The read gave zeros, or the write was dropped; so too for the next two.
-    OutOfBounds {
-        allocation: AllocationId,
-        offset: i64,
-        bytes: u64,
-        direction: Direction,
-    },
+    OutOfBounds { allocation: AllocationId, offset: i64, bytes: u64, direction: Direction },
     /// A null pointer, or an address in no allocation of this launch.
-    InvalidPointer {
-        address: u64,
-        direction: Direction,
-    },
+    InvalidPointer { address: u64, direction: Direction },
     OutsideImage {
         allocation: AllocationId,
         coordinates: [f64; 3],
+        level: i32,
         direction: Direction,
     },
     /// The access took place all the same.
-    Misaligned {
-        allocation: AllocationId,
-        offset: i64,
-        align: u32,
-    },
+    Misaligned { allocation: AllocationId, offset: i64, align: u32 },
     /// Against the allocation's permission. It took place if the allocation is a buffer.
-    Forbidden {
-        allocation: AllocationId,
-        direction: Direction,
-    },
+    Forbidden { allocation: AllocationId, direction: Direction },
     /// `detail` is the assertion's first detail operand, or zero.
-    Assertion {
-        assertion: Assertion,
-        detail: u64,
-    },
+    Assertion { assertion: Assertion, detail: u64 },
     /// Only part of a team reached a barrier or a collective. The work-item is one that did.
-    Divergence {
-        team: Team,
-        arrived: usize,
-        expected: usize,
-        absent: WorkItem,
-    },
+    Divergence { team: Team, arrived: usize, expected: usize, absent: WorkItem },
     /// The format does not fit its arguments, or the output is over the limit.
-    Printf {
-        problem: String,
-    },
+    Printf { problem: String },
     /// Work-items wait in a loop for a change that nothing is left to make. Ends the launch.
     EndlessWait,
     /// Ends the launch.

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use refcl_builtins::eval::Backend;
-use refcl_builtins::image::{ImageLayout, Sampler};
+use refcl_builtins::image::{ImageLayout, Level, Sampler};
 use refcl_builtins::types::{AddressSpace, Permission};
 use refcl_ir::ParameterKind;
 
@@ -215,9 +215,14 @@ fn argument_memory(
     })
 }
 
+/// The gap after the last row need not be there.
 fn layout_fits(layout: &ImageLayout, view: &View) -> bool {
-    let end = (0..3).try_fold(layout.pitch[0], |end, axis| {
-        end.checked_add(layout.extent[axis].checked_sub(1)?.checked_mul(layout.pitch[axis])?)
-    });
-    end.is_some_and(|end| end <= view.len())
+    let end_of = |Level { layout, start }| {
+        let row = layout.format.row_bytes(layout.extent[0]).max(layout.pitch[0]);
+        (1..3).try_fold(start.checked_add(row)?, |end, axis| {
+            end.checked_add(layout.extent[axis].checked_sub(1)?.checked_mul(layout.pitch[axis])?)
+        })
+    };
+    let last = layout.levels.checked_sub(1).and_then(|last| layout.level(last));
+    last.and_then(end_of).is_some_and(|end| end <= view.len())
 }

@@ -5,7 +5,7 @@
 //! out in an order that does not depend on the threads.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use parking_lot::Mutex;
 
@@ -29,6 +29,7 @@ pub struct Run<'a> {
     /// How many batches have passed their turn on and are still running.
     pub running_past_turn: AtomicUsize,
     pub printed: Mutex<Vec<u8>>,
+    pub clock: AtomicU64,
     faults: Mutex<FaultLog>,
 }
 
@@ -52,6 +53,7 @@ impl<'a> Run<'a> {
             turns: Turns::default(),
             running_past_turn: AtomicUsize::new(0),
             printed: Mutex::default(),
+            clock: AtomicU64::new(0),
             faults: Mutex::default(),
         })
     }

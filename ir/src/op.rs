@@ -73,17 +73,20 @@ pub enum Op {
         whole_team: bool,
     },
 
-    /// `image I32, [sampler I32], coordinate * 3 -> channel * 4`. Coordinates are all `I32`, or
-    /// all `F32` with a sampler, and zero where the image has fewer. Depth is the first channel.
+    /// `image I32, [sampler I32], coordinate * 3, [level I32] -> channel * 4`. Coordinates are all
+    /// `I32`, or all `F32` with a sampler, and zero where the image has fewer. Depth is the first
+    /// channel.
     ImageRead {
         pixel: PixelType,
         sampled: bool,
     },
-    /// `image I32, I32 * 3, channel * 4 ->`
+    /// `image I32, I32 * 3, [level I32], channel * 4 ->`
     ImageWrite(PixelType),
     /// `image I32 -> I32`
     ImageQuery(ImageQuery),
 
+    /// `-> I64`: the launch's clock, which is later at each reading.
+    Clock,
     /// `format Pointer, each argument's components -> I32`
     Printf(Arc<[PrintfType]>),
     /// `Bool, details ->`: reports a fault where the `Bool` is false, and goes on.
@@ -135,6 +138,8 @@ pub enum Assertion {
     /// What the program lets a compiler assume is true.
     Assumed,
     Pipe(crate::pipe::Rule),
+    /// A whole work-group gives a named barrier one count, which it has sub-groups for.
+    NamedBarrierCount,
     /// The condition of an `assert` is true.
     Stated,
 }
@@ -156,7 +161,37 @@ pub enum WorkItemQuery {
     MaxSubGroupSize,
 }
 
+/// The operands of an image read or write, in any form.
+#[derive(Clone, Copy)]
+pub struct ImageOperands<'a, T> {
+    pub image: T,
+    pub sampler: Option<T>,
+    pub position: &'a [T],
+    /// Without one, the access is to the first level.
+    pub level: Option<T>,
+    /// Empty for a read.
+    pub channels: &'a [T],
+}
+
 impl Op {
+    /// Sorts the operands of an image read or write. None if there are too few or too many.
+    pub fn image_operands<'a, T: Copy>(&self, args: &'a [T]) -> Option<ImageOperands<'a, T>> {
+        let (samplers, channels) = match *self {
+            Self::ImageRead { sampled, .. } => (usize::from(sampled), 0),
+            Self::ImageWrite(_) => (0, 4),
+            _ => return None,
+        };
+        let (&image, rest) = args.split_first()?;
+        let (sampler, rest) = rest.split_at_checked(samplers)?;
+        let (position, rest) = rest.split_at_checked(3)?;
+        let (level @ ([] | [_]), channels) = rest.split_at(rest.len().checked_sub(channels)?)
+        else {
+            return None;
+        };
+        let [sampler, level] = [sampler, level].map(|it| it.first().copied());
+        Some(ImageOperands { image, sampler, position, level, channels })
+    }
+
     /// Whether the results depend on the operands and the work-item alone, with no effect: such
     /// an instruction may be moved, merged or dropped.
     pub fn is_pure(&self) -> bool {

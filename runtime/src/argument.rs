@@ -6,7 +6,8 @@ use refcl_interp::Argument as Value;
 use refcl_ir::{KernelParameter, ParameterKind};
 
 use crate::{
-    Buffer, ChannelOrder, Image, Permission, Profile, Result, Sampler, Version, bail, ensure,
+    Buffer, ChannelOrder, Image, ImageKind, Permission, Profile, Result, Sampler, Version, bail,
+    ensure,
 };
 
 /// Buffers, images and samplers become arguments through [`From`].
@@ -70,6 +71,12 @@ impl Argument {
                     self.permission == permission || self.permission == Permission::ReadWrite,
                     InvalidArgValue,
                     "the image's flags forbid the access that '{name}' is declared with"
+                );
+                let may_be_raw = permission == Permission::ReadOnly && kind == ImageKind::D2;
+                ensure!(
+                    may_be_raw || !layout.format.is_raw(),
+                    InvalidArgValue,
+                    "'{name}' must be a read_only image2d_t to take a raw format"
                 );
             }
             (Value::Address(_), _) if parameter.pipe.is_some() => {

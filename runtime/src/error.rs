@@ -61,6 +61,7 @@ pub enum Status {
     InvalidEvent = -58,
     InvalidOperation = -59,
     InvalidBufferSize = -61,
+    InvalidMipLevel = -62,
     InvalidGlobalWorkSize = -63,
     InvalidProperty = -64,
     InvalidImageDescriptor = -65,

@@ -22,7 +22,7 @@ impl Image {
         pixels: &Buffer,
     ) -> Result<Self> {
         let layout = packed_layout(kind, format, extent)?;
-        let (needed, size) = (layout_bytes(&layout), pixels.size_in_bytes());
+        let (needed, size) = (layout.bytes(), pixels.size_in_bytes());
         ensure!(needed <= size, InvalidImageSize, "the image needs {needed} bytes, not {size}");
         Ok(Self { pixels: pixels.clone(), layout })
     }
@@ -44,14 +44,12 @@ pub fn packed_layout(
     let (used, unused) = extent.split_at(kind.coordinates());
     let fits = !used.contains(&0) && unused.iter().all(|&size| size == 1);
     ensure!(fits, InvalidImageSize, "an image of this kind cannot have the extent {extent:?}");
-    let row = pixel.saturating_mul(extent[0]);
-    Ok(ImageLayout { kind, format, extent, pitch: [pixel, row, row.saturating_mul(extent[1])] })
-}
-
-/// The size of an image's memory, with the gap after its last row or slice.
-pub fn layout_bytes(layout: &ImageLayout) -> usize {
-    let last = layout.kind.coordinates().max(2) - 1;
-    layout.pitch[last].saturating_mul(layout.extent[last])
+    let clump = format.clump();
+    let is_whole = extent[0].is_multiple_of(clump);
+    ensure!(is_whole, InvalidImageSize, "this format needs a width that is a multiple of {clump}");
+    let row = format.row_bytes(extent[0]);
+    let pitch = [pixel, row, row.saturating_mul(extent[1])];
+    Ok(ImageLayout { kind, format, extent, pitch, levels: 1 })
 }
 
 impl ImageLimits {

@@ -49,7 +49,7 @@ pub use program::Program;
 pub use range::Range;
 pub use refcl_builtins::capability::{Capabilities, Capability, Version};
 pub use refcl_builtins::image::{
-    Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind, Sampler,
+    Addressing, ChannelOrder, ChannelType, Filter, ImageFormat, ImageKind, LevelChoice, Sampler,
 };
 pub use refcl_builtins::number::{E4M3Fn, E5M2, Element, SmallFloat, Tf32, bf16, f16};
 pub use refcl_builtins::types::{FloatMode, Permission, Rounding, ScalarType};
@@ -68,7 +68,7 @@ pub mod internal {
     pub use crate::argument::check_size;
     pub use crate::binary::{Binary, BinaryType};
     pub use crate::execute::Invocation;
-    pub use crate::image::{layout_bytes, packed_layout};
+    pub use crate::image::packed_layout;
     pub use crate::profile_file::{
         FORMAT_VERSION as PROFILE_VERSION, MAX_ALIGNMENT, MAX_COMPUTE_UNITS, MAX_SUB_GROUP_SIZE,
         MAX_WORK_GROUP_SIZE,

@@ -196,6 +196,12 @@ fn consistent(mut set: Capabilities, version: Version) -> Capabilities {
             DepthImages | Image2dFromBuffer | FeatureReadWriteImages => &[FeatureImages],
             ImageRequirements | SrgbImageWrites => &[FeatureImages],
             ImageFromBuffer => &[ImageRequirements, Image2dFromBuffer],
+            MipmapImage => &[FeatureImages],
+            MipmapImageWrites => &[MipmapImage],
+            RawImages | FeatureRawImages => &[FeatureImages, RawImages, FeatureRawImages],
+            FeatureDeviceClock | FeatureWorkGroupClock => &[KernelClock],
+            FeatureSubGroupClock => &[KernelClock, Subgroups, FeatureSubgroups],
+            NamedBarrier => &[IlProgram, Subgroups, FeatureSubgroups],
             FeaturePipes => &[FeatureGenericAddressSpace],
             MutableDispatch => &[CommandBuffer],
             IntegerDotProduct | FeatureDotProduct4x8 | FeatureDotProduct4x8Packed => {

@@ -59,3 +59,12 @@ pub fn assemble(text: &str, version: &str) -> Vec<u8> {
     );
     std::fs::read(module).unwrap()
 }
+
+/// Ids are called by the names that the module gives them.
+pub fn disassemble(module: &[u8]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let [binary, text] = ["k.spv", "k.spvasm"].map(|name| folder.path().join(name));
+    std::fs::write(&binary, module).unwrap();
+    succeed(Command::new("spirv-dis").arg(binary).arg("-o").arg(&text));
+    std::fs::read_to_string(text).unwrap()
+}

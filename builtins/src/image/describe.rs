@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::LevelChoice;
 use crate::types::Arithmetic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -73,6 +74,8 @@ pub enum ChannelType {
     HalfFloat = 0x10DD,
     Float = 0x10DE,
     UnormInt101010_2 = 0x10E0,
+    UnsignedIntRaw10 = 0x10E3,
+    UnsignedIntRaw12 = 0x10E4,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -89,8 +92,11 @@ pub struct ImageLayout {
     /// The extent along each coordinate, and 1 along those that the kind lacks. An array's layers
     /// lie along its last coordinate.
     pub extent: [usize; 3],
-    /// The bytes between neighbours along each coordinate; the first is the size of a pixel.
+    /// The bytes between neighbours along each coordinate; the first is
+    /// [`ImageFormat::pixel_bytes`].
     pub pitch: [usize; 3],
+    /// More than 1 for a mipmapped image. The other fields describe its first [level](Self::level).
+    pub levels: u32,
 }
 
 impl ImageLayout {
@@ -127,12 +133,18 @@ pub struct Sampler {
     pub normalized: bool,
     pub addressing: Addressing,
     pub filter: Filter,
+    pub levels: LevelChoice,
 }
 
 impl Sampler {
+    /// One that a kernel's source could declare.
+    pub const fn new(normalized: bool, addressing: Addressing, filter: Filter) -> Self {
+        Self { normalized, addressing, filter, levels: LevelChoice::DEFAULT }
+    }
+
     /// The value of a `sampler_t` in a kernel.
     pub const fn to_bits(self) -> u32 {
-        self.normalized as u32 | self.addressing as u32 | self.filter as u32
+        self.normalized as u32 | self.addressing as u32 | self.filter as u32 | self.levels.to_bits()
     }
 
     pub const fn from_bits(bits: u32) -> Self {
@@ -145,7 +157,7 @@ impl Sampler {
         };
         let linear = bits & Filter::Linear as u32 != 0;
         let filter = if linear { Filter::Linear } else { Filter::Nearest };
-        Self { normalized: bits & 1 != 0, addressing, filter }
+        Self { normalized: bits & 1 != 0, addressing, filter, levels: LevelChoice::from_bits(bits) }
     }
 }
 
@@ -173,4 +185,5 @@ pub enum ImageQuery {
     Extent(u8),
     ChannelOrder,
     ChannelType,
+    Levels,
 }

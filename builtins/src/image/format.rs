@@ -82,16 +82,14 @@ pub(super) struct Field {
 impl ChannelType {
     /// What kernels read and write in such channels.
     pub fn pixel_type(self) -> super::PixelType {
-        match self {
-            Self::SignedInt8 | Self::SignedInt16 | Self::SignedInt32 => super::PixelType::Int,
-            Self::UnsignedInt8 | Self::UnsignedInt16 | Self::UnsignedInt32 => {
-                super::PixelType::UInt
-            }
+        match self.encoding() {
+            Encoding::Signed => super::PixelType::Int,
+            Encoding::Unsigned => super::PixelType::UInt,
             _ => super::PixelType::Float,
         }
     }
 
-    const ALL: [Self; 16] = {
+    const ALL: [Self; 18] = {
         use ChannelType::*;
         [
             UnormInt8,
@@ -110,6 +108,8 @@ impl ChannelType {
             UnormShort555,
             UnormInt101010,
             UnormInt101010_2,
+            UnsignedIntRaw10,
+            UnsignedIntRaw12,
         ]
     };
 
@@ -123,6 +123,7 @@ impl ChannelType {
             Self::SnormInt8 | Self::SnormInt16 => Encoding::Snorm,
             Self::SignedInt8 | Self::SignedInt16 | Self::SignedInt32 => Encoding::Signed,
             Self::UnsignedInt8 | Self::UnsignedInt16 | Self::UnsignedInt32 => Encoding::Unsigned,
+            Self::UnsignedIntRaw10 | Self::UnsignedIntRaw12 => Encoding::Unsigned,
             Self::HalfFloat => Encoding::Half,
             Self::Float => Encoding::Float,
             _ => Encoding::Unorm,
@@ -136,7 +137,7 @@ impl ChannelType {
         match self {
             SnormInt8 | UnormInt8 | SignedInt8 | UnsignedInt8 => 1,
             SnormInt16 | UnormInt16 | SignedInt16 | UnsignedInt16 | HalfFloat => 2,
-            UnormShort565 | UnormShort555 => 2,
+            UnormShort565 | UnormShort555 | UnsignedIntRaw10 | UnsignedIntRaw12 => 2,
             SignedInt32 | UnsignedInt32 | Float | UnormInt101010 | UnormInt101010_2 => 4,
         }
     }
@@ -156,12 +157,13 @@ impl ChannelType {
 }
 
 impl ImageFormat {
-    /// None if the order and the type do not go together.
+    /// None if the order and the type do not go together. A raw pixel counts as 1.
     #[inline(always)]
     pub fn pixel_bytes(self) -> Option<usize> {
         use {ChannelOrder::*, ChannelType::*};
         let Self { order, channel_type } = self;
         let channels = match (order, channel_type) {
+            _ if self.is_raw() => return (order == R).then_some(1),
             (Rgb | Rgbx, UnormShort565 | UnormShort555 | UnormInt101010)
             | (Rgba, UnormInt101010_2)
             | (Depth, UnormInt16 | Float) => 1,
@@ -175,7 +177,8 @@ impl ImageFormat {
     }
 }
 
-/// The formats of one kind of image. Each can be read, written, or both in one kernel.
+/// The formats of one kind of image whose pixels are whole bytes. Each can be read, written, or
+/// both in one kernel.
 pub fn supported_formats(kind: ImageKind) -> Vec<ImageFormat> {
     use ChannelOrder::*;
     let is_offered = |&ImageFormat { order, channel_type }: &ImageFormat| match order {
@@ -189,5 +192,7 @@ pub fn supported_formats(kind: ImageKind) -> Vec<ImageFormat> {
     };
     let of_order = |order| ChannelType::ALL.map(|channel_type| ImageFormat { order, channel_type });
     let all = ChannelOrder::ALL.into_iter().flat_map(of_order);
-    all.filter(|format| format.pixel_bytes().is_some()).filter(is_offered).collect()
+    all.filter(|format| format.pixel_bytes().is_some() && !format.is_raw())
+        .filter(is_offered)
+        .collect()
 }

@@ -6,12 +6,15 @@
 mod describe;
 mod format;
 mod lanes;
+mod levels;
 mod pixel;
+mod raw;
 mod sample;
 #[cfg(test)]
 mod tests;
 
 pub use describe::*;
 pub use format::supported_formats;
+pub use levels::{Level, LevelChoice, MAX_LEVELS};
 pub use pixel::{Colours, StoredPixels, encode};
 pub use sample::{Coordinates, Sampled, nearest, read};

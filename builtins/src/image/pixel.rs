@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::format::{Channel, Encoding, Field};
 use super::lanes::{each, to_integer};
-use super::{ChannelOrder, ImageFormat, PixelType};
+use super::{ChannelOrder, ImageFormat, ImageLayout, PixelType, raw};
 
 const MAX_PIXEL_BYTES: usize = 16;
 
@@ -49,12 +49,15 @@ pub(super) fn opaque_black(pixel: PixelType) -> [u32; 4] {
     [0, 0, 0, if pixel == PixelType::Float { 1f32.to_bits() } else { 1 }]
 }
 
-/// The bytes of one pixel, from the bits of its red, green, blue and alpha.
+/// The bytes of one pixel, or of a clump of raw ones, from the bits of red, green, blue and alpha.
 pub fn encode(
     format: ImageFormat,
     pixel: PixelType,
     channels: [u32; 4],
 ) -> SmallVec<[u8; MAX_PIXEL_BYTES]> {
+    if format.is_raw() {
+        return raw::uniform_clump(format, channels[0]).collect();
+    }
     let stored = StoredPixels::encode(format, pixel, &channels.map(|bits| [bits]));
     SmallVec::from_buf_and_len(stored.bytes(0), format.pixel_bytes().unwrap_or(0))
 }
@@ -62,11 +65,14 @@ pub fn encode(
 impl<const N: usize> StoredPixels<N> {
     #[inline(always)]
     pub(super) fn fetch(
-        pixel_bytes: usize,
+        layout: &ImageLayout,
         offsets: &[usize; N],
         fetch: &impl Fn(usize, &mut [u8]),
     ) -> Self {
-        match pixel_bytes {
+        match layout.pitch[0] {
+            1 if layout.format.is_raw() => {
+                Self([each(|lane| raw::read(layout, offsets[lane], fetch)), [0; N], [0; N], [0; N]])
+            }
             1 => Self::fetch_sized::<1>(offsets, fetch),
             2 => Self::fetch_sized::<2>(offsets, fetch),
             4 => Self::fetch_sized::<4>(offsets, fetch),

@@ -5,7 +5,7 @@
 
 use super::lanes::{each, floor, round_ties_even, to_integer};
 use super::pixel::{Colours, StoredPixels, opaque_black};
-use super::{Addressing, Filter, ImageLayout, PixelType, Sampler};
+use super::{Addressing, Filter, ImageLayout, PixelType, Sampler, raw};
 
 /// Along each of the three axes, for each work-item.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,8 +21,7 @@ pub struct Sampled<const N: usize> {
     pub is_outside: [bool; N],
 }
 
-const NO_SAMPLER: Sampler =
-    Sampler { normalized: false, addressing: Addressing::None, filter: Filter::Nearest };
+const NO_SAMPLER: Sampler = Sampler::new(false, Addressing::None, Filter::Nearest);
 /// Stands for the offset of the border. A sum of three offsets is at least this if one of them is.
 const BORDER: u64 = 1 << 61;
 
@@ -64,7 +63,14 @@ pub fn nearest<const N: usize>(
     coordinates: &Coordinates<N>,
 ) -> [Option<u64>; N] {
     let axes = [0, 1, 2].map(|axis| Axis::new(layout, axis, sampler));
-    nearest_offsets(layout, &axes, coordinates).map(|offset| (offset < BORDER).then_some(offset))
+    nearest_offsets(layout, &axes, coordinates).map(|offset| match offset {
+        BORDER.. => None,
+        _ if layout.format.is_raw() => {
+            let (clump, place) = raw::locate(layout, offset as usize);
+            Some((clump + place) as u64)
+        }
+        _ => Some(offset),
+    })
 }
 
 #[inline(always)]
@@ -102,7 +108,7 @@ impl<Fetch: Fn(usize, &mut [u8])> Pixels<'_, Fetch> {
     fn colours_at<const N: usize>(&self, offsets: &[u64; N]) -> Colours<N> {
         let format = self.layout.format;
         let inside = each(|lane| if offsets[lane] < BORDER { offsets[lane] as usize } else { 0 });
-        let stored = StoredPixels::fetch(self.layout.pitch[0], &inside, &self.fetch);
+        let stored = StoredPixels::fetch(self.layout, &inside, &self.fetch);
         let mut colours = stored.decode(format, self.pixel);
         if offsets.iter().fold(0, |any, offset| any | offset) >= BORDER {
             let is_opaque = format.order.has_opaque_border();

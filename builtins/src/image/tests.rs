@@ -14,7 +14,7 @@ impl Image {
     fn new(kind: ImageKind, format: ImageFormat, extent: [usize; 3], bytes: &[u8]) -> Self {
         let size = format.pixel_bytes().unwrap();
         let pitch = [size, size * extent[0], size * extent[0] * extent[1]];
-        Self { layout: ImageLayout { kind, format, extent, pitch }, bytes: bytes.into() }
+        Self { layout: ImageLayout { kind, format, extent, pitch, levels: 1 }, bytes: bytes.into() }
     }
 
     /// Its pixels count 10, 20, 30 and so on.
@@ -118,7 +118,7 @@ fn addressing_modes_treat_both_ends() {
         (Repeat, Linear, [30.0, 17.5, 25.0, 17.5]),
         (MirroredRepeat, Linear, [20.0, 10.0, 40.0, 32.5]),
     ] {
-        let sampler = Sampler { normalized: true, addressing, filter };
+        let sampler = Sampler::new(true, addressing, filter);
         let reds =
             [-0.375, 0.0625, 1.0, 1.3125].map(|x| image.red(sampler, [x, 0.0, 0.0]).unwrap());
         assert_eq!(reds, expected, "{sampler:?}");
@@ -130,8 +130,7 @@ fn addressing_modes_treat_both_ends() {
 
 #[test]
 fn depth_is_filtered_and_layers_are_not() {
-    let sampler =
-        Sampler { normalized: false, addressing: Addressing::Clamp, filter: Filter::Linear };
+    let sampler = Sampler::new(false, Addressing::Clamp, Filter::Linear);
     assert_eq!(Image::ramp(ImageKind::D3, [2; 3]).red(sampler, [1.0, 0.75, 1.25]), Some(50.0));
     let array = Image::ramp(ImageKind::D2Array, [2; 3]);
     let reds = [-3.0, 0.5, 0.75, 9.0].map(|layer| array.red(sampler, [1.0, 0.5, layer]).unwrap());
@@ -143,8 +142,7 @@ fn outside_is_the_border_or_an_error() {
     let image = Image::new(ImageKind::D2, format(R, UnsignedInt8), [1; 3], &[7]);
     let outside =
         |sampler| image.read(sampler, Coordinates::Int([[0], [-1], [0]]), PixelType::UInt);
-    let with =
-        |addressing| Some(Sampler { normalized: false, addressing, filter: Filter::Nearest });
+    let with = |addressing| Some(Sampler::new(false, addressing, Filter::Nearest));
     assert_eq!(outside(with(Addressing::Clamp)), Some([0, 0, 0, 1]));
     assert_eq!(outside(with(Addressing::None)), None);
     assert_eq!(outside(None), None);

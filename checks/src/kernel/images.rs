@@ -30,6 +30,8 @@ const WRONG_SAMPLER: Rule = Rule::new(
     Kind::ImageMisuse,
     "filter only float reads at float coordinates, and repeat only normalised coordinates",
 );
+const NOT_NORMALIZED: Rule =
+    Rule::new(Kind::ImageMisuse, "read the levels of a mipmapped image at normalised coordinates");
 const NOT_FINITE: Rule = Rule::new(Kind::ImageMisuse, "test the coordinates before the read");
 const NO_FENCE: Rule = Rule::new(
     Kind::ImageMisuse,
@@ -42,18 +44,21 @@ pub struct Use {
     pixel: PixelType,
     is_read: bool,
     has_float_coordinates: bool,
+    chooses_level: bool,
 }
 
 pub fn instrument(function: &mut Function, blocks: &[Block]) -> Probes<Use> {
     Probes::after_each(function, blocks, |function, inst| {
         let (pixel, operands) = match inst.op {
-            Op::ImageRead { pixel, sampled: true } => (pixel, &inst.args[..]),
+            Op::ImageRead { pixel, sampled: true } => (pixel, &inst.args[..5]),
             Op::ImageRead { pixel, .. } | Op::ImageWrite(pixel) => (pixel, &inst.args[..1]),
             _ => return SmallVec::new(),
         };
         let has_float_coordinates = function.type_of(inst.args[2]) == ScalarType::F32.into();
         let is_read = !inst.results.is_empty();
-        SmallVec::from_elem((Use { pixel, is_read, has_float_coordinates }, operands.into()), 1)
+        let chooses_level = inst.op.image_operands(&inst.args).is_some_and(|it| it.level.is_some());
+        let used = Use { pixel, is_read, has_float_coordinates, chooses_level };
+        SmallVec::from_elem((used, operands.into()), 1)
     })
 }
 
@@ -115,13 +120,17 @@ impl Batch<'_> {
     fn check_call(&self, used: Use, &Probe { site, mask, operands, .. }: &Probe) {
         let Scene { launch, describer, .. } = self.scene;
         let verb = if used.is_read { "read" } else { "write" };
-        let mismatch = |image: u64| {
+        let image_at = |image: u64| {
             let (_, allocation) = launch.allocations.iter().nth(image as usize)?;
             let Argument::Image { layout, .. } = describer.argument(allocation.origin)? else {
                 return None;
             };
+            Some((allocation.origin, layout))
+        };
+        let mismatch = |image: u64| {
+            let (origin, layout) = image_at(image)?;
             let channels = layout.format.channel_type;
-            (channels.pixel_type() != used.pixel).then_some((allocation.origin, channels))
+            (channels.pixel_type() != used.pixel).then_some((origin, channels))
         };
         self.scene.complain(WRONG_TYPE, site, &faulty(mask, operands[0], mismatch), |lane| {
             let (origin, channels) = mismatch(operands[0].get(lane)).expect("it had one");
@@ -135,6 +144,15 @@ impl Batch<'_> {
         self.scene.complain(WRONG_SAMPLER, site, &faulty(mask, *samplers, problem), |lane| {
             format!("reads {}", problem(samplers.get(lane)).unwrap_or_default())
         });
+        if used.chooses_level {
+            let lanes = lanes_where(mask, |lane| {
+                !Sampler::from_bits(samplers.get(lane) as u32).normalized
+                    && image_at(operands[0].get(lane)).is_some_and(|it| it.1.levels > 1)
+            });
+            self.scene.complain(NOT_NORMALIZED, site, &lanes, |_| {
+                String::from("chooses a level with a sampler that does not normalise")
+            });
+        }
         for &axis in coordinates.iter().filter(|_| used.has_float_coordinates) {
             let odd = |bits| Some(f32::from_bits(bits as u32)).filter(|it| !it.is_finite());
             self.scene.complain(NOT_FINITE, site, &faulty(mask, axis, odd), |lane| {

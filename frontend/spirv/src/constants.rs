@@ -212,9 +212,7 @@ fn sampler(operands: &[u32]) -> Result<Sampler> {
     use Addressing::{Clamp, ClampToEdge, MirroredRepeat, Repeat};
     let [addressing, normalized, is_linear] = words::first(operands)?;
     let modes = [Addressing::None, ClampToEdge, Clamp, Repeat, MirroredRepeat];
-    Ok(Sampler {
-        addressing: known(modes.get(addressing as usize).copied(), "addressing mode")?,
-        normalized: normalized != 0,
-        filter: if is_linear != 0 { Filter::Linear } else { Filter::Nearest },
-    })
+    let addressing = known(modes.get(addressing as usize).copied(), "addressing mode")?;
+    let filter = if is_linear != 0 { Filter::Linear } else { Filter::Nearest };
+    Ok(Sampler::new(normalized != 0, addressing, filter))
 }

@@ -33,6 +33,9 @@ const SUPPORTED: &[Row] = &[
     ),
     (&[Pipes], Some(Device::FeaturePipes), &[]),
     (&[ImageReadWrite], Some(Device::FeatureReadWriteImages), &[]),
+    (&[ImageMipmap], Some(Device::MipmapImageWrites), &[]),
+    (&[NamedBarrier], Some(Device::NamedBarrier), &[]),
+    (&[ShaderClockKHR], Some(Device::KernelClock), &[c"SPV_KHR_shader_clock"]),
     (&[Groups], Some(Device::FeatureWorkGroupCollectives), &[]),
     (&[Groups, SubgroupDispatch, GroupNonUniform], Some(Device::Subgroups), &[]),
     (&[GroupNonUniformVote], Some(Device::SubgroupNonUniformVote), &[]),
@@ -134,7 +137,7 @@ pub fn check(index: &Index, device: Capabilities) -> Result<()> {
     index.requirements.iter().rev().try_for_each(|&inst| {
         match inst.op {
             Op::MemoryModel => check_model(inst),
-            _ => check_capability(inst, &accepted),
+            _ => check_capability(inst, &accepted, device),
         }
         .map_err(inst.blame())
     })
@@ -152,7 +155,7 @@ fn check_model(inst: Instruction) -> Result<()> {
     Ok(())
 }
 
-fn check_capability(inst: Instruction, accepted: &[u32]) -> Result<()> {
+fn check_capability(inst: Instruction, accepted: &[u32], device: Capabilities) -> Result<()> {
     let [number] = inst.first()?;
     let draft = (number == DRAFT_VARIABLE_CAPABILITY).then_some(GlobalVariableHostAccessINTEL);
     let Some(capability) = Capability::from_u32(number).or(draft) else {
@@ -161,6 +164,8 @@ fn check_capability(inst: Instruction, accepted: &[u32]) -> Result<()> {
     let row = SUPPORTED.iter().find(|row| row.0.contains(&capability));
     match (capability, row.and_then(|row| row.1)) {
         _ if accepted.contains(&number) || TOLERATED.contains(&capability) => Ok(()),
+        // Compilers declare it for reads too. A write is then refused as a builtin.
+        (ImageMipmap, _) if device.has(Device::MipmapImage) => Ok(()),
         (FunctionPointersINTEL, _) => {
             bail!("the module has function pointers or virtual calls, which OpenCL does not allow")
         }

@@ -12,7 +12,7 @@ use crate::constants::Constant;
 use crate::debug::{Places, SourceTypes, demangled};
 use crate::error::{Error, Result, bail, ensure};
 use crate::index::Index;
-use crate::lower::Body;
+use crate::lower::{Body, check_named_barriers};
 use crate::types::Type;
 use crate::words::{Id, Instruction};
 
@@ -107,6 +107,7 @@ impl<'a> Reader<'a> {
             self.declare_function(code, &entries).map_err(code[0].blame())
         };
         let functions = index.functions.iter().map(declare).collect::<Result<Vec<_>>>()?;
+        check_named_barriers(&functions)?;
         for declared in functions.iter().filter(|it| !it.body.is_empty()) {
             let heading = self.module.functions[declared.function].clone();
             let function = Body::new(&mut self, heading).function(declared)?;

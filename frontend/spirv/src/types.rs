@@ -59,6 +59,8 @@ pub enum Kind {
     Event,
     Pipe(Permission),
     ReserveId,
+    /// A pointer to its counters.
+    NamedBarrier,
     /// A function, or a struct whose members are unknown.
     Opaque,
 }
@@ -147,7 +149,7 @@ impl Type {
     pub fn part_type(&self) -> ir::Type {
         match self.component().kind {
             Kind::Scalar { machine, .. } => machine.into(),
-            Kind::Pointer { .. } | Kind::Pipe(_) => ir::Type::Pointer,
+            Kind::Pointer { .. } | Kind::Pipe(_) | Kind::NamedBarrier => ir::Type::Pointer,
             Kind::Event | Kind::ReserveId => ir::Type::I64,
             _ => ir::Type::I32,
         }
@@ -279,6 +281,7 @@ impl Reader<'_> {
             (Op::TypePipe, &[1]) => simple(Kind::Pipe(Permission::WriteOnly), 8, 1),
             (Op::TypePipe, _) => bail!("a pipe must be for reading or for writing"),
             (Op::TypeReserveId, _) => simple(Kind::ReserveId, 8, 1),
+            (Op::TypeNamedBarrier, _) => simple(Kind::NamedBarrier, 8, 1),
             (Op::TypeSampledImage, &[image]) => match self.ty(image)?.kind {
                 Kind::Image(image) => simple(Kind::SampledImage(image), 8, 2),
                 _ => bail!("%{image} is not a type of image"),

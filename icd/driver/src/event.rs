@@ -66,6 +66,8 @@ pub struct Event {
     pub command_type: u32,
     /// Its position in its queue.
     pub(crate) number: u64,
+    /// Whether its queue had profiling on when it was enqueued.
+    is_profiled: bool,
     /// Written only with `state` locked.
     progress: AtomicI32,
     /// Whether it is finished and its callbacks have returned.
@@ -132,7 +134,9 @@ impl Event {
         loan: Loan,
     ) -> Arc<Self> {
         let context = queue.context.clone();
-        let mut event = Self { queue: Some(queue), number, ..Self::new(context, command_type) };
+        let is_profiled = queue.properties().contains(QueueProperties::PROFILING);
+        let mut event =
+            Self { queue: Some(queue), number, is_profiled, ..Self::new(context, command_type) };
         event.footprint = Footprint::of(&command);
         event.state.get_mut().pending = command.pending_launch();
         event.state.get_mut().command = Some(command);
@@ -147,6 +151,7 @@ impl Event {
             context,
             command_type,
             number: 0,
+            is_profiled: false,
             progress: AtomicI32::new(Progress::SUBMITTED.0),
             settled: AtomicBool::new(false),
             blockers: AtomicUsize::new(1),
@@ -199,7 +204,7 @@ impl Event {
     }
 
     pub fn timestamps(&self) -> Result<Timestamps> {
-        ensure!(self.is_profiled(), ProfilingInfoNotAvailable, "the event has no profiling queue");
+        ensure!(self.is_profiled, ProfilingInfoNotAvailable, "the event has no profiling queue");
         let is_complete = self.learn(Past::include_by_polling) == Progress::COMPLETE;
         ensure!(is_complete, ProfilingInfoNotAvailable, "the command is not complete");
         let first = self.opening.get().map_or(self, Arc::as_ref).state.lock().timestamps;
@@ -402,11 +407,7 @@ impl Event {
         self.state.lock().waiters.drain(..).for_each(|waiter| waiter.unpark());
     }
 
-    fn is_profiled(&self) -> bool {
-        self.queue.as_ref().is_some_and(|it| it.properties.contains(QueueProperties::PROFILING))
-    }
-
     fn timestamp(&self) -> u64 {
-        if self.is_profiled() { device_time() } else { 0 }
+        if self.is_profiled { device_time() } else { 0 }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use refcl::internal::{layout_bytes, packed_layout};
+use refcl::internal::packed_layout;
 use refcl::{ChannelOrder, ImageFormat, ImageKind, Permission};
 use refcl::{Result, Status, bail, ensure};
 use refcl_builtins::capability::Capability;
-use refcl_builtins::image::{self, ImageLayout};
+use refcl_builtins::image::{self, ImageLayout, Level, MAX_LEVELS};
 use refcl_interp::{DefaultFloatEnvironment, View};
 
 use crate::block::pitch;
@@ -23,12 +23,37 @@ pub struct ImageDescription {
     /// The row and slice pitches of the host's or the parent's memory. Zero leaves no gaps.
     pub pitches: [usize; 2],
     pub parent: Option<Arc<MemoryObject>>,
+    /// Both 0 and 1 mean one level.
+    pub mip_levels: u32,
 }
 
 impl ImageDescription {
+    fn check_levels(&self, context: &Context, has_host_pointer: bool) -> Result<()> {
+        let levels = self.mip_levels;
+        ensure!(
+            levels == 0 || context.profile().capabilities.has(Capability::MipmapImage),
+            InvalidImageDescriptor,
+            "the device has no mipmaps, so num_mip_levels must be 0"
+        );
+        if levels > 1 {
+            let ImageFormat { order, .. } = self.format;
+            let obstacles = [
+                (levels > MAX_LEVELS, format!("have more than {MAX_LEVELS} levels")),
+                (has_host_pointer, "have a host pointer".into()),
+                (self.parent.is_some(), "be made from another memory object".into()),
+                (order == ChannelOrder::Depth || self.format.is_raw(), "have this format".into()),
+            ];
+            if let Some((_, obstacle)) = obstacles.iter().find(|it| it.0) {
+                bail!(InvalidImageDescriptor, "a mipmapped image cannot {obstacle}");
+            }
+        }
+        Ok(())
+    }
+
     /// The size of the least buffer that can hold it. A row pitch of zero counts as the least that
     /// the device allows.
     pub fn buffer_bytes(&self, context: &Context) -> Result<usize> {
+        self.check_levels(context, false)?;
         let limits = context.profile().images;
         let packed = packed_layout(self.kind, self.format, self.extent)?;
         limits.check(&packed)?;
@@ -39,7 +64,7 @@ impl ImageDescription {
             }
             given => given,
         };
-        Ok(layout_bytes(&ImageShape::of_storage(packed, pitches)?.layout))
+        Ok(ImageShape::of_storage(packed, pitches)?.with_levels(self.mip_levels).layout.bytes())
     }
 }
 
@@ -48,6 +73,8 @@ pub struct ImageShape {
     pub layout: ImageLayout,
     /// As the API has them: a 1D array's layers are slices, and a lone slice has the pitch zero.
     pub pitches: [usize; 2],
+    /// As the host gave it.
+    pub mip_levels: u32,
 }
 
 impl ImageShape {
@@ -65,7 +92,29 @@ impl ImageShape {
             }
             _ => ([row, 0], [pixel, row, row.saturating_mul(extent[1])]),
         };
-        Ok(Self { layout: ImageLayout { pitch, ..packed }, pitches })
+        Ok(Self { layout: ImageLayout { pitch, ..packed }, pitches, mip_levels: 0 })
+    }
+
+    fn with_levels(self, mip_levels: u32) -> Self {
+        Self {
+            layout: ImageLayout { levels: mip_levels.max(1), ..self.layout },
+            mip_levels,
+            ..self
+        }
+    }
+
+    /// The shape of one level, and where that begins.
+    pub fn level(&self, index: usize) -> Result<(Self, usize)> {
+        let level = index.try_into().ok().and_then(|index| self.layout.level(index));
+        match level {
+            Some(Level { start: 0, .. }) => Ok((*self, 0)),
+            Some(Level { layout, start }) => Ok((Self::new(layout, [0, 0])?, start)),
+            None => bail!(
+                InvalidMipLevel,
+                "the image has {} levels, so no level {index}",
+                self.layout.levels
+            ),
+        }
     }
 
     /// As [`Self::new`], for memory that is to hold or fill a new image.
@@ -82,8 +131,9 @@ impl ImageShape {
     }
 
     fn rectangle(&self, [width, height, depth]: [usize; 3]) -> Rectangle {
-        let [pixel, row_pitch, slice_pitch] = self.layout.pitch;
-        Rectangle { offset: 0, extent: [width * pixel, height, depth], row_pitch, slice_pitch }
+        let [_, row_pitch, slice_pitch] = self.layout.pitch;
+        let extent = [self.layout.format.row_bytes(width), height, depth];
+        Rectangle { offset: 0, extent, row_pitch, slice_pitch }
     }
 
     fn whole(&self) -> Rectangle {
@@ -119,7 +169,8 @@ impl MemoryObject {
         host: Option<impl FnOnce(usize) -> Result<View>>,
     ) -> Result<Arc<Self>> {
         context.check_has_images()?;
-        let ImageDescription { kind, format, extent, pitches, parent } = description;
+        description.check_levels(&context, host.is_some())?;
+        let ImageDescription { kind, format, extent, pitches, parent, mip_levels } = description;
         let packed = packed_layout(kind, format, extent)?;
         context.profile().images.check(&packed)?;
         let inherited = parent.as_ref().map_or(Ok(flags), |parent| flags.inherit(parent.flags))?;
@@ -135,8 +186,8 @@ impl MemoryObject {
             );
             let lineage = std::iter::successors(Some(&parent), |it| it.parent.as_ref());
             check_descent(lineage.count(), "images")?;
-            let shape = shape_over(&parent, packed, pitches)?;
-            let storage = Storage::Parent { parent, offset: 0, bytes: layout_bytes(&shape.layout) };
+            let shape = shape_over(&parent, packed, pitches)?.with_levels(mip_levels);
+            let storage = Storage::Parent { parent, offset: 0, bytes: shape.layout.bytes() };
             return Self::new(context, inherited, storage, Some(shape));
         }
         flags.check_has_contents()?;
@@ -146,15 +197,15 @@ impl MemoryObject {
             InvalidImageDescriptor,
             "pitches must be zero if there is no host pointer"
         );
-        let given = ImageShape::of_storage(packed, pitches)?;
-        let host = host.map(|view_of| view_of(layout_bytes(&given.layout))).transpose()?;
+        let given = ImageShape::of_storage(packed, pitches)?.with_levels(mip_levels);
+        let host = host.map(|view_of| view_of(given.layout.bytes())).transpose()?;
         match host {
             Some(host) if flags.contains(MemoryFlags::USE_HOST_PTR) => {
                 Self::new(context, flags, Storage::Host(host), Some(given))
             }
             _ => {
-                let (shape, bytes) = (ImageShape::new(packed, [0, 0])?, layout_bytes(&packed));
-                let status = Status::MemObjectAllocationFailure;
+                let shape = ImageShape::new(packed, [0, 0])?.with_levels(mip_levels);
+                let (bytes, status) = (shape.layout.bytes(), Status::MemObjectAllocationFailure);
                 context.check_allocation_size(bytes).map_err(|error| status.because(error))?;
                 let image = Self::new(context, flags, Storage::New { bytes }, Some(shape))?;
                 if let Some(host) = host {
@@ -171,9 +222,14 @@ impl MemoryObject {
     }
 
     /// `origin` and `region` are in pixels.
-    pub fn image_block(self: &Arc<Self>, origin: [usize; 3], region: [usize; 3]) -> Result<Block> {
-        let shape = self.shape()?;
-        let ImageLayout { extent, pitch, .. } = shape.layout;
+    pub fn image_block(
+        self: &Arc<Self>,
+        level: usize,
+        origin: [usize; 3],
+        region: [usize; 3],
+    ) -> Result<Block> {
+        let (shape, start) = self.shape()?.level(level)?;
+        let ImageLayout { extent, format, .. } = shape.layout;
         let inside =
             |axis: usize| (1..=extent[axis].saturating_sub(origin[axis])).contains(&region[axis]);
         ensure!(
@@ -181,7 +237,13 @@ impl MemoryObject {
             InvalidValue,
             "the region {region:?} at {origin:?} is empty or not inside the image's {extent:?}"
         );
-        let origin = [origin[0] * pitch[0], origin[1], origin[2]];
+        let clump = format.clump();
+        ensure!(
+            origin[0].is_multiple_of(clump) && region[0].is_multiple_of(clump),
+            InvalidValue,
+            "in this format, a region must begin and end at a multiple of {clump} pixels"
+        );
+        let origin = [start + format.row_bytes(origin[0]), origin[1], origin[2]];
         Block::of(self, shape.rectangle(region).moved_to(origin))
     }
 }
@@ -215,7 +277,15 @@ impl Context {
 
     fn check_supported(&self, layout: &ImageLayout, permission: Permission) -> Result<()> {
         let ImageLayout { kind, format, .. } = *layout;
-        let supported = self.image_formats(kind, permission).contains(&format);
+        // A program that walks the list of formats takes any width to be valid, and a pixel to be
+        // whole bytes. So only their extension tells of the raw ones.
+        let supported = match format.is_raw() {
+            true => {
+                (kind, permission) == (ImageKind::D2, Permission::ReadOnly)
+                    && self.profile().capabilities.has(Capability::RawImages)
+            }
+            false => self.image_formats(kind, permission).contains(&format),
+        };
         ensure!(supported, ImageFormatNotSupported, "the device has no such image of {format:?}");
         Ok(())
     }
@@ -239,12 +309,12 @@ fn shape_over(
         {
             let status = Status::InvalidImageDescriptor;
             let unchecked = ImageShape::new(packed, pitches).map_err(|it| status.because(it))?;
-            let (needed, size) = (layout_bytes(&unchecked.layout), parent.view().len());
+            let (needed, size) = (unchecked.layout.bytes(), parent.view().len());
             check_alignments(parent, &unchecked)?;
             ensure!(needed <= size, InvalidImageSize, "the image needs {needed} bytes, not {size}");
             ImageShape::of_storage(packed, pitches)
         }
-        (ImageKind::D2, Some(ImageShape { layout, pitches })) => {
+        (ImageKind::D2, Some(ImageShape { layout, pitches, mip_levels: ..=1 })) => {
             ensure!(
                 (layout.kind, layout.extent) == (packed.kind, packed.extent),
                 InvalidImageDescriptor,

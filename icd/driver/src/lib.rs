@@ -50,6 +50,7 @@ pub use queue::{Queue, QueueProperties};
 pub use recorded_launch::{Dispatch, RecordedLaunch, Sizes, Updatable};
 pub use refcl::internal::BinaryType;
 pub use refcl_builtins::capability::{Capability, Version};
+pub use refcl_builtins::collective::MAX_NAMED_BARRIERS;
 pub use refcl_builtins::types::{AddressSpace, Rounding};
 pub use refcl_interp::{STORAGE_ALIGNMENT, View};
 pub use refcl_ir::{KernelParameter, ParameterKind};

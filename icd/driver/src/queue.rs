@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use refcl::Result;
@@ -26,7 +27,8 @@ bitflags::bitflags! {
 pub struct Queue {
     pub context: Arc<Context>,
     pub device: Arc<DeviceObject>,
-    pub properties: QueueProperties,
+    /// The bits of its [`QueueProperties`].
+    properties: AtomicU64,
     pub(crate) commands: Worker,
     pub(crate) callbacks: Worker,
     backlog: Mutex<Backlog>,
@@ -58,7 +60,7 @@ impl Queue {
         let queue = Arc::new(Self {
             context,
             device,
-            properties,
+            properties: properties.bits().into(),
             commands: Worker::default(),
             callbacks: Worker::default(),
             backlog: Mutex::default(),
@@ -159,8 +161,20 @@ impl Queue {
         event
     }
 
+    pub fn properties(&self) -> QueueProperties {
+        QueueProperties::from_bits_retain(self.properties.load(Relaxed))
+    }
+
+    /// Gives those that it had. Commands that are enqueued already keep them.
+    pub fn change_properties(&self, changed: QueueProperties, enable: bool) -> QueueProperties {
+        QueueProperties::from_bits_retain(match enable {
+            true => self.properties.fetch_or(changed.bits(), Relaxed),
+            false => self.properties.fetch_and(!changed.bits(), Relaxed),
+        })
+    }
+
     pub(crate) fn is_in_order(&self) -> bool {
-        !self.properties.contains(QueueProperties::OUT_OF_ORDER)
+        !self.properties().contains(QueueProperties::OUT_OF_ORDER)
     }
 
     /// Commands are submitted as they are enqueued, so only the checks care.

@@ -1,7 +1,7 @@
 //! Finds the operations whose results depend on the order in which batches run.
 //!
 //! In a kernel with no race, batches only see each other through atomics and volatile accesses, and only
-//! `printf` shows their order. A kernel with none of these needs no turns.
+//! `printf` and the clock show their order. A kernel with none of these needs no turns.
 
 use cranelift_entity::SecondaryMap;
 use refcl_builtins::atomic::AtomicOp;
@@ -13,7 +13,8 @@ use refcl_ir::{Block, Function, Op};
 use super::Control;
 
 pub struct Ordering {
-    /// Whether batches must take turns at their global atomics, volatile accesses and `printf`s.
+    /// Whether batches must take turns at their global atomics, volatile accesses, `printf`s
+    /// and readings of the clock.
     pub takes_turns: bool,
     /// The blocks from which no such operation can be reached.
     pub past_the_last: SecondaryMap<Block, bool>,
@@ -25,7 +26,7 @@ impl Ordering {
         for (block, inst) in control.insts(function) {
             let is_global = || pointers.of(inst.args[0]).may_reach(AddressSpace::Global);
             match inst.op {
-                Op::Printf(_) => takes_turns = true,
+                Op::Printf(_) | Op::Clock => takes_turns = true,
                 Op::Load(access) | Op::Store(access) if access.volatile && is_global() => {
                     takes_turns = true;
                 }

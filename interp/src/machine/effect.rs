@@ -3,6 +3,7 @@
 //! Most are rare, so they go one lane at a time and read their operands by [`crate::Column`].
 
 use std::ops::ControlFlow;
+use std::sync::atomic::Ordering::Relaxed;
 
 use refcl_builtins::printf::{self, PrintfType};
 use refcl_ir::{Assertion, Op, ProbeId};
@@ -34,8 +35,9 @@ impl Machine<'_> {
             }
             Op::Fence => self.fence(effect),
             Op::Copy { size, align } | Op::Clear { size, align } => self.copy(effect, size, align),
-            Op::ImageRead { pixel, sampled } => self.read_image(effect, pixel, sampled),
+            Op::ImageRead { pixel, .. } => self.read_image(effect, pixel),
             Op::ImageWrite(pixel) => self.write_image(effect, pixel),
+            Op::Clock => self.read_clock(effect),
             Op::Printf(ref types) => self.printf(effect, types),
             Op::Assert(ref assertion) => self.assert(effect, assertion),
             Op::GroupCopy { piece_bytes } => self.copy_for_groups(effect, piece_bytes),
@@ -104,6 +106,18 @@ impl Machine<'_> {
                 FaultKind::Assertion { assertion: assertion.clone(), detail },
             );
         }
+    }
+
+    /// The clock counts its own readings, and the iterations of loops in the batches that read it.
+    /// They do so in their turns, so it gives the same values on any number of threads.
+    fn read_clock(&mut self, effect: &Effect) {
+        self.take_turn();
+        let ticks = 1 + self.iterations - self.iterations_on_clock;
+        self.iterations_on_clock = self.iterations;
+        let now = self.run.clock.fetch_add(ticks, Relaxed) + ticks;
+        self.mask.lanes().for_each(|lane| self.values.set(effect.results[0], lane, now));
+        // A loop that waits for a time to come is not endless.
+        self.changes += 1;
     }
 
     fn printf(&mut self, effect: &Effect, types: &[PrintfType]) {

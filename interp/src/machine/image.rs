@@ -4,9 +4,10 @@
 //! reports coordinates that lie outside.
 
 use refcl_builtins::image::{
-    self, Coordinates, ImageLayout, PixelType, Sampled, Sampler, StoredPixels,
+    self, Coordinates, ImageLayout, Level, PixelType, Sampled, Sampler, StoredPixels,
 };
 use refcl_builtins::types::ScalarType;
+use refcl_ir::ImageOperands;
 use refcl_simd::{CHUNK, Mask, Region, set_bits};
 
 use super::Machine;
@@ -21,6 +22,10 @@ fn coordinates(values: &Values, position: &[Location], chunk: usize) -> Coordina
         ScalarType::F32 => Coordinates::Float(values.chunks_of(position, chunk)),
         _ => Coordinates::Int(values.chunks_of(position, chunk)),
     }
+}
+
+fn operands(effect: &Effect) -> ImageOperands<'_, Location> {
+    effect.op.image_operands(&effect.args).expect("the verifier has counted them")
 }
 
 impl<'a> Machine<'a> {
@@ -41,20 +46,47 @@ impl<'a> Machine<'a> {
         None
     }
 
-    pub(super) fn read_image(&mut self, effect: &Effect, pixel: PixelType, sampled: bool) {
-        self.for_each_allocation(effect.args[0], |machine, mapping, lanes| {
-            let Some(image) = machine.image(effect, mapping, Direction::Read) else {
-                for (chunk, active) in lanes.chunks() {
-                    for &result in &effect.results {
-                        machine.values.set_chunk(result, chunk, active, &[0; CHUNK]);
-                    }
-                }
-                return;
+    /// Sorts the running lanes by their image and its level. Reports those that have no such thing,
+    /// and gives them zeros.
+    fn for_each_level(
+        &mut self,
+        effect: &Effect,
+        direction: Direction,
+        mut visit: impl FnMut(&mut Self, &Mapping<'a>, (&Level, Region<'a>), &Mask),
+    ) {
+        let ImageOperands { image, level, .. } = operands(effect);
+        self.for_each_allocation(image, |machine, mapping, lanes| {
+            let Some((layout, region)) = machine.image(effect, mapping, direction) else {
+                return machine.give_zeros(effect, lanes);
             };
-            if !sampled {
-                return machine.sample(effect, mapping, image, None, pixel, lanes);
+            let mut at_level = |machine: &mut Self, index: u64, lanes: &Mask| {
+                if let Some(level) = layout.level(index as u32) {
+                    return visit(machine, mapping, (&level, region), lanes);
+                }
+                lanes.lanes().for_each(|it| machine.outside_image(effect, mapping, it, direction));
+                machine.give_zeros(effect, lanes);
+            };
+            match level {
+                Some(level) => machine.for_each_value(level, *lanes, at_level),
+                None => at_level(machine, 0, lanes),
             }
-            machine.for_each_value(effect.args[1], *lanes, |machine, bits, lanes| {
+        });
+    }
+
+    fn give_zeros(&mut self, effect: &Effect, lanes: &Mask) {
+        for (chunk, active) in lanes.chunks() {
+            for &result in &effect.results {
+                self.values.set_chunk(result, chunk, active, &[0; CHUNK]);
+            }
+        }
+    }
+
+    pub(super) fn read_image(&mut self, effect: &Effect, pixel: PixelType) {
+        self.for_each_level(effect, Direction::Read, |machine, mapping, image, lanes| {
+            let Some(sampler) = operands(effect).sampler else {
+                return machine.sample(effect, mapping, image, None, pixel, lanes);
+            };
+            machine.for_each_value(sampler, *lanes, |machine, bits, lanes| {
                 let sampler = Some(Sampler::from_bits(bits as u32));
                 machine.sample(effect, mapping, image, sampler, pixel, lanes);
             });
@@ -65,12 +97,12 @@ impl<'a> Machine<'a> {
         &mut self,
         effect: &Effect,
         mapping: &Mapping,
-        (layout, region): (&ImageLayout, Region),
+        (&Level { ref layout, start }, region): (&Level, Region),
         sampler: Option<Sampler>,
         pixel: PixelType,
         lanes: &Mask,
     ) {
-        let position = &effect.args[1 + usize::from(sampler.is_some())..];
+        let position = operands(effect).position;
         for (chunk, active) in lanes.chunks() {
             let values = &mut self.values;
             let is_outside = self.run.plan.isa.run(
@@ -83,7 +115,7 @@ impl<'a> Machine<'a> {
                         &coordinates,
                         pixel,
                         #[inline(always)]
-                        |offset, into: &mut [u8]| region.read(offset, into),
+                        |offset, into: &mut [u8]| region.read(start + offset, into),
                     );
                     for (&result, channel) in effect.results.iter().zip(&colours) {
                         values.set_chunk_of(result, chunk, active, channel);
@@ -94,7 +126,7 @@ impl<'a> Machine<'a> {
             if is_outside != [false; CHUNK] {
                 for lane in set_bits(active).filter(|&lane| is_outside[lane]) {
                     let lane = chunk * CHUNK + lane;
-                    self.outside_image(effect, mapping, lane, position, Direction::Read);
+                    self.outside_image(effect, mapping, lane, Direction::Read);
                 }
             }
         }
@@ -105,7 +137,7 @@ impl<'a> Machine<'a> {
                     image::nearest(layout, sampler, &coordinates(&self.values, position, chunk));
                 for (index, offset) in set_bits(active).filter_map(|it| Some((it, pixels[it]?))) {
                     inside.insert(chunk * CHUNK + index);
-                    self.offsets[chunk * CHUNK + index] = offset;
+                    self.offsets[chunk * CHUNK + index] = start as u64 + offset;
                 }
             }
             let access = MemoryAccess {
@@ -125,10 +157,10 @@ impl<'a> Machine<'a> {
 
     pub(super) fn write_image(&mut self, effect: &Effect, pixel: PixelType) {
         let direction = Direction::Write;
-        let (position, channels) = effect.args[1..].split_at(3);
+        let ImageOperands { position, channels, .. } = operands(effect);
         self.changes += 1;
-        self.for_each_allocation(effect.args[0], |machine, mapping, lanes| {
-            let Some((layout, region)) = machine.image(effect, mapping, direction) else { return };
+        self.for_each_level(effect, direction, |machine, mapping, (level, region), lanes| {
+            let layout = &level.layout;
             let mut inside = *lanes;
             for (chunk, active) in lanes.chunks() {
                 let [x, y, z] = machine.values.chunks_of(position, chunk);
@@ -141,9 +173,10 @@ impl<'a> Machine<'a> {
                     let lane = chunk * CHUNK + index;
                     let Some(offset) = layout.offset_of([x[index], y[index], z[index]]) else {
                         inside.remove_lane(lane);
-                        machine.outside_image(effect, mapping, lane, position, direction);
+                        machine.outside_image(effect, mapping, lane, direction);
                         continue;
                     };
+                    let offset = level.start + offset;
                     machine.offsets[lane] = offset as u64;
                     // A copy of constant length needs no call.
                     match (layout.pitch[0], stored.bytes(index)) {
@@ -175,9 +208,10 @@ impl<'a> Machine<'a> {
         effect: &Effect,
         mapping: &Mapping,
         lane: usize,
-        position: &[Location],
         direction: Direction,
     ) {
+        let ImageOperands { position, level, .. } = operands(effect);
+        let level = level.map_or(0, |level| self.values.get(level, lane) as i32);
         let coordinates = std::array::from_fn(|axis| {
             let bits = self.values.get(position[axis], lane) as u32;
             match position[axis].ty {
@@ -185,7 +219,8 @@ impl<'a> Machine<'a> {
                 _ => bits.cast_signed().into(),
             }
         });
-        let kind = FaultKind::OutsideImage { allocation: mapping.id, coordinates, direction };
+        let kind =
+            FaultKind::OutsideImage { allocation: mapping.id, coordinates, level, direction };
         self.fault(effect.site, lane, 1, kind);
     }
 }

@@ -152,6 +152,7 @@ impl<'a> Machine<'a> {
                     ImageQuery::Extent(axis) => layout.extent[usize::from(axis)] as u64,
                     ImageQuery::ChannelOrder => layout.format.order as u64,
                     ImageQuery::ChannelType => layout.format.channel_type as u64,
+                    ImageQuery::Levels => layout.levels.into(),
                 })
             }
         }

@@ -94,6 +94,8 @@ pub struct Machine<'a> {
     /// Counts the batch's instructions that may have changed what other batches see.
     pub changes: u64,
     iterations: u64,
+    /// How many of those the launch's clock has counted.
+    iterations_on_clock: u64,
     next_check: u64,
     turn: u64,
     pub turn_state: TurnState,
@@ -135,6 +137,7 @@ impl<'a> Machine<'a> {
             refused: Mask::EMPTY,
             changes: 0,
             iterations: 0,
+            iterations_on_clock: 0,
             next_check: 0,
             turn: 0,
             turn_state: TurnState::NotNeeded,
@@ -155,6 +158,7 @@ impl<'a> Machine<'a> {
         self.first_group_id = crate::range::coordinates(shape.first_group, run.group_counts);
         (self.turn, self.turn_state, self.pass_turn_at) = (turn, TurnState::NotNeeded, u32::MAX);
         (self.iterations, self.next_check, self.changes) = (0, 0, 0);
+        self.iterations_on_clock = 0;
         self.note_next_event();
         self.memory.reset(shape);
         run.observers.iter().for_each(|observer| self.observers.add(observer.batch(shape, turn)));

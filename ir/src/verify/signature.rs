@@ -48,17 +48,18 @@ pub fn fits(module: &Module, op: &Op, args: &[Type], results: &[Type]) -> bool {
         Op::Fence => is(&[I32; 3], &[]),
         Op::Barrier(_) => is(&[I32; 2], &[]),
         Op::Collective { op, .. } => fits_collective(op, args, results),
-        Op::ImageRead { pixel, sampled } => {
-            let takes = match *args {
-                [I32, I32, I32, I32] => !sampled,
-                [I32, I32, x, y, z] => {
-                    sampled && [y, z] == [x; 2] && [I32, ScalarType::F32.into()].contains(&x)
-                }
-                _ => false,
-            };
-            takes && results == channels(pixel)
+        Op::ImageRead { pixel, .. } | Op::ImageWrite(pixel) => {
+            op.image_operands(args).is_some_and(|it| {
+                let is_real = it.sampler.is_some() && it.position == [ScalarType::F32.into(); 3];
+                [Some(it.image), it.sampler, it.level].iter().flatten().all(|&ty| ty == I32)
+                    && (is_real || it.position == [I32; 3])
+                    && match op {
+                        Op::ImageWrite(_) => it.channels == channels(pixel) && results.is_empty(),
+                        _ => results == channels(pixel),
+                    }
+            })
         }
-        Op::ImageWrite(pixel) => is([[I32; 4], channels(pixel)].as_flattened(), &[]),
+        Op::Clock => is(&[], &[I64]),
         Op::ImageQuery(query) => {
             !matches!(query, ImageQuery::Extent(DIMENSIONS..)) && is(&[I32], &[I32])
         }

@@ -84,7 +84,7 @@ fn argument(kind: ParameterKind, random: &mut Rng) -> Option<Argument> {
             let order = if depth { ChannelOrder::Depth } else { ChannelOrder::R };
             let format = ImageFormat { order, channel_type: ChannelType::Float };
             let extent = std::array::from_fn(|axis| if axis < kind.coordinates() { 4 } else { 1 });
-            let layout = ImageLayout { kind, format, extent, pitch: [4, 16, 64] };
+            let layout = ImageLayout { kind, format, extent, pitch: [4, 16, 64], levels: 1 };
             Argument::Image { view: view(&bytes(4 * extent.iter().product::<usize>()))?, layout }
         }
         ParameterKind::Sampler => Argument::Sampler(Sampler::from_bits(random.u32(..64))),

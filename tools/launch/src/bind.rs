@@ -1,6 +1,6 @@
 //! Fits a description to the kernel that it names, which gives its numbers their types.
 
-use refcl_builtins::image::{ImageKind, ImageLayout};
+use refcl_builtins::image::{ImageKind, ImageLayout, MAX_LEVELS};
 use refcl_builtins::types::{AddressSpace, Permission};
 use refcl_ir::{KernelInfo, KernelParameter, Module, ParameterKind};
 
@@ -272,14 +272,29 @@ impl ImageEntry {
         }
         let pixel = format.pixel_bytes().ok_or("its channels and their type do not go together")?;
         let extent = std::array::from_fn(|axis| self.extent.get(axis).copied().unwrap_or(1));
+        if !extent[0].is_multiple_of(format.clump()) {
+            return Err(format!("its width must be a multiple of {}", format.clump()));
+        }
+        let levels = self.levels;
+        if !(1..=MAX_LEVELS).contains(&levels) {
+            return Err(format!("'levels' must be from 1 to {MAX_LEVELS}"));
+        }
+        if levels > 1 && (!self.pitch.is_empty() || format.is_raw() || kind == ImageKind::D1Buffer)
+        {
+            return Err("an image with levels has no pitch, no raw format and no buffer".into());
+        }
         let mut pitch = [pixel; 3];
         for axis in 1..3 {
-            let packed = pitch[axis - 1].saturating_mul(extent[axis - 1]);
+            let packed = match axis {
+                1 => format.row_bytes(extent[0]),
+                _ => pitch[1].saturating_mul(extent[1]),
+            };
             pitch[axis] = self.pitch.get(axis - 1).copied().unwrap_or(packed);
             if pitch[axis] < packed || !pitch[axis].is_multiple_of(pixel) {
                 return Err(format!("a pitch must be whole pixels, and at least {packed} bytes"));
             }
         }
-        Ok((ImageLayout { kind, format, extent, pitch }, pitch[2].saturating_mul(extent[2])))
+        let layout = ImageLayout { kind, format, extent, pitch, levels };
+        Ok((layout, layout.bytes().max(pitch[2].saturating_mul(extent[2]))))
     }
 }

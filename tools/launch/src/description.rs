@@ -96,6 +96,7 @@ pub(crate) struct ImageEntry {
     pub extent: Vec<usize>,
     /// The bytes between rows, then between slices, where there are gaps.
     pub pitch: Vec<usize>,
+    pub levels: u32,
 }
 
 impl Description {

@@ -194,7 +194,8 @@ mod tests {
         use refcl_builtins::image::*;
         let format =
             ImageFormat { order: ChannelOrder::Rgb, channel_type: ChannelType::UnormShort565 };
-        let layout = ImageLayout { kind: ImageKind::D1, format, extent: [1; 3], pitch: [2; 3] };
+        let layout =
+            ImageLayout { kind: ImageKind::D1, format, extent: [1; 3], pitch: [2; 3], levels: 1 };
         let beyond = |actual: u16, tolerance| {
             let (pixel, actual) = (Element::of_pixel(&layout), actual.to_le_bytes());
             Difference::between(&pixel, &[0, 0], &actual, tolerance).beyond_tolerance

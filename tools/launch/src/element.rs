@@ -60,7 +60,7 @@ impl Element {
         use ChannelType::*;
         let ty = match image.format.channel_type {
             SnormInt8 | SignedInt8 => Arithmetic::Char,
-            UnormInt8 | UnsignedInt8 => Arithmetic::UChar,
+            UnormInt8 | UnsignedInt8 | UnsignedIntRaw10 | UnsignedIntRaw12 => Arithmetic::UChar,
             SnormInt16 | SignedInt16 => Arithmetic::Short,
             UnormInt16 | UnsignedInt16 | UnormShort565 | UnormShort555 => Arithmetic::UShort,
             SignedInt32 => Arithmetic::Int,

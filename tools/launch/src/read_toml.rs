@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use refcl_builtins::image::{Addressing, Filter, ImageFormat, Sampler};
+use refcl_builtins::image::{Addressing, Filter, ImageFormat, LevelChoice, Sampler};
 use refcl_builtins::types::Arithmetic;
 use refcl_ir::{Number, TranslationUnit};
 use refcl_spirv::constant_size;
@@ -39,8 +39,9 @@ const MEMORY_KEYS: &[&str] = &[
     "type", "count", "size", "within", "at", "access", "expect", "ulps", "absolute", "relative",
     "print",
 ];
-const IMAGE_KEYS: &[&str] = &["extent", "channels", "channel_type", "pitch"];
-const SAMPLER_KEYS: &[&str] = &["normalized", "addressing", "filter"];
+const IMAGE_KEYS: &[&str] = &["extent", "channels", "channel_type", "pitch", "levels"];
+const SAMPLER_KEYS: &[&str] =
+    &["normalized", "addressing", "filter", "mip_filter", "lod_min", "lod_max"];
 
 struct File<'a> {
     text: &'a str,
@@ -262,12 +263,18 @@ impl Node<'_> {
             },
             extent: self.required("extent")?.sizes()?,
             pitch: self.optional("pitch", Node::sizes)?.unwrap_or_default(),
+            levels: self.optional("levels", Node::whole)?.unwrap_or(1),
         })
     }
 
     fn sampler(self) -> Result<Sampler> {
         self.allow_keys(&[SAMPLER_KEYS])?;
+        let limit =
+            |key, default| Ok(self.optional(key, Node::real)?.map_or(default, |it| it as f32));
+        let limits = [limit("lod_min", 0.0)?, limit("lod_max", f32::MAX)?];
+        let mip_filter = self.optional("mip_filter", Node::named)?.unwrap_or(Filter::Nearest);
         Ok(Sampler {
+            levels: LevelChoice::new(mip_filter, limits),
             normalized: self.optional("normalized", Node::flag)?.unwrap_or(false),
             addressing: self.optional("addressing", Node::named)?.unwrap_or(Addressing::None),
             filter: self.optional("filter", Node::named)?.unwrap_or(Filter::Nearest),

@@ -10,7 +10,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use refcl_builtins::image::{ImageLayout, Sampler};
+use refcl_builtins::image::{ImageLayout, LevelChoice, Sampler};
 use refcl_builtins::types::{Arithmetic, Permission};
 use refcl_ir::TranslationUnit;
 use tempfile::NamedTempFile;
@@ -67,6 +67,20 @@ fn stored_type(element: &Element, size: usize) -> Option<Arithmetic> {
 
 fn is_packed(ImageLayout { extent, pitch, .. }: &ImageLayout) -> bool {
     pitch[1] == pitch[0] * extent[0] && pitch[2] == pitch[1] * extent[1]
+}
+
+fn sampler_pairs(Sampler { normalized, addressing, filter, levels }: Sampler) -> Vec<String> {
+    let mut pairs = vec![
+        format!("normalized = {normalized}"),
+        word("addressing", addressing),
+        word("filter", filter),
+    ];
+    if levels != LevelChoice::DEFAULT {
+        let [lower, upper] = levels.limits();
+        pairs.push(word("mip_filter", levels.filter()));
+        pairs.push(format!("lod_min = {lower}, lod_max = {upper}"));
+    }
+    pairs
 }
 
 impl Recorder {
@@ -159,11 +173,7 @@ impl Recorder {
             Value::Bytes(bytes) => by_value(element, bytes),
             Value::Null => quoted("null"),
             Value::Local { bytes } => table(&[format!("size = {bytes}")]),
-            Value::Sampler(Sampler { normalized, addressing, filter }) => table(&[
-                format!("normalized = {normalized}"),
-                word("addressing", *addressing),
-                word("filter", *filter),
-            ]),
+            Value::Sampler(sampler) => table(&sampler_pairs(*sampler)),
             Value::Memory(memory) => table(&self.memory(launch, element, memory)?),
         })
     }
@@ -188,7 +198,9 @@ impl Recorder {
             pairs.push(format!("extent = {extent:?}"));
             pairs.push(word("channels", image.format.order));
             pairs.push(word("channel_type", image.format.channel_type));
-            if is_packed(image) {
+            if image.levels > 1 {
+                pairs.push(format!("levels = {}", image.levels));
+            } else if is_packed(image) {
                 shape.splice(..1, extent.iter().rev().copied());
             } else {
                 pairs.push(format!("pitch = {:?}", &image.pitch[1..]));

@@ -12,8 +12,10 @@ mod geometric;
 mod image;
 mod integer;
 mod leeway;
+mod levels;
 mod marks;
 mod memory;
+pub mod named_barrier;
 mod pipe;
 mod real;
 mod relational;
@@ -77,6 +79,8 @@ pub enum Builtin {
     Ballot(BallotFn),
     Image(ImageFn),
     Pipe(PipeFn),
+    /// Every scope has the same clock.
+    Clock,
     Printf,
 }
 
@@ -133,6 +137,10 @@ fn lower(builder: &mut Builder, call: Call) -> Values {
         Builtin::Ballot(function) => ballot::lower(builder, call, function),
         Builtin::Image(function) => image::lower(builder, call, function),
         Builtin::Pipe(function) => pipe::lower(builder, call, function),
+        Builtin::Clock => {
+            let ticks = builder.emit(Op::Clock, &[], &[Type::I64]);
+            reinterpret(builder, &ticks, call.result().element, call.result().count)
+        }
         Builtin::Printf => printf(builder, call),
     }
 }

@@ -123,7 +123,7 @@ fn per_sub_group(builder: &mut Builder, op: IntOp, work_items: Value) -> Value {
     builder.int(op, &[work_items, size])
 }
 
-fn sub_group_count(builder: &mut Builder, sizes: PerDimension) -> Value {
+pub(super) fn sub_group_count(builder: &mut Builder, sizes: PerDimension) -> Value {
     let work_items = volume(builder, sizes);
     let last_id = builder.int_with(IntOp::Sub, work_items, 1);
     let last_sub_group = per_sub_group(builder, IntOp::Div(Sign::Unsigned), last_id);

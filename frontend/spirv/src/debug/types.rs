@@ -224,6 +224,7 @@ impl Reader<'_> {
             Kind::Sampler => ("sampler_t".into(), TypeShape::Opaque),
             Kind::Event => ("event_t".into(), TypeShape::Opaque),
             Kind::Pipe(_) => ("pipe".into(), TypeShape::Opaque),
+            Kind::NamedBarrier => ("named barrier".into(), TypeShape::Opaque),
             Kind::ReserveId => ("reserve_id_t".into(), TypeShape::Opaque),
             _ => ("void".into(), TypeShape::Opaque),
         };

@@ -168,7 +168,7 @@ impl Body<'_, '_> {
         }
     }
 
-    fn scope(&mut self, scope: Id) -> Result<Value> {
+    pub(super) fn scope(&mut self, scope: Id) -> Result<Value> {
         let rules =
             SCOPES.map(|(from, to)| Rule { mask: !0, bits: from as u32, meaning: to as u32 });
         self.decode(scope, &rules, MemoryScope::AllDevices as u32)
@@ -180,7 +180,7 @@ impl Body<'_, '_> {
         self.decode(semantics, &rules, MemoryOrder::Relaxed as u32)
     }
 
-    fn flags(&mut self, semantics: Id) -> Result<Value> {
+    pub(super) fn flags(&mut self, semantics: Id) -> Result<Value> {
         let mask = MEMORIES.iter().map(|it| it.0.bits()).sum();
         let rule = |meaning: u32| {
             let named = MEMORIES.iter().filter(|it| it.1.bits() & meaning != 0);

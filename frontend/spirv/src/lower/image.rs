@@ -1,5 +1,6 @@
 //! Reading, writing and querying images.
 
+use refcl_builtins::capability::Capability;
 use refcl_builtins::image::{ChannelOrder, ChannelType, ImageQuery, PixelType};
 use refcl_builtins::op::IntOp;
 use refcl_builtins::types::{ScalarType, Sign};
@@ -20,7 +21,12 @@ impl Body<'_, '_> {
         let is_read = matches!(operation.op, ImageRead | ImageFetch | ImageSampleExplicitLod);
         let is_query = matches!(
             operation.op,
-            Image | ImageQueryFormat | ImageQueryOrder | ImageQuerySize | ImageQuerySizeLod
+            Image
+                | ImageQueryFormat
+                | ImageQueryOrder
+                | ImageQuerySize
+                | ImageQuerySizeLod
+                | ImageQueryLevels
         );
         if !is_read && !is_query {
             return Ok(None);
@@ -40,17 +46,19 @@ impl Body<'_, '_> {
                 smallvec![ask(ImageQuery::ChannelType, ChannelType::SnormInt8 as u32)?]
             }
             ImageQueryOrder => smallvec![ask(ImageQuery::ChannelOrder, ChannelOrder::R as u32)?],
-            ImageQuerySize | ImageQuerySizeLod => {
-                let axes = 0..ty.kind.coordinates().min(operation.ty.parts as usize) as u8;
-                axes.map(|axis| ask(ImageQuery::Extent(axis), 0)).collect::<Result<_>>()?
-            }
+            ImageQueryLevels => smallvec![ask(ImageQuery::Levels, 0)?],
+            ImageQuerySize | ImageQuerySizeLod => self.size(image, ty, rest.first(), operation)?,
             _ => {
                 let ([position], options) = crate::words::split(rest)?;
                 arguments.push(self.coordinates(position, ty)?);
                 let (channel, _) = operation.ty.numbers()?;
+                let (is_sampled, level) = (arguments.len() == 3, self.level(options)?);
+                let name =
+                    if is_sampled || level.is_empty() { "read_image" } else { "__read_level" };
+                arguments.extend(level);
                 let mut parts =
                     self.by_pixel_type(image, channel, options, |body, suffix, _| {
-                        Ok(body.call_by_name(&format!("read_image{suffix}"), &arguments)?.0)
+                        Ok(body.call_by_name(&format!("{name}{suffix}"), &arguments)?.0)
                     })?;
                 // A depth is one number, which some compilers take as the first of four.
                 parts.resize(operation.ty.parts as usize, parts[0]);
@@ -63,12 +71,72 @@ impl Body<'_, '_> {
         let ([image, position, pixel], options) = inst.split()?;
         let ((ty, mut arguments), pixel) = (self.image_arguments(image)?, self.get(pixel)?);
         arguments.push(self.coordinates(position, ty)?);
+        arguments.extend(self.level(options)?);
         let (image, (channel, _)) = (arguments[0].parts[0], pixel.ty.numbers()?);
         self.by_pixel_type(image, channel, options, |body, suffix, sign| {
             let arguments = [&arguments[..], &[body.argument(&pixel, sign)]].concat();
             Ok(body.call_by_name(&format!("write_image{suffix}"), &arguments)?.0)
         })
         .map(drop)
+    }
+
+    /// The arguments that choose a level: none for the first, which every device can use.
+    fn level(&mut self, options: &[u32]) -> Result<Vec<Argument>> {
+        let Some((&options, ids)) = options.split_first() else { return Ok(Vec::new()) };
+        let options = ImageOperands::from_bits_retain(options);
+        let count = match options {
+            _ if options.contains(ImageOperands::LOD) => 1,
+            _ if options.contains(ImageOperands::GRAD) => 2,
+            _ => 0,
+        };
+        let Some(ids) = ids.get(..count) else { bail!("an operand is missing") };
+        let mut operands = self.get_all(ids)?;
+        operands.retain(|it| count == 2 || !self.is_zero(&it.parts));
+        self.check_has_levels(!operands.is_empty())?;
+        let argument = |operand| {
+            let mut argument = self.argument(operand, Sign::Signed);
+            if let CType::Numbers { count: count @ 3, .. } = &mut argument.ty {
+                *count = 4;
+            }
+            argument
+        };
+        Ok(operands.iter().map(argument).collect())
+    }
+
+    fn is_zero(&self, parts: &[Value]) -> bool {
+        parts.iter().all(|&part| self.builder.function.constant_bits(part) == Some(0))
+    }
+
+    fn check_has_levels(&self, is_needed: bool) -> Result<()> {
+        let needed = Capability::MipmapImage;
+        let has = self.reader.target.capabilities.has(needed);
+        ensure!(has || !is_needed, "a level needs {}, which the profile lacks", needed.name());
+        Ok(())
+    }
+
+    /// Of the first level, or of the one that is given.
+    fn size(
+        &mut self,
+        image: Value,
+        ty: ImageType,
+        level: Option<&Id>,
+        operation: &Operation,
+    ) -> Result<Values> {
+        let level = level.map(|&id| self.get(id)?.single()).transpose()?;
+        let level = level.filter(|&level| !self.is_zero(&[level]));
+        self.check_has_levels(level.is_some())?;
+        let level =
+            level.map(|it| self.resized(it, Sign::Unsigned, ScalarType::I32)).transpose()?;
+        let along = |axis: usize| {
+            let mut size = self.query(image, ImageQuery::Extent(axis as u8));
+            if let Some(level) = level.filter(|_| axis < ty.kind.dimensions()) {
+                let one = self.word(1);
+                size = self.builder.int(IntOp::Shr(Sign::Unsigned), &[size, level]);
+                size = self.builder.int(IntOp::Max(Sign::Unsigned), &[size, one]);
+            }
+            self.narrowed(size, &operation.ty)
+        };
+        (0..ty.kind.coordinates().min(operation.ty.parts as usize)).map(along).collect()
     }
 
     fn query(&mut self, image: Value, query: ImageQuery) -> Value {

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod atomic;
 mod builtin;
+mod clock;
 mod composite;
 mod control;
 mod convert;
@@ -10,6 +11,7 @@ mod group;
 mod image;
 mod import;
 mod memory;
+mod named_barrier;
 mod pipe;
 mod pointer;
 mod standard;
@@ -30,6 +32,7 @@ use crate::reader::Reader;
 use crate::toolchains::FAILED_ASSERTIONS;
 use crate::types::Type;
 use crate::words::{self, Id, Instruction};
+pub use named_barrier::check_named_barriers;
 use pointer::Path;
 
 /// The state of lowering one function, or one constant.
@@ -94,6 +97,7 @@ pub fn gives_value(op: Op) -> bool {
                 | ImageWrite
                 | ControlBarrier
                 | MemoryBarrier
+                | MemoryNamedBarrier
                 | AtomicStore
                 | AtomicFlagClear
                 | GroupWaitEvents
@@ -138,6 +142,7 @@ impl<'r, 'a> Body<'r, 'a> {
             Op::LifetimeStart => self.start_lifetime(inst),
             Op::AtomicStore | Op::AtomicFlagClear => self.atomic_store(inst),
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(inst),
+            Op::MemoryNamedBarrier => self.wait_at_named_barrier(inst),
             Op::GroupWaitEvents => self.wait_for_copies(inst),
             Op::CommitReadPipe
             | Op::CommitWritePipe
@@ -171,6 +176,8 @@ impl<'r, 'a> Body<'r, 'a> {
             Self::call,
             Self::atomic,
             Self::group,
+            Self::named_barrier,
+            Self::clock,
             Self::image,
             Self::pipe,
         ];

@@ -78,3 +78,30 @@ fn a_released_queue_still_runs_its_commands() {
     assert_eq!(wait(event), CL_SUCCESS);
     assert_eq!(read::<u8>(context.queue_handle(), buffer), 7);
 }
+
+#[test]
+fn a_change_of_properties_holds_for_later_commands() {
+    let context = context();
+    let (out_of_order, profiling) =
+        (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE);
+    let (queue, gate, mut old) = (new_queue(&context, out_of_order), user_event(&context), 0);
+    let early = marker(queue, &[gate]);
+    ok!(clSetCommandQueueProperty(queue, out_of_order, CL_FALSE, &raw mut old));
+    ok!(clSetCommandQueueProperty(queue, profiling, CL_TRUE, null_mut()));
+    let now = info!(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES) -> u64);
+    assert_eq!((old, now), (out_of_order, profiling));
+
+    let out = new_buffer(&context, 0, 4);
+    let late =
+        task(queue, &kernel(&context, "kernel void k(global int *p) { *p = 1; }", &[out]), &[]);
+    ok!(clFlush(queue));
+    assert!(progress(late) > CL_RUNNING, "it follows what was enqueued out of order");
+    ok!(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_eq!(wait(late), CL_SUCCESS);
+    let times = [early, late].map(|it| ask!(clGetEventProfilingInfo(it, CL_PROFILING_COMMAND_END)));
+    assert_eq!(times, [CL_PROFILING_INFO_NOT_AVAILABLE, CL_SUCCESS]);
+
+    let set = |queue, bits| cl!(clSetCommandQueueProperty(queue, bits, CL_TRUE, null_mut()));
+    assert_eq!(set(queue, CL_QUEUE_ON_DEVICE), CL_INVALID_VALUE);
+    assert_eq!(set(context.handle(), profiling), CL_INVALID_COMMAND_QUEUE);
+}

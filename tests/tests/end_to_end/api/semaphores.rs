@@ -93,3 +93,16 @@ finds! {
         assert_eq!(extension!(c"clReleaseSemaphoreKHR"(semaphore)), CL_SUCCESS);
     };
 }
+
+#[test]
+fn a_semaphore_has_no_handle_to_export() {
+    let (context, device) = (context(), refcl_tests::device().handle());
+    let export = |semaphore: Handle, device: Handle| {
+        let kind = CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR;
+        extension!(c"clGetSemaphoreHandleForTypeKHR"(semaphore, device, kind, 0usize, NONE, NONE))
+    };
+    let semaphore = new_semaphore(&context);
+    assert_eq!(export(semaphore, device), CL_INVALID_VALUE);
+    assert_eq!(export(semaphore, context.handle()), CL_INVALID_DEVICE);
+    assert_eq!(export(context.handle(), device), CL_INVALID_SEMAPHORE_KHR);
+}

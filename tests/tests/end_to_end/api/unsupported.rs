@@ -35,20 +35,6 @@ fn there_are_no_queues_on_the_device() {
 }
 
 #[test]
-fn a_queues_properties_cannot_be_changed() {
-    let context = context();
-    let queue = context.queue_handle();
-    let set = |queue| {
-        cl!(clSetCommandQueueProperty(queue, CL_QUEUE_PROFILING_ENABLE, CL_TRUE, null_mut()))
-    };
-    assert_eq!(
-        [queue, context.handle()].map(set),
-        [CL_INVALID_OPERATION, CL_INVALID_COMMAND_QUEUE]
-    );
-    assert_eq!(info!(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES) -> u64), 0);
-}
-
-#[test]
 fn there_are_no_built_in_kernels() {
     let context = context();
     assert_eq!(device().text(CL_DEVICE_BUILT_IN_KERNELS).unwrap(), "");

@@ -200,6 +200,10 @@ impl Comparer {
             let cause = "the host cannot fill or read another device's pipe".into();
             return Ok(comparison.ended(Verdict::NotCompared, cause));
         }
+        if loaded.launch.memories().any(|it| it.1.image.is_some_and(|image| image.levels > 1)) {
+            let cause = "refcl cannot judge what a device does with a mipmapped image";
+            return Ok(comparison.ended(Verdict::NotCompared, cause.into()));
+        }
         let results = match &mut self.subject {
             Subject::Driver(driver) => match run_guarded(driver, &loaded, launch) {
                 Ok(results) => results,

@@ -198,7 +198,7 @@ fn extra(
     }
 }
 
-fn shape(ImageLayout { kind, format, extent, pitch }: ImageLayout) -> ImageShape {
+fn shape(ImageLayout { kind, format, extent, pitch, .. }: ImageLayout) -> ImageShape {
     let kind = match kind {
         ImageKind::D1 => sys::CL_MEM_OBJECT_IMAGE1D,
         ImageKind::D1Buffer => sys::CL_MEM_OBJECT_IMAGE1D_BUFFER,

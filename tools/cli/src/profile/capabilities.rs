@@ -8,11 +8,12 @@ use super::draft::Draft;
 use crate::foreign::{Driver, Failure};
 
 /// Extensions and features that refcl has only together. Devices may list just one of a pair.
-const PAIRS: [[Capability; 2]; 4] = [
+const PAIRS: [[Capability; 2]; 5] = [
     [Fp64, FeatureFp64],
     [Image3dWrites, FeatureImage3dWrites],
     [Subgroups, FeatureSubgroups],
     [IntegerDotProduct, FeatureDotProduct4x8Packed],
+    [RawImages, FeatureRawImages],
 ];
 
 /// Says whether the device has images.

@@ -5,7 +5,7 @@ use refcl_tests::spirv::assemble;
 use crate::{Folder, assert_has};
 
 /// A module whose kernel runs `code` and then stores each of `results`, which are of the type `%int`.
-fn module(decorations: &str, declarations: &str, code: &str, results: &[&str]) -> Folder {
+pub fn module(decorations: &str, declarations: &str, code: &str, results: &[&str]) -> Folder {
     let numbers: String = [-7, -1, 0, 1, 2, 3, 5, 300]
         .map(|it: i32| {
             format!("%i{} = OpConstant %int {}\n", it.to_string().replace('-', "_"), it as u32)
@@ -35,7 +35,7 @@ fn module(decorations: &str, declarations: &str, code: &str, results: &[&str]) -
 }
 
 #[track_caller]
-fn gives(folder: &Folder, keys: &str, expected: &[i32]) {
+pub fn gives(folder: &Folder, keys: &str, expected: &[i32]) {
     let launch = format!(
         "version = 2\nsource = 'k.spv'\nglobal = 1\n{keys}\n[arguments]\nout.expect = {expected:?}"
     );

@@ -37,6 +37,8 @@ pub enum Details<'a> {
         sampler: Option<SamplerKeys>,
         coordinate_type: &'static str,
         coordinates: Vec<Bits>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        level: Option<Bits>,
         colour_type: &'static str,
         colour: Vec<Bits>,
         #[serde(flatten)]
@@ -93,7 +95,7 @@ pub struct SamplerKeys {
 }
 
 impl From<Sampler> for SamplerKeys {
-    fn from(Sampler { normalized, addressing, filter }: Sampler) -> Self {
+    fn from(Sampler { normalized, addressing, filter, .. }: Sampler) -> Self {
         Self { normalized, addressing: word(&addressing), filter: word(&filter) }
     }
 }

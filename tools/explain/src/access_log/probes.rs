@@ -154,7 +154,7 @@ fn value_after(op: AtomicOp, old: Option<Bits>, operands: &[Bits]) -> Option<Bit
     }
 }
 
-/// `values` are the image, three coordinates and four channels.
+/// `values` are the image, three coordinates, any level, and four channels.
 fn image_access<'a>(
     launch: &'a Launch<'a>,
     pixel: PixelType,
@@ -162,13 +162,18 @@ fn image_access<'a>(
     values: &[Bits],
     is_write: bool,
 ) -> Option<Details<'a>> {
-    let (describer, (coordinates, colour)) = (Describer::new(launch), values[1..].split_at(3));
+    let (describer, (coordinates, rest)) = (Describer::new(launch), values[1..].split_at(3));
+    let (level, colour) = rest.split_at(rest.len() - 4);
+    let level = level.first().copied();
     let (_, allocation) = launch.allocations.iter().nth(values[0].0.bits as usize)?;
     let Argument::Image { layout, .. } = describer.argument(allocation.origin)? else {
         return None;
     };
     let position = std::array::from_fn(|axis| coordinates[axis].0.bits as i32);
-    let stored = layout.offset_of(position).filter(|_| is_write).map(|offset| {
+    let offset = layout
+        .level(level.map_or(0, |it| it.0.bits as u32))
+        .and_then(|level| Some(level.start + level.layout.offset_of(position)?));
+    let stored = offset.filter(|_| is_write).map(|offset| {
         let channels = std::array::from_fn(|channel| colour[channel].0.bits as u32);
         let data = image::encode(layout.format, pixel, channels);
         Bytes::new(offset as u64, data.len() as u64, Some(&data))
@@ -178,6 +183,7 @@ fn image_access<'a>(
         sampler: sampler.map(Into::into),
         coordinate_type: coordinates[0].0.ty.name(),
         coordinates: coordinates[..layout.kind.coordinates()].into(),
+        level,
         colour_type: pixel.channel().name(),
         colour: colour.into(),
         stored,

@@ -93,7 +93,7 @@ impl Freedoms {
                 self.named("the precision of image reads", span)
             }
             Op::Atomic(_) => self.named("the order of atomics", span),
-            Op::PointerToInt | Op::Printf(_) => UNNAMED,
+            Op::PointerToInt | Op::Printf(_) | Op::Clock => UNNAMED,
             _ => 0,
         }
     }

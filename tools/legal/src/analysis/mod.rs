@@ -101,7 +101,7 @@ impl Analysis {
                 ),
             },
             Op::Store(_) => inst.args.split_at(1),
-            Op::ImageWrite(_) => inst.args.split_at(4),
+            Op::ImageWrite(_) => inst.args.split_at(inst.args.len() - 4),
             Op::Copy { .. } | Op::Clear { .. } => (&inst.args, &[]),
             _ => (&[], &[]),
         }

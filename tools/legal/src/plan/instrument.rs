@@ -184,7 +184,7 @@ impl Planner<'_> {
                 Step::Load { results: results.into(), pointer, is_shadowed }
             }
             Op::ImageRead { pixel, sampled } => {
-                let position = &inst.args[inst.args.len() - 3..];
+                let position = &inst.args[1 + usize::from(sampled)..];
                 Step::Sample {
                     results: std::array::from_fn(|channel| results[channel]),
                     pixel,
@@ -270,7 +270,7 @@ impl Planner<'_> {
                     Rule::Open(latitude, ty)
                 }
             },
-            Op::Atomic(_) | Op::PointerToInt | Op::Printf(_) => {
+            Op::Atomic(_) | Op::PointerToInt | Op::Printf(_) | Op::Clock => {
                 operands = [self.computed(result)].into_iter().collect();
                 Rule::Unknown(match inst.op {
                     Op::Atomic(_) => Reason::AtomicOrder,

@@ -86,6 +86,9 @@ impl Batch<'_> {
         if self.state(area).shadow.is_in_use() || self.spoilt_for(area, lane).is_some() {
             return Err(Reason::Bits.at(span));
         }
+        if layout.levels > 1 {
+            return Err(Reason::Filter.at(span));
+        }
         let sampler = sampler.map(|it| Sampler::from_bits(it.low as u32));
         let is_filtered = is_real && sampler.is_some_and(|it| it.filter == Filter::Linear);
         let is_exact = !is_real

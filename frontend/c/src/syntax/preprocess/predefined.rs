@@ -211,6 +211,7 @@ fn math_constant(name: &str, dialect: Dialect) -> Option<String> {
 
 /// The `CLK_` constants.
 fn enumerated(name: &str, dialect: Dialect) -> Option<u32> {
+    let has_raw_images = dialect.capabilities.has(Capability::RawImages);
     Some(match name.strip_prefix("CLK_")? {
         "LOCAL_MEM_FENCE" => FenceFlags::LOCAL.bits(),
         "GLOBAL_MEM_FENCE" => FenceFlags::GLOBAL.bits(),
@@ -257,6 +258,8 @@ fn enumerated(name: &str, dialect: Dialect) -> Option<u32> {
         "UNSIGNED_INT8" => ChannelType::UnsignedInt8 as u32,
         "UNSIGNED_INT16" => ChannelType::UnsignedInt16 as u32,
         "UNSIGNED_INT32" => ChannelType::UnsignedInt32 as u32,
+        "UNSIGNED_INT_RAW10_EXT" if has_raw_images => ChannelType::UnsignedIntRaw10 as u32,
+        "UNSIGNED_INT_RAW12_EXT" if has_raw_images => ChannelType::UnsignedIntRaw12 as u32,
         "HALF_FLOAT" => ChannelType::HalfFloat as u32,
         "FLOAT" => ChannelType::Float as u32,
         _ => return None,

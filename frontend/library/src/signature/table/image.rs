@@ -14,10 +14,14 @@ pub(super) fn declare(table: &mut Table) {
         access(table, kind, false, ("ui", &[UInt], PixelType::UInt), needs);
         access(table, kind, false, ("h", &[Half], PixelType::Float), Capability::Fp16);
         queries(&mut table.plain().needs(needs), kind, false);
+        if kind != D1Buffer {
+            levels(table, kind, false);
+        }
     }
     for kind in [D2, D2Array] {
         access(table, kind, true, ("f", &[Float], PixelType::Float), Capability::DepthImages);
         queries(&mut table.plain().needs(Capability::DepthImages), kind, true);
+        levels(table, kind, true);
     }
 }
 
@@ -49,6 +53,33 @@ fn access(
     }
     let (name, write) = (format!("write_image{suffix}"), Builtin::Image(ImageFn::Write(pixel)));
     pixels.add(name, write, VOID, &[image(&[WriteOnly, ReadWrite]), ints, T]);
+}
+
+/// The functions of the two extensions for mipmapped images.
+fn levels(table: &mut Table, kind: ImageKind, depth: bool) {
+    let image = |permissions| Shape::Image { kind, depth, permissions };
+    let [ints, floats] = [Int, Float].map(|element| position(element, kind.coordinates()));
+    let (detail, gradient) = (vector(Float, 1), position(Float, kind.dimensions()));
+    let types = [("f", PixelType::Float), ("i", PixelType::Int), ("ui", PixelType::UInt)];
+    for &(suffix, pixel) in &types[..if depth { 1 } else { types.len() }] {
+        let colour = vector(pixel.channel(), if depth { 1 } else { 4 });
+        let mut reads = table.plain().needs(Capability::MipmapImage);
+        let (name, read) = (format!("read_image{suffix}"), Builtin::Image(ImageFn::Read(pixel)));
+        let sampled = [image(&[ReadOnly]), Shape::Sampler, floats];
+        reads.add(name.clone(), read, colour, &[&sampled[..], &[detail]].concat());
+        reads.add(name, read, colour, &[&sampled[..], &[gradient; 2]].concat());
+        // Only SPIR-V can read a level with no sampler.
+        let unsampled = [image(&[ReadOnly, ReadWrite]), ints, INT];
+        reads.add(format!("__read_level{suffix}"), read, colour, &unsampled);
+
+        let (name, write) = (format!("write_image{suffix}"), Builtin::Image(ImageFn::Write(pixel)));
+        let parameters = [image(&[WriteOnly, ReadWrite]), ints, INT, colour];
+        table.plain().needs(Capability::MipmapImageWrites).add(name, write, VOID, &parameters);
+    }
+    let (count, any) =
+        (ImageFn::Query(ImageQuery::Levels), image(&[ReadOnly, WriteOnly, ReadWrite]));
+    let mut queries = table.plain().needs(Capability::MipmapImage);
+    queries.add("get_image_num_mip_levels", Builtin::Image(count), INT, &[any]);
 }
 
 fn queries(family: &mut Family, kind: ImageKind, depth: bool) {

@@ -3,6 +3,7 @@
 
 mod atomic;
 mod clang;
+mod clock;
 mod collective;
 mod conversion;
 mod image;
@@ -188,6 +189,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut table = Table::default();
     atomic::declare(&mut table);
     clang::declare(&mut table);
+    clock::declare(&mut table);
     collective::declare(&mut table);
     conversion::declare(&mut table);
     image::declare(&mut table);
