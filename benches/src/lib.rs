@@ -58,6 +58,7 @@ pub const WORKLOADS: &[Workload] = workloads! {
     "staging": Integers, [1 << 18], [128];
     "functor": Floats, [1 << 19], [128];
     "prefix": Integers, [1 << 12], [64];
+    "fields": Floats, [1 << 20], [128];
     "wide": Floats, [1 << 18], [64];
     "swaps": Integers, [1 << 19], [64];
     "trails": Integers, [1 << 20], [128];

@@ -24,6 +24,25 @@ fn coordinates(values: &Values, position: &[Location], chunk: usize) -> Coordina
     }
 }
 
+/// The one position of the `active` lanes, if they agree, as when a whole group reads one pixel or few lanes run.
+#[inline(always)]
+fn shared(coordinates: &Coordinates<CHUNK>, active: u32) -> Option<Coordinates<1>> {
+    let first = active.trailing_zeros() as usize;
+    let bits: &[[u32; CHUNK]; 3] = match coordinates {
+        Coordinates::Int(axes) => bytemuck::cast_ref(axes),
+        Coordinates::Float(axes) => bytemuck::cast_ref(axes),
+    };
+    let mut differences = 0;
+    for lane in 0..CHUNK {
+        let difference = bits.iter().fold(0, |any, axis| any | axis[lane] ^ axis[first]);
+        differences |= if active & 1 << lane != 0 { difference } else { 0 };
+    }
+    (differences == 0).then(|| match coordinates {
+        Coordinates::Int(axes) => Coordinates::Int(axes.map(|axis| [axis[first]])),
+        Coordinates::Float(axes) => Coordinates::Float(axes.map(|axis| [axis[first]])),
+    })
+}
+
 fn operands(effect: &Effect) -> ImageOperands<'_, Location> {
     effect.op.image_operands(&effect.args).expect("the verifier has counted them")
 }
@@ -109,14 +128,22 @@ impl<'a> Machine<'a> {
                 #[inline(always)]
                 || {
                     let coordinates = coordinates(values, position, chunk);
-                    let Sampled { colours, is_outside } = image::read(
-                        layout,
-                        sampler,
-                        &coordinates,
-                        pixel,
-                        #[inline(always)]
-                        |offset, into: &mut [u8]| region.read(start + offset, into),
-                    );
+                    let fetch = |offset, into: &mut [u8]| region.read(start + offset, into);
+                    let Sampled { colours, is_outside } = match shared(&coordinates, active) {
+                        Some(one) => {
+                            let one = image::read(layout, sampler, &one, pixel, fetch);
+                            let colours = one.colours.map(|[channel]| [channel; CHUNK]);
+                            Sampled { colours, is_outside: [one.is_outside[0]; CHUNK] }
+                        }
+                        None => image::read(
+                            layout,
+                            sampler,
+                            &coordinates,
+                            pixel,
+                            #[inline(always)]
+                            |offset, into: &mut [u8]| region.read(start + offset, into),
+                        ),
+                    };
                     for (&result, channel) in effect.results.iter().zip(&colours) {
                         values.set_chunk_of(result, chunk, active, channel);
                     }

@@ -166,9 +166,11 @@ impl Scaling {
                 }};
             }
             let mut refused = 0;
-            for row in 0..if are_zero!(changes) { 0 } else { COUNT } {
-                let is_kept = _mm256_castsi256_ps(_mm256_cmpeq_epi32(changes[row], each(0)));
-                refused |= (_mm256_movemask_ps(is_kept) as u32 ^ 0xFF) << (row * ROW);
+            if !are_zero!(changes) {
+                for (row, changes) in changes.into_iter().enumerate() {
+                    let is_kept = _mm256_castsi256_ps(_mm256_cmpeq_epi32(changes, each(0)));
+                    refused |= (_mm256_movemask_ps(is_kept) as u32 ^ 0xFF) << (row * ROW);
+                }
             }
 
             let run =
