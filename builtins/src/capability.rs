@@ -100,6 +100,7 @@ capabilities! {
     FeatureAtomicOrderSeqCst = "__opencl_c_atomic_order_seq_cst",
     FeatureAtomicScopeDevice = "__opencl_c_atomic_scope_device",
     FeatureAtomicScopeAllDevices = "__opencl_c_atomic_scope_all_devices",
+    FeatureDeviceEnqueue = "__opencl_c_device_enqueue",
     FeatureFp64 = "__opencl_c_fp64",
     FeatureGenericAddressSpace = "__opencl_c_generic_address_space",
     FeatureImages = "__opencl_c_images",

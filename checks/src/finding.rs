@@ -117,7 +117,7 @@ impl Finding {
     }
 
     /// Leaves one finding of a kind for each place, in the order of the source.
-    pub(crate) fn merge(findings: impl IntoIterator<Item = Self>) -> Vec<Self> {
+    pub fn merge(findings: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut merged = BTreeMap::new();
         for finding in findings {
             match merged.entry(finding.identity()) {

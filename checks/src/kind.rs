@@ -63,6 +63,7 @@ kinds! {
     InvalidOperand = "invalid-operand", Error, "A builtin is given something that it must not be.";
     AsyncCopy = "async-copy", Error, "An async copy is not waited for in time.";
     PipeMisuse = "pipe-misuse", Error, "A use of a pipe or a reservation that is not defined.";
+    EnqueueMisuse = "enqueue-misuse", Error, "A kernel misuses a device queue, or an event of one.";
     ImageMisuse = "image-misuse", Error, "A use of an image whose result is not defined.";
     Aliasing = "aliasing", Error, "Two arguments share memory that they must not.";
     ForwardProgress = "forward-progress", Warning, "A wait needs progress that no GPU promises.";

@@ -24,8 +24,8 @@ mod tally;
 
 pub use cause::source_name;
 pub use commands::{
-    CommandId, CommandOrder, How, MapCommand, MemoryUse, Past, Region, RegionMap, SeenUses,
-    UseHistory,
+    CommandId, CommandOrder, How, MapCommand, MemoryUse, ParentAccesses, ParentWatch, Past, Region,
+    RegionMap, SeenUses, UseHistory,
 };
 pub use coverage::{COVERAGE, Coverage, merge_coverage};
 pub use describe::{Describer, coordinates};
@@ -35,7 +35,7 @@ pub use kind::{Kind, RaceClass, Severity, UnknownKind};
 pub use lanes::Item;
 pub use live::Listener;
 pub use output::{Mark, Output, OutputError, OutputFormat};
-pub use probes::Probes;
+pub use probes::{Probes, pointed_to};
 pub use report::{
     BASELINE, Baseline, BaselineError, Journal, KernelFilter, Ledger, REPORT, Record, Report,
     ReportError, Reporter, RunningLaunch, SARIF, SuppressionError, Suppressions,

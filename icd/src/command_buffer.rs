@@ -46,6 +46,7 @@ pub extern "C" fn clCreateCommandBufferKHR(
 ) -> Handle<CommandBuffer> {
     create(error_code, || {
         let queue = only_queue(queue_count, queues)?.get()?;
+        queue.check_is_on_host()?;
         let known = [&[FLAGS], names_of(Capability::MutableDispatch, &[ASSERTS])].concat();
         let properties = Properties::read(properties, &known, Status::InvalidValue)?;
         let buffer = CommandBuffer::new(queue, parse_options(&properties)?);

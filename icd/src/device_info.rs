@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use opencl_sys::*;
+use refcl::internal::FEATURES_FROM_2_0;
 use refcl::{Profile, Result, ScalarType};
 use refcl_driver::{
-    Capability, DeviceObject, QueueProperties, Rounding, STORAGE_ALIGNMENT, Version,
+    Capability, DeviceObject, DeviceQueues, QueueProperties, Rounding, STORAGE_ALIGNMENT, Version,
 };
 
 use crate::device::type_bit;
@@ -23,6 +24,8 @@ const NOMINAL_MEGAHERTZ: cl_uint = 1000;
 const NOMINAL_CACHE_BYTES: cl_ulong = 1 << 20;
 /// Any number of reservations works, but programs size their arrays by this.
 const NOMINAL_RESERVATIONS: cl_uint = 1024;
+/// The same holds for device queues.
+const NOMINAL_DEVICE_QUEUES: cl_uint = 16;
 const PACKED_DOT_PRODUCT_ACCELERATION: cl_device_info =
     CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR;
 
@@ -45,7 +48,8 @@ pub extern "C" fn clGetDeviceInfo(
             .or_else(|| pipes(query, name, profile))
             .or_else(|| extension_info::answer(query, name, &device))
             .or_else(|| spirv_info::answer(query, name, profile))
-            .or_else(|| absent_features(query, name))
+            .or_else(|| device_queues(query, name, profile))
+            .or_else(|| built_in_kernels(query, name))
             .unwrap_or_else(|| query.unknown(name))
     })
 }
@@ -73,10 +77,14 @@ fn features(profile: &Profile) -> Vec<NameVersion> {
     features.map(|it| NameVersion(it.name(), numeric_version(Version::V3_0))).collect()
 }
 
-/// OpenCL C 2.0 compiles too, but listing it would promise device-side enqueue.
+/// OpenCL C 2.0 always compiles, but listing it promises all that later became optional.
 fn language_versions(profile: &Profile) -> Vec<NameVersion> {
-    let versions = [Version::V1_0, Version::V1_1, Version::V1_2, Version::V3_0, Version::V3_1];
-    let versions = versions.into_iter().filter(|&version| version <= profile.version);
+    use Capability::{FeatureImage3dWrites, FeatureImages};
+    use Version::*;
+    let mut promised = FEATURES_FROM_2_0.into_iter().chain([FeatureImages, FeatureImage3dWrites]);
+    let has_2_0 = promised.all(|it| profile.capabilities.has(it));
+    let versions = [V1_0, V1_1, V1_2, V2_0, V3_0, V3_1].into_iter();
+    let versions = versions.filter(|&it| it <= profile.version && (it != V2_0 || has_2_0));
     versions.map(|version| NameVersion("OpenCL C", numeric_version(version))).collect()
 }
 
@@ -320,18 +328,27 @@ fn pipes(query: Query, name: cl_device_info, profile: &Profile) -> Option<Result
     })
 }
 
-/// Built-in kernels and device-side enqueue.
-fn absent_features(query: Query, name: cl_device_info) -> Option<Result<()>> {
+fn device_queues(query: Query, name: cl_device_info, profile: &Profile) -> Option<Result<()>> {
+    let needed = Capability::FeatureDeviceEnqueue;
+    let limit = |limit: cl_uint| query.answer(given(profile, needed, limit));
+    let bits = |bits: cl_bitfield| query.answer(given(profile, needed, bits));
+    Some(match name {
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => limit(DeviceQueues::PREFERRED_BYTES),
+        CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => limit(DeviceQueues::MAX_BYTES),
+        CL_DEVICE_MAX_ON_DEVICE_QUEUES => limit(NOMINAL_DEVICE_QUEUES),
+        CL_DEVICE_MAX_ON_DEVICE_EVENTS => limit(DeviceQueues::MAX_EVENTS),
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => bits(QueueProperties::all().bits()),
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
+            bits(CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT)
+        }
+        _ => return None,
+    })
+}
+
+fn built_in_kernels(query: Query, name: cl_device_info) -> Option<Result<()>> {
     Some(match name {
         CL_DEVICE_BUILT_IN_KERNELS => query.answer(""),
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => query.answer(EMPTY_LIST),
-        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-        | CL_DEVICE_MAX_ON_DEVICE_EVENTS => query.answer::<cl_uint>(0),
-        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
-            query.answer::<cl_bitfield>(0)
-        }
         _ => return None,
     })
 }

@@ -48,6 +48,7 @@ impl Submission {
     }
 
     pub fn after(queue: Arc<Queue>, wait_list: Vec<Arc<Event>>, event: EventOut) -> Result<Self> {
+        queue.check_is_on_host()?;
         wait_list.iter().try_for_each(|it| queue.context.check_same(&it.context, "event"))?;
         Ok(Self { queue, wait_list, event, blocking: false })
     }

@@ -55,7 +55,9 @@ pub fn answer(query: Query, name: cl_device_info, device: &DeviceObject) -> Opti
         CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR if has_command_buffers => {
             let simultaneous_use = CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR;
             let optional = if has(Capability::MutableDispatch) { simultaneous_use } else { 0 };
-            query.answer(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | optional)
+            let enqueue = CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR;
+            let enqueue = if has(Capability::FeatureDeviceEnqueue) { enqueue } else { 0 };
+            query.answer(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | optional | enqueue)
         }
         CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR if has_command_buffers => {
             query.answer(QueueProperties::all().bits())

@@ -1,7 +1,7 @@
 //! Making kernel objects and setting their arguments.
 
 use opencl_sys::*;
-use refcl::{Argument, Result, bail, ensure};
+use refcl::{Argument, Result, Status, bail, ensure};
 use refcl_driver::{AddressSpace, Capability, KernelObject, ParameterKind, ProgramObject};
 
 use crate::entry::{create, status};
@@ -102,6 +102,10 @@ pub unsafe fn set_argument(
     kernel.check_argument_size(index, bytes)?;
     let value = value.transpose()?;
     match parameter.kind {
+        _ if parameter.is_queue => {
+            let queue = handle_in(value).get().map_err(|it| Status::InvalidDeviceQueue.because(it));
+            kernel.set_queue(index, &*queue?)
+        }
         ParameterKind::Numbers { .. } | ParameterKind::Aggregate { .. } => match value {
             Some(value) => kernel.set(index, Argument::bytes(value)),
             None => bail!(InvalidArgValue, "'{name}' needs an arg_value"),

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 use refcl::{Result, Status, bail, ensure};
-use refcl_driver::{Capability, Command, Context, DeviceObject, Event, Queue, QueueProperties};
+use refcl_driver::{
+    Capability, Command, Context, DeviceObject, Event, OnDevice, Queue, QueueProperties,
+};
 
 use crate::enqueue::{EventOut, Submission, WaitCount, WaitList};
 use crate::entry::{create, status};
@@ -13,7 +15,7 @@ use crate::handle::{Handle, properties_of, with_properties};
 use crate::platform::{check_is_after_1_2, has_extension};
 use crate::pointer::{In, Out};
 use crate::properties::{Properties, PropertyList};
-use crate::query::{AnswerOut, Capacity, NULL, Query};
+use crate::query::{AnswerOut, Capacity, Query};
 
 /// Each queue has a thread of its own, so these change nothing.
 const HINTS: [(Capability, cl_uint); 2] = [
@@ -23,6 +25,7 @@ const HINTS: [(Capability, cl_uint); 2] = [
 /// High, medium and low, which are the same for both hints.
 const HINT_LEVELS: [u64; 3] = [1 << 0, 1 << 1, 1 << 2];
 
+/// Gives those that a queue of the host's can have too.
 fn parse_properties(bits: cl_command_queue_properties) -> Result<QueueProperties> {
     let host_bits = bits & !(CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT);
     let Some(properties) = QueueProperties::from_bits(host_bits) else {
@@ -34,8 +37,11 @@ fn parse_properties(bits: cl_command_queue_properties) -> Result<QueueProperties
         InvalidValue,
         "a queue on the device is out of order"
     );
-    ensure!(bits & CL_QUEUE_ON_DEVICE == 0, InvalidQueueProperties, "there are no device queues");
-    ensure!(bits == host_bits, InvalidValue, "only a queue on the device can be its default");
+    ensure!(
+        bits == host_bits || bits & CL_QUEUE_ON_DEVICE != 0,
+        InvalidValue,
+        "only a queue on the device can be its default"
+    );
     Ok(properties)
 }
 
@@ -45,7 +51,16 @@ pub extern "C" fn clCreateCommandQueue(
     properties: cl_command_queue_properties,
     error_code: Out<cl_int>,
 ) -> Handle<Queue> {
-    create(error_code, || Queue::new(context.get()?, device.get()?, parse_properties(properties)?))
+    create(error_code, || {
+        let (context, device, parsed) =
+            (context.get()?, device.get()?, parse_properties(properties)?);
+        ensure!(
+            parsed.bits() == properties,
+            InvalidQueueProperties,
+            "a device queue needs clCreateCommandQueueWithProperties"
+        );
+        Queue::new(context, device, parsed)
+    })
 }
 
 pub extern "C" fn clCreateCommandQueueWithProperties(
@@ -85,9 +100,43 @@ fn new_queue(
             "a hint is high, medium or low, not {level:#x}"
         );
     }
-    let properties = parse_properties(list.get(CL_QUEUE_PROPERTIES).unwrap_or(0))?;
-    ensure!(list.get(CL_QUEUE_SIZE).is_none(), InvalidValue, "only a device queue has a size");
-    Ok(with_properties(Queue::new(context, device, properties)?, list.into_list()))
+    let (bits, size) = (list.get(CL_QUEUE_PROPERTIES).unwrap_or(0), list.get(CL_QUEUE_SIZE));
+    let properties = parse_properties(bits)?;
+    let queue = if bits & CL_QUEUE_ON_DEVICE == 0 {
+        ensure!(size.is_none(), InvalidValue, "only a device queue has a size");
+        Queue::new(context, device, properties)?
+    } else {
+        let has_hint = HINTS.iter().any(|it| list.get(it.1).is_some());
+        ensure!(!has_hint, InvalidQueueProperties, "a device queue takes no hints");
+        let is_default = bits & CL_QUEUE_ON_DEVICE_DEFAULT != 0;
+        Queue::on_device(context, device, properties, size, is_default)?
+    };
+    Ok(with_properties(queue, list.into_list()))
+}
+
+pub extern "C" fn clSetDefaultDeviceCommandQueue(
+    context: Handle<Context>,
+    device: Handle<DeviceObject>,
+    queue: Handle<Queue>,
+) -> cl_int {
+    status(|| {
+        let context = context.get()?;
+        ensure!(context.has_device_queues(), InvalidOperation, "the device has no device queues");
+        context.set_default_queue(&*device.get()?, &queue.get()?)
+    })
+}
+
+fn property_bits(queue: &Queue) -> cl_command_queue_properties {
+    let place = match queue.on_device {
+        Some(OnDevice { was_default: true, .. }) => CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT,
+        Some(_) => CL_QUEUE_ON_DEVICE,
+        None => 0,
+    };
+    queue.properties().bits() | place
+}
+
+fn host_queue(queue: Handle<Queue>) -> Result<Arc<Queue>> {
+    queue.get().and_then(|queue| queue.check_is_on_host().map(|()| queue))
 }
 
 pub extern "C" fn clRetainCommandQueue(queue: Handle<Queue>) -> cl_int {
@@ -111,10 +160,13 @@ pub extern "C" fn clGetCommandQueueInfo(
             CL_QUEUE_CONTEXT => query.answer(&queue.context),
             CL_QUEUE_DEVICE => query.answer(&queue.device),
             CL_QUEUE_REFERENCE_COUNT => query.answer(handle.references()),
-            CL_QUEUE_PROPERTIES => query.answer(queue.properties().bits()),
+            CL_QUEUE_PROPERTIES => query.answer(property_bits(&queue)),
             CL_QUEUE_PROPERTIES_ARRAY => query.answer(properties_of(&queue)),
-            CL_QUEUE_DEVICE_DEFAULT => query.answer(NULL),
-            CL_QUEUE_SIZE => bail!(InvalidCommandQueue, "only a device queue has a size"),
+            CL_QUEUE_DEVICE_DEFAULT => query.answer(queue.device_default()),
+            CL_QUEUE_SIZE => match queue.on_device {
+                Some(OnDevice { bytes, .. }) => query.answer(bytes),
+                None => bail!(InvalidCommandQueue, "only a device queue has a size"),
+            },
             _ => query.unknown(name),
         }
     })
@@ -127,7 +179,7 @@ pub extern "C" fn clSetCommandQueueProperty(
     old: Out<cl_command_queue_properties>,
 ) -> cl_int {
     status(|| {
-        let queue = queue.get()?;
+        let queue = host_queue(queue)?;
         let Some(changed) = QueueProperties::from_bits(bits) else {
             bail!(InvalidValue, "{bits:#x} has bits that are no properties which can change");
         };
@@ -141,11 +193,11 @@ pub extern "C" fn clSetCommandQueueProperty(
 }
 
 pub extern "C" fn clFlush(queue: Handle<Queue>) -> cl_int {
-    status(|| queue.get().map(|queue| queue.flush()))
+    status(|| host_queue(queue).map(|queue| queue.flush()))
 }
 
 pub extern "C" fn clFinish(queue: Handle<Queue>) -> cl_int {
-    status(|| queue.get().map(|queue| queue.finish()))
+    status(|| host_queue(queue).map(|queue| queue.finish()))
 }
 
 pub extern "C" fn clEnqueueMarkerWithWaitList(

@@ -61,10 +61,6 @@ pub extern "C" fn clSetProgramReleaseCallback(program: Handle<ProgramObject>) ->
     status(|| lacks(program, "destructors of program-scope variables"))
 }
 
-pub extern "C" fn clSetDefaultDeviceCommandQueue(context: Handle<Context>) -> cl_int {
-    status(|| lacks(context, "device queues"))
-}
-
 pub extern "C" fn clCreateProgramWithBuiltInKernels(
     context: Handle<Context>,
     device_count: cl_uint,

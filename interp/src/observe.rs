@@ -5,6 +5,7 @@ use std::ops::{ControlFlow, Range};
 
 use refcl_builtins::atomic::{AtomicOp, FenceFlags};
 use refcl_builtins::collective::Team;
+use refcl_ir::queue::QueueCall;
 use refcl_ir::{Inst, ProbeId, Site};
 
 use crate::{AllocationId, BatchShape, Direction, Fault, Mask};
@@ -60,6 +61,12 @@ pub trait BatchObserver: Send {
 
     /// Called when the batch has run to its end, which it does not if the launch ends early.
     fn finish(&mut self) {}
+
+    /// Carries out a call on device queues, whose operands and results are given as a probe's are.
+    /// If it is ordered, the batch has its turn. Says whether the call changed anything.
+    fn queue_call(&mut self, _call: QueueCall, _probe: &mut Probe, _memory: &dyn Memory) -> bool {
+        false
+    }
 
     /// The ids of the probes that it takes.
     fn probes(&self) -> Range<u32> {

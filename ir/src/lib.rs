@@ -21,6 +21,7 @@ mod module;
 mod op;
 pub mod passes;
 pub mod pipe;
+pub mod queue;
 mod remark;
 mod source;
 pub mod text;

@@ -6,6 +6,7 @@ use std::collections::hash_map::Entry;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::queue::QueueCall;
 use crate::{
     FileId, FuncId, Function, Global, GlobalId, Linkage, Module, Op, SourceInfo, SourceTypeId,
     SpanId, TypeShape, ValueDef, Variable,
@@ -238,7 +239,7 @@ impl Ids<'_> {
         function.blocks.values_mut().for_each(|block| self.move_span(&mut block.site.span));
         for inst in function.insts.values_mut() {
             self.move_span(&mut inst.site.span);
-            if let Op::Call(callee) = &mut inst.op {
+            if let Op::Call(callee) | Op::Queue(QueueCall::Launch(callee)) = &mut inst.op {
                 *callee = self.functions[*callee];
             }
         }

@@ -80,6 +80,9 @@ pub struct KernelInfo {
     /// Whether one work-item runs it when the program is loaded, to set up its variables.
     #[serde(default)]
     pub is_constructor: bool,
+    /// Whether it is a block, which only other kernels can launch.
+    #[serde(default)]
+    pub is_block: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -96,6 +99,9 @@ pub struct KernelParameter {
     /// of a pointer to global memory.
     #[serde(default)]
     pub pipe: Option<Permission>,
+    /// Whether it is a [device queue](crate::queue). Its kind is then that of one `I64`.
+    #[serde(default)]
+    pub is_queue: bool,
 }
 
 /// What the host passes, and which of the function's parameters receive it.

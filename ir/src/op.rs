@@ -10,6 +10,7 @@ use refcl_builtins::printf::PrintfType;
 use refcl_builtins::types::AddressSpace;
 use serde::{Deserialize, Serialize};
 
+use crate::queue::QueueCall;
 use crate::{FuncId, Remark, Slot, Type};
 
 crate::entities! {
@@ -89,6 +90,7 @@ pub enum Op {
     Clock,
     /// `format Pointer, each argument's components -> I32`
     Printf(Arc<[PrintfType]>),
+    Queue(QueueCall),
     /// `Bool, details ->`: reports a fault where the `Bool` is false, and goes on.
     Assert(Assertion),
     /// The callee's parameters `->` its results. No function may reach itself.

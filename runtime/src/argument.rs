@@ -40,6 +40,11 @@ impl Argument {
         Self::new(Value::Address(0))
     }
 
+    /// For a `queue_t`: the device queue that `get_default_queue` gives.
+    pub fn default_queue() -> Self {
+        Self::value(crate::enqueue::DeviceQueues::STANDARD)
+    }
+
     #[doc(hidden)]
     pub fn new(value: Value) -> Self {
         Self { value, permission: Permission::ReadWrite }

@@ -69,6 +69,7 @@ pub enum Status {
     InvalidLinkerOptions = -67,
     InvalidDevicePartitionCount = -68,
     InvalidPipeSize = -69,
+    InvalidDeviceQueue = -70,
     InvalidSpecId = -71,
     PlatformNotFound = -1001,
     InvalidCommandBufferKhr = -1138,

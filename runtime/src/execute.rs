@@ -1,13 +1,16 @@
 //! The one place where a launch is handed to the engine.
 
 use refcl_builtins::eval::Backend;
-use refcl_checks::{Checks, Finding, Listener, MemoryUse, SeenUses, may_read_unwritten};
+use refcl_checks::{Checks, Finding, Listener, MemoryUse, Place, SeenUses, may_read_unwritten};
 use refcl_explain::AccessLog;
-use refcl_interp::{Argument, Isa, Launch, LaunchError, NdRange, Observer, SharedMemory, views};
+use refcl_interp::{
+    Argument, Isa, Launch, LaunchError, NdRange, Observer, Origin, SharedMemory, views,
+};
 
+use crate::enqueue::{DeviceQueues, Family};
 use crate::prepare::Prepared;
 use crate::stack::on_large_stack;
-use crate::{Arithmetic, Error, Kernel, Result, Simd, Status};
+use crate::{Arithmetic, Error, Kernel, Permission, Result, Simd, Status};
 
 /// What a launch left besides the contents of memory.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +22,8 @@ pub struct Outcome {
     pub aborted: bool,
     /// The faults that were found and not suppressed.
     pub findings: Vec<Finding>,
+    /// Whether an enqueue failed for lack of room in a device queue.
+    pub(crate) filled_queue: bool,
 }
 
 /// A launch that has passed its checks.
@@ -30,6 +35,9 @@ pub struct Invocation {
     pub indirect: SharedMemory,
     pub threads: usize,
     pub label: Option<String>,
+    pub queues: DeviceQueues,
+    /// Where a kernel enqueued it, if one did.
+    pub origin: Option<Box<Place>>,
 }
 
 impl Invocation {
@@ -54,7 +62,11 @@ impl Invocation {
         let seen = parameters.map(|parameters| SeenUses::new(&launch, parameters));
         let own = Vec::from_iter(seen.iter().map(|it| it as &dyn Observer));
         let run = |others: &[&dyn Observer]| {
-            self.run_covered(prepared, &launch, &[others, &own].concat())
+            let observers = [others, &own].concat();
+            match prepared.uses_queues {
+                true => Family::new(self).run(prepared, &launch, &observers),
+                false => self.run_covered(prepared, &launch, &observers),
+            }
         };
         let outcome = match self.kernel.device().capture() {
             Some(capture) => capture.around(self, &launch, run),
@@ -71,6 +83,29 @@ impl Invocation {
         format!("kernel '{}'{}", self.kernel.name(), parameter.map(through).unwrap_or_default())
     }
 
+    /// Whether it or a launch that it enqueues may change some memory. A child counts as changing all
+    /// that it may get a pointer to, unless the parameter or the memory forbids that.
+    pub fn may_write(&self, origin: Origin) -> bool {
+        let Ok(kernel) = self.kernel.prepared() else { return false };
+        let is_open_to_children = || match origin {
+            Origin::Parameter(index) => {
+                let parameter = &self.kernel.info().parameters[index];
+                matches!(self.arguments[index], Argument::Buffer { permission, .. } if permission != Permission::ReadOnly)
+                    && !parameter.is_const
+                    && kernel.pointers().may_expose(origin)
+            }
+            _ => true,
+        };
+        kernel.pointers().may_write(origin)
+            || self.kernel.uses_device_queues() && is_open_to_children()
+    }
+
+    /// Adds a note on where a child was enqueued.
+    pub(crate) fn with_origin(&self, mut finding: Finding) -> Finding {
+        finding.related.extend(self.origin.as_deref().cloned());
+        finding
+    }
+
     pub(crate) fn prepare(&self, mut checks: Checks) -> Result<&Prepared> {
         let kernel = &self.kernel.with_checks(checks)?.kernel;
         if checks.standard {
@@ -84,7 +119,7 @@ impl Invocation {
         self.kernel.with_checks(checks)
     }
 
-    fn run_covered(
+    pub(crate) fn run_covered(
         &self,
         prepared: &Prepared,
         launch: &Launch,
@@ -163,8 +198,10 @@ impl Invocation {
         let running = device.reporter().start_launch(name, is_checked, self.label.clone());
         match prepared.instrumentation.run(launch, observers, &running, listener) {
             Ok((outcome, findings)) => {
-                let findings = running.finish(findings);
-                Ok(Outcome { printed: outcome.printed, aborted: outcome.aborted, findings })
+                let findings =
+                    running.finish(findings.into_iter().map(|it| self.with_origin(it)).collect());
+                let (printed, aborted) = (outcome.printed, outcome.aborted);
+                Ok(Outcome { printed, aborted, findings, filled_queue: false })
             }
             Err(cause) => {
                 running.abandon(&cause);

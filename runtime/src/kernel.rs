@@ -36,6 +36,7 @@ impl Kernel {
 
     /// Runs a constructor. It is part of the build, so it is neither captured nor explained.
     pub(crate) fn construct(&self) -> Result<()> {
+        ensure!(!self.uses_device_queues(), OutOfResources, "a constructor has no device queues");
         let invocation = self.invocation(Range::new(&[1]), Vec::new())?;
         on_large_stack(|| {
             let prepared = invocation.prepare(self.device().checks(self.name()))?;
@@ -103,6 +104,8 @@ impl Kernel {
             indirect: Default::default(),
             label: self.device().reporter().read_label(),
             threads,
+            queues: Default::default(),
+            origin: None,
         })
     }
 

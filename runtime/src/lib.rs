@@ -23,6 +23,7 @@ mod binary;
 mod buffer;
 mod capture;
 mod device;
+mod enqueue;
 mod error;
 mod execute;
 mod image;
@@ -67,6 +68,7 @@ pub mod internal {
 
     pub use crate::argument::check_size;
     pub use crate::binary::{Binary, BinaryType};
+    pub use crate::enqueue::DeviceQueues;
     pub use crate::execute::Invocation;
     pub use crate::image::packed_layout;
     pub use crate::profile_file::{

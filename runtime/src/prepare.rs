@@ -14,6 +14,7 @@ pub(crate) struct Prepared {
     pub kernel: refcl_interp::Kernel,
     pub checks: Checks,
     pub instrumentation: Instrumentation,
+    pub uses_queues: bool,
     /// Only if the kernel is to be explained.
     pub outline: Option<Outline>,
     /// Only if launches are traced.
@@ -30,6 +31,12 @@ impl Kernel {
     #[doc(hidden)]
     pub fn prepared(&self) -> Result<&refcl_interp::Kernel> {
         Ok(&self.with_checks(self.device().checks(self.name()))?.kernel)
+    }
+
+    /// Whether it calls any function of device-side enqueue.
+    #[doc(hidden)]
+    pub fn uses_device_queues(&self) -> bool {
+        self.with_checks(self.device().checks(self.name())).is_ok_and(|it| it.uses_queues)
     }
 
     /// `checks` are none, or else the device's.
@@ -66,7 +73,8 @@ impl Kernel {
         let lifted = (follows_source && checks.standard).then(|| at(Level::Checked)).transpose()?;
         let instrumentation =
             Instrumentation::apply(&mut function, lifted.as_ref(), module, checks);
+        let uses_queues = function.insts.values().any(|it| matches!(it.op, refcl_ir::Op::Queue(_)));
         let kernel = refcl_interp::Kernel::new(loaded.memory.clone(), function);
-        Ok(Prepared { kernel, checks, instrumentation, outline, trace_probes })
+        Ok(Prepared { kernel, checks, instrumentation, uses_queues, outline, trace_probes })
     }
 }

@@ -203,6 +203,7 @@ fn consistent(mut set: Capabilities, version: Version) -> Capabilities {
             FeatureSubGroupClock => &[KernelClock, Subgroups, FeatureSubgroups],
             NamedBarrier => &[IlProgram, Subgroups, FeatureSubgroups],
             FeaturePipes => &[FeatureGenericAddressSpace],
+            FeatureDeviceEnqueue => &[FeatureGenericAddressSpace, FeatureProgramScopeGlobals],
             MutableDispatch => &[CommandBuffer],
             IntegerDotProduct | FeatureDotProduct4x8 | FeatureDotProduct4x8Packed => {
                 &[IntegerDotProduct, FeatureDotProduct4x8Packed]

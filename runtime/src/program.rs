@@ -23,7 +23,9 @@ pub struct Program(pub(crate) Arc<Loaded>);
 pub(crate) struct Loaded {
     pub device: Device,
     pub memory: Arc<refcl_interp::Program>,
+    /// Those that the host can launch come first, then the blocks.
     pub kernels: Vec<KernelEntry>,
+    host_kernels: usize,
     pub coverage: Option<Coverage>,
     /// Equal for programs of the same sources and options.
     pub fingerprint: u64,
@@ -100,7 +102,13 @@ impl Program {
     }
 
     pub fn kernels(&self) -> impl ExactSizeIterator<Item = Kernel> {
-        (0..self.0.kernels.len()).map(|index| Kernel { program: self.clone(), index })
+        (0..self.0.host_kernels).map(|index| Kernel { program: self.clone(), index })
+    }
+
+    pub(crate) fn block(&self, function: FuncId) -> Kernel {
+        let blocks = &self.0.kernels[self.0.host_kernels..];
+        let index = self.0.host_kernels + blocks.partition_point(|it| it.function < function);
+        Kernel { program: self.clone(), index }
     }
 
     /// A kernel of C++ is found by its mangled name, or by its own.
@@ -115,7 +123,8 @@ impl Program {
 
     pub fn kernel_names(&self) -> Vec<&str> {
         let functions = &self.module().functions;
-        self.0.kernels.iter().map(|entry| functions[entry.function].entry_name()).collect()
+        let entries = &self.0.kernels[..self.0.host_kernels];
+        entries.iter().map(|entry| functions[entry.function].entry_name()).collect()
     }
 
     #[doc(hidden)]
@@ -161,11 +170,16 @@ impl Program {
         if device.profile().zeroes_private_memory {
             Arc::make_mut(&mut module).functions.values_mut().for_each(clear_variables);
         }
-        let kernels = (module.functions.iter())
+        let mut kernels: Vec<_> = (module.functions.iter())
             .filter(|(_, function)| function.kernel.is_some())
             .filter(|(_, function)| function.linkage != Linkage::Imported)
             .map(|(function, _)| KernelEntry { function, preparations: Preparations::default() })
             .collect();
+        let is_block = |entry: &KernelEntry| {
+            module.functions[entry.function].kernel.as_ref().is_some_and(|it| it.is_block)
+        };
+        kernels.sort_by_key(is_block);
+        let host_kernels = kernels.partition_point(|entry| !is_block(entry));
         let coverage = device.settings().coverage.clone();
         let coverage = coverage.map(|path| Coverage::new(Module::clone(&module), path));
         let fingerprint = BuildHasherDefault::<DefaultHasher>::new().hash_one(&module.source.units);
@@ -174,6 +188,7 @@ impl Program {
             device: device.clone(),
             memory,
             kernels,
+            host_kernels,
             coverage,
             fingerprint,
             log: log.clone(),

@@ -43,6 +43,15 @@ impl<'a> Range<'a> {
     }
 
     pub(crate) fn resolve(self, kernel: &KernelInfo, profile: &Profile) -> Result<NdRange> {
+        self.resolve_with(kernel.required_group_size, kernel.uniform_groups, profile)
+    }
+
+    pub(crate) fn resolve_with(
+        self,
+        required_group_size: Option<[u32; 3]>,
+        uniform_groups: bool,
+        profile: &Profile,
+    ) -> Result<NdRange> {
         let dimensions = self.global.len();
         let agree = [self.local, self.offset].iter().flatten().all(|it| it.len() == dimensions);
         ensure!(
@@ -62,7 +71,7 @@ impl<'a> Range<'a> {
             InvalidGlobalOffset,
             "the global offset plus the global size overflows size_t"
         );
-        let required = kernel.required_group_size.map(|size| size.map(|it| it as usize));
+        let required = required_group_size.map(|size| size.map(|it| it as usize));
         let given = self.local.map(|local| padded(local, 1));
         let local = given.or(required).unwrap_or_else(|| suggested_group(global, profile));
         if let Some(required) = required {
@@ -80,7 +89,7 @@ impl<'a> Range<'a> {
             local: local.map(|it| it as u32),
         };
         ensure!(
-            !kernel.uniform_groups || range.has_uniform_groups() || global.contains(&0),
+            !uniform_groups || range.has_uniform_groups() || global.contains(&0),
             InvalidWorkGroupSize,
             "the work-group size {local:?} does not divide the global size {global:?}"
         );

@@ -10,7 +10,10 @@ use refcl_launch::{Launch, Memory, Storage, Value};
 
 use crate::execute::Invocation;
 use crate::stack::on_large_stack;
-use crate::{Argument, Buffer, Image, Outcome, Program, Range, Result};
+use crate::{Argument, Buffer, Image, Outcome, Program, Range, Result, ensure};
+
+const FOLLOWS_NO_CHILDREN: &str =
+    "refcl cannot judge the results of a kernel that uses device queues";
 
 /// A launch whose memory has been filled.
 pub struct Replay {
@@ -102,6 +105,7 @@ impl Replay {
         observer: impl FnOnce(&refcl_interp::Launch, &[&View]) -> O,
     ) -> Result<(O, Option<Vec<Storage>>)> {
         let Invocation { kernel, range, arguments, indirect, threads, .. } = &self.invocation;
+        ensure!(!kernel.uses_device_queues(), InvalidOperation, "{FOLLOWS_NO_CHILDREN}");
         let (observer, outcome) = on_large_stack(|| {
             let code = refcl_interp::Kernel::new(kernel.program.0.memory.clone(), function);
             let settings = kernel.engine_settings(*threads);

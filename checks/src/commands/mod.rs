@@ -14,6 +14,7 @@
 //! host has learnt in that way is kept in a second clock, which turns an error into a warning.
 
 mod history;
+mod parent;
 mod region;
 mod sightings;
 
@@ -21,6 +22,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 pub use history::UseHistory;
+pub use parent::{ParentAccesses, ParentWatch};
 use parking_lot::Mutex;
 pub use region::{Region, RegionMap};
 pub use sightings::SeenUses;
@@ -113,8 +115,18 @@ impl CommandOrder {
     /// Checks what a command that has started was then seen to do with [`Self::host_memory`]. Of two
     /// unordered commands, the one that ends second finds the other.
     pub fn end(&self, past: &Past, uses: Vec<MemoryUse>) -> Option<Finding> {
+        self.end_in(HOST_MEMORY, past, uses)
+    }
+
+    /// As [`Self::end`], where the commands are the children of one launch.
+    pub fn end_on_device(&self, past: &Past, uses: Vec<MemoryUse>) -> Option<Finding> {
+        let help = "put one launch's event in the other's wait list: device queues keep no order";
+        Some(Finding { help: help.into(), ..self.end_in("global memory", past, uses)? })
+    }
+
+    fn end_in(&self, noun: &str, past: &Past, uses: Vec<MemoryUse>) -> Option<Finding> {
         let ([clock, polled], CommandId(event)) = (past.clocks(), past.command()?);
-        let add = |used| self.host_memory.add(used, event, [&clock, &polled], HOST_MEMORY);
+        let add = |used| self.host_memory.add(used, event, [&clock, &polled], noun);
         // All are recorded, and the gravest finding stands for the rest.
         uses.into_iter()
             .filter_map(add)

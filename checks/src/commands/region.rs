@@ -37,6 +37,11 @@ impl Region {
         self.row_start(self.extent[1] - 1, self.extent[2] - 1) + self.extent[0]
     }
 
+    /// From its first byte to its last, with any gaps.
+    pub(super) fn span(&self) -> Range<usize> {
+        self.start..self.end()
+    }
+
     /// In the order of their addresses.
     fn rows(self) -> impl Iterator<Item = Range<usize>> {
         let [bytes, rows, slices] = self.extent;

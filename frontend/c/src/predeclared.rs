@@ -5,7 +5,7 @@ use refcl_builtins::atomic::{MemoryOrder, MemoryScope};
 use refcl_builtins::capability::{Capability, Dialect, Version};
 use refcl_builtins::image::ImageKind;
 use refcl_builtins::types::{Arithmetic, Permission};
-use refcl_library::{CType, ImageType};
+use refcl_library::{CType, EnqueueType, ImageType};
 
 /// The type that `name` stands for, unless the program declares the name itself. Images are
 /// `read_only`. Types that the device lacks, such as `double4`, are found too, so that type
@@ -17,6 +17,7 @@ pub fn predeclared_type(name: &str, dialect: Dialect) -> Option<CType> {
     };
     let has_atomics = dialect.version >= Version::V2_0;
     let has_scopes = has_atomics || dialect.capabilities.has(Capability::Subgroups);
+    let has_queues = dialect.capabilities.has(Capability::FeatureDeviceEnqueue);
     match name {
         "uchar" => scalar(Arithmetic::UChar),
         "ushort" => scalar(Arithmetic::UShort),
@@ -35,6 +36,10 @@ pub fn predeclared_type(name: &str, dialect: Dialect) -> Option<CType> {
         "image3d_t" => image(ImageKind::D3, false),
         "sampler_t" => Some(CType::Sampler),
         "event_t" => Some(CType::Event),
+        "queue_t" if has_queues => Some(CType::Enqueue(EnqueueType::Queue)),
+        "clk_event_t" if has_queues => Some(CType::Enqueue(EnqueueType::Event)),
+        "ndrange_t" if has_queues => Some(CType::Enqueue(EnqueueType::Range)),
+        "kernel_enqueue_flags_t" | "clk_profiling_info" if has_queues => scalar(Arithmetic::Int),
         "reserve_id_t" if dialect.capabilities.has(Capability::FeaturePipes) => {
             Some(CType::ReserveId)
         }

@@ -29,6 +29,7 @@ pub enum CType {
         packet_bytes: u64,
     },
     ReserveId,
+    Enqueue(EnqueueType),
     /// A struct, a union or an array.
     Aggregate,
 }
@@ -38,6 +39,30 @@ pub struct ImageType {
     pub kind: ImageKind,
     pub depth: bool,
     pub permission: Permission,
+}
+
+/// The opaque types of device-side enqueue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum EnqueueType {
+    Queue,
+    Event,
+    Range,
+}
+
+impl EnqueueType {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Queue => "queue_t",
+            Self::Event => "clk_event_t",
+            Self::Range => "ndrange_t",
+        }
+    }
+
+    /// How many `I64` a value has. A range is padded to the length of a vector, so that it can be
+    /// stored and passed as one.
+    pub const fn words(self) -> u8 {
+        if matches!(self, Self::Range) { 16 } else { 1 }
+    }
 }
 
 impl CType {

@@ -31,6 +31,7 @@ const SUPPORTED: &[Row] = &[
         Some(Device::FeatureImages),
         &[],
     ),
+    (&[DeviceEnqueue], Some(Device::FeatureDeviceEnqueue), &[]),
     (&[Pipes], Some(Device::FeaturePipes), &[]),
     (&[ImageReadWrite], Some(Device::FeatureReadWriteImages), &[]),
     (&[ImageMipmap], Some(Device::MipmapImageWrites), &[]),

@@ -3,9 +3,11 @@
 use std::rc::Rc;
 
 use refcl_builtins::collective::MAX_SUB_GROUP_SIZE;
-use refcl_builtins::types::{AddressSpace, ScalarType};
-use refcl_ir::{Function, KernelInfo, KernelParameter, Linkage, ParameterKind};
-use refcl_library::ImageType;
+use refcl_builtins::types::{AddressSpace, Arithmetic, ScalarType};
+use refcl_ir::{
+    Function, KernelInfo, KernelParameter, Linkage, ParameterKind, SourceType, TypeShape,
+};
+use refcl_library::{EnqueueType, ImageType};
 use rustc_hash::FxHashSet;
 use spirv::FunctionParameterAttribute::{ByVal, NoAlias, NoWrite};
 use spirv::{Decoration, ExecutionMode, ExecutionModel, Op};
@@ -24,6 +26,9 @@ impl<'a> Reader<'a> {
         let Some(entry) = self.functions.get(&id).filter(|it| !it.body.is_empty()).cloned() else {
             bail!("%{id} is not a function with a body")
         };
+        if self.is_block_entry(&entry) {
+            return Ok(());
+        }
         let declared = self.wrapped_by(&entry).unwrap_or(entry.clone());
         let mut info = KernelInfo {
             parameters: self.kernel_parameters(&entry, declared.id)?,
@@ -33,6 +38,7 @@ impl<'a> Reader<'a> {
             uniform_groups: self.target.uniform_groups,
             entry_name: None,
             is_constructor: false,
+            is_block: false,
         };
         for &mode in self.index.execution_modes.get(&id).into_iter().flatten() {
             self.obey(mode, &mut info).map_err(mode.blame())?;
@@ -116,7 +122,15 @@ impl<'a> Reader<'a> {
                 bail!("the host cannot pass parameter {position}, of the type %{}", ty.id)
             };
             let named = if self.index.names.contains_key(&outer) { outer } else { id };
-            let variable = self.describe_parameter(function, position, named, &ty);
+            let mut variable = self.describe_parameter(function, position, named, &ty);
+            let is_queue = matches!(ty.kind, Kind::Enqueue(EnqueueType::Queue));
+            if is_queue {
+                // Debug information calls it a pointer, but a launch file gives it a number.
+                let shape = TypeShape::Numbers { element: Arithmetic::ULong, count: 1 };
+                let queue =
+                    SourceType { name: EnqueueType::Queue.name().into(), size: ty.size, shape };
+                variable.ty = self.module.source.types.push(queue);
+            }
             // A launch file needs a name for each.
             let is_named = !variable.name.is_empty() && names.insert(variable.name.clone());
             parameters.push(KernelParameter {
@@ -129,6 +143,7 @@ impl<'a> Reader<'a> {
                     && (self.index.has_attribute(id, NoAlias)
                         || self.index.is(id, Decoration::Restrict)),
                 is_volatile: self.index.is(id, Decoration::Volatile),
+                is_queue,
                 pipe: if let Kind::Pipe(permission) = ty.kind { Some(permission) } else { None },
             });
         }
@@ -150,6 +165,9 @@ fn parameter_kind(ty: &Type, is_by_value: bool) -> Option<ParameterKind> {
             ParameterKind::Image { kind, depth, permission }
         }
         Kind::Pipe(_) => ParameterKind::Pointer(AddressSpace::Global),
+        Kind::Enqueue(EnqueueType::Queue) => {
+            ParameterKind::Numbers { element: ScalarType::I64, count: 1 }
+        }
         Kind::Sampler => ParameterKind::Sampler,
         _ => return None,
     })

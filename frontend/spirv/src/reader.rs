@@ -31,6 +31,8 @@ pub struct Reader<'a> {
     pub constants: FxHashMap<Id, Rc<Constant>>,
     pub globals: FxHashMap<Id, GlobalId>,
     pub functions: FxHashMap<Id, Rc<Declared<'a>>>,
+    /// The kernel for each function that is enqueued, by the size of what it captures.
+    pub blocks: FxHashMap<(Id, u64), FuncId>,
     pub places: Places,
     pub source_types: SourceTypes,
     pub is_hip: bool,
@@ -78,6 +80,7 @@ impl<'a> Reader<'a> {
             constants: FxHashMap::default(),
             globals: FxHashMap::default(),
             functions: FxHashMap::default(),
+            blocks: FxHashMap::default(),
             source_types: SourceTypes::new(index),
         }
     }
@@ -113,6 +116,7 @@ impl<'a> Reader<'a> {
             let function = Body::new(&mut self, heading).function(declared)?;
             self.module.functions[declared.function] = function;
         }
+        self.place_blocks();
         for &inst in &index.entry_points {
             self.declare_kernel(inst).map_err(inst.blame())?;
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use refcl_builtins::image::ImageKind;
 use refcl_builtins::types::{AddressSpace, Arithmetic, Permission, ScalarType, Sign};
 use refcl_ir as ir;
-use refcl_library::{CType, ImageType};
+use refcl_library::{CType, EnqueueType, ImageType};
 use spirv::{AccessQualifier, Decoration, Dim, Op, StorageClass};
 
 use crate::error::{Result, bail, ensure};
@@ -61,6 +61,8 @@ pub enum Kind {
     ReserveId,
     /// A pointer to its counters.
     NamedBarrier,
+    /// A queue or an event of one. A range is a plain struct.
+    Enqueue(EnqueueType),
     /// A function, or a struct whose members are unknown.
     Opaque,
 }
@@ -150,7 +152,7 @@ impl Type {
         match self.component().kind {
             Kind::Scalar { machine, .. } => machine.into(),
             Kind::Pointer { .. } | Kind::Pipe(_) | Kind::NamedBarrier => ir::Type::Pointer,
-            Kind::Event | Kind::ReserveId => ir::Type::I64,
+            Kind::Event | Kind::ReserveId | Kind::Enqueue(_) => ir::Type::I64,
             _ => ir::Type::I32,
         }
     }
@@ -177,6 +179,7 @@ impl Type {
             Kind::Event => CType::Event,
             // Each instruction says how large the packets are.
             Kind::Pipe(permission) => CType::Pipe { permission, packet_bytes: 0 },
+            Kind::Enqueue(ty) => CType::Enqueue(ty),
             Kind::ReserveId => CType::ReserveId,
             _ => CType::Aggregate,
         }
@@ -280,6 +283,8 @@ impl Reader<'_> {
             (Op::TypePipe, &[0]) => simple(Kind::Pipe(Permission::ReadOnly), 8, 1),
             (Op::TypePipe, &[1]) => simple(Kind::Pipe(Permission::WriteOnly), 8, 1),
             (Op::TypePipe, _) => bail!("a pipe must be for reading or for writing"),
+            (Op::TypeQueue, _) => simple(Kind::Enqueue(EnqueueType::Queue), 8, 1),
+            (Op::TypeDeviceEvent, _) => simple(Kind::Enqueue(EnqueueType::Event), 8, 1),
             (Op::TypeReserveId, _) => simple(Kind::ReserveId, 8, 1),
             (Op::TypeNamedBarrier, _) => simple(Kind::NamedBarrier, 8, 1),
             (Op::TypeSampledImage, &[image]) => match self.ty(image)?.kind {

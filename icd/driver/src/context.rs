@@ -9,6 +9,7 @@ use refcl::{Device, Error, Profile, Result, Status, ensure};
 use refcl_checks::CommandOrder;
 use refcl_interp::View;
 
+use crate::device_queue::DeviceQueueTable;
 use crate::mapping::CoarseGrained;
 use crate::mistakes::LateTransfers;
 use crate::shared::SharedTable;
@@ -49,6 +50,7 @@ pub struct Context {
     bytes_in_use: Arc<AtomicU64>,
     pub(crate) shared: Mutex<SharedTable>,
     pub(crate) queues: Mutex<Vec<Weak<Queue>>>,
+    pub(crate) device_queues: Mutex<DeviceQueueTable>,
     pub(crate) attachment: Attachment,
 }
 
@@ -86,6 +88,7 @@ impl Context {
             bytes_in_use: Arc::default(),
             shared: Mutex::default(),
             queues: Mutex::default(),
+            device_queues: Mutex::default(),
             attachment: Attachment::new(),
         })
     }

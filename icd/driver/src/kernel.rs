@@ -171,6 +171,15 @@ impl KernelObject {
         self.set(index, sampler.sampler.into())
     }
 
+    pub fn set_queue(&self, index: usize, queue: &Queue) -> Result<()> {
+        let is_of_context = Arc::ptr_eq(&queue.context, &self.program.context);
+        let Some(on_device) = queue.on_device.filter(|_| is_of_context) else {
+            let name = &self.parameter(index)?.name;
+            bail!(InvalidDeviceQueue, "'{name}' needs a device queue of the kernel's context");
+        };
+        self.set(index, Argument::value(on_device.number))
+    }
+
     pub fn set_shared(&self, index: usize, address: u64) -> Result<()> {
         self.check_fits(index, &Argument::null())?;
         self.arguments.lock()[index] = Slot::Shared(address);
@@ -264,6 +273,9 @@ impl KernelObject {
             false => declared.open_classes,
         };
         invocation.indirect = shared;
+        if kernel.uses_device_queues() {
+            invocation.queues = queue.device_queues();
+        }
         invocation.threads = queue.device.threads();
         Ok((invocation, memory))
     }

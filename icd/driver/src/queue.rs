@@ -13,7 +13,7 @@ use crate::command::Action;
 use crate::event::Dependency;
 use crate::mistakes::{Flushes, Loan};
 use crate::worker::Worker;
-use crate::{Attachment, Command, Context, DeviceObject, Event, HostChecks};
+use crate::{Attachment, Command, Context, DeviceObject, Event, HostChecks, OnDevice};
 
 bitflags::bitflags! {
     /// The bits are those of `cl_command_queue_properties`.
@@ -29,6 +29,8 @@ pub struct Queue {
     pub device: Arc<DeviceObject>,
     /// The bits of its [`QueueProperties`].
     properties: AtomicU64,
+    /// None for a queue of the host's.
+    pub on_device: Option<OnDevice>,
     pub(crate) commands: Worker,
     pub(crate) callbacks: Worker,
     backlog: Mutex<Backlog>,
@@ -57,10 +59,20 @@ impl Queue {
         properties: QueueProperties,
     ) -> Result<Arc<Self>> {
         context.check_has(&device)?;
+        Ok(Self::assemble(context, device, properties, None))
+    }
+
+    pub(crate) fn assemble(
+        context: Arc<Context>,
+        device: Arc<DeviceObject>,
+        properties: QueueProperties,
+        on_device: Option<OnDevice>,
+    ) -> Arc<Self> {
         let queue = Arc::new(Self {
             context,
             device,
             properties: properties.bits().into(),
+            on_device,
             commands: Worker::default(),
             callbacks: Worker::default(),
             backlog: Mutex::default(),
@@ -74,7 +86,7 @@ impl Queue {
         }
         queues.push(Arc::downgrade(&queue));
         drop(queues);
-        Ok(queue)
+        queue
     }
 
     /// `blocking` says that the caller is about to wait for the command.

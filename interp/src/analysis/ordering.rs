@@ -1,7 +1,7 @@
 //! Finds the operations whose results depend on the order in which batches run.
 //!
 //! In a kernel with no race, batches only see each other through atomics and volatile accesses, and only
-//! `printf` and the clock show their order. A kernel with none of these needs no turns.
+//! `printf`, the clock and device queues show their order. A kernel with none of these needs no turns.
 
 use cranelift_entity::SecondaryMap;
 use refcl_builtins::atomic::AtomicOp;
@@ -27,6 +27,7 @@ impl Ordering {
             let is_global = || pointers.of(inst.args[0]).may_reach(AddressSpace::Global);
             match inst.op {
                 Op::Printf(_) | Op::Clock => takes_turns = true,
+                Op::Queue(call) if call.is_ordered() => takes_turns = true,
                 Op::Load(access) | Op::Store(access) if access.volatile && is_global() => {
                     takes_turns = true;
                 }

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use std::sync::atomic::Ordering::Relaxed;
 
 use refcl_builtins::printf::{self, PrintfType};
+use refcl_ir::queue::QueueCall;
 use refcl_ir::{Assertion, Op, ProbeId};
 use refcl_simd::CHUNK;
 use smallvec::SmallVec;
@@ -39,6 +40,7 @@ impl Machine<'_> {
             Op::ImageWrite(pixel) => self.write_image(effect, pixel),
             Op::Clock => self.read_clock(effect),
             Op::Printf(ref types) => self.printf(effect, types),
+            Op::Queue(call) => self.queue_call(effect, call),
             Op::Assert(ref assertion) => self.assert(effect, assertion),
             Op::GroupCopy { piece_bytes } => self.copy_for_groups(effect, piece_bytes),
             ref other => unreachable!("{other:?} is not compiled to an effect"),
@@ -69,6 +71,31 @@ impl Machine<'_> {
         }
         let rows = probe.results;
         drop(operands);
+        self.take_results(effect, rows);
+        ControlFlow::Continue(())
+    }
+
+    fn queue_call(&mut self, effect: &Effect, call: QueueCall) {
+        if call.is_ordered() {
+            self.take_turn();
+        }
+        let operands = Vec::from_iter(effect.args.iter().map(|&arg| self.values.column(arg)));
+        let mut probe = Probe {
+            id: ProbeId::from_u32(0),
+            site: effect.site,
+            mask: &self.mask,
+            operands: &operands,
+            is_news: true,
+            results: Vec::new(),
+            capacity: self.offsets.len(),
+        };
+        self.observers
+            .tell(|it| self.changes += u64::from(it.queue_call(call, &mut probe, &self.memory)));
+        self.take_results(effect, probe.results);
+    }
+
+    #[inline(always)]
+    fn take_results(&mut self, effect: &Effect, rows: Vec<Vec<u64>>) {
         // Like any step, this may overwrite a result in inactive lanes.
         for &result in &effect.results[rows.len()..] {
             self.values.clear(result, &self.mask);
@@ -78,7 +105,6 @@ impl Machine<'_> {
                 self.values.set_chunk(result, chunk, active, &lanes[chunk * CHUNK..]);
             }
         }
-        ControlFlow::Continue(())
     }
 
     fn fence(&mut self, effect: &Effect) {

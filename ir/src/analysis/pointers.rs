@@ -12,6 +12,7 @@ use refcl_builtins::types::{AddressSpace, Permission};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
+use crate::queue::QueueCall;
 use crate::{
     Block, Function, GlobalId, InstData, Module, Op, ParameterKind, Slot, Type, Value, ValueDef,
 };
@@ -80,7 +81,7 @@ fn bit(space: AddressSpace) -> u8 {
 fn turned_into_bits(inst: &InstData) -> &[Value] {
     match inst.op {
         Op::Store(_) => &inst.args[1..],
-        Op::PointerToInt => &inst.args[..],
+        Op::PointerToInt | Op::Queue(QueueCall::Launch(_)) => &inst.args[..],
         _ => &[],
     }
 }
@@ -164,6 +165,12 @@ impl Pointers {
                 let source = usize::from(matches!(inst.op, Op::Copy { .. }));
                 this.read.add(&this.targets[inst.args[source]]);
             }
+            if let Op::Queue(call) = inst.op {
+                inst.args.iter().for_each(|&value| this.read.add(&this.targets[value]));
+                if call == QueueCall::Profile {
+                    this.written.add(&this.targets[inst.args[2]]);
+                }
+            }
         }
         this
     }
@@ -214,7 +221,8 @@ impl Pointers {
         self.is_in(&self.written, origin)
     }
 
-    /// Whether the kernel may store a pointer to this memory, or turn one into an integer.
+    /// Whether the kernel may store a pointer to this memory, turn one into an integer, or give
+    /// one to a child launch.
     pub fn may_expose(&self, origin: Origin) -> bool {
         self.is_in(&self.exposed, origin)
     }

@@ -64,6 +64,7 @@ pub fn fits(module: &Module, op: &Op, args: &[Type], results: &[Type]) -> bool {
             !matches!(query, ImageQuery::Extent(DIMENSIONS..)) && is(&[I32], &[I32])
         }
         Op::Printf(ref types) => printf_operands(types).is_some_and(|takes| is(&takes, &[I32])),
+        Op::Queue(call) => call.operands(module).is_some_and(|takes| is(&takes, call.results())),
         Op::Assert(Assertion::MemberIndex { .. }) => is(&[BOOL, I64], &[]),
         Op::Assert(_) => is(&[BOOL], &[]),
         Op::Call(id) => is(&module.functions[id].parameters, &module.functions[id].results),

@@ -9,6 +9,7 @@ use refcl_builtins::types::{AddressSpace, ScalarType};
 use super::signature::is_vector_length;
 use super::{Verdict, require};
 use crate::graph::postorder;
+use crate::queue::QueueCall;
 use crate::{
     Function, Global, KernelInfo, Linkage, Module, Op, ParameterKind, Site, SourceInfo,
     SourceTypeId, Type, TypeShape, ValueData, ValueDef, Variable,
@@ -104,7 +105,9 @@ pub fn check_function(module: &Module, function: &Function) -> Verdict {
         check_site(inst.site)?;
         match inst.op {
             Op::Declare(slot) => exists(slots, slot)?,
-            Op::Call(callee) => exists(&module.functions, callee)?,
+            Op::Call(callee) | Op::Queue(QueueCall::Launch(callee)) => {
+                exists(&module.functions, callee)?
+            }
             Op::Load(access) | Op::Store(access) => check_alignment(access.align)?,
             Op::Copy { align, .. } | Op::Clear { align, .. } => check_alignment(align)?,
             _ => {}
@@ -163,6 +166,8 @@ fn check_kernel(module: &Module, function: &Function, kernel: &KernelInfo) -> Ve
     }
     require!(expected == function.parameters, "its parameters differ from its kernel interface");
     require!(function.results.is_empty(), "it is a kernel with results");
+    let lacks_body = function.linkage == Linkage::Imported;
+    require!(!(kernel.is_block && lacks_body), "it is a block with no body");
     let has_empty_group = kernel.required_group_size.is_some_and(|size| size.contains(&0));
     require!(!has_empty_group, "its required work-group size is zero");
     let is_possible = |size: u32| size.is_power_of_two() && size <= MAX_SUB_GROUP_SIZE;

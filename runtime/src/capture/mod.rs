@@ -26,6 +26,19 @@ pub(crate) struct Capture {
     recorder: OnceLock<io::Result<Recorder>>,
 }
 
+/// A launch is recorded with its children, and a replay gives it one default queue that has room for them.
+fn beyond_standard_queue(invocation: &Invocation, outcome: &Outcome) -> Option<String> {
+    let Invocation { kernel, queues, indirect, .. } = invocation;
+    let causes = [
+        (queues.default == 0, "it has no default device queue"),
+        (kernel.info().parameters.iter().any(|it| it.is_queue), "it is given a device queue"),
+        (!indirect.is_empty(), "its children may reach shared memory"),
+        (outcome.filled_queue, "its device queue was full"),
+    ];
+    let cause = causes.into_iter().find(|&(holds, _)| holds && kernel.uses_device_queues());
+    cause.map(|(_, cause)| cause.into())
+}
+
 impl Capture {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder, recorder: OnceLock::new() }
@@ -47,6 +60,7 @@ impl Capture {
             let (recorded, unrecorded) = recording.finish()?;
             let incomplete = (outcome.aborted.then(|| "a fault ended it early".into()))
                 .or(unrecorded)
+                .or_else(|| beyond_standard_queue(invocation, &outcome))
                 .or_else(|| reach.beyond(&recorded))
                 .or_else(|| addresses::dependence(launch, &recorded));
             Ok((recorded, incomplete))

@@ -174,9 +174,15 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    pub fn has_pipes(&self) -> bool {
-        let kernel = self.program.kernel(&self.launch.kernel);
-        kernel.is_ok_and(|kernel| kernel.info().parameters.iter().any(|it| it.pipe.is_some()))
+    /// Why no other device's results can be compared with refcl's, if that is so.
+    pub fn obstacle_to_comparison(&self) -> Option<&'static str> {
+        let kernel = self.program.kernel(&self.launch.kernel).ok()?;
+        let parameters = || kernel.info().parameters.iter();
+        if parameters().any(|it| it.pipe.is_some()) {
+            return Some("the host cannot fill or read another device's pipe");
+        }
+        (kernel.uses_device_queues() || parameters().any(|it| it.is_queue))
+            .then_some("it uses device queues, whose launches a comparison cannot follow")
     }
 }
 

@@ -91,7 +91,8 @@ impl<'a> Binder<'a> {
 
     fn kernel(&self) -> Result<(&'a str, &'a KernelInfo), String> {
         let functions = self.module.functions.values();
-        let kernels: Vec<_> = functions.filter_map(|it| Some((it, it.kernel.as_ref()?))).collect();
+        let kernels = functions.filter_map(|it| Some((it, it.kernel.as_ref()?)));
+        let kernels = Vec::from_iter(kernels.filter(|it| !it.1.is_block));
         let names = kernels.iter().map(|kernel| &*kernel.0.name).collect::<Vec<_>>().join(", ");
         let (function, info) = match (&self.description.kernel, &kernels[..]) {
             (_, []) => return Err("the source has no kernel".into()),

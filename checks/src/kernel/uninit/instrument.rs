@@ -6,6 +6,7 @@ use refcl_builtins::op::{IntOp, ScalarOp};
 use refcl_builtins::types::{AddressSpace, Sign};
 use refcl_interp::Origin;
 use refcl_ir::analysis::Pointers;
+use refcl_ir::queue::{LAUNCH_WORDS, QueueCall};
 use refcl_ir::{
     Block, Builder, Function, Inst, InstData, Op, Remark, Site, Slot, Terminator, Type, Value,
     ValueDef,
@@ -285,6 +286,9 @@ impl Pass<'_> {
                 }
             }
             Op::Printf(_) => self.require(Effect::Print, args),
+            // A block may capture a variable that is not set, and never use it.
+            Op::Queue(QueueCall::Launch(_)) => self.require(Effect::Enqueue, &args[..LAUNCH_WORDS]),
+            Op::Queue(_) => self.require(Effect::Enqueue, args),
             _ => {}
         }
     }

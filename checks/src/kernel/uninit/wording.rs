@@ -17,6 +17,8 @@ pub enum Effect {
     /// The channels of a pixel that is written.
     Pixel,
     Print,
+    /// An operand of a call on device queues.
+    Enqueue,
     GlobalWrite,
     /// An atomic operation on global memory that computes from what is there.
     Update,
@@ -53,6 +55,7 @@ impl Misuse {
             (_, Some(element)) => format!("writes {value} to {element}"),
             (Effect::Branch, _) => format!("branches on {value}"),
             (Effect::Address, _) => format!("uses an address that depends on {value}"),
+            (Effect::Enqueue, _) => format!("gives a function of device queues {value}"),
             (Effect::Print, _) => format!("prints {value}"),
             _ => format!("gives an image function {value}"),
         }

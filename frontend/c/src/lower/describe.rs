@@ -69,6 +69,9 @@ impl<'a> Describer<'a> {
             (Kind::Pointer(_), Some(pointee)) => {
                 TypeShape::Pointer { space: pointee.space(), pointee: self.source_type(pointee) }
             }
+            (Kind::Enqueue(ty), _) => {
+                TypeShape::Numbers { element: Arithmetic::ULong, count: ty.words() }
+            }
             (Kind::Pipe(..), _) => {
                 let byte = self.source_type(Type::scalar(Arithmetic::UChar));
                 TypeShape::Pointer { space: AddressSpace::Global, pointee: byte }

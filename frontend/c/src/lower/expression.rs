@@ -3,7 +3,7 @@
 use refcl_builtins::op::IntOp;
 use refcl_builtins::types::ScalarType;
 use refcl_ir::{self as ir, Access, Assertion, Block, Op, Terminator, Value, ValueDef, Values};
-use refcl_library::Promises;
+use refcl_library::{Promises, QueuedCommand};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Lowering, representation, value_types};
@@ -78,6 +78,18 @@ impl Lowering<'_, '_> {
                 values
             }
             ExprKind::Call(function, arguments) => self.call(*function, arguments, expr),
+            ExprKind::Block(..) => Values::new(),
+            ExprKind::Enqueue(function, operands) => {
+                let operands = self.operands(operands, expr);
+                let [queue, flags, wait_count, wait_list, event_place] =
+                    [0, 1, 3, 4, 5].map(|index| operands[index][0]);
+                let command = QueuedCommand { queue, wait_count, wait_list, event_place };
+                let (block, arguments) = (
+                    self.numbering.id(*function),
+                    Vec::from_iter(operands[6..].iter().flatten().copied()),
+                );
+                smallvec![command.launch(&mut self.builder, block, flags, &operands[2], &arguments)]
+            }
             ExprKind::Builtin(overload, arguments) => {
                 let arguments = self.operands(arguments, expr);
                 self.marks.call(&mut self.builder, overload, &arguments)

@@ -11,7 +11,7 @@ mod statement;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use refcl_builtins::types::ScalarType;
 use refcl_ir::{self as ir, Builder, FuncId, Terminator, Value, ValueDef, Values};
-use refcl_library::Marks;
+use refcl_library::{EnqueueType, Marks};
 
 use crate::Target;
 use crate::sema::tree::{Body, Function, FunctionId, Global, Kernel, LabelId, LocalId, Program};
@@ -44,7 +44,7 @@ pub(crate) fn lower(program: &Program, sources: &SourceMap, target: &Target) -> 
         if let Some(body) = &function.body {
             lowered.linkage = linkage(function.linkage, function.location);
             lowered.kernel = (function.kernel.as_ref())
-                .map(|kernel| kernel_info(kernel, body, &program.types, &mut describer));
+                .map(|kernel| kernel_info(kernel, function, body, &program.types, &mut describer));
             let lowering = Lowering {
                 builder: Builder::new(lowered),
                 types: &program.types,
@@ -112,12 +112,14 @@ fn declare_function(function: &Function, types: &Types, describer: &mut Describe
 
 fn kernel_info(
     kernel: &Kernel,
+    function: &Function,
     body: &Body,
     types: &Types,
     describer: &mut Describer,
 ) -> ir::KernelInfo {
-    let parameters = kernel.parameters.iter().zip(body.locals.values());
-    let parameters = parameters.map(|(parameter, variable)| {
+    let parameters = kernel.parameters.iter().zip(function.parameter_locals(body));
+    let parameters = parameters.map(|(parameter, local)| {
+        let variable = &body.locals[local];
         let pointee = types.pointee(variable.ty);
         ir::KernelParameter {
             name: variable.name.to_string(),
@@ -127,6 +129,7 @@ fn kernel_info(
             is_const: pointee.is_some_and(Type::is_read_only),
             is_restrict: variable.ty.qualifiers.is_restrict,
             is_volatile: pointee.is_some_and(|pointee| pointee.qualifiers.is_volatile),
+            is_queue: variable.ty.kind == Kind::Enqueue(EnqueueType::Queue),
             pipe: match variable.ty.kind {
                 Kind::Pipe(_, permission) => Some(permission),
                 _ => None,
@@ -141,6 +144,7 @@ fn kernel_info(
         uniform_groups: kernel.uniform_groups,
         entry_name: None,
         is_constructor: false,
+        is_block: kernel.is_block,
     }
 }
 
@@ -154,7 +158,8 @@ fn representation(ty: Type) -> (ir::Type, u8) {
         }
         Kind::Image(_) | Kind::Sampler | Kind::AtomicFlag => (ir::Type::I32, 1),
         Kind::Event | Kind::ReserveId => (ir::Type::I64, 1),
-        Kind::Void | Kind::Function(_) | Kind::Error => (ir::Type::I32, 0),
+        Kind::Enqueue(ty) => (ir::Type::I64, ty.words()),
+        Kind::Void | Kind::Function(_) | Kind::Block(_) | Kind::Error => (ir::Type::I32, 0),
     }
 }
 
@@ -186,8 +191,11 @@ impl Lowering<'_, '_> {
         }
         let received = self.builder.function.blocks[ir::Function::ENTRY].params.clone();
         let mut received = &received[usize::from(self.result.is_record())..];
-        for local in body.locals.keys().take(function.signature.parameters.len()) {
+        let types = &function.signature.parameters;
+        for (local, passed) in function.parameter_locals(body).into_iter().zip(types) {
             let mut memory = self.locals[local].1.clone();
+            // They differ for a captured `bool`.
+            memory.ty.kind = passed.kind;
             let (values, rest) = received.split_at(value_types(memory.ty).len());
             if memory.ty.is_record() {
                 // The caller's record may be a member of a packed one.

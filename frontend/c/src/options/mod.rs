@@ -12,7 +12,8 @@ pub use self::words::{join_options, options_of_version_1};
 use crate::Target;
 
 /// Features that OpenCL C 1.x has no words for, whatever the device can do.
-pub const FEATURES_FROM_2_0: [Capability; 9] = [
+pub const FEATURES_FROM_2_0: [Capability; 10] = [
+    Capability::FeatureDeviceEnqueue,
     Capability::FeaturePipes,
     Capability::FeatureGenericAddressSpace,
     Capability::FeatureProgramScopeGlobals,

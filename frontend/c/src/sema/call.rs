@@ -42,16 +42,22 @@ impl Checker<'_> {
                     return self.call_builtin(text, choice, arguments, at);
                 }
                 None => {
-                    return self.intrinsic(text, arguments, at).unwrap_or_else(|| {
-                        self.values(arguments).ok();
-                        self.undeclared(name, Wanted::Function)
-                    });
+                    let special = self.block_builtin(text, arguments, at);
+                    return special.or_else(|| self.intrinsic(text, arguments, at)).unwrap_or_else(
+                        || {
+                            self.values(arguments).ok();
+                            self.undeclared(name, Wanted::Function)
+                        },
+                    );
                 }
                 Some(_) => {}
             }
         }
-        let (callee, _) = (self.value(callee), self.values(arguments));
+        let (callee, arguments) = (self.value(callee), self.values(arguments));
         let callee = callee?;
+        if let Kind::Block(_) = callee.ty.kind {
+            return self.call_block(callee, arguments?, at);
+        }
         self.fail(
             callee.location,
             format!("only a function can be called, not {}", self.quote(callee.ty)),
@@ -97,7 +103,7 @@ impl Checker<'_> {
         Err(Reported)
     }
 
-    fn call_function(
+    pub(super) fn call_function(
         &mut self,
         id: FunctionId,
         mut arguments: Vec<Expr>,
@@ -234,6 +240,7 @@ impl Checker<'_> {
                 let packet_bytes = self.types().packet(ty).and_then(|it| self.types().size(it));
                 CType::Pipe { permission, packet_bytes: packet_bytes.unwrap_or(0) }
             }
+            Kind::Enqueue(ty) => CType::Enqueue(ty),
             Kind::ReserveId => CType::ReserveId,
             _ => CType::Aggregate,
         }
@@ -254,6 +261,7 @@ impl Checker<'_> {
             CType::Image(image) => Kind::Image(*image),
             CType::Sampler => Kind::Sampler,
             CType::Event => Kind::Event,
+            CType::Enqueue(ty) => Kind::Enqueue(*ty),
             CType::ReserveId => Kind::ReserveId,
         })
     }

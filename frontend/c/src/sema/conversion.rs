@@ -2,6 +2,8 @@
 
 use refcl_builtins::op::{FloatOp, IntOp, ScalarOp};
 use refcl_builtins::types::{AddressSpace, Arithmetic, ScalarType, Sign};
+use refcl_ir::queue::{NULL_EVENT, NULL_QUEUE};
+use refcl_library::EnqueueType;
 use smallvec::smallvec;
 
 use super::tree::{Expr, ExprKind, Operation};
@@ -246,6 +248,12 @@ impl Checker<'_> {
             }
             (_, Kind::Event | Kind::ReserveId) if self.is_null(&value) => {
                 return Ok(value.retyped(to));
+            }
+            (_, Kind::Enqueue(EnqueueType::Queue)) if self.is_null(&value) => {
+                return Ok(Expr::constant(NULL_QUEUE, to, at));
+            }
+            (_, Kind::Enqueue(EnqueueType::Event)) if self.is_null(&value) => {
+                return Ok(Expr::constant(NULL_EVENT, to, at));
             }
             (_, Kind::Sampler) if from.is_integer() => return self.convert(value, to),
             (Kind::Numbers(_, from_count), Kind::Numbers(_, count)) if from_count == count => {

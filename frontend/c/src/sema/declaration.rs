@@ -54,6 +54,9 @@ impl Checker<'_> {
                 self.typedef(name, &declared, is_address_sized);
             } else if let Kind::Function(signature) = declared.ty.kind {
                 self.declare_function(name, specifiers, &declared, signature);
+            } else if let Kind::Block(_) = declared.ty.kind {
+                self.block_variable(name, specifiers, declared.ty, initializer.as_ref(), out);
+                continue;
             } else {
                 self.variable(name, specifiers, &declared, initializer.as_ref(), out);
                 continue;
@@ -181,6 +184,9 @@ impl Checker<'_> {
             (Kind::Sampler, Global | Local) => "a sampler cannot be 'global' or 'local'",
             (Kind::Sampler, Constant) if !ty.is_read_only() => {
                 "a sampler at program scope must be 'const' or 'constant'"
+            }
+            (Kind::Enqueue(_), _) if is_lasting => {
+                "a queue, a range or an event cannot be static or at program scope"
             }
             (Kind::Event, Global | Constant | Local) => "an event must be a private variable",
             (_, Generic) => "a variable cannot be 'generic'; only what a pointer points to can",

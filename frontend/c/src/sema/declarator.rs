@@ -50,6 +50,7 @@ impl Checker<'_> {
                 Derivation::Pointer(qualifiers) => {
                     self.declare_pointer(ty, at).and_then(|ty| self.qualify(ty, *qualifiers, at))
                 }
+                Derivation::Block => self.block_type(ty, at),
                 Derivation::Array { length, .. } => self.declare_array(ty, length.as_ref(), at),
                 Derivation::Function { parameters: written, is_variadic } => {
                     // `printf` is the one exception, and programs do repeat its prototype.
@@ -90,7 +91,7 @@ impl Checker<'_> {
     fn declare_pointer(&mut self, pointee: Type, at: Location) -> Checked<Type> {
         match pointee.kind {
             Kind::Function(_) => self.fail(at, "OpenCL C has no pointers to functions"),
-            Kind::Image(_) | Kind::Pipe(..) | Kind::Sampler => {
+            Kind::Image(_) | Kind::Pipe(..) | Kind::Sampler | Kind::Block(_) => {
                 self.fail(at, format!("there can be no pointer to {}", self.quote(pointee)))
             }
             _ => {
@@ -112,7 +113,7 @@ impl Checker<'_> {
         let length = length.map(|length| self.array_length(length)).transpose()?;
         if matches!(
             element.kind,
-            Kind::Image(_) | Kind::Pipe(..) | Kind::Sampler | Kind::Function(_)
+            Kind::Image(_) | Kind::Pipe(..) | Kind::Sampler | Kind::Function(_) | Kind::Block(_)
         ) {
             return self.fail(at, format!("there can be no array of {}", self.quote(element)));
         }
@@ -134,10 +135,15 @@ impl Checker<'_> {
         })
     }
 
-    fn result_type(&mut self, ty: Type, at: Location) -> Checked<Type> {
+    pub(super) fn result_type(&mut self, ty: Type, at: Location) -> Checked<Type> {
         if matches!(
             ty.kind,
-            Kind::Array(..) | Kind::Function(_) | Kind::Image(_) | Kind::Pipe(..) | Kind::Sampler
+            Kind::Array(..)
+                | Kind::Function(_)
+                | Kind::Image(_)
+                | Kind::Pipe(..)
+                | Kind::Sampler
+                | Kind::Block(_)
         ) {
             return self.fail(at, format!("a function cannot return {}", self.quote(ty)));
         }
@@ -225,6 +231,7 @@ impl Checker<'_> {
             };
         }
         match (ty.kind, ty.space()) {
+            (Kind::Block(_), _) => self.fail(at, "a block cannot be a parameter"),
             (Kind::Function(_), _) => self.declare_pointer(ty, at),
             (Kind::Image(_) | Kind::Pipe(..), AddressSpace::Global) => {
                 Ok(ty.in_space(AddressSpace::Private))

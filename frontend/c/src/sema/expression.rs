@@ -105,6 +105,7 @@ impl Checker<'_> {
             }
             Syntax::Query { query, operand } => self.query(*query, operand, at),
             Syntax::Statements(block) => self.statement_expression(block, at),
+            Syntax::BlockLiteral(literal) => self.block_literal(literal, at),
             Syntax::Generic { controlling, associations } => {
                 self.generic(controlling, associations, at)
             }
@@ -122,8 +123,12 @@ impl Checker<'_> {
     fn identifier(&mut self, symbol: Symbol, at: Location) -> Checked<Expr> {
         let text = &self.names[symbol];
         let variable = |place, ty| valid(ty).map(|ty| Expr::place(place, ty, at));
-        match self.scopes.names.visible(symbol).map(|entry| entry.meaning) {
+        let entry = self.scopes.names.visible(symbol);
+        let depth = entry.map_or(0, |entry| entry.depth);
+        match entry.map(|entry| entry.meaning) {
+            Some(Binding::Block(index)) => self.block_named(index, depth, at),
             Some(Binding::Local(local)) => {
+                let local = self.captured(local, depth, at)?;
                 variable(Place::Local(local), self.function.locals[local].ty)
             }
             Some(Binding::Global(global)) => {

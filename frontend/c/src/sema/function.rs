@@ -6,7 +6,8 @@ use refcl_ir::Linkage;
 use rustc_hash::FxHashSet;
 
 use super::Checker;
-use super::declarator::Declared;
+use super::block::OpenLiteral;
+use super::declarator::{Declared, Parameter};
 use super::portability::redeclaration_problem;
 use super::scope::Binding;
 use super::statement::Jumps;
@@ -28,6 +29,10 @@ pub(super) struct FunctionState {
     pub undeclared: FxHashSet<Symbol>,
     /// Whether a statement is missing from the tree because of an error.
     pub is_damaged: bool,
+    /// If it is a block literal.
+    pub literal: Option<OpenLiteral>,
+    /// How many literals it has had, those inside each other included.
+    pub literal_count: usize,
 }
 
 impl Checker<'_> {
@@ -127,15 +132,8 @@ impl Checker<'_> {
 
         let state = FunctionState { id: Some(id), is_kernel, ..FunctionState::default() };
         let outer = std::mem::replace(&mut self.function, state);
-        let mut statements = Vec::new();
-        self.in_block(body.closing_brace, |checker| {
-            for parameter in &declared.parameters {
-                checker.define_parameter(parameter.name, parameter.ty, parameter.location);
-            }
-            checker.items(&body.items, &mut statements);
-        });
+        let statements = self.function_body(&declared.parameters, body);
         self.is_dead = false;
-        self.check_gotos();
         let FunctionState { locals, is_damaged, .. } = std::mem::replace(&mut self.function, outer);
         if !result.is_void()
             && !result.is_error()
@@ -149,7 +147,24 @@ impl Checker<'_> {
         }
         let function = &mut self.program.functions[id];
         function.location = name.location;
-        function.body = Some(Body { locals, statements, end: body.closing_brace });
+        function.body =
+            Some(Body { locals, captures: Vec::new(), statements, end: body.closing_brace });
+    }
+
+    pub(super) fn function_body(
+        &mut self,
+        parameters: &[Parameter],
+        body: &ast::Block,
+    ) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        self.in_block(body.closing_brace, |checker| {
+            for parameter in parameters {
+                checker.define_parameter(parameter.name, parameter.ty, parameter.location);
+            }
+            checker.items(&body.items, &mut statements);
+        });
+        self.check_gotos();
+        statements
     }
 
     fn define_parameter(&mut self, name: Option<Name>, ty: Type, at: Location) {

@@ -1,9 +1,9 @@
 //! What a kernel may be, and how the host passes each of its parameters.
 
 use refcl_builtins::capability::Version;
-use refcl_builtins::types::{AddressSpace, Arithmetic};
+use refcl_builtins::types::{AddressSpace, Arithmetic, ScalarType};
 use refcl_ir::{Linkage, ParameterKind};
-use refcl_library::ImageType;
+use refcl_library::{EnqueueType, ImageType};
 use rustc_hash::FxHashSet;
 
 use super::attribute::Attributes;
@@ -84,7 +84,19 @@ impl Checker<'_> {
             return self
                 .fail(at, format!("a kernel's parameter cannot {verb} type {}", self.quote(part)));
         }
+        self.kind_of_value(ty)
+    }
+
+    /// How a kernel receives what is not a pointer.
+    pub(super) fn kind_of_value(&self, ty: Type) -> Checked<ParameterKind> {
         Ok(match ty.kind {
+            Kind::Enqueue(ty) => {
+                ParameterKind::Numbers { element: ScalarType::I64, count: ty.words() }
+            }
+            Kind::Event | Kind::ReserveId => {
+                ParameterKind::Numbers { element: ScalarType::I64, count: 1 }
+            }
+            Kind::AtomicFlag => ParameterKind::Numbers { element: ScalarType::I32, count: 1 },
             Kind::Numbers(element, count) => {
                 ParameterKind::Numbers { element: element.scalar_type(), count }
             }
@@ -110,6 +122,7 @@ impl Checker<'_> {
             Kind::Numbers(Arithmetic::Bool, _)
             | Kind::Event
             | Kind::ReserveId
+            | Kind::Enqueue(EnqueueType::Event | EnqueueType::Range)
             | Kind::AtomicFlag => Some(ty),
             Kind::Pointer(_) if self.dialect.version < Version::V2_0 => Some(ty),
             Kind::Record(_) if seen.insert(ty.kind) => {

@@ -7,12 +7,14 @@
 mod access;
 mod assignment;
 mod attribute;
+mod block;
 mod bounds;
 mod call;
 mod constant;
 mod conversion;
 mod declaration;
 mod declarator;
+mod enqueue;
 mod expression;
 mod function;
 mod initializer;
@@ -86,6 +88,9 @@ pub(crate) fn check(
         program: Program::default(),
         scopes: Scopes::default(),
         function: FunctionState::default(),
+        enclosing: Vec::new(),
+        block_variables: Vec::new(),
+        captures_made: 0,
         functions_named: FxHashMap::default(),
         globals_named: FxHashMap::default(),
         strings: FxHashMap::default(),
@@ -119,6 +124,11 @@ struct Checker<'a> {
     program: Program,
     scopes: Scopes,
     function: FunctionState,
+    /// Inside a block literal, the functions and literals around it, the outermost first.
+    enclosing: Vec<FunctionState>,
+    block_variables: Vec<block::BlockVariable>,
+    /// How many copies of variables all the blocks and their uses have needed.
+    captures_made: usize,
     /// Every function of each name, whichever scope declared it.
     functions_named: FxHashMap<Symbol, Vec<FunctionId>>,
     /// The variables that are at program scope or `extern`.

@@ -4,6 +4,7 @@ use refcl_builtins::op::{FloatOp, IntOp, ScalarOp};
 use refcl_builtins::types::{Arithmetic, ScalarType, Sign};
 
 use super::conversion::{address_bits, splat};
+use super::enqueue::is_handle;
 use super::tree::{Expr, ExprKind, Operation};
 use super::types::{Kind, Type};
 use super::{Checked, Checker};
@@ -158,6 +159,12 @@ impl Checker<'_> {
                 _ => choose(left?, settled, right?, at),
             };
             return Ok(self.with_element(holds, Arithmetic::Int));
+        }
+        if let Some(&handle) = types.iter().find(|ty| is_handle(**ty))
+            && matches!(op, BinaryOp::Equal | BinaryOp::NotEqual)
+        {
+            let [left, right] = [left, right].map(|it| self.convert(it, handle));
+            return self.binary(operator, left?.retyped(Type::SIZE), right?.retyped(Type::SIZE));
         }
         if types.iter().any(|ty| ty.is_pointer()) {
             return self.pointer_binary(operator, left, right);

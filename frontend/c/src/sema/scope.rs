@@ -14,6 +14,8 @@ use crate::syntax::ast::Name;
 pub(super) enum Binding {
     Local(LocalId),
     Global(GlobalId),
+    /// An index into the checker's `block_variables`.
+    Block(usize),
     /// All the functions of this name.
     Function,
     Enumerator(u64, Type),
@@ -44,7 +46,8 @@ pub(super) enum Tag {
 pub(super) struct Entry<T> {
     pub meaning: T,
     pub declared: Location,
-    depth: usize,
+    /// As [`Scopes::depth`], where it was declared.
+    pub depth: usize,
 }
 
 /// One name space. Each name has a stack of meanings, so a look-up takes the same time at any depth.

@@ -285,7 +285,12 @@ impl Checker<'_> {
         let innermost = self.types().innermost(ty).kind;
         if matches!(
             innermost,
-            Kind::Image(_) | Kind::Pipe(..) | Kind::Sampler | Kind::Event | Kind::Function(_)
+            Kind::Image(_)
+                | Kind::Pipe(..)
+                | Kind::Sampler
+                | Kind::Event
+                | Kind::Function(_)
+                | Kind::Block(_)
         ) {
             self.fail(at, format!("a member cannot have type {}", self.quote(ty)))
         } else if ty.qualifiers.space.is_some() {

@@ -302,7 +302,9 @@ impl Checker<'_> {
     }
 
     fn returned(&mut self, value: Option<&ast::Expr>, at: Location) -> Checked<Option<Expr>> {
-        let value = value.map(|value| self.value(value)).transpose()?;
+        let value = value.map(|value| self.value(value)).transpose();
+        self.infer_result(&value, at)?;
+        let value = value?;
         let function = &self.program.functions[self.function.id.ok_or(Reported)?];
         let (name, result) = (&function.name, super::valid(function.signature.result)?);
         match value {

@@ -75,6 +75,7 @@ pub(crate) struct Kernel {
     pub required_sub_group_size: Option<u32>,
     pub attributes: Vec<String>,
     pub uniform_groups: bool,
+    pub is_block: bool,
 }
 
 pub(crate) struct KernelParameter {
@@ -85,9 +86,19 @@ pub(crate) struct KernelParameter {
 pub(crate) struct Body {
     /// The parameters come first. A temporary has an empty name.
     pub locals: PrimaryMap<LocalId, Variable>,
+    /// Of a block, the locals that receive its last parameters.
+    pub captures: Vec<LocalId>,
     pub statements: Vec<Statement>,
     /// The closing brace.
     pub end: Location,
+}
+
+impl Function {
+    /// The local that receives each parameter.
+    pub fn parameter_locals(&self, body: &Body) -> Vec<LocalId> {
+        let written = self.signature.parameters.len() - body.captures.len();
+        body.locals.keys().take(written).chain(body.captures.iter().copied()).collect()
+    }
 }
 
 #[derive(Clone)]
@@ -189,6 +200,12 @@ pub(crate) enum ExprKind {
     Previous,
     Call(FunctionId, Vec<Expr>),
     Builtin(Box<Overload>, Vec<Expr>),
+    /// A block's function, and the values that it has captured. It is never evaluated, since a
+    /// call or an enqueue takes it apart.
+    Block(FunctionId, Vec<Expr>),
+    /// A queue, flags, a range, a wait count, a wait list, a place for the event, and then the
+    /// arguments of the block's kernel.
+    Enqueue(FunctionId, Vec<Expr>),
     /// A statement expression, with its last expression apart.
     Statements(Vec<Statement>, Option<Box<Expr>>),
     /// Copies this many bytes to the first pointer from the second, and gives the first.

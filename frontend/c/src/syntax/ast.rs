@@ -184,6 +184,8 @@ pub struct Declarator {
 pub enum Derivation {
     /// The qualifiers are those after the `*`, of the pointer itself.
     Pointer(Qualifiers),
+    /// `^`. Its qualifiers are not kept, as a block is constant whatever they say.
+    Block,
     /// The qualifiers are those inside a parameter's brackets.
     Array { length: Option<Expr>, qualifiers: Qualifiers },
     /// `()` and `(void)` both have no parameters.
@@ -361,6 +363,7 @@ pub enum ExprKind {
     },
     /// `({ ... })`
     Statements(Block),
+    BlockLiteral(Box<BlockLiteral>),
     /// `_Generic`. The association with no type is the default.
     Generic {
         controlling: Expr,
@@ -384,6 +387,16 @@ pub enum ExprKind {
     /// `__builtin_types_compatible_p`
     TypesCompatible(Box<TypeName>, Box<TypeName>),
     Error,
+}
+
+/// `^ int (int x) { ... }`
+#[derive(Debug)]
+pub struct BlockLiteral {
+    /// None if the result's type is left to the `return` statements.
+    pub specifiers: Option<Specifiers>,
+    /// Has no name. Its first derivation is a function.
+    pub declarator: Declarator,
+    pub body: Block,
 }
 
 #[derive(Debug)]

@@ -8,6 +8,7 @@ mod call;
 mod collective;
 mod convert;
 mod emit;
+mod enqueue;
 mod geometric;
 mod image;
 mod integer;
@@ -38,6 +39,7 @@ pub use ballot::{BallotFn, Members};
 use call::Call;
 pub use collective::{CollectiveFn, Combiner, Extent, Participants};
 pub use convert::{conversion, reinterpret};
+pub use enqueue::{EnqueueFn, QueuedCommand};
 pub use image::ImageFn;
 pub use integer::{CheckedOp, IntegerFn};
 pub use marks::{Bound, Marks, Promises};
@@ -81,6 +83,7 @@ pub enum Builtin {
     Pipe(PipeFn),
     /// Every scope has the same clock.
     Clock,
+    Enqueue(EnqueueFn),
     Printf,
 }
 
@@ -95,6 +98,12 @@ pub struct Overload {
 }
 
 impl Overload {
+    /// Stands for a question about a block, whose answer is the same for every block.
+    pub fn of_block_query(query: refcl_ir::queue::QueueCall) -> Self {
+        let builtin = Builtin::Enqueue(EnqueueFn::Call(query));
+        Self { builtin, grade: Grade::Full, parameters: Vec::new(), result: CType::Void }
+    }
+
     /// Stands for a cast of a generic pointer to one into `space`.
     pub fn of_cast(space: AddressSpace) -> Self {
         let builtin = Builtin::Memory(MemoryFn::AssumeIn(space));
@@ -141,6 +150,7 @@ fn lower(builder: &mut Builder, call: Call) -> Values {
             let ticks = builder.emit(Op::Clock, &[], &[Type::I64]);
             reinterpret(builder, &ticks, call.result().element, call.result().count)
         }
+        Builtin::Enqueue(function) => enqueue::lower(builder, call, function),
         Builtin::Printf => printf(builder, call),
     }
 }

@@ -26,6 +26,7 @@ fn component_types(ty: &CType) -> Vec<Type> {
         CType::Void => Vec::new(),
         CType::Numbers { element, count } => vec![element.scalar_type().into(); count.into()],
         CType::Pointer { .. } | CType::Pipe { .. } => vec![Type::Pointer],
+        CType::Enqueue(ty) => vec![Type::I64; ty.words().into()],
         CType::Event | CType::ReserveId => vec![Type::I64],
         _ => vec![Type::I32],
     }

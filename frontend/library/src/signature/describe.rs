@@ -148,6 +148,7 @@ impl fmt::Display for CType {
             Self::Event => f.write_str("event_t"),
             Self::Pipe { permission, .. } => write!(f, "{} pipe", qualifier(*permission)),
             Self::ReserveId => f.write_str("reserve_id_t"),
+            Self::Enqueue(ty) => f.write_str(ty.name()),
             Self::Aggregate => f.write_str("struct"),
         }
     }

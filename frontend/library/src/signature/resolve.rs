@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::shape::{Binding, Pointee, Shape, size_of};
 use super::table::{self, Instance};
 use super::{Mismatch, describe};
-use crate::{CType, Overload};
+use crate::{CType, EnqueueType, Overload};
 use refcl_builtins::bounds::Grade;
 use refcl_builtins::capability::Dialect;
 use refcl_builtins::types::Arithmetic;
@@ -69,7 +69,10 @@ fn ranks(instance: Instance, arguments: &[CType]) -> SmallVec<[Rank; 8]> {
 fn rank(argument: &CType, parameter: Shape, binding: Binding) -> Option<Rank> {
     let exact_if = |fits: bool| fits.then_some(Rank::Exact);
     match (parameter, argument) {
-        (Shape::Pointer { .. } | Shape::Event, CType::NullConstant) => Some(Rank::Conversion),
+        (
+            Shape::Pointer { .. } | Shape::Event | Shape::Enqueue(EnqueueType::Queue),
+            CType::NullConstant,
+        ) => Some(Rank::Conversion),
         (_, CType::NullConstant) => rank(&CType::scalar(Arithmetic::Int), parameter, binding),
         (Shape::Numbers(to, width), &CType::Numbers { element, count }) => {
             number_rank((element, count), (binding.element(to), binding.count(width)))
@@ -84,6 +87,7 @@ fn rank(argument: &CType, parameter: Shape, binding: Binding) -> Option<Rank> {
         (Shape::Image { kind, depth, permissions }, CType::Image(image)) => exact_if(
             image.kind == kind && image.depth == depth && permissions.contains(&image.permission),
         ),
+        (Shape::Enqueue(wanted), &CType::Enqueue(given)) => exact_if(wanted == given),
         (Shape::Pipe(permissions), CType::Pipe { permission, .. }) => {
             exact_if(permissions.contains(permission))
         }

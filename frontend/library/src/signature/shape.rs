@@ -1,6 +1,6 @@
 //! The types in the table's rows, written in terms of the type `T` that a row is generic over.
 
-use crate::{CType, ImageType};
+use crate::{CType, EnqueueType, ImageType};
 use refcl_builtins::image::ImageKind;
 use refcl_builtins::types::{AddressSpace, Arithmetic, Permission};
 
@@ -23,6 +23,7 @@ pub(super) enum Shape {
     /// Of any packets.
     Pipe(&'static [Permission]),
     ReserveId,
+    Enqueue(EnqueueType),
     /// An integer that keeps its own type.
     AnyInteger,
     /// A scalar, a vector or a pointer of this many bytes, which keeps its own type.
@@ -37,6 +38,7 @@ pub(super) enum Pointee {
     Atomic(Element),
     AtomicFlag,
     Event,
+    DeviceEvent,
     /// In a result, whatever the first argument points to.
     Any,
 }
@@ -93,6 +95,7 @@ impl Binding {
             Pointee::Atomic(element) => CType::Atomic(self.element(element)),
             Pointee::AtomicFlag => CType::AtomicFlag,
             Pointee::Event => CType::Event,
+            Pointee::DeviceEvent => CType::Enqueue(EnqueueType::Event),
             Pointee::Any => CType::Void,
         }
     }
@@ -103,6 +106,7 @@ impl Binding {
             (Shape::Void, _) => CType::Void,
             (Shape::Sampler, _) => CType::Sampler,
             (Shape::Event, _) => CType::Event,
+            (Shape::Enqueue(ty), _) => CType::Enqueue(ty),
             (Shape::ReserveId, _) => CType::ReserveId,
             (Shape::Pipe(permissions), None) => {
                 CType::Pipe { permission: permissions[0], packet_bytes: 1 }

@@ -225,6 +225,9 @@ impl Reader<'_> {
             Kind::Event => ("event_t".into(), TypeShape::Opaque),
             Kind::Pipe(_) => ("pipe".into(), TypeShape::Opaque),
             Kind::NamedBarrier => ("named barrier".into(), TypeShape::Opaque),
+            Kind::Enqueue(ty) => {
+                (ty.name().into(), TypeShape::Numbers { element: Arithmetic::ULong, count: 1 })
+            }
             Kind::ReserveId => ("reserve_id_t".into(), TypeShape::Opaque),
             _ => ("void".into(), TypeShape::Opaque),
         };

@@ -7,6 +7,7 @@ mod clock;
 mod composite;
 mod control;
 mod convert;
+mod enqueue;
 mod group;
 mod image;
 mod import;
@@ -105,6 +106,10 @@ pub fn gives_value(op: Op) -> bool {
                 | CommitWritePipe
                 | GroupCommitReadPipe
                 | GroupCommitWritePipe
+                | RetainEvent
+                | ReleaseEvent
+                | SetUserEventStatus
+                | CaptureEventProfilingInfo
                 | AssumeTrueKHR
                 | LifetimeStart
                 | LifetimeStop
@@ -148,6 +153,10 @@ impl<'r, 'a> Body<'r, 'a> {
             | Op::CommitWritePipe
             | Op::GroupCommitReadPipe
             | Op::GroupCommitWritePipe => self.commit_pipe(inst),
+            Op::RetainEvent
+            | Op::ReleaseEvent
+            | Op::SetUserEventStatus
+            | Op::CaptureEventProfilingInfo => self.change_event(inst),
             Op::ImageWrite => self.write_image(inst),
             Op::AssumeTrueKHR => {
                 let condition = self.single(inst.first::<1>()?[0], ir::Type::BOOL)?;
@@ -168,6 +177,7 @@ impl<'r, 'a> Body<'r, 'a> {
     /// Asks each family in turn, which answers None for an instruction that is not its own.
     pub fn operation(&mut self, operation: &Operation) -> Result<Values> {
         let families = [
+            Self::handle_as_pointer,
             Self::pointer,
             Self::memory,
             Self::arithmetic,
@@ -180,6 +190,7 @@ impl<'r, 'a> Body<'r, 'a> {
             Self::clock,
             Self::image,
             Self::pipe,
+            Self::enqueue,
         ];
         for family in families {
             if let Some(parts) = family(self, operation)? {

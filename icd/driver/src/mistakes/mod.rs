@@ -340,9 +340,10 @@ fn argument_use<'a>(
         (None, Argument::Buffer { view, .. }) => (None, whole(view), How::Partly),
         _ => return None,
     };
-    let prepared =
-        kernel.prepared().ok().filter(|_| kernel.device().checks(kernel.name()).standard)?;
-    let writes = prepared.pointers().may_write(refcl_interp::Origin::Parameter(index));
+    if !kernel.device().checks(kernel.name()).standard {
+        return None;
+    }
+    let writes = invocation.may_write(refcl_interp::Origin::Parameter(index));
     let (user, kernel) = (invocation.user(Some(index)), Some(kernel.name().into()));
     Some((history, MemoryUse { region, writes, how, user, kernel }))
 }

@@ -172,7 +172,7 @@ pub(super) fn uses_of(command: &Command, context: &Context) -> Vec<Use> {
             let pointers = kernel.pointers();
             (arguments.chain(declared))
                 .filter_map(|(watch, it)| {
-                    used(watch, pointers.may_read(it), pointers.may_write(it))
+                    used(watch, pointers.may_read(it), invocation.may_write(it))
                 })
                 .collect()
         }

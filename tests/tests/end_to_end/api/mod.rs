@@ -12,6 +12,7 @@ mod capture;
 mod command_buffers;
 mod contexts;
 mod device_addresses;
+mod device_queues;
 mod devices;
 mod events;
 mod extensions;

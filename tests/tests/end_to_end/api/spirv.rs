@@ -132,14 +132,14 @@ fn the_device_lists_what_a_module_may_use() {
     const INSTRUCTION_SETS: cl_device_info = 0x12B9;
     const CAPABILITIES: cl_device_info = 0x12BB;
     const FLOAT_64: u32 = 10;
-    const DEVICE_ENQUEUE: u32 = 19;
+    const GEOMETRY: u32 = 2;
     let device = device().handle();
     let sets = info_list!(clGetDeviceInfo(device, INSTRUCTION_SETS) -> usize);
     // SAFETY: the query gives pointers to strings that last.
     let first = unsafe { CStr::from_ptr(std::ptr::with_exposed_provenance(sets[0])) };
     assert_eq!(first, c"OpenCL.std");
     let capabilities = info_list!(clGetDeviceInfo(device, CAPABILITIES) -> u32);
-    assert!(capabilities.contains(&FLOAT_64) && !capabilities.contains(&DEVICE_ENQUEUE));
+    assert!(capabilities.contains(&FLOAT_64) && !capabilities.contains(&GEOMETRY));
 }
 
 #[test]

@@ -19,22 +19,6 @@ fn there_are_no_destructors_of_programs() {
 }
 
 #[test]
-fn there_are_no_queues_on_the_device() {
-    let context = context();
-    assert_eq!(device().number(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES), Ok(0));
-    let (queue, device) = (context.queue_handle(), device().handle());
-    let bits = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    let properties = [CL_QUEUE_PROPERTIES.into(), bits, 0];
-    let made =
-        make!(clCreateCommandQueueWithProperties(context.handle(), device, properties.as_ptr()));
-    assert_eq!(made, Err(CL_INVALID_QUEUE_PROPERTIES));
-    assert!(info!(clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE_DEFAULT) -> Handle).is_null());
-    assert_eq!(ask!(clGetCommandQueueInfo(queue, CL_QUEUE_SIZE)), CL_INVALID_COMMAND_QUEUE);
-    let set = |context| cl!(clSetDefaultDeviceCommandQueue(context, device, queue));
-    assert_eq!([context.handle(), queue].map(set), [CL_INVALID_OPERATION, CL_INVALID_CONTEXT]);
-}
-
-#[test]
 fn there_are_no_built_in_kernels() {
     let context = context();
     assert_eq!(device().text(CL_DEVICE_BUILT_IN_KERNELS).unwrap(), "");

@@ -196,9 +196,8 @@ impl Comparer {
                 comparison.ended(Verdict::NotCompared, "a fault ends it early on refcl".into())
             );
         }
-        if loaded.has_pipes() {
-            let cause = "the host cannot fill or read another device's pipe".into();
-            return Ok(comparison.ended(Verdict::NotCompared, cause));
+        if let Some(cause) = loaded.obstacle_to_comparison() {
+            return Ok(comparison.ended(Verdict::NotCompared, cause.into()));
         }
         if loaded.launch.memories().any(|it| it.1.image.is_some_and(|image| image.levels > 1)) {
             let cause = "refcl cannot judge what a device does with a mipmapped image";

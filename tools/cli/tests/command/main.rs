@@ -7,6 +7,7 @@ mod capture;
 mod clock;
 mod compare;
 mod debugger;
+mod device_queues;
 mod dumps;
 mod gate;
 mod host;

@@ -151,7 +151,7 @@ fn a_bad_module_gets_a_log_that_names_the_instruction_and_the_cause() {
         ("", "%a = OpExtInst %float %std sqrt %out", "OpExtInst", "argument 1 of 'sqrt'"),
         ("", "%a = OpDPdx %float %i1", "OpDPdx", "does not have this instruction"),
         ("%wide = OpTypeInt 128 0", "", "OpTypeInt", "1 to 64 bits"),
-        ("OpCapability DeviceEnqueue", "", "OpCapability", "capability DeviceEnqueue"),
+        ("OpCapability PipeStorage", "", "OpCapability", "capability PipeStorage"),
         ("OpCapability FunctionPointersINTEL", "", "OpCapability", "function pointers"),
         (huge, "%a = OpUndef %table", "OpUndef", "limit of 65536"),
     ] {

@@ -13,7 +13,8 @@ impl Types {
     /// None for an incomplete type.
     pub fn size(&self, ty: Type) -> Option<u64> {
         match ty.kind {
-            Kind::Void | Kind::Function(_) => None,
+            Kind::Void | Kind::Function(_) | Kind::Block(_) => None,
+            Kind::Enqueue(ty) => Some(8 * u64::from(ty.words())),
             Kind::Error => Some(1),
             Kind::Numbers(element, count) => {
                 Some(element.scalar_type().bytes() as u64 * u64::from(count).next_power_of_two())
@@ -32,6 +33,7 @@ impl Types {
         ty.align.unwrap_or_else(|| match ty.kind {
             Kind::Array(element, _) => self.align(self.interned[element]),
             Kind::Record(_) => self.body(ty).map_or(1, |body| body.align),
+            Kind::Enqueue(_) => 8,
             _ => self.size(ty).map_or(1, |size| size as u32),
         })
     }

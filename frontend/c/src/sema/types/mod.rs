@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use refcl_builtins::types::{AddressSpace, Arithmetic, Permission};
-use refcl_library::ImageType;
+use refcl_library::{EnqueueType, ImageType};
 use rustc_hash::FxHashMap;
 
 pub(crate) use layout::{MAX_OBJECT_SIZE, Placement, RecordBuilder};
@@ -51,6 +51,9 @@ pub(crate) enum Kind {
     /// Of packets of this type, which has no qualifiers.
     Pipe(TypeId, Permission),
     ReserveId,
+    Enqueue(EnqueueType),
+    /// It has no size, and exists only while the program is compiled.
+    Block(SignatureId),
     Atomic(Arithmetic),
     AtomicFlag,
 }
@@ -296,7 +299,7 @@ impl Types {
                 a_length.zip(b_length).is_none_or(|(a, b)| a == b)
                     && self.compatible(self.interned[a], self.interned[b])
             }
-            (Kind::Function(a), Kind::Function(b)) => {
+            (Kind::Function(a), Kind::Function(b)) | (Kind::Block(a), Kind::Block(b)) => {
                 let (a, b) = (&self.signatures[a], &self.signatures[b]);
                 self.compatible(a.result, b.result) && self.same_parameters(a, b)
             }

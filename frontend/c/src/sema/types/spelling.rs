@@ -32,6 +32,10 @@ impl Types {
                 let parameters = self.spell_list(signature.parameters.iter().copied());
                 return self.spell_around(signature.result, format!("{declarator}({parameters})"));
             }
+            Kind::Block(signature) => {
+                let function = Type::new(Kind::Function(signature));
+                return self.spell_around(function, format!("(^{declarator})"));
+            }
             Kind::Record(record) => {
                 let record = &self.records[record];
                 let keyword = if record.is_union { "union" } else { "struct" };
@@ -55,6 +59,7 @@ impl Types {
                 format!("{} pipe {}", spell_access(permission), self.spell(self.interned[packet]))
             }
             Kind::ReserveId => "reserve_id_t".to_owned(),
+            Kind::Enqueue(ty) => ty.name().to_owned(),
             Kind::AtomicFlag => "atomic_flag".to_owned(),
             Kind::Sampler => "sampler_t".to_owned(),
             Kind::Event => "event_t".to_owned(),

@@ -8,9 +8,9 @@ use super::specifiers::{Word, Words, summarize};
 use crate::names::{Names, Symbol};
 use crate::source::Location;
 use crate::syntax::ast::{
-    Attribute, Block, Declaration, Declarator, Derivation, EnumSpecifier, Enumerator, Expr,
-    ExprKind, FunctionDefinition, InitDeclarator, Initializer, Item, MAX_TREE_HEIGHT, Member, Name,
-    Operand, Qualifiers, RecordKind, RecordSpecifier, Specifiers, Statement, StatementKind,
+    Attribute, Block, BlockLiteral, Declaration, Declarator, Derivation, EnumSpecifier, Enumerator,
+    Expr, ExprKind, FunctionDefinition, InitDeclarator, Initializer, Item, MAX_TREE_HEIGHT, Member,
+    Name, Operand, Qualifiers, RecordKind, RecordSpecifier, Specifiers, Statement, StatementKind,
     Storage, TypeName, TypeSpecifier,
 };
 use crate::syntax::terminal::Lexeme;
@@ -224,9 +224,11 @@ impl<'a> Builder<'a> {
         start: usize,
         end: usize,
     ) -> Declarator {
+        let is_block = matches!(words.first(), Some(Word::Caret));
         let Specifiers { qualifiers, attributes, .. } = self.specifiers(words, start, end);
         inner.attributes.extend(attributes);
-        self.derive(inner, Derivation::Pointer(qualifiers), start, end)
+        let derivation = if is_block { Derivation::Block } else { Derivation::Pointer(qualifiers) };
+        self.derive(inner, derivation, start, end)
     }
 
     pub fn array(
@@ -309,14 +311,40 @@ impl<'a> Builder<'a> {
         declarator: Declarator,
     ) -> Box<FunctionDefinition> {
         self.bind(declarator.name, Meaning::Variable);
+        let body = self.open_body(&declarator);
+        Box::new(FunctionDefinition { specifiers, declarator, body })
+    }
+
+    fn open_body(&self, declarator: &Declarator) -> Block {
         self.open_scope();
         if let Some(Derivation::Function { parameters, .. }) = declarator.derivations.first() {
             for parameter in parameters {
                 self.bind(parameter.declarator.name, Meaning::Variable);
             }
         }
-        let body = Block { items: Vec::new(), closing_brace: declarator.location };
-        Box::new(FunctionDefinition { specifiers, declarator, body })
+        Block { items: Vec::new(), closing_brace: declarator.location }
+    }
+
+    /// As [`Self::open_function`], for the literal whose `^` is at `caret`.
+    pub fn open_block_literal(
+        &self,
+        specifiers: Option<Specifiers>,
+        mut declarator: Declarator,
+        caret: usize,
+    ) -> Box<BlockLiteral> {
+        declarator.location = self.location(caret, caret);
+        if !matches!(declarator.derivations.first(), Some(Derivation::Function { .. })) {
+            let no_parameters = Derivation::Function { parameters: Vec::new(), is_variadic: false };
+            declarator.derivations.insert(0, no_parameters);
+        }
+        let body = self.open_body(&declarator);
+        Box::new(BlockLiteral { specifiers, declarator, body })
+    }
+
+    pub fn close_block_literal(&self, mut literal: Box<BlockLiteral>, body: Block) -> ExprKind {
+        self.close_scope();
+        literal.body = body;
+        ExprKind::BlockLiteral(literal)
     }
 
     pub fn close_function(&self, mut function: Box<FunctionDefinition>, body: Block) -> Item {

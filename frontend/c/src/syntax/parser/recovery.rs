@@ -231,10 +231,7 @@ impl Parser<'_> {
     }
 
     fn report(&mut self, Failure { index, expected }: &Failure) {
-        let is_block = self.punctuation(*index) == Some(TokenKind::Caret)
-            && (expected.has("NUMBER") || expected.has("NAME"));
         let message = match self.terminal(*index) {
-            _ if is_block => "blocks are not supported".into(),
             Some(Terminal::FpContract(_)) => {
                 "this pragma must stand between statements or declarations".into()
             }

@@ -12,6 +12,8 @@ pub enum Word {
     Whole(TypeSpecifier),
     Qualifier(Qualifier),
     Storage(Storage),
+    /// The `^` that starts the words of a block's declarator.
+    Caret,
     Inline,
     Kernel,
     Attributes(Vec<Attribute>),
@@ -42,6 +44,7 @@ pub fn summarize(
         match word {
             Word::Type(word) => type_words.push(word),
             Word::Whole(ty) => all.ty = ty,
+            Word::Caret => {}
             Word::Inline => all.is_inline = true,
             Word::Kernel => all.is_kernel = true,
             Word::Qualifier(Qualifier::Const) => all.qualifiers.is_const = true,

@@ -6,6 +6,7 @@ use std::f64::consts;
 use refcl_builtins::atomic::FenceFlags;
 use refcl_builtins::capability::{Capability, Dialect, Version};
 use refcl_builtins::image::{Addressing, ChannelOrder, ChannelType, Filter};
+use refcl_ir::queue::{EXECUTION_TIME, EnqueueFlags, EnqueueStatus};
 use refcl_library::is_builtin;
 
 use super::{Environment, type_macros};
@@ -94,6 +95,7 @@ pub fn definition(name: &str, environment: &Environment) -> Option<String> {
         let number = || setting(name, environment).or_else(|| enumerated(name, dialect));
         let body = text.map(String::from).or_else(|| number().map(|number| number.to_string()));
         let body = body.or_else(|| math_constant(name, dialect));
+        let body = body.or_else(|| enqueue_constant(name, dialect));
         Some(format!(" {}", body.or_else(|| type_macros::definition(name, dialect))?))
     })
 }
@@ -207,6 +209,33 @@ fn math_constant(name: &str, dialect: Dialect) -> Option<String> {
         _ => return None,
     };
     Some(format!("{value}{suffix}"))
+}
+
+fn enqueue_constant(name: &str, dialect: Dialect) -> Option<String> {
+    let number = match name {
+        _ if !dialect.capabilities.has(Capability::FeatureDeviceEnqueue) => return None,
+        "CLK_NULL_QUEUE" => return Some("((queue_t)0)".into()),
+        "CLK_NULL_EVENT" => return Some("((clk_event_t)0)".into()),
+        "CL_COMPLETE" => 0,
+        "CL_RUNNING" => 1,
+        "CL_SUBMITTED" => 2,
+        "CL_QUEUED" => 3,
+        "CLK_PROFILING_COMMAND_EXEC_TIME" => EXECUTION_TIME as i32,
+        "CLK_ENQUEUE_FLAGS_NO_WAIT" => EnqueueFlags::NoWait as i32,
+        "CLK_ENQUEUE_FLAGS_WAIT_KERNEL" => EnqueueFlags::WaitKernel as i32,
+        "CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP" => EnqueueFlags::WaitGroup as i32,
+        "CLK_SUCCESS" => EnqueueStatus::Success as i32,
+        "CLK_ENQUEUE_FAILURE" => EnqueueStatus::Failure as i32,
+        "CLK_INVALID_QUEUE" => EnqueueStatus::InvalidQueue as i32,
+        "CLK_INVALID_NDRANGE" => EnqueueStatus::InvalidRange as i32,
+        "CLK_INVALID_EVENT_WAIT_LIST" => EnqueueStatus::InvalidWaitList as i32,
+        "CLK_DEVICE_QUEUE_FULL" => EnqueueStatus::QueueFull as i32,
+        "CLK_INVALID_ARG_SIZE" => EnqueueStatus::InvalidArgSize as i32,
+        "CLK_EVENT_ALLOCATION_FAILURE" => EnqueueStatus::NoEvent as i32,
+        "CLK_OUT_OF_RESOURCES" => EnqueueStatus::OutOfResources as i32,
+        _ => return None,
+    };
+    Some(format!("({number})"))
 }
 
 /// The `CLK_` constants.

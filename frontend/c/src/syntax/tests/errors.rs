@@ -29,7 +29,6 @@ fn each_mistake_gives_one_message() {
         ("x = 1 @ 2;", "2:7: error: stray '@' in the program"),
         ("x = 1.0q;", "2:5: error: invalid suffix 'q' on a floating constant"),
         ("long float a;", "2:1: error: these words do not name one type"),
-        ("int (^b)(void) = ^{ return 1; };", "2:6: error: blocks are not supported"),
         ("const a = 1;", "2:7: warning: the declaration has no type, so it is 'int'"),
         ("done:", "3:1: warning: a label should be followed by a statement"),
     ];

@@ -6,6 +6,7 @@ mod clang;
 mod clock;
 mod collective;
 mod conversion;
+mod enqueue;
 mod image;
 mod memory;
 mod numeric;
@@ -192,6 +193,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     clock::declare(&mut table);
     collective::declare(&mut table);
     conversion::declare(&mut table);
+    enqueue::declare(&mut table);
     image::declare(&mut table);
     memory::declare(&mut table);
     numeric::declare(&mut table);
