@@ -287,10 +287,7 @@ fn ordered_by_polling(one: &MemoryUse, other: &MemoryUse, noun: &str) -> Finding
 
 fn perhaps_unordered(mut uses: [&MemoryUse; 2], doubt: Doubt) -> Finding {
     uses.sort_by_key(|used| &used.user);
-    let reason = match doubt {
-        Doubt::Scattered => "a kernel's bytes there are too scattered to compare",
-        Doubt::MayOrderItself => "a kernel's atomic operations may order the two",
-    };
+    let reason = doubt.reason();
     let [one, other] = uses.map(|used| &used.user);
     let message =
         format!("{one} and {other} may conflict in shared memory, in no defined order: {reason}");

@@ -177,6 +177,21 @@ pub enum Doubt {
     Scattered,
     /// It releases or acquires, and so may have ordered itself with another kernel that was running.
     MayOrderItself,
+    /// It is a child launch, and its events may put it after its parent's access.
+    WaitList,
+    /// It is a parent that made more accesses than are kept.
+    TooMany,
+}
+
+impl Doubt {
+    fn reason(self) -> &'static str {
+        match self {
+            Self::Scattered => "a kernel's bytes there are too scattered to compare",
+            Self::MayOrderItself => "a kernel's atomic operations may order the two",
+            Self::WaitList => "the child's wait list may order the two",
+            Self::TooMany => "the parent makes too many accesses to compare",
+        }
+    }
 }
 
 impl How {

@@ -8,8 +8,8 @@
 //! - the work-item that enqueued the child had made it by then, or had since passed a barrier with the
 //!   one that did.
 //!
-//! A wait list, a fence or an atomic that releases could order more. Then all counts as ordered, and
-//! the log is of the start of the launch only. So this can miss a conflict, but not invent one.
+//! A wait list, a fence or an atomic that releases could order more, and of what comes after the start
+//! of the launch only the bounds are kept. A conflict that rests on one of these is `unchecked`.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -23,7 +23,7 @@ use refcl_interp::{
 use refcl_ir::Site;
 use refcl_ir::queue::{EnqueueFlags, QueueCall};
 
-use super::MemoryUse;
+use super::{Doubt, MemoryUse};
 use crate::describe::{Describer, coordinates};
 use crate::{Finding, Item, Kind};
 
@@ -51,15 +51,25 @@ struct EarlyChild {
     own_until: Step,
     /// And what the rest of the group did before this one.
     group_until: Step,
+    has_wait_list: bool,
 }
 
 #[derive(Default)]
 struct Log {
     /// Reads, then writes.
     accesses: [Vec<Access>; 2],
+    /// Of the accesses that had no room, the bounds of the bytes and the least site.
+    unlogged: [BTreeMap<AllocationId, (Range<usize>, Site)>; 2],
     /// By their events.
     children: BTreeMap<u64, EarlyChild>,
     synchronises: bool,
+}
+
+impl Log {
+    fn bound(&mut self, writes: usize, allocation: AllocationId, bytes: Range<usize>, site: Site) {
+        let (all, least) = self.unlogged[writes].entry(allocation).or_insert((bytes.clone(), site));
+        (*all, *least) = (all.start.min(bytes.start)..all.end.max(bytes.end), site.min(*least));
+    }
 }
 
 /// Watches a launch. It must come after the observer that carries out the enqueues.
@@ -86,20 +96,21 @@ impl<'a> ParentWatch<'a> {
     /// None if every child follows all of the launch.
     pub fn finish(self) -> Option<ParentAccesses> {
         let mut log = self.log.into_inner();
-        if log.synchronises || log.children.is_empty() {
+        if log.children.is_empty() {
             return None;
         }
         for accesses in &mut log.accesses {
             accesses.sort_by_key(|it| (it.bytes.start, it.item.group, it.item.local, it.step));
         }
         let help = "enqueue the child with CLK_ENQUEUE_FLAGS_WAIT_KERNEL";
-        let (describer, mut findings, mut longest) =
-            (Describer::new(self.launch), BTreeMap::new(), 0);
-        for Access { bytes, site, .. } in log.accesses.iter().flatten() {
-            longest = longest.max(bytes.len());
-            let finding = || describer.finding(Kind::UnorderedCommands, *site, String::new(), help);
-            findings.entry(*site).or_insert_with(finding);
+        let (describer, mut findings) = (Describer::new(self.launch), BTreeMap::new());
+        let logged = || log.accesses.iter().flatten();
+        let unlogged = log.unlogged.iter().flat_map(BTreeMap::values);
+        for site in logged().map(|it| it.site).chain(unlogged.map(|it| it.1)) {
+            let finding = || describer.finding(Kind::UnorderedCommands, site, String::new(), help);
+            findings.entry(site).or_insert_with(finding);
         }
+        let longest = logged().map(|it| it.bytes.len()).max().unwrap_or(0);
         Some(ParentAccesses { log, longest, range: self.launch.range, findings })
     }
 }
@@ -108,30 +119,49 @@ impl ParentAccesses {
     /// `uses` are those of the child that has this event.
     pub fn conflict(&self, event: u64, uses: &[MemoryUse]) -> Option<Finding> {
         let child = self.log.children.get(&event)?;
-        let certain = uses.iter().filter(|used| used.how.doubt().is_none());
-        let mut pairs = certain.flat_map(|used| [(used, true), (used, false)]);
-        pairs.find_map(|(used, parent_writes)| {
-            if !used.writes && !parent_writes {
-                return None;
-            }
-            let accesses = &self.log.accesses[usize::from(parent_writes)];
-            let bytes = used.region.span();
+        let pairs = uses.iter().flat_map(|used| [(used, true), (used, false)]);
+        let mut undecided = None;
+        for (used, parent_writes) in pairs.filter(|&(used, writes)| used.writes || writes) {
+            let (side, bytes) = (usize::from(parent_writes), used.region.span());
+            let accesses = &self.log.accesses[side];
             let first = accesses.partition_point(|it| it.bytes.start + self.longest <= bytes.start);
             let mut near = accesses[first..].iter().take_while(|it| it.bytes.start < bytes.end);
-            let access = near.find(|it| it.bytes.end > bytes.start && !child.follows(it))?;
+            let logged = near.find(|it| it.bytes.end > bytes.start && !child.follows(it));
+            let doubt = (child.has_wait_list.then_some(Doubt::WaitList))
+                .or(self.log.synchronises.then_some(Doubt::MayOrderItself))
+                .or(used.how.doubt());
+            match (logged, doubt) {
+                (Some(access), None) => return Some(self.unordered(access, parent_writes, used)),
+                (Some(access), Some(doubt)) => {
+                    _ = undecided.get_or_insert((access.site, used, doubt))
+                }
+                (None, _) => {
+                    let mut bounds = self.log.unlogged[side].values();
+                    let near = bounds.find(|(it, _)| it.start < bytes.end && bytes.start < it.end);
+                    undecided = undecided.or(near.map(|it| (it.1, used, Doubt::TooMany)));
+                }
+            }
+        }
+        let (site, used, doubt) = undecided?;
+        let Finding { kernel, mut place, help, related, .. } = self.findings[&site].clone();
+        let (user, reason) = (&used.user, doubt.reason());
+        place.message =
+            format!("this and the child {user} may conflict, in no defined order: {reason}");
+        Some(Finding { related, ..Finding::new(Kind::Unchecked, &kernel, place, &help) })
+    }
 
-            let verb = |writes| if writes { "writes" } else { "reads" };
-            let id = access.item.in_range(&self.range).global;
-            let mut finding = self.findings[&access.site].clone();
-            finding.place.message = format!(
-                "work-item {} {} here and its child {} {} the same bytes, in no defined order",
-                coordinates(&id[..self.range.dimensions.into()]),
-                verb(parent_writes),
-                used.user,
-                verb(used.writes),
-            );
-            Some(finding)
-        })
+    fn unordered(&self, access: &Access, parent_writes: bool, used: &MemoryUse) -> Finding {
+        let verb = |writes| if writes { "writes" } else { "reads" };
+        let id = access.item.in_range(&self.range).global;
+        let mut finding = self.findings[&access.site].clone();
+        finding.place.message = format!(
+            "work-item {} {} here and its child {} {} the same bytes, in no defined order",
+            coordinates(&id[..self.range.dimensions.into()]),
+            verb(parent_writes),
+            used.user,
+            verb(used.writes),
+        );
+        finding
     }
 }
 
@@ -169,12 +199,16 @@ impl BatchObserver for Batch<'_> {
 
     fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
         let Some(view) = &self.watch.launch.allocations[access.allocation].view else { return };
-        let accesses = &mut self.log.accesses[usize::from(access.direction == Direction::Write)];
-        for lane in access.mask.lanes().take(self.room) {
+        let side = usize::from(access.direction == Direction::Write);
+        for lane in access.mask.lanes() {
             let start = view.host_pointer().addr().wrapping_add(access.offset(lane) as usize);
-            let (bytes, item) =
-                (start..start + access.bytes as usize, Item::of_lane(self.shape, lane));
-            accesses.push(Access { bytes, site: access.site, item, step: self.step });
+            let (bytes, site) = (start..start + access.bytes as usize, access.site);
+            if self.room == 0 {
+                self.log.bound(side, access.allocation, bytes, site);
+                continue;
+            }
+            let item = Item::of_lane(self.shape, lane);
+            self.log.accesses[side].push(Access { bytes, site, item, step: self.step });
             self.room -= 1;
         }
     }
@@ -197,14 +231,15 @@ impl BatchObserver for Batch<'_> {
         let QueueCall::Launch(_) = call else { return false };
         self.step += 1;
         let (mask, operands) = (probe.mask, probe.operands);
-        for lane in mask.lanes().filter(|&lane| operands[WAIT_COUNT_COLUMN].get(lane) == 0) {
+        for lane in mask.lanes() {
             let (own_until, group_until) = match operands[FLAGS_COLUMN].get(lane) {
                 flags if flags == EnqueueFlags::NoWait as u64 => (self.step, self.barriers[lane]),
                 flags if flags == EnqueueFlags::WaitGroup as u64 => (Step::MAX, Step::MAX),
                 _ => continue,
             };
-            let child =
-                EarlyChild { item: Item::of_lane(self.shape, lane), own_until, group_until };
+            let item = Item::of_lane(self.shape, lane);
+            let has_wait_list = operands[WAIT_COUNT_COLUMN].get(lane) != 0;
+            let child = EarlyChild { item, own_until, group_until, has_wait_list };
             self.log.children.insert(probe.result(1)[lane], child);
         }
         false
@@ -213,6 +248,9 @@ impl BatchObserver for Batch<'_> {
     fn finish(&mut self) {
         let (whole, own) = (&mut *self.watch.log.lock(), &mut self.log);
         whole.accesses.iter_mut().zip(&mut own.accesses).for_each(|(all, own)| all.append(own));
+        for (side, bounds) in std::mem::take(&mut own.unlogged).into_iter().enumerate() {
+            bounds.into_iter().for_each(|(id, (bytes, site))| whole.bound(side, id, bytes, site));
+        }
         whole.children.extend(std::mem::take(&mut own.children));
         whole.synchronises |= own.synchronises;
     }

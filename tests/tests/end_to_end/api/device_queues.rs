@@ -276,6 +276,7 @@ fn running(items: usize, body: &str) -> impl FnOnce(&Context, Handle) {
 
 const MISUSE: [&str; 1] = ["error enqueue-misuse"];
 const UNORDERED: [&str; 1] = ["error unordered-commands"];
+const UNCHECKED: [&str; 1] = ["undecided unchecked"];
 
 finds! {
     the_cases_are_free_of_findings: [], |context, _| run_cases(context, |it| from_source(context, it));
@@ -303,6 +304,13 @@ finds! {
         running(4, "int id = get_global_id(0); enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[id] = out[9]; });");
     a_write_after_an_enqueue_that_does_not_wait: UNORDERED,
         running(1, "enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[1] = out[0]; }); out[0] = 1;");
+    such_a_write_that_a_wait_list_may_order: UNCHECKED, running(1, "clk_event_t e = create_user_event();
+        enqueue_kernel(Q, NO_WAIT, ONE, 1, &e, NULL, ^{ out[1] = out[0]; });
+        out[0] = 1; set_user_event_status(e, CL_COMPLETE); release_event(e);");
+    such_a_write_after_very_many_accesses: UNCHECKED,
+        running(1, "enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[1] = out[0]; });
+        for (int i = 0; i < 20000; i++) ((volatile global int *)out)[5] = i;
+        out[0] = 1;");
     a_write_before_it_and_a_barrier: [], running(2, "out[get_global_id(0)] = 1;
         barrier(CLK_GLOBAL_MEM_FENCE);
         if (!get_global_id(0)) enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[0] += out[1]; });");
