@@ -8,12 +8,15 @@
 use std::ops::Range;
 
 use refcl_builtins::types::AddressSpace;
-use refcl_interp::{Allocation, BatchShape, Mask, MemoryAccess, Offsets};
+use refcl_interp::{Allocation, BatchShape, Direction, Mask, MemoryAccess, Offsets};
+use rustc_hash::FxHashSet;
 
 use super::Cause;
 use crate::headroom::Headroom;
 use crate::lanes::for_each_run;
 use crate::layout::{Coverage, Layout};
+
+const MAX_DEFINED_PATTERNS: usize = 1024;
 
 /// One undefined byte of an access.
 #[derive(Clone, Copy, Debug)]
@@ -81,6 +84,9 @@ pub struct MemoryShadow<'a> {
     undefined_bytes: usize,
     /// Empty until an undefined value is written here.
     causes: Vec<Cause>,
+    /// The name, start and size of accesses to a local array, by all lanes, that met only defined bytes. They stay so
+    /// until an undefined value is written.
+    defined_patterns: FxHashSet<[u64; 3]>,
 }
 
 impl<'a> MemoryShadow<'a> {
@@ -100,6 +106,7 @@ impl<'a> MemoryShadow<'a> {
             bits,
             undefined_bytes: start.undefined_bytes * copies,
             causes: Vec::new(),
+            defined_patterns: FxHashSet::default(),
         }
     }
 
@@ -107,9 +114,9 @@ impl<'a> MemoryShadow<'a> {
         self.undefined_bytes == 0 || self.headroom.ran_out()
     }
 
-    pub fn read(&self, access: &MemoryAccess) -> Vec<Taint> {
+    pub fn read(&mut self, access: &MemoryAccess) -> Vec<Taint> {
         let mut taints = Vec::new();
-        if self.is_defined_at(access) {
+        if self.is_defined_as_before(access) {
             return taints;
         }
         for_each_span(self.start, self.shape, access, |span| {
@@ -142,7 +149,7 @@ impl<'a> MemoryShadow<'a> {
     }
 
     pub fn define(&mut self, access: &MemoryAccess) {
-        if self.is_defined() {
+        if self.is_defined_as_before(access) {
             return;
         }
         match access.offsets {
@@ -154,6 +161,30 @@ impl<'a> MemoryShadow<'a> {
             }
             _ => for_each_span(self.start, self.shape, access, |span| self.fill(span.indices, 0)),
         }
+    }
+
+    /// As [`Self::is_defined_at`], but a loop's next trip need not look again.
+    fn is_defined_as_before(&mut self, access: &MemoryAccess) -> bool {
+        let pattern = match access.offsets {
+            Offsets::Shaped { start, name, .. } if self.start.is_local => {
+                [name, start, access.bytes]
+            }
+            _ => {
+                return self.is_defined()
+                    || access.direction == Direction::Read && self.is_defined_at(access);
+            }
+        };
+        if self.defined_patterns.contains(&pattern) {
+            return true;
+        }
+        let is_defined = self.is_defined_at(access);
+        if is_defined
+            && access.mask.count() == self.shape.lanes()
+            && self.defined_patterns.len() < MAX_DEFINED_PATTERNS
+        {
+            self.defined_patterns.insert(pattern);
+        }
+        is_defined
     }
 
     /// A quick look at the elements that are read from a local array that is never wholly defined,
@@ -203,6 +234,7 @@ impl<'a> MemoryShadow<'a> {
         if self.headroom.ran_out() {
             return;
         }
+        self.defined_patterns.clear();
         let offset = offset as usize + taint.byte;
         let index = match self.start.is_local {
             true => taint.lane / self.shape.group_size * self.start.bits.len() + offset,
