@@ -16,6 +16,7 @@ use crate::query::{AnswerOut, Capacity, NULL, Query};
 
 const PRIVATE_ADDRESS: cl_uint = CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT as cl_uint;
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateBuffer(
     context: Handle<Context>,
     flags: cl_mem_flags,
@@ -26,6 +27,7 @@ pub extern "C" fn clCreateBuffer(
     create(error_code, || new_buffer(context, PropertyList::NULL, flags, bytes, host))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateBufferWithProperties(
     context: Handle<Context>,
     properties: PropertyList,
@@ -64,6 +66,7 @@ fn new_buffer(
     Ok(with_properties(buffer, properties.into_list()))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateSubBuffer(
     buffer: Handle<MemoryObject>,
     flags: cl_mem_flags,
@@ -80,14 +83,17 @@ pub extern "C" fn clCreateSubBuffer(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clRetainMemObject(memory: Handle<MemoryObject>) -> cl_int {
     status(|| memory.retain())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clReleaseMemObject(memory: Handle<MemoryObject>) -> cl_int {
     status(|| memory.release())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSetMemObjectDestructorCallback(
     handle: Handle<MemoryObject>,
     callback: Option<extern "C" fn(Handle<MemoryObject>, HostPointer)>,
@@ -100,6 +106,7 @@ pub extern "C" fn clSetMemObjectDestructorCallback(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetMemObjectInfo(
     handle: Handle<MemoryObject>,
     name: cl_mem_info,

@@ -162,6 +162,7 @@ pub fn map(
     Ok(pointer)
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueReadBuffer(
     queue: Handle<Queue>,
     buffer: Handle<MemoryObject>,
@@ -183,6 +184,7 @@ pub extern "C" fn clEnqueueReadBuffer(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueWriteBuffer(
     queue: Handle<Queue>,
     buffer: Handle<MemoryObject>,
@@ -204,6 +206,7 @@ pub extern "C" fn clEnqueueWriteBuffer(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueReadBufferRect(
     queue: Handle<Queue>,
     buffer: Handle<MemoryObject>,
@@ -232,6 +235,7 @@ pub extern "C" fn clEnqueueReadBufferRect(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueWriteBufferRect(
     queue: Handle<Queue>,
     buffer: Handle<MemoryObject>,
@@ -260,6 +264,7 @@ pub extern "C" fn clEnqueueWriteBufferRect(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueCopyBuffer(
     queue: Handle<Queue>,
     source: Handle<MemoryObject>,
@@ -279,6 +284,7 @@ pub extern "C" fn clEnqueueCopyBuffer(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueCopyBufferRect(
     queue: Handle<Queue>,
     source: Handle<MemoryObject>,
@@ -304,6 +310,7 @@ pub extern "C" fn clEnqueueCopyBufferRect(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueFillBuffer(
     queue: Handle<Queue>,
     buffer: Handle<MemoryObject>,
@@ -325,6 +332,7 @@ pub extern "C" fn clEnqueueFillBuffer(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueMapBuffer(
     queue: Handle<Queue>,
     buffer: Handle<MemoryObject>,
@@ -347,6 +355,7 @@ pub extern "C" fn clEnqueueMapBuffer(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueUnmapMemObject(
     queue: Handle<Queue>,
     memory: Handle<MemoryObject>,
@@ -362,6 +371,7 @@ pub extern "C" fn clEnqueueUnmapMemObject(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueMigrateMemObjects(
     queue: Handle<Queue>,
     count: cl_uint,

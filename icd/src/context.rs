@@ -81,6 +81,7 @@ fn new_context(
     Ok(with_properties(context, properties.into_list()))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateContext(
     properties: PropertyList,
     device_count: cl_uint,
@@ -94,6 +95,7 @@ pub extern "C" fn clCreateContext(
     create(error_code, || new_context(properties, notify, user_data, devices))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateContextFromType(
     properties: PropertyList,
     device_type: cl_device_type,
@@ -105,14 +107,17 @@ pub extern "C" fn clCreateContextFromType(
     create(error_code, || new_context(properties, notify, user_data, devices))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clRetainContext(context: Handle<Context>) -> cl_int {
     status(|| context.retain())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clReleaseContext(context: Handle<Context>) -> cl_int {
     status(|| context.release())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetContextInfo(
     handle: Handle<Context>,
     name: cl_context_info,
@@ -132,6 +137,7 @@ pub extern "C" fn clGetContextInfo(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSetContextDestructorCallback(
     handle: Handle<Context>,
     callback: Option<extern "C" fn(Handle<Context>, HostPointer)>,

@@ -33,6 +33,7 @@ pub fn device_of_type(platform: &Platform, wanted: cl_device_type) -> Result<Arc
     Ok(platform.device.clone())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetDeviceIDs(
     platform: Handle<Platform>,
     device_type: cl_device_type,
@@ -47,6 +48,7 @@ pub extern "C" fn clGetDeviceIDs(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateSubDevices(
     device: Handle<DeviceObject>,
     properties: In<u64>,
@@ -93,14 +95,17 @@ fn read_partition(properties: In<u64>) -> Result<(Partition, Vec<u64>)> {
 }
 
 /// The root device is not counted.
+#[unsafe(no_mangle)]
 pub extern "C" fn clRetainDevice(device: Handle<DeviceObject>) -> cl_int {
     status(|| if device.get()?.parent.is_some() { device.retain() } else { Ok(()) })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clReleaseDevice(device: Handle<DeviceObject>) -> cl_int {
     status(|| if device.get()?.parent.is_some() { device.release() } else { Ok(()) })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetDeviceAndHostTimer(
     device: Handle<DeviceObject>,
     device_timestamp: Out<cl_ulong>,
@@ -119,6 +124,7 @@ pub extern "C" fn clGetDeviceAndHostTimer(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetHostTimer(device: Handle<DeviceObject>, timestamp: Out<cl_ulong>) -> cl_int {
     clGetDeviceAndHostTimer(device, timestamp, timestamp)
 }

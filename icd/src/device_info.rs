@@ -29,6 +29,7 @@ const NOMINAL_DEVICE_QUEUES: cl_uint = 16;
 const PACKED_DOT_PRODUCT_ACCELERATION: cl_device_info =
     CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR;
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetDeviceInfo(
     device: Handle<DeviceObject>,
     name: cl_device_info,

@@ -1,10 +1,10 @@
 //! The one list of entry points, which makes the loader's dispatch table and the look-up by name,
-//! and the few symbols that the library exports so that a loader can find the rest.
+//! and the functions by which a loader finds the rest.
 
 use std::mem::offset_of;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
-use opencl_sys::{cl_int, cl_platform_info, cl_uint};
+use opencl_sys::{cl_int, cl_uint};
 use refcl_driver::{Capability, Platform};
 
 use crate::buffer::*;
@@ -30,7 +30,6 @@ use crate::pointer::{HostPointer, Out, Text};
 use crate::program::*;
 use crate::program_info::*;
 use crate::program_variables::*;
-use crate::query::{AnswerOut, Capacity};
 use crate::queue::*;
 use crate::recording::*;
 use crate::sampler::*;
@@ -321,17 +320,6 @@ extern "C" fn clIcdSetPlatformDispatchDataKHR(
     data: HostPointer,
 ) -> cl_int {
     status(|| platform.get().map(|_| set_loader_data(data.address())))
-}
-
-#[unsafe(export_name = "clGetPlatformInfo")]
-extern "C" fn exported_platform_info(
-    platform: Handle<Platform>,
-    name: cl_platform_info,
-    capacity: Capacity,
-    value: AnswerOut,
-    size: Out<usize>,
-) -> cl_int {
-    clGetPlatformInfo(platform, name, capacity, value, size)
 }
 
 #[cfg(test)]

@@ -23,11 +23,13 @@ pub unsafe fn events_of_one_context(
     Ok(events)
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clWaitForEvents(count: cl_uint, events: In<Handle<Event>>) -> cl_int {
     // SAFETY: the count is this list's.
     status(|| Event::wait_for_all(&unsafe { events_of_one_context(count, events) }?))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateUserEvent(
     context: Handle<Context>,
     error_code: Out<cl_int>,
@@ -35,10 +37,12 @@ pub extern "C" fn clCreateUserEvent(
     create(error_code, || Ok(Event::user(context.get()?, CL_COMMAND_USER)))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSetUserEventStatus(event: Handle<Event>, progress: cl_int) -> cl_int {
     status(|| event.get()?.finish_user(Progress(progress)))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSetEventCallback(
     handle: Handle<Event>,
     trigger: cl_int,
@@ -57,14 +61,17 @@ pub extern "C" fn clSetEventCallback(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clRetainEvent(event: Handle<Event>) -> cl_int {
     status(|| event.retain())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clReleaseEvent(event: Handle<Event>) -> cl_int {
     status(|| event.release())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetEventInfo(
     handle: Handle<Event>,
     name: cl_event_info,
@@ -85,6 +92,7 @@ pub extern "C" fn clGetEventInfo(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetEventProfilingInfo(
     event: Handle<Event>,
     name: cl_profiling_info,

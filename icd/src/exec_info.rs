@@ -10,6 +10,7 @@ use crate::platform::check_has_extension;
 use crate::pointer::In;
 use crate::svm::check_has_svm;
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSetKernelExecInfo(
     kernel: Handle<KernelObject>,
     name: cl_kernel_exec_info,

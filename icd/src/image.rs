@@ -78,6 +78,7 @@ pub fn read_description(
     Ok(ImageDescription { kind, format, extent, pitches, parent, mip_levels: given.num_mip_levels })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateImage(
     context: Handle<Context>,
     flags: cl_mem_flags,
@@ -89,6 +90,7 @@ pub extern "C" fn clCreateImage(
     create(error_code, || new_image(context, PropertyList::NULL, flags, format, description, host))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateImageWithProperties(
     context: Handle<Context>,
     properties: PropertyList,
@@ -147,6 +149,7 @@ fn old_style_image(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateImage2D(
     context: Handle<Context>,
     flags: cl_mem_flags,
@@ -161,6 +164,7 @@ pub extern "C" fn clCreateImage2D(
     create(error_code, || old_style_image(context, flags, format, shape, host))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateImage3D(
     context: Handle<Context>,
     flags: cl_mem_flags,
@@ -180,6 +184,7 @@ pub extern "C" fn clCreateImage3D(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetSupportedImageFormats(
     context: Handle<Context>,
     flags: cl_mem_flags,
@@ -207,6 +212,7 @@ pub extern "C" fn clGetSupportedImageFormats(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetImageInfo(
     image: Handle<MemoryObject>,
     name: cl_image_info,

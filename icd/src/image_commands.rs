@@ -89,6 +89,7 @@ pub fn fill_image(
     Command::fill(block, shape.encode(channels))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueReadImage(
     queue: Handle<Queue>,
     image: Handle<MemoryObject>,
@@ -112,6 +113,7 @@ pub extern "C" fn clEnqueueReadImage(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueWriteImage(
     queue: Handle<Queue>,
     image: Handle<MemoryObject>,
@@ -135,6 +137,7 @@ pub extern "C" fn clEnqueueWriteImage(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueCopyImage(
     queue: Handle<Queue>,
     source: Handle<MemoryObject>,
@@ -154,6 +157,7 @@ pub extern "C" fn clEnqueueCopyImage(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueCopyImageToBuffer(
     queue: Handle<Queue>,
     image: Handle<MemoryObject>,
@@ -173,6 +177,7 @@ pub extern "C" fn clEnqueueCopyImageToBuffer(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueCopyBufferToImage(
     queue: Handle<Queue>,
     buffer: Handle<MemoryObject>,
@@ -192,6 +197,7 @@ pub extern "C" fn clEnqueueCopyBufferToImage(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueFillImage(
     queue: Handle<Queue>,
     image: Handle<MemoryObject>,
@@ -209,6 +215,7 @@ pub extern "C" fn clEnqueueFillImage(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueMapImage(
     queue: Handle<Queue>,
     image: Handle<MemoryObject>,

@@ -9,6 +9,7 @@ use crate::handle::Handle;
 use crate::platform::{check_has_extension, check_is_after_1_2};
 use crate::pointer::{In, Out, Text};
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateKernel(
     program: Handle<ProgramObject>,
     name: Text,
@@ -17,6 +18,7 @@ pub extern "C" fn clCreateKernel(
     create(error_code, || KernelObject::new(&program.get()?, &name.read("kernel_name")?))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateKernelsInProgram(
     program: Handle<ProgramObject>,
     capacity: cl_uint,
@@ -40,6 +42,7 @@ pub extern "C" fn clCreateKernelsInProgram(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCloneKernel(
     kernel: Handle<KernelObject>,
     error_code: Out<cl_int>,
@@ -50,14 +53,17 @@ pub extern "C" fn clCloneKernel(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clRetainKernel(kernel: Handle<KernelObject>) -> cl_int {
     status(|| kernel.retain())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clReleaseKernel(kernel: Handle<KernelObject>) -> cl_int {
     status(|| kernel.release())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSetKernelArg(
     kernel: Handle<KernelObject>,
     index: cl_uint,

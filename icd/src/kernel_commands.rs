@@ -32,6 +32,7 @@ pub unsafe fn launch_sizes(dimensions: cl_uint, lists: [In<usize>; 3]) -> Result
     Ok(Sizes { global: global.unwrap_or_else(|| vec![0; dimensions as usize]), local, offset })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueNDRangeKernel(
     queue: Handle<Queue>,
     kernel: Handle<KernelObject>,
@@ -53,6 +54,7 @@ pub extern "C" fn clEnqueueNDRangeKernel(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueTask(
     queue: Handle<Queue>,
     kernel: Handle<KernelObject>,
@@ -67,6 +69,7 @@ pub extern "C" fn clEnqueueTask(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueNativeKernel(
     queue: Handle<Queue>,
     function: Option<extern "C" fn(HostPointer)>,
@@ -110,6 +113,7 @@ pub extern "C" fn clEnqueueNativeKernel(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetKernelSuggestedLocalWorkSize(
     queue: Handle<Queue>,
     kernel: Handle<KernelObject>,

@@ -11,6 +11,7 @@ use crate::handle::Handle;
 use crate::pointer::{In, Out};
 use crate::query::{AnswerOut, Capacity, Query};
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetKernelInfo(
     handle: Handle<KernelObject>,
     name: cl_kernel_info,
@@ -33,6 +34,7 @@ pub extern "C" fn clGetKernelInfo(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetKernelArgInfo(
     kernel: Handle<KernelObject>,
     index: cl_uint,
@@ -92,6 +94,7 @@ fn type_qualifiers(parameter: &KernelParameter) -> cl_bitfield {
     qualifiers.into_iter().filter_map(|(has, bit)| has.then_some(cl_bitfield::from(bit))).sum()
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetKernelWorkGroupInfo(
     kernel: Handle<KernelObject>,
     device: Handle<DeviceObject>,
@@ -132,6 +135,7 @@ fn work_items(sizes: &[usize]) -> usize {
     sizes.iter().copied().fold(1, usize::saturating_mul)
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetKernelSubGroupInfo(
     kernel: Handle<KernelObject>,
     device: Handle<DeviceObject>,

@@ -3,7 +3,8 @@
 //!
 //! To add one, write it in the file of its area and name it in `dispatch.rs`. Its parameters use
 //! the types of `handle.rs` and `pointer.rs`, which need `unsafe` only where one argument gives the
-//! length of another.
+//! length of another. The core functions are exported too, so that a program can link this library in
+//! place of a loader.
 
 #![allow(unsafe_code)]
 #![allow(non_snake_case, reason = "entry points have the specification's names")]

@@ -9,6 +9,7 @@ use crate::handle::Handle;
 use crate::pointer::{In, Out};
 use crate::query::{AnswerOut, Capacity, EMPTY_LIST, Query};
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreatePipe(
     context: Handle<Context>,
     flags: cl_mem_flags,
@@ -26,6 +27,7 @@ pub extern "C" fn clCreatePipe(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetPipeInfo(
     pipe: Handle<MemoryObject>,
     name: cl_pipe_info,

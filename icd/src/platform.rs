@@ -97,6 +97,7 @@ pub fn list_one<T>(
     found.map(|handle| list.write(handle))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetPlatformIDs(
     capacity: cl_uint,
     platforms: Out<Handle<Platform>>,
@@ -105,6 +106,7 @@ pub extern "C" fn clGetPlatformIDs(
     status(|| list_one(capacity, platforms, count, || platform().map(Handle::of)))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetPlatformInfo(
     platform: Handle<Platform>,
     name: cl_platform_info,
@@ -132,10 +134,12 @@ pub extern "C" fn clGetPlatformInfo(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clUnloadCompiler() -> cl_int {
     CL_SUCCESS
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clUnloadPlatformCompiler(platform: Handle<Platform>) -> cl_int {
     status(|| platform.get().map(drop))
 }

@@ -14,6 +14,7 @@ type Devices = In<Handle<DeviceObject>>;
 type Programs = In<Handle<ProgramObject>>;
 type Notify = Option<extern "C" fn(Handle<ProgramObject>, HostPointer)>;
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateProgramWithSource(
     context: Handle<Context>,
     count: cl_uint,
@@ -43,6 +44,7 @@ pub extern "C" fn clCreateProgramWithSource(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateProgramWithIL(
     context: Handle<Context>,
     module: In<u8>,
@@ -57,6 +59,7 @@ pub extern "C" fn clCreateProgramWithIL(
 
 pub use clCreateProgramWithIL as clCreateProgramWithILKHR;
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSetProgramSpecializationConstant(
     program: Handle<ProgramObject>,
     number: cl_uint,
@@ -68,6 +71,7 @@ pub extern "C" fn clSetProgramSpecializationConstant(
     status(|| program.get()?.specialise(number, size, read))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateProgramWithBinary(
     context: Handle<Context>,
     device_count: cl_uint,
@@ -99,10 +103,12 @@ pub extern "C" fn clCreateProgramWithBinary(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clRetainProgram(program: Handle<ProgramObject>) -> cl_int {
     status(|| program.retain())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clReleaseProgram(program: Handle<ProgramObject>) -> cl_int {
     status(|| program.release())
 }
@@ -144,6 +150,7 @@ impl Request {
     }
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clBuildProgram(
     handle: Handle<ProgramObject>,
     device_count: cl_uint,
@@ -160,6 +167,7 @@ pub extern "C" fn clBuildProgram(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCompileProgram(
     handle: Handle<ProgramObject>,
     device_count: cl_uint,
@@ -190,6 +198,7 @@ pub extern "C" fn clCompileProgram(
 }
 
 /// A link that fails still gives a program, for its log.
+#[unsafe(no_mangle)]
 pub extern "C" fn clLinkProgram(
     context: Handle<Context>,
     device_count: cl_uint,

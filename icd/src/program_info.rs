@@ -8,6 +8,7 @@ use crate::handle::Handle;
 use crate::pointer::Out;
 use crate::query::{AnswerOut, Capacity, Query};
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetProgramInfo(
     handle: Handle<ProgramObject>,
     name: cl_program_info,
@@ -47,6 +48,7 @@ pub extern "C" fn clGetProgramInfo(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetProgramBuildInfo(
     program: Handle<ProgramObject>,
     device: Handle<DeviceObject>,

@@ -45,6 +45,7 @@ fn parse_properties(bits: cl_command_queue_properties) -> Result<QueueProperties
     Ok(properties)
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateCommandQueue(
     context: Handle<Context>,
     device: Handle<DeviceObject>,
@@ -63,6 +64,7 @@ pub extern "C" fn clCreateCommandQueue(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateCommandQueueWithProperties(
     context: Handle<Context>,
     device: Handle<DeviceObject>,
@@ -114,6 +116,7 @@ fn new_queue(
     Ok(with_properties(queue, list.into_list()))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSetDefaultDeviceCommandQueue(
     context: Handle<Context>,
     device: Handle<DeviceObject>,
@@ -139,14 +142,17 @@ fn host_queue(queue: Handle<Queue>) -> Result<Arc<Queue>> {
     queue.get().and_then(|queue| queue.check_is_on_host().map(|()| queue))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clRetainCommandQueue(queue: Handle<Queue>) -> cl_int {
     status(|| queue.retain())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clReleaseCommandQueue(queue: Handle<Queue>) -> cl_int {
     status(|| queue.held().map(|queue| queue.flush()).and_then(|()| queue.release()))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetCommandQueueInfo(
     handle: Handle<Queue>,
     name: cl_command_queue_info,
@@ -172,6 +178,7 @@ pub extern "C" fn clGetCommandQueueInfo(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSetCommandQueueProperty(
     queue: Handle<Queue>,
     bits: cl_command_queue_properties,
@@ -192,14 +199,17 @@ pub extern "C" fn clSetCommandQueueProperty(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clFlush(queue: Handle<Queue>) -> cl_int {
     status(|| host_queue(queue).map(|queue| queue.flush()))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clFinish(queue: Handle<Queue>) -> cl_int {
     status(|| host_queue(queue).map(|queue| queue.finish()))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueMarkerWithWaitList(
     queue: Handle<Queue>,
     wait_count: WaitCount,
@@ -212,6 +222,7 @@ pub extern "C" fn clEnqueueMarkerWithWaitList(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueBarrierWithWaitList(
     queue: Handle<Queue>,
     wait_count: WaitCount,
@@ -224,6 +235,7 @@ pub extern "C" fn clEnqueueBarrierWithWaitList(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueMarker(queue: Handle<Queue>, event: EventOut) -> cl_int {
     status(|| {
         let submission = Submission::after(queue.get()?, Vec::new(), event.required("event")?)?;
@@ -231,10 +243,12 @@ pub extern "C" fn clEnqueueMarker(queue: Handle<Queue>, event: EventOut) -> cl_i
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueBarrier(queue: Handle<Queue>) -> cl_int {
     status(|| barrier(queue.get()?, Vec::new()))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueWaitForEvents(
     queue: Handle<Queue>,
     count: cl_uint,

@@ -46,6 +46,7 @@ fn level_choice(list: &Properties) -> Result<LevelChoice> {
     Ok(LevelChoice::new(filter, [lower, upper]))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateSampler(
     context: Handle<Context>,
     normalized: cl_bool,
@@ -57,6 +58,7 @@ pub extern "C" fn clCreateSampler(
     create(error_code, || SamplerObject::new(context.get()?, sampler(codes)?))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateSamplerWithProperties(
     context: Handle<Context>,
     properties: PropertyList,
@@ -79,14 +81,17 @@ pub extern "C" fn clCreateSamplerWithProperties(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clRetainSampler(sampler: Handle<SamplerObject>) -> cl_int {
     status(|| sampler.retain())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clReleaseSampler(sampler: Handle<SamplerObject>) -> cl_int {
     status(|| sampler.release())
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clGetSamplerInfo(
     handle: Handle<SamplerObject>,
     name: cl_sampler_info,

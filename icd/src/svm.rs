@@ -61,6 +61,7 @@ fn free(context: &Context, pointer: HostPointer) -> Result<()> {
     if pointer.is_null() { Ok(()) } else { context.free_virtual(pointer.address()) }
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSVMAlloc(
     context: Handle<Context>,
     flags: cl_svm_mem_flags,
@@ -85,10 +86,12 @@ pub extern "C" fn clSVMAlloc(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSVMFree(context: Handle<Context>, pointer: HostPointer) {
     status(|| free(&*context.get()?, pointer));
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSetKernelArgSVMPointer(
     kernel: Handle<KernelObject>,
     index: cl_uint,
@@ -102,6 +105,7 @@ pub fn set_svm_argument(kernel: &KernelObject, index: cl_uint, pointer: HostPoin
     kernel.set_shared(index as usize, pointer.address() as u64)
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueSVMFree(
     queue: Handle<Queue>,
     count: cl_uint,
@@ -129,6 +133,7 @@ pub extern "C" fn clEnqueueSVMFree(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueSVMMemcpy(
     queue: Handle<Queue>,
     blocking: cl_bool,
@@ -147,6 +152,7 @@ pub extern "C" fn clEnqueueSVMMemcpy(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueSVMMemFill(
     queue: Handle<Queue>,
     pointer: HostPointer,
@@ -167,6 +173,7 @@ pub extern "C" fn clEnqueueSVMMemFill(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueSVMMap(
     queue: Handle<Queue>,
     blocking: cl_bool,
@@ -189,6 +196,7 @@ pub extern "C" fn clEnqueueSVMMap(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueSVMUnmap(
     queue: Handle<Queue>,
     pointer: HostPointer,
@@ -205,6 +213,7 @@ pub extern "C" fn clEnqueueSVMUnmap(
     })
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clEnqueueSVMMigrateMem(
     queue: Handle<Queue>,
     count: cl_uint,

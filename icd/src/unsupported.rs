@@ -57,10 +57,12 @@ pub extern "C" fn refuse_after_five(
     refuse_after_two(0, 0, error_code)
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clSetProgramReleaseCallback(program: Handle<ProgramObject>) -> cl_int {
     status(|| lacks(program, "destructors of program-scope variables"))
 }
 
+#[unsafe(no_mangle)]
 pub extern "C" fn clCreateProgramWithBuiltInKernels(
     context: Handle<Context>,
     device_count: cl_uint,

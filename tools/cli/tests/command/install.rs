@@ -53,3 +53,40 @@ fn the_path_that_driver_prints_is_a_folder_as_every_loader_needs() {
     let named = refcl_tests::run(folder.command("driver --library").env("REFCL_DRIVER", &vendors));
     assert_eq!(named.stdout.trim_end(), library);
 }
+
+/// Links with the driver, and with no loader.
+fn link(source: &str) -> Folder {
+    let folder = Folder::with(&[("host.c", source)]);
+    let library =
+        refcl_tests::run(&mut folder.command("driver --library")).expect_code(0).stdout.clone();
+    let mut compiler = std::process::Command::new("cc");
+    compiler.arg(folder.path("host.c")).arg(library.trim_end()).arg("-o").arg(folder.path("host"));
+    refcl_tests::run(&mut compiler).expect_code(0);
+    folder
+}
+
+#[test]
+fn a_c_program_linked_with_no_loader_runs_a_kernel_and_is_checked() {
+    let source = include_str!("../../../../examples/c/squares.c");
+    let folder = link(source);
+    let mut host = std::process::Command::new(folder.path("host"));
+    let ran = refcl_tests::run(host.env("OCL_ICD_VENDORS", folder.path("none")));
+    assert_eq!(ran.expect_code(0).stdout, "0 1 4 9 16 25 36 49\n");
+
+    let folder = link(&source.replace("out[i] =", "out[i / 2] ="));
+    let ran = refcl_tests::run(&mut folder.command("run --check -- ./host"));
+    assert!(ran.expect_code(1).stderr.contains("data-race"));
+}
+
+#[test]
+fn the_library_has_every_function_of_the_core_header() {
+    let header = std::fs::read_to_string("/usr/include/CL/cl.h").unwrap();
+    let declared = header.lines().filter_map(|line| Some(line.split_once('(')?.0.trim_end()));
+    let names = Vec::from_iter(declared.filter(|it| it.starts_with("cl") && !it.contains(' ')));
+    assert!(names.len() > 100, "{names:?}");
+    let declarations = names.join("(), ");
+    link(&format!(
+        "void {declarations}(); void *all[] = {{ {} }}; int main() {{}}",
+        names.join(", ")
+    ));
+}
