@@ -51,9 +51,10 @@ pub fn join(listing: &mut Listing, kernel: &Kernel) {
             continue;
         }
         let steps = &mut listing.segments[id].steps;
-        let results = steps.iter().enumerate().map(|(index, step)| (step.results.first(), index));
+        // Only pure steps may move. A move at the end gives a loop's parameter its value for the next trip.
+        let pure = steps.iter().enumerate().filter(|(_, it)| matches!(it.action, Action::Pure(_)));
         let computed_at: FxHashMap<Reg, usize> =
-            results.filter_map(|(reg, index)| Some((*reg?, index))).collect();
+            pure.map(|(index, step)| (step.results[0], index)).collect();
         let mut places: Vec<Vec<Step>> = steps.drain(..).map(|step| vec![step]).collect();
         let mut joined_runs = Vec::new();
         for (kind, run) in runs {
