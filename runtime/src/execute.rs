@@ -59,7 +59,7 @@ impl Invocation {
         let prepared = self.prepare(self.kernel.device().checks_for_launch(&self.kernel))?;
         let launch = self.engine_launch(prepared)?;
         let parameters = parameters.filter(|_| prepared.checks.standard);
-        let seen = parameters.map(|parameters| SeenUses::new(&launch, parameters));
+        let seen = parameters.map(|parameters| SeenUses::new(&launch, Some(parameters)));
         let own = Vec::from_iter(seen.iter().map(|it| it as &dyn Observer));
         let run = |others: &[&dyn Observer]| {
             let observers = [others, &own].concat();

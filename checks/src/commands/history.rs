@@ -38,6 +38,7 @@ struct Class {
     is_open: bool,
     writes: bool,
     is_partial: bool,
+    is_atomic: bool,
 }
 
 #[derive(Debug, Default)]
@@ -152,7 +153,7 @@ impl UseHistory {
 impl Class {
     fn of(MemoryUse { writes, how, .. }: &MemoryUse) -> Self {
         let (is_open, is_partial) = (matches!(how, How::Maps(_)), matches!(how, How::Partly));
-        Self { is_open, writes: *writes, is_partial }
+        Self { is_open, writes: *writes, is_partial, is_atomic: how.is_atomic() }
     }
 }
 
@@ -168,8 +169,10 @@ impl Tables {
             // A kernel's arguments have been compared with mappings as it started.
             let is_done = matches!(new.how, How::Seen { argument, .. }
                 if class.is_partial || class.is_open && argument.is_some());
-            let can_conflict =
-                (own.writes || class.writes) && !(own.is_partial && class.is_partial) && !is_done;
+            let can_conflict = (own.writes || class.writes)
+                && !(own.is_partial && class.is_partial)
+                && !(own.is_atomic && class.is_atomic)
+                && !is_done;
             if !can_conflict || !class.is_open && table.is_surely_over(new.region, past) {
                 continue;
             }
@@ -203,7 +206,9 @@ impl Tables {
                 }
             }
             // It follows all that it covers, and stands for them in later searches.
-            if own.writes && matches!(new.how, How::Wholly | How::Seen { doubt: None, .. }) {
+            if own.writes
+                && matches!(new.how, How::Wholly | How::Seen { doubt: None, is_atomic: false, .. })
+            {
                 table.records.remove_covered(new.region);
             }
             if searched >= LEAST_USES_TO_SUMMARISE && !class.is_open {
@@ -257,11 +262,19 @@ fn is_known_already(seen: &MemoryUse, other: &MemoryUse) -> bool {
 const HOW_TO_ORDER: &str =
     "put one command's event in the other's wait list, or call clFinish between them";
 
+pub(super) fn verb(writes: bool, is_atomic: bool) -> &'static str {
+    match (writes, is_atomic) {
+        (true, true) => "atomically changes",
+        (false, true) => "atomically reads",
+        (true, false) => "writes",
+        (false, false) => "reads",
+    }
+}
+
 fn action(used: &MemoryUse) -> String {
     let verb = match used.how {
         How::Frees => "frees",
-        _ if used.writes => "writes",
-        _ => "reads",
+        _ => verb(used.writes, used.how.is_atomic()),
     };
     format!("{} {verb}", used.user)
 }

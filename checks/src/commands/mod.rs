@@ -161,6 +161,8 @@ pub enum How {
     Seen {
         argument: Option<Region>,
         doubt: Option<Doubt>,
+        /// Atomic uses conflict only with plain ones.
+        is_atomic: bool,
     },
     /// It is the host's side of a read or a write, which may be a mapped pointer.
     ForHost,
@@ -195,6 +197,10 @@ impl Doubt {
 }
 
 impl How {
+    fn is_atomic(&self) -> bool {
+        matches!(self, Self::Seen { is_atomic: true, .. })
+    }
+
     fn doubt(&self) -> Option<Doubt> {
         if let Self::Seen { doubt, .. } = *self { doubt } else { None }
     }

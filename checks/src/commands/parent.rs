@@ -1,7 +1,7 @@
 //! Finds a child launch that conflicts with its parent, which its flags did not make it wait for.
 //!
 //! refcl starts a child only when its parent has ended, so the result never shows this. Instead the
-//! parent's plain accesses are logged, and compared with the [`SeenUses`](super::SeenUses) of each
+//! parent's accesses are logged, and compared with the [`SeenUses`](super::SeenUses) of each
 //! child. An access comes before a child if
 //!
 //! - the child waits for the whole kernel, or for the work-group that made the access; or
@@ -23,6 +23,7 @@ use refcl_interp::{
 use refcl_ir::Site;
 use refcl_ir::queue::{EnqueueFlags, QueueCall};
 
+use super::history::verb;
 use super::{Doubt, MemoryUse};
 use crate::describe::{Describer, coordinates};
 use crate::{Finding, Item, Kind};
@@ -42,7 +43,11 @@ struct Access {
     site: Site,
     item: Item,
     step: Step,
+    is_atomic: bool,
 }
+
+/// An allocation, and whether the accesses to it are atomic.
+type Target = (AllocationId, bool);
 
 /// A child that does not wait for the whole of its parent.
 struct EarlyChild {
@@ -59,15 +64,15 @@ struct Log {
     /// Reads, then writes.
     accesses: [Vec<Access>; 2],
     /// Of the accesses that had no room, the bounds of the bytes and the least site.
-    unlogged: [BTreeMap<AllocationId, (Range<usize>, Site)>; 2],
+    unlogged: [BTreeMap<Target, (Range<usize>, Site)>; 2],
     /// By their events.
     children: BTreeMap<u64, EarlyChild>,
     synchronises: bool,
 }
 
 impl Log {
-    fn bound(&mut self, writes: usize, allocation: AllocationId, bytes: Range<usize>, site: Site) {
-        let (all, least) = self.unlogged[writes].entry(allocation).or_insert((bytes.clone(), site));
+    fn bound(&mut self, writes: usize, target: Target, bytes: Range<usize>, site: Site) {
+        let (all, least) = self.unlogged[writes].entry(target).or_insert((bytes.clone(), site));
         (*all, *least) = (all.start.min(bytes.start)..all.end.max(bytes.end), site.min(*least));
     }
 }
@@ -126,7 +131,10 @@ impl ParentAccesses {
             let accesses = &self.log.accesses[side];
             let first = accesses.partition_point(|it| it.bytes.start + self.longest <= bytes.start);
             let mut near = accesses[first..].iter().take_while(|it| it.bytes.start < bytes.end);
-            let logged = near.find(|it| it.bytes.end > bytes.start && !child.follows(it));
+            let clashes = |is_atomic: bool| !(is_atomic && used.how.is_atomic());
+            let logged = near.find(|it| {
+                it.bytes.end > bytes.start && clashes(it.is_atomic) && !child.follows(it)
+            });
             let doubt = (child.has_wait_list.then_some(Doubt::WaitList))
                 .or(self.log.synchronises.then_some(Doubt::MayOrderItself))
                 .or(used.how.doubt());
@@ -136,7 +144,10 @@ impl ParentAccesses {
                     _ = undecided.get_or_insert((access.site, used, doubt))
                 }
                 (None, _) => {
-                    let mut bounds = self.log.unlogged[side].values();
+                    let mut bounds = self.log.unlogged[side]
+                        .iter()
+                        .filter(|(target, _)| clashes(target.1))
+                        .map(|it| it.1);
                     let near = bounds.find(|(it, _)| it.start < bytes.end && bytes.start < it.end);
                     undecided = undecided.or(near.map(|it| (it.1, used, Doubt::TooMany)));
                 }
@@ -151,15 +162,14 @@ impl ParentAccesses {
     }
 
     fn unordered(&self, access: &Access, parent_writes: bool, used: &MemoryUse) -> Finding {
-        let verb = |writes| if writes { "writes" } else { "reads" };
         let id = access.item.in_range(&self.range).global;
         let mut finding = self.findings[&access.site].clone();
         finding.place.message = format!(
             "work-item {} {} here and its child {} {} the same bytes, in no defined order",
             coordinates(&id[..self.range.dimensions.into()]),
-            verb(parent_writes),
+            verb(parent_writes, access.is_atomic),
             used.user,
-            verb(used.writes),
+            verb(used.writes, used.how.is_atomic()),
         );
         finding
     }
@@ -192,28 +202,35 @@ struct Batch<'a> {
     log: Log,
 }
 
-impl BatchObserver for Batch<'_> {
-    fn watches(&self, allocation: AllocationId, _direction: Direction) -> bool {
-        self.watch.launch.allocations[allocation].view.is_some()
-    }
-
-    fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
+impl Batch<'_> {
+    fn note(&mut self, access: &MemoryAccess, is_atomic: bool) {
         let Some(view) = &self.watch.launch.allocations[access.allocation].view else { return };
         let side = usize::from(access.direction == Direction::Write);
         for lane in access.mask.lanes() {
             let start = view.host_pointer().addr().wrapping_add(access.offset(lane) as usize);
             let (bytes, site) = (start..start + access.bytes as usize, access.site);
             if self.room == 0 {
-                self.log.bound(side, access.allocation, bytes, site);
+                self.log.bound(side, (access.allocation, is_atomic), bytes, site);
                 continue;
             }
             let item = Item::of_lane(self.shape, lane);
-            self.log.accesses[side].push(Access { bytes, site, item, step: self.step });
+            self.log.accesses[side].push(Access { bytes, site, item, step: self.step, is_atomic });
             self.room -= 1;
         }
     }
+}
+
+impl BatchObserver for Batch<'_> {
+    fn watches(&self, allocation: AllocationId, _direction: Direction) -> bool {
+        self.watch.launch.allocations[allocation].view.is_some()
+    }
+
+    fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
+        self.note(access, false);
+    }
 
     fn atomic(&mut self, atomic: &AtomicAccess) {
+        self.note(&atomic.access, true);
         let is_relaxed = |lane| atomic.order.get(lane) == MemoryOrder::Relaxed as u64;
         self.log.synchronises |= !atomic.access.mask.lanes().all(is_relaxed);
     }

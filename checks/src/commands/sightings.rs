@@ -23,12 +23,14 @@ use super::{Doubt, How, MemoryUse, Region};
 /// Of each allocation, this many runs of bytes in each direction are listed. One range stands for the rest.
 const MOST_RUNS: usize = 32;
 
-type ByUse<T> = FxHashMap<(AllocationId, Direction), T>;
+/// With whether the accesses are atomic.
+type Use = (AllocationId, Direction, bool);
+type ByUse<T> = FxHashMap<Use, T>;
 
 pub struct SeenUses<'a> {
     launch: &'a Launch<'a>,
-    /// Those that are pointers into shared memory.
-    parameters: &'a [usize],
+    /// Those that are pointers into shared memory. None stands for all global memory, the program's variables too.
+    parameters: Option<&'a [usize]>,
     /// None where there was no room for a set.
     touched: Mutex<ByUse<Option<Arc<Touched>>>>,
     /// Whether the kernel has a fence, an atomic on shared memory, and such an atomic that is not relaxed.
@@ -63,7 +65,7 @@ impl Touched {
 }
 
 impl<'a> SeenUses<'a> {
-    pub fn new(launch: &'a Launch<'a>, parameters: &'a [usize]) -> Self {
+    pub fn new(launch: &'a Launch<'a>, parameters: Option<&'a [usize]>) -> Self {
         let (touched, has_fence, has_atomic, has_ordering_atomic) = Default::default();
         Self { launch, parameters, touched, has_fence, has_atomic, has_ordering_atomic }
     }
@@ -73,9 +75,11 @@ impl<'a> SeenUses<'a> {
         let mut touched = Vec::from_iter(self.touched.into_inner());
         let synchronises = self.has_ordering_atomic.into_inner()
             || self.has_fence.into_inner() && self.has_atomic.into_inner();
-        touched.sort_by_key(|&((id, direction), _)| (id, direction == Direction::Read));
+        touched.sort_by_key(|&((id, direction, is_atomic), _)| {
+            (id, direction == Direction::Read, is_atomic)
+        });
         let mut uses = Vec::new();
-        for ((id, direction), touched) in touched {
+        for ((id, direction, is_atomic), touched) in touched {
             let allocation = &self.launch.allocations[id];
             let Some(view) = &allocation.view else { continue };
             let parameter = match allocation.origin {
@@ -95,6 +99,7 @@ impl<'a> SeenUses<'a> {
                 how: How::Seen {
                     argument: parameter.map(|_| Region::linear(start, view.len())),
                     doubt,
+                    is_atomic,
                 },
                 user: user(parameter),
                 kernel: Some(kernel.into()),
@@ -103,12 +108,12 @@ impl<'a> SeenUses<'a> {
         uses
     }
 
-    fn touched(&self, id: AllocationId, direction: Direction) -> Option<Arc<Touched>> {
+    fn touched(&self, key @ (id, ..): Use) -> Option<Arc<Touched>> {
         let new = || {
             let bytes = ByteSet::new(self.launch.allocations[id].size as usize).ok()?;
             Some(Arc::new(Touched { bytes, lowest: usize::MAX.into(), end: 0.into() }))
         };
-        self.touched.lock().entry((id, direction)).or_insert_with(new).clone()
+        self.touched.lock().entry(key).or_insert_with(new).clone()
     }
 }
 
@@ -123,21 +128,14 @@ struct Batch<'a> {
     known: ByUse<Option<Arc<Touched>>>,
 }
 
-impl BatchObserver for Batch<'_> {
-    fn watches(&self, allocation: AllocationId, _direction: Direction) -> bool {
-        match self.seen.launch.allocations[allocation].origin {
-            Origin::Parameter(index) => self.seen.parameters.contains(&index),
-            origin => origin == Origin::Indirect,
-        }
-    }
-
-    fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
-        let (id, direction) = (access.allocation, access.direction);
+impl Batch<'_> {
+    fn note(&mut self, access: &MemoryAccess, is_atomic: bool) {
+        let key @ (id, direction, _) = (access.allocation, access.direction, is_atomic);
         if !self.watches(id, direction) {
             return;
         }
-        let known = self.known.entry((id, direction));
-        let Some(touched) = known.or_insert_with(|| self.seen.touched(id, direction)) else {
+        let known = self.known.entry(key);
+        let Some(touched) = known.or_insert_with(|| self.seen.touched(key)) else {
             return;
         };
         for lanes in access.mask.runs() {
@@ -148,8 +146,24 @@ impl BatchObserver for Batch<'_> {
             });
         }
     }
+}
+
+impl BatchObserver for Batch<'_> {
+    fn watches(&self, allocation: AllocationId, _direction: Direction) -> bool {
+        let allocation = &self.seen.launch.allocations[allocation];
+        match (self.seen.parameters, allocation.origin) {
+            (None, _) => allocation.view.is_some(),
+            (Some(parameters), Origin::Parameter(index)) => parameters.contains(&index),
+            (_, origin) => origin == Origin::Indirect,
+        }
+    }
+
+    fn access(&mut self, access: &MemoryAccess, _memory: &dyn Memory) {
+        self.note(access, false);
+    }
 
     fn atomic(&mut self, atomic: &AtomicAccess) {
+        self.note(&atomic.access, true);
         let order = |lane| atomic.order.get(lane);
         if self.watches(atomic.access.allocation, atomic.access.direction) {
             self.seen.has_atomic.store(true, Relaxed);

@@ -204,7 +204,7 @@ impl Call<'_> {
         if is_null != (count == 0) || count > DeviceQueues::MAX_EVENTS.into() {
             return Err(Refusal::WaitList);
         }
-        let events = self.read(list, count * EVENT_BYTES as u64).ok_or(Refusal::WaitList)?;
+        let events = self.read(list, count * EVENT_BYTES as u64).ok_or(Refusal::ShortWaitList)?;
         let wait_list = events.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
         Ok(Command { queue, wait_list, wants_event, launch: None })
     }
@@ -254,7 +254,16 @@ impl Call<'_> {
             }
             ParameterKind::Aggregate { size, .. } => {
                 let pointer = self.pointer();
-                Value::Bytes(self.read(pointer, size).ok_or_else(unreadable)?)
+                let bytes = self.read(pointer, size).ok_or_else(unreadable)?;
+                if bytes
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .any(|&word| self.is_unshared(u64::from_le_bytes(word)))
+                {
+                    return Err(Refusal::CapturesUnshared(parameter.name.clone()));
+                }
+                Value::Bytes(bytes)
             }
             ParameterKind::Pointer(AddressSpace::Local) => match self.number() {
                 0 => return Err(Refusal::EmptyLocalMemory),
@@ -283,6 +292,14 @@ impl Call<'_> {
             }
             ParameterKind::Sampler => Value::Sampler(Sampler::from_bits(self.number() as u32)),
         })
+    }
+
+    /// Whether a word is an address in private or local memory. Those are too rare for a number to be one by chance.
+    fn is_unshared(&self, word: u64) -> bool {
+        let (allocation, offset) = self.memory.locate(word);
+        let allocation = &self.calls.launch.allocations[allocation];
+        matches!(allocation.space, AddressSpace::Private | AddressSpace::Local)
+            && offset < allocation.size
     }
 
     fn work_item(&self) -> String {

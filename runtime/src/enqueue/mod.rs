@@ -102,8 +102,7 @@ impl<'a> Family<'a> {
         }
 
         self.order.start(past, Vec::new());
-        let parameters = Vec::from_iter(0..invocation.arguments.len());
-        let seen = SeenUses::new(&launch, &parameters);
+        let seen = SeenUses::new(&launch, None);
         let mut outcome = self.run_member(id, invocation, prepared, &launch, &[&seen])?;
         let uses = seen.into_uses(kernel.name(), |parameter| invocation.user(parameter));
         let with_parent = parent_accesses.as_ref().and_then(|it| it.conflict(id, &uses));

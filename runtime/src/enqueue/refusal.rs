@@ -18,6 +18,7 @@ pub enum Refusal {
     TooDeep,
     TooManyCommands,
     UnknownFlags(u64),
+    ShortWaitList,
     /// With the name of the variable.
     CapturesUnshared(String),
     NoSuchEvent,
@@ -67,6 +68,10 @@ impl Refusal {
             Self::WaitList => (
                 "gives a wait list that is not valid",
                 "give as many events as the count says, none of them released, or 0 and NULL",
+            ),
+            Self::ShortWaitList => (
+                "gives a wait list that runs past the end of its memory",
+                "give as many events as the count says",
             ),
             Self::EmptyLocalMemory => {
                 ("asks for 0 bytes of local memory", "give each parameter of the block some bytes")

@@ -289,6 +289,10 @@ finds! {
         set_user_event_status(e, CL_COMPLETE); set_user_event_status(e, CL_COMPLETE);");
     a_captured_private_array: MISUSE,
         running(1, "int a[2] = {1, 2}; enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[0] = a[1]; });");
+    a_private_pointer_in_a_captured_struct: MISUSE,
+        running(1, "int x = 5; struct { int *p; } s = { &x }; enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[0] = *s.p; });");
+    a_wait_list_that_is_shorter_than_its_count: MISUSE, running(1, "clk_event_t e = create_user_event();
+        enqueue_kernel(Q, NO_WAIT, ONE, 2, &e, NULL, ^{}); release_event(e);");
     a_size_that_was_never_set: ["error uninitialized"],
         running(1, "size_t n; enqueue_kernel(Q, NO_WAIT, ndrange_1D(n), ^{});");
     a_failure_that_is_specified: ["warning enqueue-misuse"],
@@ -300,6 +304,13 @@ finds! {
         assert_eq!((status, out[0]), (CL_OUT_OF_RESOURCES, 4097));
     };
     siblings_in_no_order: UNORDERED, running(2, "enqueue_kernel(Q, WAIT_KERNEL, ONE, ^{ out[0]++; });");
+    siblings_that_share_a_variable_of_the_program: UNORDERED,
+        running(2, "static global int count; enqueue_kernel(Q, WAIT_KERNEL, ONE, ^{ count++; });");
+    siblings_that_are_both_atomic: [], running(2, "atomic_inc(out); enqueue_kernel(Q, NO_WAIT, ONE, ^{ atomic_inc(out); });");
+    siblings_of_which_one_is_atomic: UNORDERED, running(1, "enqueue_kernel(Q, NO_WAIT, ONE, ^{ atomic_inc(out); });
+        enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[1] = out[0]; });");
+    an_atomic_after_an_enqueue_that_does_not_wait: UNORDERED,
+        running(1, "enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[1] = out[0]; }); atomic_inc(out);");
     siblings_with_bytes_of_their_own: [],
         running(4, "int id = get_global_id(0); enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[id] = out[9]; });");
     a_write_after_an_enqueue_that_does_not_wait: UNORDERED,
