@@ -5,6 +5,7 @@
 //! machine.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
 
 use refcl_builtins::eval::Backend;
 use refcl_builtins::image::{ImageLayout, Level, Sampler};
@@ -101,7 +102,7 @@ pub struct Outcome {
     pub faults: Vec<Fault>,
     /// What `printf` wrote, in the order of the work-groups.
     pub printed: Vec<u8>,
-    /// Whether a fault or an observer ended the launch early.
+    /// Whether a fault, an observer or [`Launch::stop`] ended the launch early.
     pub aborted: bool,
 }
 
@@ -112,6 +113,8 @@ pub struct Launch<'a> {
     pub settings: Settings,
     pub allocations: Allocations,
     pub shared: &'a SharedMemory,
+    /// Another thread may set this to end the launch early.
+    pub stop: Option<&'a AtomicBool>,
 }
 
 impl<'a> Launch<'a> {
@@ -155,7 +158,7 @@ impl<'a> Launch<'a> {
             allocations.extend(by_address.into_values());
         }
         let allocations = Allocations::new(allocations);
-        Ok(Self { kernel, range, arguments, settings, allocations, shared })
+        Ok(Self { kernel, range, arguments, settings, allocations, shared, stop: None })
     }
 
     /// Runs to the end, on the calling thread and as many more as the settings allow.

@@ -32,6 +32,12 @@ pub fn zeroed_bytes(len: usize) -> Result<Vec<u8>, OutOfMemory> {
     bytemuck::try_zeroed_vec(len).map_err(|()| OutOfMemory(len))
 }
 
+fn new_device_address(len: usize) -> u64 {
+    static ADDRESSES_USED: AtomicU64 = AtomicU64::new(0);
+    let span = (len as u64).next_multiple_of(DEVICE_ADDRESS_GAP) + DEVICE_ADDRESS_GAP;
+    FIRST_DEVICE_ADDRESS + ADDRESSES_USED.fetch_add(span, Ordering::Relaxed) % FIRST_DEVICE_ADDRESS
+}
+
 #[derive(Debug)]
 struct Storage {
     region: Region<'static>,
@@ -68,11 +74,8 @@ pub struct View {
 impl View {
     /// Zeroed memory whose address in kernels does not depend on where the host put it.
     pub fn allocate(len: usize) -> Result<Self, OutOfMemory> {
-        static ADDRESSES_USED: AtomicU64 = AtomicU64::new(0);
         let mut storage = Storage::zeroed(len, STORAGE_ALIGNMENT)?;
-        let span = (len as u64).next_multiple_of(DEVICE_ADDRESS_GAP) + DEVICE_ADDRESS_GAP;
-        let used = ADDRESSES_USED.fetch_add(span, Ordering::Relaxed);
-        storage.address = FIRST_DEVICE_ADDRESS + used % FIRST_DEVICE_ADDRESS;
+        storage.address = new_device_address(len);
         Ok(storage.into())
     }
 
@@ -94,6 +97,20 @@ impl View {
         // SAFETY: the caller promises what a region needs.
         let region = unsafe { Region::from_raw(start, len) };
         Storage::new(region, None).into()
+    }
+
+    /// Memory of the host program's that it leaves alone meanwhile, and that kernels see as a
+    /// buffer. Its address keeps only the bits that the host's allocator does not choose, so it is
+    /// the same in every run, and a number that is aligned for kernels is so on the host.
+    ///
+    /// # Safety
+    /// As for [`Self::of_host`].
+    pub unsafe fn lent(start: NonNull<u8>, len: usize) -> Self {
+        const ALLOCATORS_ALIGNMENT: u64 = 16;
+        // SAFETY: the caller promises what a region needs.
+        let mut storage = Storage::new(unsafe { Region::from_raw(start, len) }, None);
+        storage.address = new_device_address(len) + storage.address % ALLOCATORS_ALIGNMENT;
+        storage.into()
     }
 
     pub fn len(&self) -> usize {
@@ -168,6 +185,11 @@ impl View {
     /// Whether the host program may be using the memory while a kernel runs.
     pub fn is_shared_with_host(&self) -> bool {
         self.storage.address < FIRST_DEVICE_ADDRESS
+    }
+
+    /// Whether the host program may have pages there that cannot be written, or data of its own.
+    pub(crate) fn is_hosts(&self) -> bool {
+        self.is_shared_with_host() || self.storage.owned.is_none()
     }
 
     /// Says that the host program has the right to write the storage while a kernel runs.

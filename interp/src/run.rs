@@ -5,7 +5,7 @@
 //! out in an order that does not depend on the threads.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -68,6 +68,10 @@ impl<'a> Run<'a> {
     }
 
     pub fn is_aborted(&self) -> bool {
+        if self.launch.stop.is_some_and(|stop| stop.load(Relaxed)) {
+            // This also wakes the batches that wait for their turn.
+            self.abort();
+        }
         self.turns.is_cancelled()
     }
 

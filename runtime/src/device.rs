@@ -176,7 +176,7 @@ impl Device {
                 .and_then(|mut it| if it.size() == 0 { it.replace(text) } else { Ok(()) });
             match saved {
                 Ok(()) => name = path.display().to_string(),
-                Err(problem) => self.reporter().cannot_write(&problem),
+                Err(problem) => _ = self.reporter().cannot_write(&problem),
             }
         }
         self.reporter().note_source(&name);

@@ -1,8 +1,11 @@
 //! The one place where a launch is handed to the engine.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use refcl_builtins::eval::Backend;
 use refcl_checks::{Checks, Finding, Listener, MemoryUse, Place, SeenUses, may_read_unwritten};
-use refcl_explain::AccessLog;
+use refcl_explain::{AccessLog, Explanation};
 use refcl_interp::{
     Argument, Isa, Launch, LaunchError, NdRange, Observer, Origin, SharedMemory, views,
 };
@@ -20,8 +23,10 @@ pub struct Outcome {
     pub printed: Vec<u8>,
     /// Whether a fault ended the launch early.
     pub aborted: bool,
-    /// The faults that were found and not suppressed.
+    /// The faults that were found and not suppressed, and any output that could not be written.
     pub findings: Vec<Finding>,
+    /// The counts and the page, if the settings ask for them to be returned.
+    pub explanation: Explanation,
     /// Whether an enqueue failed for lack of room in a device queue.
     pub(crate) filled_queue: bool,
 }
@@ -38,6 +43,8 @@ pub struct Invocation {
     pub queues: DeviceQueues,
     /// Where a kernel enqueued it, if one did.
     pub origin: Option<Box<Place>>,
+    /// Another thread may set this to break the launch off, which leaves it not decided.
+    pub stop: Option<Arc<AtomicBool>>,
 }
 
 impl Invocation {
@@ -128,9 +135,9 @@ impl Invocation {
         let Some(coverage) = &self.kernel.program.0.coverage else {
             return self.run_traced(prepared, launch, observers);
         };
-        let outcome = self.run_traced(prepared, launch, &[observers, &[coverage]].concat())?;
+        let mut outcome = self.run_traced(prepared, launch, &[observers, &[coverage]].concat())?;
         if let Err(problem) = coverage.after_launch() {
-            self.kernel.device().reporter().cannot_write(&problem);
+            outcome.findings.extend(self.kernel.device().reporter().cannot_write(&problem));
         }
         Ok(outcome)
     }
@@ -147,9 +154,9 @@ impl Invocation {
             return self.run_explained(prepared, launch, observers);
         };
         let log = AccessLog::new(launch, probes, &settings.trace_items);
-        let outcome = self.run_explained(prepared, launch, &[observers, &[&log]].concat())?;
+        let mut outcome = self.run_explained(prepared, launch, &[observers, &[&log]].concat())?;
         if let Err(problem) = log.append_to(path) {
-            self.kernel.device().reporter().cannot_write(&problem);
+            outcome.findings.extend(self.kernel.device().reporter().cannot_write(&problem));
         }
         Ok(outcome)
     }
@@ -171,10 +178,11 @@ impl Invocation {
             }
         };
         let listener = watch.stops_at_findings().then_some::<Listener>(&notice);
-        let outcome =
+        let mut outcome =
             self.run(prepared, launch, &[observers, &watch.observers()].concat(), listener)?;
-        watch.finish(&outcome.findings).iter().for_each(|it| device.reporter().cannot_write(it));
-        Ok(outcome)
+        let (explanation, unwritten) = watch.finish(&outcome.findings);
+        outcome.findings.extend(unwritten.iter().flat_map(|it| device.reporter().cannot_write(it)));
+        Ok(Outcome { explanation, ..outcome })
     }
 
     pub(crate) fn engine_launch<'a>(&'a self, prepared: &'a Prepared) -> Result<Launch<'a>> {
@@ -182,7 +190,9 @@ impl Invocation {
         if let Some(explainer) = self.kernel.device().explainer(self.kernel.name()) {
             explainer.adjust(&mut settings);
         }
-        Ok(Launch::new(&prepared.kernel, self.range, &self.arguments, &self.indirect, settings)?)
+        let launch =
+            Launch::new(&prepared.kernel, self.range, &self.arguments, &self.indirect, settings)?;
+        Ok(Launch { stop: self.stop.as_deref(), ..launch })
     }
 
     pub(crate) fn run(
@@ -197,11 +207,18 @@ impl Invocation {
             || device.settings().check_overflow && device.reporter().watches(name);
         let running = device.reporter().start_launch(name, is_checked, self.label.clone());
         match prepared.instrumentation.run(launch, observers, &running, listener) {
+            Ok((outcome, _))
+                if outcome.aborted && launch.stop.is_some_and(|it| it.load(Relaxed)) =>
+            {
+                let cause = Status::OutOfResources.because("it was interrupted");
+                running.abandon(&cause);
+                Err(cause)
+            }
             Ok((outcome, findings)) => {
                 let findings =
                     running.finish(findings.into_iter().map(|it| self.with_origin(it)).collect());
                 let (printed, aborted) = (outcome.printed, outcome.aborted);
-                Ok(Outcome { printed, aborted, findings, filled_queue: false })
+                Ok(Outcome { printed, aborted, findings, ..Outcome::default() })
             }
             Err(cause) => {
                 running.abandon(&cause);

@@ -106,6 +106,7 @@ impl Kernel {
             threads,
             queues: Default::default(),
             origin: None,
+            stop: None,
         })
     }
 

@@ -57,7 +57,7 @@ pub use refcl_builtins::types::{FloatMode, Permission, Rounding, ScalarType};
 pub use refcl_checks::{
     Baseline, Finding, KernelFilter, Kind, Occasion, Place, RaceClass, Severity, Suppressions,
 };
-pub use refcl_explain::{ChosenItems, Options as ExplainOptions, debugger};
+pub use refcl_explain::{ChosenItems, Explanation, Options as ExplainOptions, debugger};
 pub use settings::{Arithmetic, Settings, SettingsError, Simd};
 
 /// What refcl's own driver and command build on. Like every other item that the documentation

@@ -7,7 +7,7 @@
 
 use std::fs::File;
 use std::io;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, Ordering::Acquire};
 
 use memmap2::MmapRaw;
 use xxhash_rust::xxh3::xxh3_64;
@@ -37,6 +37,10 @@ impl Counters {
     /// Above zero while a launch of the kernel waits or runs.
     pub fn unfinished(&self, kernel: &str) -> &AtomicU64 {
         &self.unfinished[(xxh3_64(kernel.as_bytes()) % KERNEL_PLACES as u64) as usize]
+    }
+
+    pub fn all_unfinished(&self) -> u64 {
+        self.unfinished.iter().map(|count| count.load(Acquire)).fold(0, u64::wrapping_add)
     }
 }
 

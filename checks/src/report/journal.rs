@@ -186,7 +186,17 @@ impl Ledger {
         !matches!(self.lock.try_lock(), Err(TryLockError::WouldBlock))
     }
 
-    /// Can be called once.
+    /// Goes back to zero whenever every launch that was enqueued has ended.
+    pub fn unfinished_launches(&self) -> u64 {
+        self.counters.all_unfinished()
+    }
+
+    /// Whether a launch of the kernel waits or runs.
+    pub fn is_unfinished(&self, kernel: &str) -> bool {
+        self.counters.unfinished(kernel).load(Relaxed) != 0
+    }
+
+    /// The numbers are those of the whole run so far. The rest is what came since the last call.
     pub fn read(&self) -> io::Result<Record> {
         let (counters, mut bytes) = (&*self.counters, Vec::new());
         (&self.journal).read_to_end(&mut bytes)?;
@@ -208,7 +218,7 @@ impl Ledger {
                 Err(_) => record.lost_others += 1,
             }
         }
-        let is_unfinished = |kernel: &&String| counters.unfinished(kernel).load(Relaxed) != 0;
+        let is_unfinished = |kernel: &&String| self.is_unfinished(kernel);
         record.unfinished = record.kernels.iter().filter(is_unfinished).cloned().collect();
         Ok(record)
     }

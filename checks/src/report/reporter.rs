@@ -96,12 +96,12 @@ impl Reporter {
         self.publish_over(&[], findings, &Occasion { process, launch: None, label })
     }
 
-    /// Says that an output is incomplete, so that the run does not pass.
-    pub fn cannot_write(&self, problem: &dyn Display) {
+    /// Says that an output is incomplete, so that the run does not pass. Gives what it published.
+    pub fn cannot_write(&self, problem: &dyn Display) -> Vec<Finding> {
         let finding = unwritten(problem);
         // With no command to sum up, even a quiet process has to say this.
         print(&self.not_yet_shown(std::slice::from_ref(&finding)));
-        self.publish(vec![finding]);
+        self.publish(vec![finding])
     }
 
     /// `earlier` has, for each file, the lines that these findings replace.

@@ -69,7 +69,7 @@ impl<'a> Mapping<'a> {
             _ => (Backing::Missing, 0),
         };
         let is_protected = allocation.space == AddressSpace::Constant
-            || allocation.view.as_ref().is_some_and(View::is_shared_with_host);
+            || allocation.view.as_ref().is_some_and(View::is_hosts);
         let (size, permission) = (allocation.size, allocation.permission);
         let atomic_lock = allocation.view.as_ref().and_then(View::atomic_lock);
         Self { id, backing, size, address, permission, is_protected, atomic_lock }

@@ -55,7 +55,7 @@ impl Capture {
         let device = invocation.kernel.device();
         let started = Reach::new(launch).and_then(|it| Ok((Recording::start(invocation)?, it)));
         let reach = started.as_ref().ok().map(|it| &it.1).filter(|it| it.has_work());
-        let outcome = run(reach.map(|it| it as &dyn Observer).as_slice())?;
+        let mut outcome = run(reach.map(|it| it as &dyn Observer).as_slice())?;
         let finished = started.and_then(|(recording, reach)| {
             let (recorded, unrecorded) = recording.finish()?;
             let incomplete = (outcome.aborted.then(|| "a fault ended it early".into()))
@@ -70,7 +70,7 @@ impl Capture {
         if let Err(cause) = written {
             let (kernel, folder) = (invocation.kernel.name(), self.folder.display());
             let problem = format!("cannot capture '{kernel}' in {folder}: {cause}");
-            device.reporter().cannot_write(&problem);
+            outcome.findings.extend(device.reporter().cannot_write(&problem));
         }
         Ok(outcome)
     }

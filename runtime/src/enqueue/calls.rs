@@ -236,6 +236,7 @@ impl Call<'_> {
             indirect: memory.clone(),
             threads: root.threads,
             label: root.label.clone(),
+            stop: root.stop.clone(),
             origin: Some(place.into()),
             ..invocation
         })

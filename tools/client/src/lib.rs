@@ -17,4 +17,4 @@ pub use device::{Context, Device};
 pub use memory::{Buffer, Image, ImageShape, Sampler};
 pub use opencl_sys as sys;
 pub use program::{Argument, Header, Kernel, Program, Range};
-pub use vendors::select_driver;
+pub use vendors::{point_loader_at, select_driver};

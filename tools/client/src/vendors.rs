@@ -11,6 +11,12 @@ const SYCL_ALLOWLIST: &str = "SYCL_DEVICE_ALLOWLIST";
 pub fn select_driver(library: &Path, folder: &Path, program: &mut Command) -> io::Result<()> {
     let line = [library.as_os_str().as_encoded_bytes(), b"\n"].concat();
     std::fs::write(folder.join("driver.icd"), line)?;
+    point_loader_at(folder, program);
+    Ok(())
+}
+
+/// Sets the variables that make the loader of `program` see the drivers of `folder` alone.
+pub fn point_loader_at(folder: &Path, program: &mut Command) {
     // Older Khronos loaders put no separator between the folder and a file's name.
     let folder = folder.join("");
     program.env("OCL_ICD_VENDORS", &folder).env("OPENCL_VENDOR_PATH", &folder);
@@ -20,5 +26,4 @@ pub fn select_driver(library: &Path, folder: &Path, program: &mut Command) -> io
     if std::env::var_os(SYCL_ALLOWLIST).is_none() {
         program.env(SYCL_ALLOWLIST, "BackendName:opencl");
     }
-    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use parking_lot::Mutex;
 use refcl_checks::{Finding, Kind, Mark, OutputError, OutputFormat};
@@ -14,7 +14,7 @@ use crate::advice::{Advice, advise};
 use crate::counts::{Counter, Stats};
 use crate::debugger::{Client, Debugger, LaunchDebugger};
 use crate::outline::Line;
-use crate::page::{Counts, listing};
+use crate::page::{Counts, listing, page_of_launch};
 use crate::trace::Tracer;
 use crate::{Model, Outline, Page};
 
@@ -39,10 +39,24 @@ pub struct Options {
     pub stats_table: bool,
     /// The file to append each launch's counts to, as a line of JSON.
     pub stats_json: Option<PathBuf>,
+    /// Whether each launch gives its counts back in an [`Explanation`].
+    pub returns_counts: bool,
+    /// Whether each gives back a page of its own there.
+    pub returns_page: bool,
     /// Asks for the debugger. It runs only on a device that was given a client for it.
     pub debug: bool,
     /// Commands for the debugger, in place of standard input.
     pub debug_script: Option<String>,
+}
+
+/// What a launch gives back to its caller, instead of writing it to a file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// As JSON: the line that [`Options::stats_json`] would get.
+    pub counts: Option<String>,
+    /// As HTML.
+    pub page: Option<String>,
 }
 
 impl Options {
@@ -52,11 +66,15 @@ impl Options {
 
     /// Whether findings are shown, so that the checks should run.
     pub fn needs_checks(&self) -> bool {
-        self.page.is_some() || self.debugs()
+        self.makes_page() || self.debugs()
     }
 
     fn counts(&self) -> bool {
-        self.page.is_some() || self.stats_table || self.stats_json.is_some()
+        self.makes_page() || self.stats_table || self.stats_json.is_some() || self.returns_counts
+    }
+
+    fn makes_page(&self) -> bool {
+        self.page.is_some() || self.returns_page
     }
 }
 
@@ -106,8 +124,9 @@ impl Explainer {
             history.launches += 1;
             history.launches
         });
-        let is_traced =
-            number <= TRACED_LAUNCHES && self.page.as_ref().is_some_and(Page::has_room_for_trace);
+        let is_traced = self.options.returns_page
+            || number <= TRACED_LAUNCHES
+                && self.page.as_ref().is_some_and(Page::has_room_for_trace);
         let model = Model { sub_group_size: launch.settings.sub_group_size, ..self.model };
         let groups = &self.options.detailed_groups;
         Watch {
@@ -158,19 +177,27 @@ impl Watch<'_> {
         }
     }
 
-    /// Gives what could not be written.
-    pub fn finish(self, findings: &[Finding]) -> Vec<OutputError> {
+    /// Also gives what could not be written.
+    pub fn finish(self, findings: &[Finding]) -> (Explanation, Vec<OutputError>) {
         if let Some(debugger) = &self.debugger {
             debugger.finish();
         }
-        let Some(stats) = self.counter.as_ref().map(Counter::finish) else { return Vec::new() };
-        let (explainer, advice) = (self.explainer, advise(&stats, findings));
-        if explainer.options.stats_table {
+        let Some(stats) = self.counter.as_ref().map(Counter::finish) else {
+            return Default::default();
+        };
+        let (options, advice) = (&self.explainer.options, advise(&stats, findings));
+        if options.stats_table {
             self.print_table(&stats, &advice);
         }
-        let json = explainer.options.stats_json.iter().map(|it| append_json(it, &stats, &advice));
-        let page = explainer.page.iter().map(|it| self.add_to_page(it, &stats, findings, &advice));
-        json.chain(page).filter_map(Result::err).collect()
+        let mut unwritten = Vec::new();
+        if let Some(path) = &options.stats_json {
+            let line = to_json(&stats, &advice) + "\n";
+            unwritten.extend(COUNTS.open(path).and_then(|mut it| it.append(line.as_bytes())).err());
+        }
+        let counts = options.returns_counts.then(|| to_json(&stats, &advice));
+        let page =
+            options.makes_page().then(|| self.show(&stats, findings, &advice, &mut unwritten));
+        (Explanation { counts, page: page.flatten() }, unwritten)
     }
 
     fn print_table(&self, stats: &Stats, advice: &[Advice]) {
@@ -187,13 +214,14 @@ impl Watch<'_> {
         print_error(&table);
     }
 
-    fn add_to_page(
+    /// Adds the launch to the page's file, and gives a page of its own, as far as each is asked for.
+    fn show(
         &self,
-        page: &Page,
         stats: &Stats,
         findings: &[Finding],
         advice: &[Advice],
-    ) -> Result<(), OutputError> {
+        unwritten: &mut Vec<OutputError>,
+    ) -> Option<String> {
         let has_new_finding = self.explainer.with_history(self.launch, |history| {
             let known = history.findings.len();
             history.findings.extend(findings.iter().map(|it| (it.kind, Line::from(&it.place))));
@@ -204,11 +232,16 @@ impl Watch<'_> {
             Counts { listing, lines: &stats.lines, accesses: &stats.accesses, findings, advice };
         let trace = self.tracer.as_ref().map(|tracer| tracer.finish(stats, findings));
         let wants_counts = self.number <= COUNTED_LAUNCHES || has_new_finding;
-        page.add_launch(&stats.summary, &counts, wants_counts, trace.as_ref())
+        if let Some(page) = &self.explainer.page {
+            let added = page.add_launch(&stats.summary, &counts, wants_counts, trace.as_ref());
+            unwritten.extend(added.err());
+        }
+        let own = || page_of_launch(&stats.summary, &counts, trace.as_ref());
+        self.explainer.options.returns_page.then(own)
     }
 }
 
-fn append_json(path: &Path, stats: &Stats, advice: &[Advice]) -> Result<(), OutputError> {
+fn to_json(stats: &Stats, advice: &[Advice]) -> String {
     #[derive(Serialize)]
     struct Record<'a> {
         version: u32,
@@ -217,7 +250,7 @@ fn append_json(path: &Path, stats: &Stats, advice: &[Advice]) -> Result<(), Outp
         advice: &'a [Advice],
     }
     let line = serde_json::to_string(&Record { version: STATS_VERSION, stats, advice });
-    COUNTS.open(path)?.append((line.expect("counts are strings and numbers") + "\n").as_bytes())
+    line.expect("counts are strings and numbers")
 }
 
 /// The host program may have closed its standard error, which is no reason to stop it.

@@ -23,6 +23,8 @@ pub use description::{Description, Mistake, read_program, read_source, read_unit
 pub use difference::{Difference, Gap, Mismatch, Tolerance};
 pub use element::{Element, Slot};
 pub use model::*;
+pub use names::Named;
+pub use npy::{check_array, type_string};
 pub use record::{Conditions, Recorder};
 pub use refcl_ir::Number;
 

@@ -6,7 +6,7 @@ use refcl_builtins::image::{Addressing, ChannelOrder, ChannelType, Filter};
 use refcl_builtins::types::{Arithmetic, Permission};
 use refcl_ir::Number;
 
-pub(crate) trait Named: Copy + Debug {
+pub trait Named: Copy + Debug {
     fn all() -> Vec<Self>;
 
     /// The variant's name in snake case.

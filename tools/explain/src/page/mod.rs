@@ -121,29 +121,8 @@ impl Page {
         wants_counts: bool,
         trace: Option<&Trace>,
     ) -> Result<(), OutputError> {
-        let findings = counts.findings.len();
-        let counts =
-            serde_json::value::to_raw_value(counts).expect("counts are strings and numbers");
-        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(counts.get());
-        let counts_id = &format!("{hash:x}");
         let mut written = self.written.lock();
-        let counts = (wants_counts && !written.contains(counts_id)).then_some(&*counts);
-        let choices =
-            [(TRACE_LIMIT, counts, trace), (COUNTS_LIMIT, counts, None), (PAGE_LIMIT, None, None)];
-        self.append(|size| {
-            for (limit, counts, trace) in choices {
-                let html = Record::Launch { summary, findings, counts_id, counts, trace }.to_html();
-                if size + html.len() as u64 <= limit {
-                    written.extend(counts.map(|_| counts_id.clone()));
-                    return html;
-                }
-            }
-            // The padding takes the page over its limit, which tells every process that it is full.
-            match PAGE_LIMIT.checked_sub(size) {
-                Some(room) => Record::Full.to_html() + &" ".repeat(room as usize),
-                None => String::new(),
-            }
-        })
+        self.append(|size| launch_html(summary, counts, wants_counts, trace, size, &mut written))
     }
 
     /// `text` is given the size of the page.
@@ -153,6 +132,43 @@ impl Page {
         let head = if size == 0 { head() } else { String::new() };
         let text = text(size + head.len() as u64);
         file.append((head + &text).as_bytes())
+    }
+}
+
+/// A whole page that shows one launch.
+pub(crate) fn page_of_launch(summary: &Summary, counts: &Counts, trace: Option<&Trace>) -> String {
+    let head = head();
+    let launch = launch_html(summary, counts, true, trace, head.len() as u64, &mut HashSet::new());
+    head + &launch
+}
+
+/// As much of a launch as fits on a page of `size` bytes, which has the counts with the ids `written`.
+fn launch_html(
+    summary: &Summary,
+    counts: &Counts,
+    wants_counts: bool,
+    trace: Option<&Trace>,
+    size: u64,
+    written: &mut HashSet<String>,
+) -> String {
+    let findings = counts.findings.len();
+    let counts = serde_json::value::to_raw_value(counts).expect("counts are strings and numbers");
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(counts.get());
+    let counts_id = &format!("{hash:x}");
+    let counts = (wants_counts && !written.contains(counts_id)).then_some(&*counts);
+    let choices =
+        [(TRACE_LIMIT, counts, trace), (COUNTS_LIMIT, counts, None), (PAGE_LIMIT, None, None)];
+    for (limit, counts, trace) in choices {
+        let html = Record::Launch { summary, findings, counts_id, counts, trace }.to_html();
+        if size + html.len() as u64 <= limit {
+            written.extend(counts.map(|_| counts_id.clone()));
+            return html;
+        }
+    }
+    // The padding takes the page over its limit, which tells every process that it is full.
+    match PAGE_LIMIT.checked_sub(size) {
+        Some(room) => Record::Full.to_html() + &" ".repeat(room as usize),
+        None => String::new(),
     }
 }
 

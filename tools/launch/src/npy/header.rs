@@ -37,10 +37,14 @@ impl Header {
             _ => return Err("not a .npy file".into()),
         };
         let (text, data) = rest.split_at_checked(length as usize).ok_or("its header is cut off")?;
+        Ok((Self::parse(text)?, data))
+    }
+
+    pub fn parse(text: &[u8]) -> Result<Self, String> {
         check_limits(text)?;
         let dictionary = String::from_utf8_lossy(text).trim_end().parse::<Value>().ok();
         let header = dictionary.as_ref().and_then(Self::of);
-        Ok((header.ok_or("its header does not describe an array of numbers or of records")?, data))
+        Ok(header.ok_or("its header does not describe an array of numbers or of records")?)
     }
 
     fn of(dictionary: &Value) -> Option<Self> {

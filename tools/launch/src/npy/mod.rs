@@ -16,7 +16,7 @@ use crate::data::{Room, zeroed};
 use header::{Header, ItemType, MAX_HEADER_BYTES};
 
 /// NumPy's name for a type, such as `<f4`.
-fn type_string(ty: Arithmetic) -> String {
+pub fn type_string(ty: Arithmetic) -> String {
     let kind = match ty.sign() {
         _ if ty.is_float() => 'f',
         Sign::Signed => 'i',
@@ -55,16 +55,35 @@ pub(crate) fn read(path: &Path, room: &Room) -> Result<Vec<u8>, Box<dyn Error>> 
     fit.map_err(|cause| {
         format!("{cause}; convert the array, or set 'type' to pass its bytes as they are")
     })?;
-    let has_gaps = element.width() * item.size() < element.size();
-    if let (ItemType::Plain { size, .. }, [_, .., row]) = (&item, &shape[..])
-        && has_gaps
-        && element.component().is_some()
-        && *row == element.width()
-    {
-        return Ok(spread(data, *size, element)?);
+    if rows_lack_padding(&item, &shape, element) {
+        return Ok(spread(data, item.size(), element)?);
     }
     file.drain(..file.len() - data.len());
     Ok(file)
+}
+
+/// Whether a kernel can use an array's memory as it lies. `header` is the dictionary that the array's
+/// file would start with.
+pub fn check_array(header: &str, element: &Element) -> Result<(), String> {
+    let Header { item, shape, .. } = Header::parse(header.as_bytes())?;
+    match &item {
+        ItemType::Plain { name, .. } => check_plain(name, element)?,
+        ItemType::Record { .. } => records::check(&item, element)?,
+    }
+    if rows_lack_padding(&item, &shape, element) {
+        let (width, padded) = (element.width(), element.size() / item.size());
+        return Err(format!(
+            "its rows have {width} numbers, but the kernel's are padded to {padded}"
+        ));
+    }
+    Ok(())
+}
+
+/// Whether each row of a plain array holds an element's numbers, but not the gaps between them.
+fn rows_lack_padding(item: &ItemType, shape: &[usize], element: &Element) -> bool {
+    matches!((item, shape), (ItemType::Plain { .. }, [_, .., row]) if *row == element.width())
+        && element.width() * item.size() < element.size()
+        && element.component().is_some()
 }
 
 fn read_whole(path: &Path, max_size: usize) -> Result<Vec<u8>, Box<dyn Error>> {
