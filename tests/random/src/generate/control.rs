@@ -116,6 +116,24 @@ impl Generator {
         }))
     }
 
+    /// A loop with no branch in it, in which each work-item slides a few neighbouring elements along a row.
+    pub(super) fn sliding_window(&mut self) -> Option<Code> {
+        const REACH: usize = MAX_COUNTER + 4;
+        let array = self.find_place(|it| it.space.is_read_only() && it.length > 3 * REACH)?;
+        let (i, stride, step) =
+            (self.name("i"), self.pick(&[2, 3, 4, 8, 13]), self.pick(&[1, 1, 2, 3]));
+        let row = format!("(int)(gid % {}) * {stride}", (array.length - REACH) / stride);
+        let bound = self.uniformly(|it| it.index(MAX_COUNTER, 2));
+        let mut taps = Vec::from_iter(0..self.random.usize(2..=4));
+        if self.one_in(3) {
+            self.random.shuffle(&mut taps);
+        }
+        let element = |tap| array.text.replace('#', &format!("({row} + {i} + {tap})"));
+        let body = taps.into_iter().map(|tap| Code::line(self.hash(array.ty, &element(tap))));
+        let opening = format!("for (int {i} = 0; {i} < {bound}; {i} += {step}) {{");
+        Some(Code::block(opening, body.collect(), "}"))
+    }
+
     pub(super) fn jump(&mut self) -> Option<String> {
         let position = self.scope.position.clone();
         let condition = self.uniform_if(position.is_converged, |it| it.condition(1));

@@ -49,6 +49,7 @@ impl Generator {
             1, if may_nest => Some(self.switch()),
             5 * boost, if may_loop => Some(self.counted_loop()),
             1, if may_loop => self.pointer_walk(),
+            1, if may_loop => self.sliding_window(),
             1, if may_nest && !position.may_label => Some(self.tangle()),
             7, if position.is_converged && position.frozen.is_none() => self.exchange(),
             1, if position.is_converged && may_nest => Some(self.local_tally()),

@@ -18,6 +18,7 @@ const PRELUDE: &str = "
     #define NO_WAIT CLK_ENQUEUE_FLAGS_NO_WAIT
     #define WAIT_KERNEL CLK_ENQUEUE_FLAGS_WAIT_KERNEL
     #define WAIT_GROUP CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP
+    #define COUNT(at) atomic_fetch_add_explicit((global atomic_int *)at, 1, memory_order_relaxed)
     typedef struct { global int *to; char by; } step;
     void descend(global int *out, int left) {
         out[0] += 1;
@@ -306,11 +307,11 @@ finds! {
     siblings_in_no_order: UNORDERED, running(2, "enqueue_kernel(Q, WAIT_KERNEL, ONE, ^{ out[0]++; });");
     siblings_that_share_a_variable_of_the_program: UNORDERED,
         running(2, "static global int count; enqueue_kernel(Q, WAIT_KERNEL, ONE, ^{ count++; });");
-    siblings_that_are_both_atomic: [], running(2, "atomic_inc(out); enqueue_kernel(Q, NO_WAIT, ONE, ^{ atomic_inc(out); });");
-    siblings_of_which_one_is_atomic: UNORDERED, running(1, "enqueue_kernel(Q, NO_WAIT, ONE, ^{ atomic_inc(out); });
+    siblings_that_are_both_atomic: [], running(2, "COUNT(out); enqueue_kernel(Q, NO_WAIT, ONE, ^{ COUNT(out); });");
+    siblings_of_which_one_is_atomic: UNORDERED, running(1, "enqueue_kernel(Q, NO_WAIT, ONE, ^{ COUNT(out); });
         enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[1] = out[0]; });");
     an_atomic_after_an_enqueue_that_does_not_wait: UNORDERED,
-        running(1, "enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[1] = out[0]; }); atomic_inc(out);");
+        running(1, "enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[1] = out[0]; }); COUNT(out);");
     siblings_with_bytes_of_their_own: [],
         running(4, "int id = get_global_id(0); enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[id] = out[9]; });");
     a_write_after_an_enqueue_that_does_not_wait: UNORDERED,
