@@ -31,7 +31,6 @@ use crate::{Finding, Item, Kind};
 const LOGGED_BATCHES: u64 = 64;
 const ACCESSES_PER_BATCH: usize = 1 << 14;
 /// Among the columns of a launch's operands, where a pointer takes two.
-const WAIT_COUNT_COLUMN: usize = 1;
 const FLAGS_COLUMN: usize = 5;
 
 /// Counts what a batch is seen to do.
@@ -56,7 +55,6 @@ struct EarlyChild {
     own_until: Step,
     /// And what the rest of the group did before this one.
     group_until: Step,
-    has_wait_list: bool,
 }
 
 #[derive(Default)]
@@ -121,8 +119,14 @@ impl<'a> ParentWatch<'a> {
 }
 
 impl ParentAccesses {
-    /// `uses` are those of the child that has this event.
-    pub fn conflict(&self, event: u64, uses: &[MemoryUse]) -> Option<Finding> {
+    /// Whether the child that has this event may start before the launch has ended.
+    pub fn is_early(&self, event: u64) -> bool {
+        self.log.children.contains_key(&event)
+    }
+
+    /// `uses` are those of the child that has this event, or of a launch that descends from it. Any of those
+    /// may have had a wait list.
+    pub fn conflict(&self, event: u64, has_wait_list: bool, uses: &[MemoryUse]) -> Option<Finding> {
         let child = self.log.children.get(&event)?;
         let pairs = uses.iter().flat_map(|used| [(used, true), (used, false)]);
         let mut undecided = None;
@@ -135,7 +139,7 @@ impl ParentAccesses {
             let logged = near.find(|it| {
                 it.bytes.end > bytes.start && clashes(it.is_atomic) && !child.follows(it)
             });
-            let doubt = (child.has_wait_list.then_some(Doubt::WaitList))
+            let doubt = (has_wait_list.then_some(Doubt::WaitList))
                 .or(self.log.synchronises.then_some(Doubt::MayOrderItself))
                 .or(used.how.doubt());
             match (logged, doubt) {
@@ -255,8 +259,7 @@ impl BatchObserver for Batch<'_> {
                 _ => continue,
             };
             let item = Item::of_lane(self.shape, lane);
-            let has_wait_list = operands[WAIT_COUNT_COLUMN].get(lane) != 0;
-            let child = EarlyChild { item, own_until, group_until, has_wait_list };
+            let child = EarlyChild { item, own_until, group_until };
             self.log.children.insert(probe.result(1)[lane], child);
         }
         false

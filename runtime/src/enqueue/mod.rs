@@ -24,7 +24,7 @@ use crate::execute::Invocation;
 use crate::prepare::Prepared;
 use crate::{Outcome, Permission, Result};
 use calls::Calls;
-use schedule::{Child, Id, ROOT, Schedule};
+use schedule::{Child, Forebear, Id, ROOT, Schedule};
 
 /// The device queues that a launch can use. Kernels know each by a number, which is never zero.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,7 +71,7 @@ impl<'a> Family<'a> {
         launch: &Launch,
         observers: &[&dyn Observer],
     ) -> Result<Outcome> {
-        let mut whole = self.run_member(ROOT, self.root, prepared, launch, observers)?;
+        let mut whole = self.run_member(ROOT, self.root, prepared, launch, observers, &[])?;
         self.schedule.lock().end(ROOT, self.root.range);
         while !whole.aborted {
             let Some((id, child)) = self.schedule.lock().start_next() else { break };
@@ -92,20 +92,25 @@ impl<'a> Family<'a> {
     }
 
     fn run_child(&self, id: Id, child: &Child, printed_bytes: usize) -> Result<Outcome> {
-        let Child { invocation, past, parent_accesses } = child;
+        let Child { invocation, past, forebears } = child;
         let kernel = &invocation.kernel;
         let prepared = invocation.prepare(kernel.device().checks_for_launch(kernel))?;
         let mut launch = invocation.engine_launch(prepared)?;
         launch.settings.printf_limit = launch.settings.printf_limit.saturating_sub(printed_bytes);
         if !prepared.checks.standard {
-            return self.run_member(id, invocation, prepared, &launch, &[]);
+            return self.run_member(id, invocation, prepared, &launch, &[], &[]);
         }
 
         self.order.start(past, Vec::new());
         let seen = SeenUses::new(&launch, None);
-        let mut outcome = self.run_member(id, invocation, prepared, &launch, &[&seen])?;
+        let mut outcome =
+            self.run_member(id, invocation, prepared, &launch, &[&seen], forebears)?;
         let uses = seen.into_uses(kernel.name(), |parameter| invocation.user(parameter));
-        let with_parent = parent_accesses.as_ref().and_then(|it| it.conflict(id, &uses));
+        let with_parent = Vec::from_iter(
+            forebears
+                .iter()
+                .filter_map(|it| it.accesses.conflict(it.child, it.has_wait_list, &uses)),
+        );
         let conflicts = with_parent.into_iter().chain(self.order.end_on_device(past, uses));
         outcome.add_findings(self.publish(conflicts.map(|it| invocation.with_origin(it))));
         Ok(outcome)
@@ -118,6 +123,7 @@ impl<'a> Family<'a> {
         prepared: &Prepared,
         launch: &Launch,
         observers: &[&dyn Observer],
+        forebears: &[Forebear],
     ) -> Result<Outcome> {
         if !prepared.uses_queues {
             return invocation.run_covered(prepared, launch, observers);
@@ -131,9 +137,7 @@ impl<'a> Family<'a> {
         let findings = calls.into_findings(prepared.checks.standard);
         outcome.add_findings(self.publish(findings.map(|it| invocation.with_origin(it))));
         let mut schedule = self.schedule.lock();
-        if let Some(accesses) = watch.and_then(ParentWatch::finish) {
-            schedule.give_to_children(&Arc::new(accesses));
-        }
+        schedule.give_to_children(watch.and_then(ParentWatch::finish).map(Arc::new), forebears);
         outcome.aborted |= schedule.is_past_limit;
         Ok(outcome)
     }

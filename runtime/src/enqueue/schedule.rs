@@ -20,6 +20,8 @@ use crate::execute::Invocation;
 pub const MAX_DEPTH: u32 = 1 << 12;
 /// How many commands and user events a family may make in all.
 pub const MAX_COMMANDS: u64 = 1 << 20;
+/// Keeps the check of a deep recursion linear.
+const MOST_FOREBEARS: usize = 16;
 /// What a command takes of its queue, with [`WORD_BYTES`] for each event that it waits for and each
 /// argument, or an argument's own size if it is passed by value.
 const COMMAND_BYTES: u64 = 64;
@@ -49,7 +51,17 @@ pub struct Command {
 pub struct Child {
     pub invocation: Invocation,
     pub past: Arc<Past>,
-    pub parent_accesses: Option<Arc<ParentAccesses>>,
+    pub forebears: Vec<Forebear>,
+}
+
+/// A launch that may still be running when one that descends from it starts.
+#[derive(Clone)]
+pub struct Forebear {
+    pub accesses: Arc<ParentAccesses>,
+    /// The first on the way down from it.
+    pub child: Id,
+    /// Whether any on that way had one.
+    pub has_wait_list: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -76,7 +88,8 @@ struct Node {
     /// Until it starts: its queue and the bytes that it takes there, and what it is to run.
     room: (u64, u64),
     launch: Option<Box<Invocation>>,
-    parent_accesses: Option<Arc<ParentAccesses>>,
+    forebears: Vec<Forebear>,
+    has_wait_list: bool,
     /// The launches that are sure to come before it, and once it is complete, before its waiters.
     past: Arc<Past>,
     /// A work-item counts as a nanosecond, so that times are repeatable. The second has its children's.
@@ -169,6 +182,7 @@ impl Schedule {
         let node = self.node(id);
         (node.room, node.launch, node.blockers) =
             ((queue, bytes), launch.map(Box::new), wait_list.len() + 1);
+        node.has_wait_list = !wait_list.is_empty();
         for event in wait_list {
             match self.node(event) {
                 Node { unfinished: 0, .. } => self.pass_on(event, id),
@@ -223,9 +237,19 @@ impl Schedule {
     }
 
     /// For the launch that has just run.
-    pub fn give_to_children(&mut self, accesses: &Arc<ParentAccesses>) {
-        let children = self.nodes.range_mut(self.first_child..).map(|(_, node)| node);
-        children.for_each(|node| node.parent_accesses = Some(accesses.clone()));
+    pub fn give_to_children(
+        &mut self,
+        accesses: Option<Arc<ParentAccesses>>,
+        forebears: &[Forebear],
+    ) {
+        for (&child, node) in self.nodes.range_mut(self.first_child..) {
+            let accesses = accesses.clone().filter(|it| it.is_early(child));
+            let parent =
+                accesses.map(|accesses| Forebear { accesses, child, has_wait_list: false });
+            let nearest = parent.into_iter().chain(forebears.iter().cloned()).take(MOST_FOREBEARS);
+            node.forebears = nearest.collect();
+            node.forebears.iter_mut().for_each(|it| it.has_wait_list |= node.has_wait_list);
+        }
     }
 
     /// The next launch to run. Commands with nothing to run end on the way.
@@ -236,11 +260,11 @@ impl Schedule {
             let (queue, bytes) = self.node(id).room;
             *self.room.entry(queue).or_default() += bytes;
             let node = self.node(id);
-            let (launch, parent_accesses) = (node.launch.take(), node.parent_accesses.take());
+            let (launch, forebears) = (node.launch.take(), std::mem::take(&mut node.forebears));
             if let Some(launch) = launch.filter(|it| !node.has_failed && it.range.group_count() > 0)
             {
                 let past = node.past.clone();
-                return Some((id, Child { invocation: *launch, past, parent_accesses }));
+                return Some((id, Child { invocation: *launch, past, forebears }));
             }
             self.finish_part(id);
         }

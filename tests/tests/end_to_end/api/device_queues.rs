@@ -323,6 +323,10 @@ finds! {
         running(1, "enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[1] = out[0]; });
         for (int i = 0; i < 20000; i++) ((volatile global int *)out)[5] = i;
         out[0] = 1;");
+    such_a_write_and_a_grandchild: UNORDERED, running(1, "enqueue_kernel(Q, NO_WAIT, ONE, ^{
+        enqueue_kernel(Q, WAIT_KERNEL, ONE, ^{ out[1] = out[0]; }); }); out[0] = 1;");
+    a_grandchild_of_a_child_that_waits: [], running(1, "enqueue_kernel(Q, WAIT_KERNEL, ONE, ^{
+        enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[1] = out[0]; }); }); out[0] = 1;");
     a_write_before_it_and_a_barrier: [], running(2, "out[get_global_id(0)] = 1;
         barrier(CLK_GLOBAL_MEM_FENCE);
         if (!get_global_id(0)) enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[0] += out[1]; });");
