@@ -1,4 +1,4 @@
-//! `refcl lesson`: the lessons in `tools/cli/lessons`, which are built into the command.
+//! `refcl lesson`: the lessons in `tools/course/lessons`, which are built into the command.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -28,10 +28,10 @@ macro_rules! lessons {
     ($($name:literal),*) => {
         [$(Material {
             name: $name,
-            text: include_str!(concat!("../lessons/", $name, "/lesson.txt")),
-            source: include_str!(concat!("../lessons/", $name, "/kernels.cl")),
-            flawed: include_str!(concat!("../lessons/", $name, "/flawed.toml")),
-            fixed: include_str!(concat!("../lessons/", $name, "/fixed.toml")),
+            text: include_str!(concat!("../../course/lessons/", $name, "/lesson.txt")),
+            source: include_str!(concat!("../../course/lessons/", $name, "/kernels.cl")),
+            flawed: include_str!(concat!("../../course/lessons/", $name, "/flawed.toml")),
+            fixed: include_str!(concat!("../../course/lessons/", $name, "/fixed.toml")),
         }),*]
     };
 }
