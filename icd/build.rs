@@ -4,8 +4,6 @@ fn main() {
     if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {
         // The loader exports the same names as we do, and our calls must not end up there.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-Bsymbolic");
-        // Only the entry points are ours to export. CORE-MATH's crate defines a `signgam`.
-        println!("cargo::rustc-link-arg-cdylib=-Wl,--exclude-libs,ALL");
         // Our threads are never joined, so their code must outlive `dlclose`.
         println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
     }

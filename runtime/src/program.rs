@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use refcl_builtins::capability::Version;
-use refcl_builtins::eval::HAS_SOFT_FLOAT;
 use refcl_builtins::types::{AddressSpace, Rounding};
 use refcl_checks::Coverage;
 use refcl_frontend::{Marks, Options, Source, Target};
@@ -148,11 +147,6 @@ impl Program {
     ) -> Result<Self> {
         let failed = |cause: &dyn std::error::Error| failure.because(format!("{log}{cause}\n"));
         module.check_complete().map_err(|cause| failed(&cause))?;
-        let modes = module.float_mode.values();
-        if !HAS_SOFT_FLOAT && modes.iter().any(|it| it.rounding != Rounding::NearestEven) {
-            let cause = "on this host, refcl's arithmetic can only round to nearest";
-            return Err(failure.because(format!("{log}error: {cause}\n")));
-        }
         for Global { variable, size, space, .. } in module.globals.values() {
             let (name, limit) = match space {
                 AddressSpace::Global => {

@@ -34,7 +34,7 @@ pub(super) fn int_to_float(
     })
 }
 
-fn round_integer<F: Float>(value: i128, rounding: Rounding) -> u64 {
+pub(super) fn round_integer<F: Float>(value: i128, rounding: Rounding) -> u64 {
     let magnitude = Dyadic { significand: value.unsigned_abs() as u64, exponent: 0 };
     F::FORMAT.round(value < 0, magnitude, rounding)
 }

@@ -1,6 +1,6 @@
 //! Says what computes each library function.
 //!
-//! CORE-MATH gives most transcendental functions of `float` and `double` correctly rounded, and
+//! The `metallic` crate gives most transcendental functions of `float` and `double` correctly rounded, and
 //! [`crate::math`] the rest. Those of `half` are the `double` result rounded again, which the tests
 //! show to be right for every input of a one-argument function, and for a sample of the others.
 
@@ -11,7 +11,7 @@ use crate::op::MathFn;
 
 pub(super) fn function<F: Float>(function: MathFn) -> Function {
     use MathFn::*;
-    use core_math::*;
+    use metallic::*;
 
     /// The `double` function, rounded to `F`; or the `float` function if one is named and fits.
     macro_rules! unary {
@@ -99,7 +99,7 @@ pub(super) fn function<F: Float>(function: MathFn) -> Function {
     }
 }
 
-/// CORE-MATH lets a signalling NaN override cases such as `pow(1, y)`; OpenCL has no such NaNs.
+/// The library lets a signalling NaN override cases such as `pow(1, y)`; OpenCL has no such NaNs.
 fn quiet(bits: u64) -> f32 {
     single(Format::SINGLE.canonical(bits))
 }

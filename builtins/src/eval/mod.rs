@@ -5,20 +5,17 @@
 /// Evaluates `$body` with `$name` standing for the Rust type of the float type `$ty`.
 macro_rules! with_float {
     ($ty:expr, $name:ident => $body:expr) => {
-        with_float!($ty, [half::f16, f32, f64], $name => $body)
-    };
-    ($ty:expr, [$half:ty, $single:ty, $double:ty], $name:ident => $body:expr) => {
         match $ty {
             ScalarType::F16 => {
-                type $name = $half;
+                type $name = half::f16;
                 $body
             }
             ScalarType::F32 => {
-                type $name = $single;
+                type $name = f32;
                 $body
             }
             ScalarType::F64 => {
-                type $name = $double;
+                type $name = f64;
                 $body
             }
             other => panic!("{other:?} is not a floating-point type"),
@@ -55,15 +52,7 @@ mod convert;
 mod float;
 mod integer;
 mod math;
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod soft;
-
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
-mod soft {
-    pub(super) fn function(_: crate::op::ScalarOp) -> Option<super::Function> {
-        None
-    }
-}
 
 use crate::number::{Dyadic, Float};
 use crate::op::ScalarOp;
@@ -75,12 +64,9 @@ pub enum Backend {
     /// The processor, wherever the [`FloatModes`] allow.
     #[default]
     Host,
+    /// Integer arithmetic, which the processor's floating-point unit has no part in.
     SoftFloat,
 }
-
-/// Whether SoftFloat builds for this target. Where it does not, the processor stands in for it and
-/// arithmetic always rounds to nearest, so a device must refuse any other [`Rounding`].
-pub const HAS_SOFT_FLOAT: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
 
 /// Takes three operands, and the evaluator for the settings that it is not specialised for.
 type Function = fn(u64, u64, u64, &Evaluator) -> u64;

@@ -1,112 +1,219 @@
-//! Basic arithmetic and conversions by Berkeley SoftFloat, in any rounding mode.
+//! Basic arithmetic and conversions in integers, in any rounding mode and on any host.
+//!
+//! Each operation works out its result exactly, or else to more than 60 bits of which the last is set
+//! if any that follow are. Such a *sticky* result lies between the same two rounding boundaries as the
+//! exact one, so [`Format::round`] rounds both alike. Berkeley SoftFloat is the definition, and the
+//! tests hold these operations to it wherever it builds.
 
-use softfloat_wrapper::{F16, F32, F64, Float, RoundingMode};
-
-use super::{Evaluator, Function};
-use crate::number::{Element, Format};
+use super::Function;
+use super::convert::round_integer;
+use crate::number::{Dyadic, Element, Float, Format};
 use crate::op::{FloatOp, ScalarOp};
 use crate::types::{Rounding, ScalarType, Sign};
 
-trait Soft: Float + Copy {
-    const FORMAT: Format;
-
-    fn read(bits: u64) -> Self;
-
-    /// The bits, with NaN made canonical.
-    fn write(self) -> u64;
-
-    fn convert(from: impl Soft, mode: RoundingMode) -> Self;
-}
-
-macro_rules! soft_types {
-    ($($name:ty: $format:ident, $convert:ident);*) => {$(
-        impl Soft for $name {
-            const FORMAT: Format = Format::$format;
-
-            fn read(bits: u64) -> Self {
-                Self::from_bits(bits as _)
-            }
-
-            fn write(self) -> u64 {
-                Self::FORMAT.canonical(self.to_bits().to_raw())
-            }
-
-            fn convert(from: impl Soft, mode: RoundingMode) -> Self {
-                from.$convert(mode)
-            }
-        }
-    )*};
-}
-
-soft_types!(F16: HALF, to_f16; F32: SINGLE, to_f32; F64: DOUBLE, to_f64);
-
-/// `None` for an operation that is not SoftFloat's to define.
+/// `None` for an operation that does not round.
 pub(super) fn function(op: ScalarOp) -> Option<Function> {
     Some(match op {
-        ScalarOp::Float(op, ty) => with_float!(ty, [F16, F32, F64], S => arithmetic::<S>(op)?),
+        ScalarOp::Float(op, ty) => with_float!(ty, F => arithmetic::<F>(op)?),
         ScalarOp::IntToFloat { from, sign, to, .. } if from != ScalarType::Bool => {
-            with_float!(to, [F16, F32, F64], S => with_integer!(from, sign, I => {
-                |a, _, _, evaluator| from_integer::<S>(I::from_raw(a).into(), mode(evaluator))
+            with_float!(to, F => with_integer!(from, sign, I => {
+                |a, _, _, it| round_integer::<F>(I::from_raw(a).into(), it.rounding)
             }))
         }
         ScalarOp::FloatToInt { from, to, sign, .. } => {
-            with_float!(from, [F16, F32, F64], S => with_integer!(to, sign, I => {
-                |a, _, _, evaluator| {
-                    let value = to_integer(S::read(a), mode(evaluator));
-                    (value.clamp(I::MIN.into(), I::MAX.into()) as I).to_raw()
-                }
+            with_float!(from, F => with_integer!(to, sign, I => |a, _, _, it| {
+                let value = Value::of::<F>(a).integer(it.rounding);
+                (value.clamp(I::MIN.into(), I::MAX.into()) as I).to_raw()
             }))
         }
         ScalarOp::FloatToFloat { from, to, .. } => {
-            with_float!(from, [F16, F32, F64], From => with_float!(to, [F16, F32, F64], To => {
-                |a, _, _, evaluator| To::convert(From::read(a), mode(evaluator)).write()
+            with_float!(from, From => with_float!(to, To => {
+                |a, _, _, it| Value::of::<From>(a).round(To::FORMAT, it.rounding)
             }))
         }
         _ => return None,
     })
 }
 
-fn arithmetic<S: Soft>(op: FloatOp) -> Option<Function> {
+fn arithmetic<F: Float>(op: FloatOp) -> Option<Function> {
+    macro_rules! rounded {
+        (|$a:pat_param, $b:pat_param, $c:pat_param, $rounding:pat_param| $result:expr) => {
+            |a, b, c, it| {
+                let ([$a, $b, $c], $rounding) = ([a, b, c].map(Value::of::<F>), it.rounding);
+                $result.round(F::FORMAT, it.rounding)
+            }
+        };
+    }
     Some(match op {
-        FloatOp::Add => |a, b, _, evaluator| S::read(a).add(S::read(b), mode(evaluator)).write(),
-        FloatOp::Sub => |a, b, _, evaluator| S::read(a).sub(S::read(b), mode(evaluator)).write(),
-        FloatOp::Mul => |a, b, _, evaluator| S::read(a).mul(S::read(b), mode(evaluator)).write(),
-        FloatOp::Div => |a, b, _, evaluator| S::read(a).div(S::read(b), mode(evaluator)).write(),
-        FloatOp::Sqrt => |a, _, _, evaluator| S::read(a).sqrt(mode(evaluator)).write(),
-        FloatOp::Fma => |a, b, c, evaluator| {
-            S::read(a).fused_mul_add(S::read(b), S::read(c), mode(evaluator)).write()
-        },
+        FloatOp::Add => rounded!(|a, b, _, rounding| a.plus(b, rounding)),
+        FloatOp::Sub => rounded!(|a, b, _, rounding| a.plus(b.negated(), rounding)),
+        FloatOp::Mul => rounded!(|a, b, _, _| a.times(b)),
+        FloatOp::Div => rounded!(|a, b, _, _| a.over(b)),
+        FloatOp::Sqrt => rounded!(|a, _, _, _| a.root()),
+        FloatOp::Fma => rounded!(|a, b, c, rounding| a.times(b).plus(c, rounding)),
         _ => return None,
     })
 }
 
-fn from_integer<S: Soft>(value: i128, mode: RoundingMode) -> u64 {
-    if value < 0 { S::from_i64(value as i64, mode) } else { S::from_u64(value as u64, mode) }
-        .write()
+#[derive(Clone, Copy)]
+struct Value {
+    negative: bool,
+    magnitude: Magnitude,
 }
 
-/// Saturates to the union of `i64` and `u64`. What SoftFloat gives out of range depends on which
-/// processor it is built to imitate, so those values never reach it.
-fn to_integer(value: impl Soft, mode: RoundingMode) -> i128 {
-    let value = value.to_f64(mode);
-    if Format::DOUBLE.is_nan(value.to_bits()) {
-        0
-    } else if value.le(F64::from_f64(i64::MIN as f64)) {
-        i64::MIN.into()
-    } else if value.is_negative() {
-        value.to_i64(mode, false).into()
-    } else if value.lt(F64::from_f64(u64::MAX as f64)) {
-        value.to_u64(mode, false).into()
-    } else {
-        u64::MAX.into()
+#[derive(Clone, Copy)]
+enum Magnitude {
+    Zero,
+    Finite(Wide),
+    Infinite,
+    Nan,
+}
+
+use Magnitude::{Finite, Infinite, Nan, Zero};
+
+/// The positive number `significand * 2^exponent`, with room for a product.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Wide {
+    // First, so that numbers with significands of one length are in order.
+    exponent: i32,
+    significand: u128,
+}
+
+impl Wide {
+    /// Leaves room for a carry above, and at least 20 zeros below a product of doubles.
+    const WORKING_BITS: u32 = 126;
+
+    /// The same number with a significand of `bits` bits. It is sticky if it had more.
+    fn with_length(self, bits: u32) -> Self {
+        self.with_exponent(self.exponent + self.significand.ilog2() as i32 + 1 - bits as i32)
+    }
+
+    fn with_exponent(self, exponent: i32) -> Self {
+        let shift = exponent.abs_diff(self.exponent);
+        if exponent <= self.exponent {
+            return Self { exponent, significand: self.significand << shift };
+        }
+        let is_inexact = self.significand.trailing_zeros() < shift;
+        Self {
+            exponent,
+            significand: self.significand.unbounded_shr(shift) | u128::from(is_inexact),
+        }
+    }
+
+    fn narrow(self) -> Dyadic {
+        let Self { exponent, significand } = self.with_length(u64::BITS);
+        Dyadic { significand: significand as u64, exponent }
     }
 }
 
-fn mode(evaluator: &Evaluator) -> RoundingMode {
-    match evaluator.rounding {
-        Rounding::NearestEven => RoundingMode::TiesToEven,
-        Rounding::TowardZero => RoundingMode::TowardZero,
-        Rounding::TowardPositive => RoundingMode::TowardPositive,
-        Rounding::TowardNegative => RoundingMode::TowardNegative,
+impl Value {
+    const NAN: Self = Self { negative: false, magnitude: Nan };
+
+    #[inline]
+    fn of<F: Float>(bits: u64) -> Self {
+        let format = F::FORMAT;
+        let magnitude = match format.abs(bits) {
+            0 => Zero,
+            _ if format.is_nan(bits) => Nan,
+            abs if abs > format.max_finite() => Infinite,
+            _ => {
+                let Dyadic { significand, exponent } = format.magnitude(bits);
+                Finite(Wide { exponent, significand: significand.into() })
+            }
+        };
+        Self { negative: bits & format.sign_bit() != 0, magnitude }
+    }
+
+    #[inline]
+    fn round(self, format: Format, rounding: Rounding) -> u64 {
+        match self.magnitude {
+            Zero => format.sign(self.negative),
+            Finite(wide) => format.round(self.negative, wide.narrow(), rounding),
+            Infinite => format.infinity(self.negative),
+            Nan => format.nan(),
+        }
+    }
+
+    /// Saturates to a range that holds those of `i64` and `u64`. NaN gives 0.
+    fn integer(self, rounding: Rounding) -> i128 {
+        let magnitude = match self.magnitude {
+            Zero | Nan => 0,
+            Finite(wide) if wide.narrow().ilog2() < 64 => {
+                wide.narrow().units(0, self.negative, rounding)
+            }
+            Finite(_) | Infinite => u64::MAX,
+        };
+        if self.negative { -i128::from(magnitude) } else { magnitude.into() }
+    }
+
+    fn negated(self) -> Self {
+        Self { negative: !self.negative, ..self }
+    }
+
+    /// `rounding` only decides the sign of a zero.
+    fn plus(self, other: Self, rounding: Rounding) -> Self {
+        let is_difference = self.negative != other.negative;
+        let cancelled = Self { negative: rounding == Rounding::TowardNegative, magnitude: Zero };
+        let (a, b) = match (self.magnitude, other.magnitude) {
+            (Nan, _) | (_, Nan) => return Self::NAN,
+            (Infinite, Infinite) if is_difference => return Self::NAN,
+            (Zero, Zero) if is_difference => return cancelled,
+            (Infinite, _) | (_, Zero) => return self,
+            (_, Infinite) | (Zero, _) => return other,
+            (Finite(a), Finite(b)) => {
+                (a.with_length(Wide::WORKING_BITS), b.with_length(Wide::WORKING_BITS))
+            }
+        };
+        let negative = if a > b { self.negative } else { other.negative };
+        let Wide { exponent, significand: larger } = a.max(b);
+        // This drops bits only from a term so small that it cancels at most one of the other's.
+        let smaller = a.min(b).with_exponent(exponent).significand;
+        match if is_difference { larger - smaller } else { larger + smaller } {
+            0 => cancelled,
+            significand => Self { negative, magnitude: Finite(Wide { exponent, significand }) },
+        }
+    }
+
+    fn times(self, other: Self) -> Self {
+        let magnitude = match (self.magnitude, other.magnitude) {
+            (Nan, _) | (_, Nan) | (Zero, Infinite) | (Infinite, Zero) => Nan,
+            (Infinite, _) | (_, Infinite) => Infinite,
+            (Zero, _) | (_, Zero) => Zero,
+            (Finite(a), Finite(b)) => Finite(Wide {
+                exponent: a.exponent + b.exponent,
+                significand: a.significand * b.significand,
+            }),
+        };
+        Self { negative: self.negative != other.negative, magnitude }
+    }
+
+    fn over(self, divisor: Self) -> Self {
+        let magnitude = match (self.magnitude, divisor.magnitude) {
+            (Nan, _) | (_, Nan) | (Zero, Zero) | (Infinite, Infinite) => Nan,
+            (Infinite, _) | (_, Zero) => Infinite,
+            (Zero, _) | (_, Infinite) => Zero,
+            (Finite(a), Finite(b)) => {
+                let a = a.with_length(Wide::WORKING_BITS);
+                let quotient = a.significand / b.significand;
+                let is_inexact = quotient * b.significand != a.significand;
+                let significand = quotient | u128::from(is_inexact);
+                Finite(Wide { exponent: a.exponent - b.exponent, significand })
+            }
+        };
+        Self { negative: self.negative != divisor.negative, magnitude }
+    }
+
+    fn root(self) -> Self {
+        let magnitude = match self.magnitude {
+            Finite(_) | Infinite if self.negative => Nan,
+            Finite(square) => {
+                let exponent = square.with_length(Wide::WORKING_BITS).exponent.div_euclid(2);
+                let square = square.with_exponent(2 * exponent).significand;
+                let root = square.isqrt();
+                Finite(Wide { exponent, significand: root | u128::from(root * root != square) })
+            }
+            unchanged => unchanged,
+        };
+        Self { magnitude, ..self }
     }
 }

@@ -1,8 +1,8 @@
 //! The library functions that refcl computes itself.
 //!
-//! CORE-MATH has some of them too, but its `double` `pow`, `atan2` and `atan2pi` end the process
-//! when they cannot decide a rounding, and its `lgamma` writes to the global `signgam`. A guest in
-//! someone else's process may do neither, so those are never called, and so never linked.
+//! The `metallic` crate has some of them too. But nobody knows the inputs that are hardest to round
+//! for `pow`, `atan2` and `atan2pi` in `double`, so no fixed precision is sure to be enough. These take
+//! as many bits as each rounding needs.
 
 pub(crate) mod angle;
 mod compare_power;

@@ -80,7 +80,7 @@ pub(crate) fn powr(x: f64, y: f64) -> f64 {
 }
 
 pub(crate) fn powrf(x: f32, y: f32) -> f32 {
-    if powr_is_undefined(x.into(), y.into()) { f32::NAN } else { core_math::powf(x.abs(), y) }
+    if powr_is_undefined(x.into(), y.into()) { f32::NAN } else { metallic::powf(x.abs(), y) }
 }
 
 /// Whether `exp(y * log(x))` is NaN.

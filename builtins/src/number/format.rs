@@ -21,6 +21,33 @@ impl Dyadic {
     pub const fn ilog2(self) -> i32 {
         self.exponent + self.significand.ilog2() as i32
     }
+
+    /// Rounds to a whole number of units of `2^place`, which must be less than 2^64. The sign says
+    /// which way a directed rounding goes.
+    #[inline]
+    pub const fn units(self, place: i32, negative: bool, rounding: Rounding) -> u64 {
+        const HALF_UNIT: u64 = 1 << 63;
+        // Split into whole units and a 64-bit fraction of one.
+        let dropped_bits = place - self.exponent;
+        let (units, rest) = match dropped_bits {
+            ..=0 => (self.significand << -dropped_bits, 0),
+            1..=63 => (self.significand >> dropped_bits, self.significand << (64 - dropped_bits)),
+            64 => (0, self.significand),
+            65.. => (0, 1),
+        };
+        let increment = match rounding {
+            Rounding::NearestEven => rest > HALF_UNIT - (units & 1),
+            _ => is_away_from_zero(rounding, negative) && rest != 0,
+        };
+        units + increment as u64
+    }
+}
+
+const fn is_away_from_zero(rounding: Rounding, negative: bool) -> bool {
+    matches!(
+        (rounding, negative),
+        (Rounding::TowardPositive, false) | (Rounding::TowardNegative, true)
+    )
 }
 
 /// A sign bit, a biased exponent and a fraction, with subnormals.
@@ -126,44 +153,27 @@ impl Format {
         }
     }
 
-    const fn infinity(self, negative: bool) -> u64 {
+    pub const fn infinity(self, negative: bool) -> u64 {
         self.canonical(self.sign(negative) | (self.max_finite() + 1))
     }
 
     /// Rounds once, with gradual underflow and with overflow as IEEE 754 has it.
     #[inline]
     pub const fn round(self, negative: bool, magnitude: Dyadic, rounding: Rounding) -> u64 {
-        const HALF_UNIT: u64 = 1 << 63;
         if magnitude.significand == 0 {
             return self.sign(negative);
         }
         let above_subnormals = magnitude.ilog2() - self.fraction_bits as i32 - self.min_exponent();
         let binade = if above_subnormals > 0 { above_subnormals } else { 0 };
 
-        // Split into whole units in the last place and a 64-bit fraction of one.
-        let dropped_bits = self.min_exponent() + binade - magnitude.exponent;
-        let (units, rest) = match dropped_bits {
-            ..=0 => (magnitude.significand << -dropped_bits, 0),
-            1..=63 => (
-                magnitude.significand >> dropped_bits,
-                magnitude.significand << (64 - dropped_bits),
-            ),
-            64 => (0, magnitude.significand),
-            65.. => (0, 1),
-        };
-        let away_from_zero = matches!(
-            (rounding, negative),
-            (Rounding::TowardPositive, false) | (Rounding::TowardNegative, true)
-        );
-        let to_nearest = matches!(rounding, Rounding::NearestEven);
-        let increment =
-            if to_nearest { rest > HALF_UNIT - (units & 1) } else { away_from_zero && rest != 0 };
+        let units = magnitude.units(self.min_exponent() + binade, negative, rounding);
 
         // The hidden bit and any carry spill into the exponent field, which is what they mean.
-        let bits = ((binade as u128) << self.fraction_bits) + (units + increment as u64) as u128;
+        let bits = ((binade as u128) << self.fraction_bits) + units as u128;
         if bits <= self.max_finite() as u128 {
             self.sign(negative) | bits as u64
-        } else if to_nearest || away_from_zero {
+        } else if matches!(rounding, Rounding::NearestEven) || is_away_from_zero(rounding, negative)
+        {
             self.infinity(negative)
         } else {
             self.sign(negative) | self.max_finite()

@@ -81,7 +81,6 @@ fn fma_rounds_once() {
 }
 
 #[test]
-#[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux")), ignore = "needs SoftFloat")]
 fn arithmetic_follows_the_rounding_mode() {
     let third = |sign| {
         ROUNDINGS.map(|rounding| {

@@ -1,9 +1,8 @@
-//! Inputs that no estimate decides, and the C library's state.
+//! Inputs that no estimate decides.
 
-use refcl_builtins::number::Element;
-use refcl_builtins::op::MathFn::{self, Atan2, Lgamma, Pow};
+use refcl_builtins::op::MathFn::{self, Atan2, Pow};
 use refcl_builtins::op::ScalarOp;
-use refcl_builtins::types::ScalarType::{F32, F64};
+use refcl_builtins::types::ScalarType::F64;
 
 use crate::evaluator;
 
@@ -33,19 +32,4 @@ fn a_power_that_is_all_but_halfway_goes_to_its_side() {
 #[test]
 fn an_angle_is_less_than_a_slope_that_is_halfway() {
     assert_eq!(double(Atan2, f64::from_bits(3), 2.0).to_bits(), 1);
-}
-
-#[test]
-#[cfg(unix)]
-#[allow(unsafe_code)]
-fn lgamma_leaves_the_c_librarys_sign_alone() {
-    unsafe extern "C" {
-        static mut signgam: std::ffi::c_int;
-    }
-    // SAFETY: no other test uses the variable.
-    unsafe { signgam = 7 };
-    assert_eq!(double(Lgamma, -0.5, 0.0), 1.2655121234846454);
-    evaluator(ScalarOp::Math(Lgamma, F32)).call([(-0.5f32).to_raw(), 0, 0]);
-    // SAFETY: as above.
-    assert_eq!(unsafe { signgam }, 7);
 }

@@ -1,6 +1,8 @@
 //! Tests of the scalar operations and number formats. Those that need MPFR are in `oracle/`.
 
 mod backends;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod berkeley;
 mod conversions;
 mod floats;
 mod formats;

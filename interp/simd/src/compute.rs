@@ -185,6 +185,7 @@ unsafe fn avx512<B: Body>(base: *mut u8, operands: &Operands, mask: &Mask) {
 }
 
 /// None on the portable tier, for a body that needs fused multiply-add.
+#[cfg_attr(target_family = "wasm", allow(unused, clippy::extra_unused_type_parameters))]
 fn wide_loop<B: Body>(isa: Isa, scalar: threaded::Codes) -> Option<Loop> {
     match isa.0 {
         Tier::Portable => None,
@@ -192,6 +193,8 @@ fn wide_loop<B: Body>(isa: Isa, scalar: threaded::Codes) -> Option<Loop> {
         Tier::Avx2 => Some(Loop::of::<B>(avx2::<B>, scalar)),
         #[cfg(target_arch = "x86_64")]
         Tier::Avx512 => Some(Loop::of::<B>(avx512::<B>, scalar)),
+        #[cfg(target_arch = "aarch64")]
+        Tier::Neon => Some(Loop::of::<B>(each_chunk::<B>, scalar)),
     }
 }
 

@@ -59,3 +59,12 @@ mod control {
         old
     }
 }
+
+/// WebAssembly has only the default modes.
+#[cfg(target_family = "wasm")]
+mod control {
+    pub type Word = ();
+    pub const DEFAULT: Word = ();
+
+    pub fn replace(_: Word) -> Word {}
+}

@@ -14,6 +14,10 @@ pub(crate) enum Tier {
     Avx2,
     #[cfg(target_arch = "x86_64")]
     Avx512,
+    /// Every aarch64 processor has it, so it differs from the portable tier only in that its loops
+    /// count on fused multiply-add.
+    #[cfg(target_arch = "aarch64")]
+    Neon,
 }
 
 impl Isa {
@@ -42,6 +46,8 @@ impl Isa {
         }
         match self.0 {
             Tier::Portable => portable(work),
+            #[cfg(target_arch = "aarch64")]
+            Tier::Neon => portable(work),
             #[cfg(target_arch = "x86_64")]
             // SAFETY: these tiers are only made for a processor that has the features.
             Tier::Avx2 | Tier::Avx512 => unsafe { avx2(work) },
@@ -59,7 +65,9 @@ impl Isa {
             let avx512 = avx2 && has!("avx512f" "avx512bw" "avx512dq" "avx512vl" "avx512cd");
             [avx2.then_some(Tier::Avx2), avx512.then_some(Tier::Avx512)]
         };
-        #[cfg(not(target_arch = "x86_64"))]
+        #[cfg(target_arch = "aarch64")]
+        let faster = [Some(Tier::Neon)];
+        #[cfg(target_family = "wasm")]
         let faster = [None];
         std::iter::once(Tier::Portable).chain(faster.into_iter().flatten()).map(Self)
     }

@@ -170,7 +170,18 @@ pub(crate) fn low_bits(bytes: &[u8; CHUNK]) -> u32 {
     (low | high << 16) as u32
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_arch = "aarch64")]
+#[inline(always)]
+pub(crate) fn low_bits(bytes: &[u8; CHUNK]) -> u32 {
+    use std::arch::aarch64::{int8x8_t, uint8x8_t, vaddv_u8, vand_u8, vdup_n_u8, vshl_u8};
+    let quarters: [uint8x8_t; 4] = bytemuck::cast(*bytes);
+    let places: int8x8_t = bytemuck::cast([0i8, 1, 2, 3, 4, 5, 6, 7]);
+    // SAFETY: every aarch64 processor has NEON.
+    let pack = |quarter| unsafe { vaddv_u8(vshl_u8(vand_u8(quarter, vdup_n_u8(1)), places)) };
+    u32::from_le_bytes(quarters.map(pack))
+}
+
+#[cfg(target_family = "wasm")]
 #[inline(always)]
 pub(crate) fn low_bits(bytes: &[u8; CHUNK]) -> u32 {
     bytes.iter().enumerate().fold(0, |bits, (lane, byte)| bits | u32::from(byte & 1) << lane)

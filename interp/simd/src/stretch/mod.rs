@@ -117,7 +117,8 @@ struct Code {
 /// in the links, and the first of those. The last must be the end.
 type Run = unsafe fn(*mut u8, *const Encoded, ChunkSet);
 
-/// None on the portable tier, which has too few registers for a tile.
+/// None where vectors have 128 bits, since eight of those are too few lanes for a tile.
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 fn code(isa: Isa, element_bytes: usize) -> Option<Code> {
     #[cfg(target_arch = "x86_64")]
     return tile::code(isa, element_bytes);

@@ -136,6 +136,7 @@ impl Products {
     }
 }
 
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
 fn sums(isa: Isa, op: LaneOp) -> Option<(Sums, usize)> {
     let (operation, ty) = match op {
         LaneOp::Fused { inner, outer, swapped } => {

@@ -94,6 +94,8 @@ impl Loops {
             // Rows gain nothing from instructions that are wider than they are.
             #[cfg(target_arch = "x86_64")]
             Tier::Avx512 => loops!(avx512, avx2),
+            #[cfg(target_arch = "aarch64")]
+            Tier::Neon => loops!(portable, portable),
         }
     }
 }

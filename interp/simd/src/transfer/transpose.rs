@@ -12,7 +12,9 @@ pub const PIECE: usize = 16;
 type Block = [Piece; 8];
 #[cfg(target_arch = "x86_64")]
 type Piece = std::arch::x86_64::__m128i;
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_arch = "aarch64")]
+type Piece = std::arch::aarch64::uint8x16_t;
+#[cfg(target_family = "wasm")]
 type Piece = [u8; PIECE];
 
 /// Copies a row between `vectors` and `components`: to the former if `STORE`.
@@ -90,7 +92,24 @@ fn zip_pair<T>(a: Piece, b: Piece) -> [Piece; 2] {
     }
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_arch = "aarch64")]
+#[inline(always)]
+fn zip_pair<T>(a: Piece, b: Piece) -> [Piece; 2] {
+    use std::arch::aarch64::*;
+
+    use bytemuck::cast;
+    // SAFETY: every aarch64 processor has NEON.
+    unsafe {
+        match size_of::<T>() {
+            1 => [vzip1q_u8(a, b), vzip2q_u8(a, b)],
+            2 => cast([vzip1q_u16(cast(a), cast(b)), vzip2q_u16(cast(a), cast(b))]),
+            4 => cast([vzip1q_u32(cast(a), cast(b)), vzip2q_u32(cast(a), cast(b))]),
+            _ => cast([vzip1q_u64(cast(a), cast(b)), vzip2q_u64(cast(a), cast(b))]),
+        }
+    }
+}
+
+#[cfg(target_family = "wasm")]
 #[inline(always)]
 fn zip_pair<T>(a: Piece, b: Piece) -> [Piece; 2] {
     let (mut zipped, size) = ([[0; PIECE]; 2], size_of::<T>());

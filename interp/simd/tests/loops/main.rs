@@ -2,6 +2,7 @@
 
 mod compute;
 mod read_ahead;
+#[cfg(target_arch = "x86_64")]
 mod stretch;
 mod threaded;
 mod transfer;
