@@ -32,6 +32,11 @@ pub fn zeroed_bytes(len: usize) -> Result<Vec<u8>, OutOfMemory> {
     bytemuck::try_zeroed_vec(len).map_err(|()| OutOfMemory(len))
 }
 
+/// A number that a kernel chose. Where `usize` has 32 bits, a cast could bring it back into bounds.
+pub fn saturating_usize(number: u64) -> usize {
+    usize::try_from(number).unwrap_or(usize::MAX)
+}
+
 fn new_device_address(len: usize) -> u64 {
     static ADDRESSES_USED: AtomicU64 = AtomicU64::new(0);
     let span = (len as u64).next_multiple_of(DEVICE_ADDRESS_GAP) + DEVICE_ADDRESS_GAP;

@@ -90,6 +90,13 @@ pub fn random_stream(seed: u64, stream: u64) -> fastrand::Rng {
     fastrand::Rng::with_seed(fastrand::Rng::with_seed(seed).u64(..) ^ stream)
 }
 
+/// `fastrand`'s own shuffle draws a `usize`, and so gives another order on a 32-bit host.
+pub fn shuffle<T>(random: &mut fastrand::Rng, items: &mut [T]) {
+    for index in 1..items.len() {
+        items.swap(index, random.u64(..=index as u64) as usize);
+    }
+}
+
 fn batch_bytes(launch: &Launch, map: &MemoryMap, plan: &Plan, code: &Code) -> usize {
     let private = (launch.kernel.private_bytes() as usize).saturating_mul(plan.capacity());
     let local = map.local_stride.saturating_mul(plan.groups_per_batch);

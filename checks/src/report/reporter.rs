@@ -92,7 +92,7 @@ impl Reporter {
         if findings.is_empty() {
             return findings;
         }
-        let (process, label) = (Some(std::process::id()), self.label.lock().clone());
+        let (process, label) = (process_id(), self.label.lock().clone());
         self.publish_over(&[], findings, &Occasion { process, launch: None, label })
     }
 
@@ -166,6 +166,11 @@ impl Reporter {
         shown.extend(news.iter().map(Finding::cause));
         Finding::by_cause(news).iter().map(Finding::to_string).collect()
     }
+}
+
+/// WebAssembly has no processes.
+pub(super) fn process_id() -> Option<u32> {
+    cfg!(not(target_family = "wasm")).then(std::process::id)
 }
 
 fn unwritten(problem: &dyn Display) -> Finding {

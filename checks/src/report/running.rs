@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::reporter::print;
+use super::reporter::{print, process_id};
 use super::{REPORT, Reporter, json_lines};
 use crate::finding::Identity;
 use crate::output::Added;
@@ -61,7 +61,7 @@ impl Reporter {
             journal.count_launch(is_checked);
         }
         let launch = Some(self.launches.fetch_add(1, Relaxed) + 1);
-        let occasion = Occasion { process: Some(std::process::id()), launch, label };
+        let occasion = Occasion { process: process_id(), launch, label };
         RunningLaunch { reporter: self, kernel, occasion, early: Mutex::default() }
     }
 }

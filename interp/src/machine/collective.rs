@@ -10,6 +10,7 @@ use refcl_simd::Mask;
 
 use super::Machine;
 use crate::bytecode::Effect;
+use crate::saturating_usize;
 use crate::{Barrier, FaultKind};
 
 impl Machine<'_> {
@@ -81,9 +82,9 @@ impl Machine<'_> {
             match op {
                 CollectiveOp::Reduce(_) => self.reduce(effect, members),
                 CollectiveOp::ClusteredReduce(_) => {
-                    let size = (self.values.get(effect.args[1], first) as usize).max(1);
+                    let size = saturating_usize(self.values.get(effect.args[1], first)).max(1);
                     for start in members.clone().step_by(size) {
-                        self.reduce(effect, start..members.end.min(start + size));
+                        self.reduce(effect, start..members.end.min(start.saturating_add(size)));
                     }
                 }
                 CollectiveOp::InclusiveScan(_) | CollectiveOp::ExclusiveScan { .. } => {
@@ -104,7 +105,8 @@ impl Machine<'_> {
                     self.values.fill(result, members, self.values.get(value, first));
                 }
                 CollectiveOp::Shuffle => present.for_each(|lane| {
-                    let source = members.start + self.values.get(effect.args[1], lane) as usize;
+                    let id = saturating_usize(self.values.get(effect.args[1], lane));
+                    let source = members.start.saturating_add(id);
                     let takes_part = members.contains(&source) && mask.contains(source);
                     let bits = if takes_part { self.values.get(value, source) } else { 0 };
                     self.values.set(result, lane, bits);

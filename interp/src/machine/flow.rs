@@ -13,6 +13,7 @@ use refcl_simd::{Mask, Register};
 use super::waiting::Spinner;
 use super::{Machine, Pause};
 use crate::bytecode::Label;
+use crate::run::{random_stream, shuffle};
 
 /// Lanes that wait at one instruction.
 struct Entry {
@@ -140,10 +141,10 @@ impl Flow {
 impl Machine<'_> {
     pub(super) fn restart_flow(&mut self) {
         if let Some(seed) = self.run.launch.settings.seed {
-            let mut random = crate::run::random_stream(seed, self.shape.first_group);
+            let mut random = random_stream(seed, self.shape.first_group);
             let mut sub_groups: Vec<Mask> =
                 self.teams(Team::SubGroup).map(Mask::from_range).collect();
-            random.shuffle(&mut sub_groups);
+            shuffle(&mut random, &mut sub_groups);
             self.flow.seeded = Some(Seeded { random, sub_groups });
         }
         self.flow.note_earliest();
@@ -153,7 +154,7 @@ impl Machine<'_> {
     pub(super) fn shuffled(&mut self, mask: &Mask) -> Option<Vec<usize>> {
         let seeded = self.flow.seeded.as_mut()?;
         let mut lanes: Vec<usize> = mask.lanes().collect();
-        seeded.random.shuffle(&mut lanes);
+        shuffle(&mut seeded.random, &mut lanes);
         Some(lanes)
     }
 
@@ -272,7 +273,7 @@ impl Machine<'_> {
             return self.next_lanes();
         }
         if let Some(seeded) = &mut self.flow.seeded {
-            seeded.random.shuffle(&mut seeded.sub_groups);
+            shuffle(&mut seeded.random, &mut seeded.sub_groups);
         }
         Continue(next)
     }

@@ -17,6 +17,7 @@ use refcl_simd::{Area, LaneBases, Region, Unshared};
 use crate::analysis::PrivateSlot;
 use crate::growing::GrowingTable;
 use crate::plan::Plan;
+use crate::saturating_usize;
 use crate::{AllocationId, Direction, Launch, Origin, View};
 
 /// Private and local allocations each get a window of addresses, and start in its middle. Every
@@ -63,7 +64,7 @@ impl<'a> Mapping<'a> {
             _ if allocation.space == AddressSpace::Local => {
                 let start = *local_bytes;
                 let padded = allocation.size.checked_next_multiple_of(LOCAL_ALIGNMENT);
-                *local_bytes = start.saturating_add(padded.unwrap_or(u64::MAX) as usize);
+                *local_bytes = start.saturating_add(padded.map_or(usize::MAX, saturating_usize));
                 (Backing::Local { start }, window)
             }
             _ => (Backing::Missing, 0),

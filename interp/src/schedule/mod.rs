@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 
 use self::parked::Parked;
 use crate::machine::{Machine, TurnState};
-use crate::run::{Run, random_stream};
+use crate::run::{Run, random_stream, shuffle};
 use crate::{DefaultFloatEnvironment, Fault, Launch, Observer, OutOfMemory, Outcome};
 
 /// Without loops, a launch of fewer instructions than this ends before another thread wakes.
@@ -123,7 +123,7 @@ impl<'a> Schedule<'a> {
         let width = SHUFFLE_WINDOW.min(parked::capacity(self.run) as u64);
         let start = position - position % width;
         let mut window: Vec<u64> = (start..self.batches.min(start + width)).collect();
-        random_stream(seed, !start).shuffle(&mut window);
+        shuffle(&mut random_stream(seed, !start), &mut window);
         window[(position - start) as usize]
     }
 }

@@ -105,9 +105,11 @@ impl<'a> Parked<'a> {
             if others_are_running || self.changes() != changes {
                 stuck_since = None;
             }
-            let waited = stuck_since.get_or_insert_with(Instant::now).elapsed();
+            // Only a host that shares memory needs a clock, and WebAssembly has neither.
+            let mut waited = || stuck_since.get_or_insert_with(Instant::now).elapsed();
             let host_may_write = |view: &View| {
-                view.is_fine_grained() || view.is_shared_with_host() && waited < PATIENCE_WITH_HOST
+                view.is_fine_grained()
+                    || view.is_shared_with_host() && waited() < PATIENCE_WITH_HOST
             };
             let mut views = run.launch.allocations.iter().filter_map(|(_, it)| it.view.as_ref());
             if others_are_running || views.any(host_may_write) {

@@ -11,7 +11,8 @@ static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
 
 /// Runs `work` on the calling thread and on up to `workers - 1` others, and waits for them all.
 pub fn share(workers: usize, work: &(dyn Fn() + Sync)) {
-    match (workers > 1).then(|| pool(workers - 1)).flatten() {
+    let has_threads = cfg!(not(target_family = "wasm"));
+    match (has_threads && workers > 1).then(|| pool(workers - 1)).flatten() {
         Some(pool) => pool.in_place_scope(|scope| {
             (1..workers).for_each(|_| scope.spawn(|_| work()));
             work();

@@ -8,7 +8,7 @@ use refcl_builtins::types::AddressSpace;
 use refcl_checks::{Describer, Finding, Kind, pointed_to};
 use refcl_interp::{
     AllocationId, Argument as Value, BatchObserver, BatchShape, Column, Direction, Launch, Memory,
-    Observer, Probe, View,
+    Observer, Probe, View, saturating_usize,
 };
 use refcl_ir::queue::{EXECUTION_TIME, EnqueueFlags, EnqueueStatus, NULL_EVENT, QueueCall};
 use refcl_ir::{FuncId, KernelParameter, ParameterKind, Site};
@@ -175,7 +175,8 @@ impl Call<'_> {
 
     fn sizes(&mut self) -> Sizes {
         let dimensions = self.number();
-        let [offset, global, local] = [(); 3].map(|()| [(); 3].map(|()| self.number() as usize));
+        let [offset, global, local] =
+            [(); 3].map(|()| [(); 3].map(|()| saturating_usize(self.number())));
         Sizes { dimensions, offset, global, local }
     }
 
@@ -191,7 +192,7 @@ impl Call<'_> {
         let allocation = &self.calls.launch.allocations[allocation];
         let view =
             allocation.view.as_ref().filter(|_| allocation.permission != Permission::ReadOnly);
-        view?.part(offset as usize, size_of::<[u64; 2]>())
+        view?.part(saturating_usize(offset), size_of::<[u64; 2]>())
     }
 
     fn command(&mut self) -> Result<Command, Refusal> {
@@ -268,7 +269,7 @@ impl Call<'_> {
             }
             ParameterKind::Pointer(AddressSpace::Local) => match self.number() {
                 0 => return Err(Refusal::EmptyLocalMemory),
-                bytes => Value::Local { bytes: bytes as usize },
+                bytes => Value::Local { bytes: saturating_usize(bytes) },
             },
             ParameterKind::Pointer(_) => {
                 let (allocation, offset) = self.pointer();

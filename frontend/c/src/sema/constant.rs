@@ -72,7 +72,7 @@ impl Checker<'_> {
         let Word { bits: offset, base } = self.evaluate(pointer).ok()?[0];
         let global = &self.program.globals[base?];
         let data = global.data.as_ref().filter(|_| global.variable.ty.is_read_only())?;
-        data.bytes.get(offset as usize..)
+        data.bytes.get(usize::try_from(offset).ok()?..)
     }
 
     pub(super) fn constant_integer(&self, value: &Expr) -> Evaluated<i128> {

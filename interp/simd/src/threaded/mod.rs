@@ -19,8 +19,9 @@ use crate::compute::Body;
 use crate::{Isa, LaneOp};
 
 /// Where the compiler does not turn the last call of a step into a jump, each takes a frame of stack. So a
-/// run ends after this many jumps, and one step in every [`STRAIGHT_STEPS`] counts as a jump.
-const MOST_JUMPS: u32 = if cfg!(debug_assertions) { 4 } else { 128 };
+/// run ends after this many jumps, and one step in every [`STRAIGHT_STEPS`] counts as a jump. In WebAssembly
+/// every call takes a frame, of a stack that the browser keeps small.
+const MOST_JUMPS: u32 = if cfg!(any(debug_assertions, target_family = "wasm")) { 4 } else { 128 };
 const STRAIGHT_STEPS: usize = 32;
 
 /// Takes its own step, the values, the result of the step before, and how many jumps may follow. Gives
