@@ -146,6 +146,20 @@ impl SharedMemory {
             || self.by_address.get(&address).is_some_and(|it| it.class & self.open_classes != 0)
     }
 
+    pub(crate) fn views(&self) -> impl Iterator<Item = &View> {
+        self.by_address.values().map(|it| &it.view).chain(self.named.values())
+    }
+
+    /// The same allocations, each with another view at its address.
+    pub(crate) fn map_views(&self, replace: impl Fn(&View) -> View) -> Self {
+        let mut mapped = self.clone();
+        mapped.named.values_mut().for_each(|view| *view = replace(view));
+        for shared in self.by_address.values() {
+            mapped.insert(Shared { view: replace(&shared.view), ..*shared });
+        }
+        mapped
+    }
+
     /// The last allocation that starts at an address or before it, and the first after it.
     pub(crate) fn around(&self, address: u64) -> impl Iterator<Item = &Shared> {
         let after = self.by_address.range(address.saturating_add(1)..).map(|(_, it)| it);

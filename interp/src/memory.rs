@@ -183,6 +183,29 @@ impl View {
         }
     }
 
+    /// A view of all its storage.
+    pub(crate) fn whole(&self) -> Self {
+        Self { storage: self.storage.clone(), offset: 0, len: self.storage.region.len() }
+    }
+
+    /// A copy of all its storage, which kernels see at the same address.
+    pub(crate) fn copy_of_whole(&self) -> Result<Self, OutOfMemory> {
+        let whole = self.whole();
+        // What is aligned for kernels must be so on the host.
+        let skew = (whole.address() % STORAGE_ALIGNMENT as u64) as usize;
+        let mut storage = Storage::zeroed(skew + whole.len, STORAGE_ALIGNMENT)?;
+        storage.region = storage.region.part(skew, whole.len);
+        storage.address = whole.address();
+        let copy = Self::from(storage);
+        copy.copy_from(0, &whole, 0, whole.len);
+        Ok(copy)
+    }
+
+    /// The same range of a copy of its storage.
+    pub(crate) fn within(&self, copy: &Self) -> Self {
+        Self { storage: copy.storage.clone(), ..*self }
+    }
+
     pub(crate) fn region(&self) -> Region<'_> {
         self.storage.region.part(self.offset, self.len)
     }

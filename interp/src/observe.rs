@@ -47,8 +47,8 @@ pub trait BatchObserver: Send {
     /// Called when lanes have polled in vain for a while in the loop at `site`, and others may run.
     fn set_aside(&mut self, _site: Site, _lanes: &Mask) {}
 
-    /// Called as a fault happens. `lane` is its work-item's.
-    fn fault(&mut self, _fault: &Fault, _lane: usize, _memory: &dyn Memory) {}
+    /// Called as a fault happens. Its work-item is the first of `lanes`, which all have it.
+    fn fault(&mut self, _fault: &Fault, _lanes: &Mask, _memory: &dyn Memory) {}
 
     /// Whether the batch should wait for its turn before it goes much further.
     fn needs_turn(&self) -> bool {

@@ -258,17 +258,11 @@ impl<'a> Machine<'a> {
             if !mapping.holds(offset, bytes) {
                 admitted.remove_lane(lane);
             }
-            self.fault(site, lane, 1, kind);
+            self.fault(site, &Mask::from_iter([lane]), 1, kind);
         }
-        if !mapping.permits(direction)
-            && let Some(first) = self.earliest(&admitted)
-        {
-            self.fault(
-                site,
-                first,
-                admitted.count(),
-                FaultKind::Forbidden { allocation, direction },
-            );
+        if !mapping.permits(direction) && !admitted.is_empty() {
+            let kind = FaultKind::Forbidden { allocation, direction };
+            self.fault(site, &admitted, admitted.count(), kind);
             if mapping.drops(direction) {
                 return Mask::EMPTY;
             }

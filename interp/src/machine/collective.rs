@@ -33,13 +33,13 @@ impl Machine<'_> {
         for mut members in self.teams(team) {
             let present = self.mask.intersection(&Mask::from_range(members.clone()));
             let (arrived, expected) = (present.count(), members.len());
-            if let Some(first) = present.first().filter(|_| arrived < expected)
+            if (1..expected).contains(&arrived)
                 && let Some(absent) = members.find(|&lane| !present.contains(lane))
             {
                 let absent = self.shape.work_item(&self.run.launch.range, absent);
                 self.fault(
                     site,
-                    first,
+                    &present,
                     1,
                     FaultKind::Divergence { team, arrived, expected, absent },
                 );

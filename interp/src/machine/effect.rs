@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use refcl_builtins::printf::{self, PrintfType};
 use refcl_ir::queue::QueueCall;
 use refcl_ir::{Assertion, Op, ProbeId};
-use refcl_simd::CHUNK;
+use refcl_simd::{CHUNK, Mask};
 use smallvec::SmallVec;
 
 use super::Machine;
@@ -127,7 +127,7 @@ impl Machine<'_> {
             let detail = effect.args.get(1).map_or(0, |&detail| self.values.get(detail, first));
             self.fault(
                 effect.site,
-                first,
+                &failing,
                 failing.count(),
                 FaultKind::Assertion { assertion: assertion.clone(), detail },
             );
@@ -158,7 +158,7 @@ impl Machine<'_> {
             );
             self.changes += u64::from(outcome.is_ok());
             if let Err(problem) = outcome {
-                self.fault(effect.site, lane, 1, FaultKind::Printf { problem });
+                self.fault(effect.site, &Mask::from_iter([lane]), 1, FaultKind::Printf { problem });
             }
         }
     }

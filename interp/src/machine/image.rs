@@ -248,6 +248,6 @@ impl<'a> Machine<'a> {
         });
         let kind =
             FaultKind::OutsideImage { allocation: mapping.id, coordinates, level, direction };
-        self.fault(effect.site, lane, 1, kind);
+        self.fault(effect.site, &Mask::from_iter([lane]), 1, kind);
     }
 }

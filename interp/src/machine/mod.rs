@@ -380,8 +380,9 @@ impl<'a> Machine<'a> {
     }
 
     #[cold]
-    fn fault(&mut self, site: Site, lane: usize, count: usize, kind: FaultKind) {
-        let lane = self.compactor.origin(lane);
+    /// Records `count` faults of some lanes, told by the earliest of them.
+    fn fault(&mut self, site: Site, lanes: &Mask, count: usize, kind: FaultKind) {
+        let lane = self.compactor.origin(self.earliest(lanes).unwrap_or(0));
         let (shape, range) = (self.shape, &self.run.launch.range);
         let rank = (shape.linear_group(lane), lane % shape.group_size);
         let is_first = !self.faults.has(site, &kind);
@@ -391,7 +392,7 @@ impl<'a> Machine<'a> {
             if is_first {
                 (self.run.on_fault)(&fault);
             }
-            self.observers.tell(|it| it.fault(&fault, lane, &self.memory));
+            self.observers.tell(|it| it.fault(&fault, lanes, &self.memory));
         }
         self.faults.record(site, kind, rank, count as u64, || shape.work_item(range, lane));
     }
@@ -406,7 +407,8 @@ impl<'a> Machine<'a> {
 
     /// Records one fault for all the running lanes.
     fn fault_all(&mut self, site: Site, kind: FaultKind) {
-        self.fault(site, self.earliest(&self.mask).unwrap_or(0), self.mask.count(), kind);
+        let lanes = self.mask;
+        self.fault(site, &lanes, lanes.count(), kind);
     }
 }
 

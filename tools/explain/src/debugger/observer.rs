@@ -47,7 +47,7 @@ impl BatchObserver for Group<'_> {
         self.note_write(&MemoryAccess { mask: atomic.wrote, ..atomic.access });
     }
 
-    fn fault(&mut self, _fault: &Fault, _lane: usize, memory: &dyn Memory) {
+    fn fault(&mut self, _fault: &Fault, _lanes: &Mask, memory: &dyn Memory) {
         self.stop_at_findings(memory);
     }
 

@@ -222,8 +222,8 @@ impl BatchObserver for BatchTracer<'_> {
         self.timelines().for_each(|timeline| timeline.barrier(barrier.mask));
     }
 
-    fn fault(&mut self, _fault: &Fault, lane: usize, _memory: &dyn Memory) {
-        self.timelines().for_each(|timeline| timeline.fault(lane));
+    fn fault(&mut self, _fault: &Fault, lanes: &Mask, _memory: &dyn Memory) {
+        self.timelines().for_each(|timeline| lanes.lanes().for_each(|it| timeline.fault(it)));
     }
 
     fn probes(&self) -> Range<u32> {
