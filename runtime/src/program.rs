@@ -255,7 +255,7 @@ pub fn parse_options(device: &Device, text: &str, failure: Status) -> Result<Opt
     };
     let options = options.and_then(|options| {
         options.dialect(&device.profile().target())?;
-        Ok(options)
+        Ok(Options { embedded_headers_only: !device.settings().includes_files, ..options })
     });
     options.map_err(|cause| failure.because(format!("error: {cause}\n")))
 }

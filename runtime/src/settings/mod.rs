@@ -42,6 +42,8 @@ pub struct Settings {
     pub profile: Profile,
     /// Added to the options of every build.
     pub build_options: String,
+    /// Whether `#include` may read files. If not, it finds only the headers that a build is given.
+    pub includes_files: bool,
     /// Whether to look for races, undefined values and the host program's mistakes.
     pub check: bool,
     /// How many launches of each kernel run with `check` and `check_nan`, if not all.
@@ -207,6 +209,7 @@ impl Default for Settings {
             step_limit: None,
             profile: Profile::default(),
             build_options: String::new(),
+            includes_files: true,
             check: false,
             check_first: None,
             check_overflow: false,

@@ -88,6 +88,8 @@ pub struct Options {
     pub macros: Vec<MacroOption>,
     /// `-I`, in order.
     pub include_folders: Vec<PathBuf>,
+    /// Whether `#include` is kept from the disk. No option's text sets this.
+    pub embedded_headers_only: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -128,6 +128,9 @@ impl<'a> Preprocessor<'a> {
         if let Some(&header) = embedded(&beside).or_else(|| embedded(name.as_ref())) {
             return Some(Header::Embedded(header));
         }
+        if self.environment.options.embedded_headers_only {
+            return None;
+        }
         let in_folders = self.environment.options.include_folders.iter().map(|it| it.join(name));
         let mut candidates = [beside].into_iter().chain(in_folders).chain([name.into()]);
         // Only plain files: reading a pipe or a device might never end.
