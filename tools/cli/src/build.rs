@@ -50,7 +50,7 @@ enum Stage {
 
 impl Build {
     pub fn execute(self) -> Result<ExitCode> {
-        let mut unit = refcl_launch::read_unit(&self.source).map_err(anyhow::Error::msg)?;
+        let mut unit = refcl_launch::Files::Disk.unit(&self.source).map_err(anyhow::Error::msg)?;
         let mut variables = Variables::default();
         variables.set("REFCL_DEVICE", self.device);
         unit.options = refcl::internal::join_options(&self.options);

@@ -1,10 +1,11 @@
 //! The ways that a file gives the contents of memory, and the bytes that they stand for.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use refcl_builtins::types::Arithmetic;
 
-use crate::{Element, Number, npy};
+use crate::{Element, Files, Number, npy};
 
 /// Numbers stay text until the kernel says what type they have.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,7 +14,8 @@ pub(crate) enum Data {
     Fill(String),
     Range { start: String, stop: String, step: String, includes_stop: bool },
     Random { low: String, high: String, seed: u64 },
-    File(PathBuf),
+    File(Files, PathBuf),
+    Bytes(Arc<[u8]>),
 }
 
 /// A bound or a step. Integers stay exact, as a double cannot hold every `long`.
@@ -165,8 +167,9 @@ impl Data {
                     integer(ty, low + i128::from(bits) % (high - low))
                 })
             }
-            Self::File(path) => {
-                let bytes = npy::read(path, room)
+            Self::Bytes(bytes) => room.check(bytes.len()).map(|()| bytes.to_vec()),
+            Self::File(files, path) => {
+                let bytes = npy::read(files, path, room)
                     .map_err(|cause| format!("{}: {cause}", path.display()))?;
                 room.check(bytes.len()).map(|()| bytes)
             }

@@ -1,11 +1,12 @@
 //! The files in a capture's `data` folder. Each is named by a hash of its contents, so its name also
 //! tells whether it has been edited.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use xxhash_rust::xxh3::Xxh3;
+
+use crate::Files;
 
 pub const FOLDER: &str = "data";
 const HASH_DIGITS: usize = 32;
@@ -34,11 +35,12 @@ pub fn has_such_a_name(path: &Path) -> bool {
 
 /// Whether the file holds what its name stands for. Text may have gained a byte-order mark or
 /// other line endings, as it does in version control.
-pub fn is_as_named(path: &Path) -> io::Result<bool> {
-    if !path.metadata()?.is_file() {
+pub fn is_as_named(files: &Files, path: &Path) -> io::Result<bool> {
+    // Opening a pipe might never end.
+    if *files == Files::Disk && !path.metadata()?.is_file() {
         return Ok(false);
     }
-    let (mut file, mut hash) = (BufReader::with_capacity(1 << 16, File::open(path)?), Xxh3::new());
+    let (mut file, mut hash) = (BufReader::with_capacity(1 << 16, files.open(path)?.0), Xxh3::new());
     while let block @ [_, ..] = file.fill_buf()? {
         let length = block.len();
         hash.update(block);
@@ -51,5 +53,5 @@ pub fn is_as_named(path: &Path) -> io::Result<bool> {
     };
     let is_text = path.extension().is_some_and(|it| it != "npy" && it != "spv");
     Ok(is_named(hash.digest128())
-        || is_text && crate::read_source(path).is_ok_and(|text| is_same_text(&text)))
+        || is_text && files.source(path).is_ok_and(|text| is_same_text(&text)))
 }

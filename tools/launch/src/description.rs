@@ -1,20 +1,14 @@
 //! What a launch file says, in either of its syntaxes, before the kernel gives it types.
 
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use refcl_builtins::image::{ImageFormat, Sampler};
 use refcl_builtins::types::{Arithmetic, Permission};
 use refcl_ir::TranslationUnit;
 
 use crate::data::Data;
-use crate::{Print, Sizes, Tolerance, read_sim, read_toml};
-
-/// The most bytes in a launch file or a source.
-const MAX_TEXT_BYTES: u64 = 64 << 20;
+use crate::{Binding, Files, Launch, Print, Sizes, Tolerance, Value, read_sim, read_toml};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Mistake {
@@ -99,17 +93,61 @@ pub(crate) struct ImageEntry {
     pub levels: u32,
 }
 
+impl Entry {
+    fn following(&self, binding: &Binding) -> Self {
+        let Value::Memory(memory) = &binding.value else { return self.clone() };
+        Self {
+            length: Some(Length::Bytes(memory.range.len())),
+            expected: memory.expected.as_deref().map(|bytes| Data::Bytes(bytes.into())),
+            tolerance: memory.tolerance,
+            permission: Some(memory.permission),
+            ..self.clone()
+        }
+    }
+}
+
 impl Description {
     /// Reads a TOML launch file, or one of Oclgrind's if the name ends in `.sim`.
     pub fn read(path: &Path) -> Result<Self, Mistake> {
+        Self::read_from(&Files::Disk, path)
+    }
+
+    /// As [`Self::read`]. The sources and arrays that it names come from `files` too.
+    pub fn read_from(files: &Files, path: &Path) -> Result<Self, Mistake> {
         let mistake = |line, cause| Mistake { path: path.into(), line, cause };
-        let text = read_text(path).map_err(|cause| mistake(None, cause.to_string()))?;
-        let (text, folder) = (text.trim_start_matches('\u{feff}'), path.parent().unwrap_or(path));
+        let text = files.text(path).map_err(|cause| mistake(None, cause.to_string()))?;
+        let folder = path.parent().unwrap_or(path);
         let is_sim = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("sim"));
-        let read =
-            if is_sim { read_sim::read(text, folder) } else { read_toml::read(text, folder) };
-        let description = read.map_err(|(line, cause)| mistake(Some(line), cause))?;
+        let read = if is_sim { read_sim::read } else { read_toml::read };
+        let description =
+            read(&text, files, folder).map_err(|(line, cause)| mistake(Some(line), cause))?;
         Ok(Self { path: path.into(), ..description })
+    }
+
+    /// The kernel that the file names, if it names one.
+    pub fn kernel(&self) -> Option<&str> {
+        self.kernel.as_deref()
+    }
+
+    pub fn sizes(&self) -> &Sizes {
+        &self.sizes
+    }
+
+    /// Describes `launch`, which was bound from this description, with whatever it has since come to
+    /// expect, tolerate and permit. The arguments go by position, so that it fits any kernel of that
+    /// name whose parameters have those types.
+    pub fn following(&self, launch: &Launch) -> Self {
+        let argument = |(position, binding): (usize, &Binding)| {
+            let named = self.arguments.iter().find(|it| it.name.as_ref() == Some(&binding.name));
+            Entry { name: None, ..named.unwrap_or(&self.arguments[position]).following(binding) }
+        };
+        let variables = self.variables.iter().zip(&launch.variables);
+        Self {
+            kernel: Some(launch.kernel.clone()),
+            arguments: launch.arguments.iter().enumerate().map(argument).collect(),
+            variables: variables.map(|(entry, binding)| entry.following(binding)).collect(),
+            ..self.clone()
+        }
     }
 
     /// Makes messages call the file by another name.
@@ -125,36 +163,4 @@ impl Description {
     pub fn refused(&self, cause: impl ToString) -> Mistake {
         self.mistake((self.sizes_line, cause.to_string()))
     }
-}
-
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if File::open(path)?.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_TEXT_BYTES {
-        let limit = MAX_TEXT_BYTES >> 20;
-        return Err(io::Error::other(format!("the file exceeds the limit of {limit} MiB")));
-    }
-    Ok(bytes)
-}
-
-fn read_text(path: &Path) -> io::Result<Arc<str>> {
-    Ok(String::from_utf8_lossy(&read_bytes(path)?).into())
-}
-
-/// Reads a program in any form, or says why it cannot be read.
-pub fn read_program(path: &Path) -> Result<Vec<u8>, String> {
-    read_bytes(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))
-}
-
-pub fn read_source(path: &Path) -> Result<Arc<str>, String> {
-    Ok(String::from_utf8_lossy(&read_program(path)?).into())
-}
-
-/// Reads OpenCL C or SPIR-V.
-pub fn read_unit(path: &Path) -> Result<TranslationUnit, String> {
-    let (name, bytes) = (path.display().to_string(), read_program(path)?);
-    let unit = TranslationUnit { name, ..TranslationUnit::default() };
-    Ok(match refcl_spirv::is_spirv(&bytes) || path.extension().is_some_and(|it| it == "spv") {
-        true => TranslationUnit { intermediate: Some(bytes[..].into()), ..unit },
-        false => TranslationUnit { text: String::from_utf8_lossy(&bytes).into(), ..unit },
-    })
 }

@@ -7,9 +7,9 @@ use std::path::Path;
 use refcl_builtins::types::{Arithmetic, Permission};
 
 use crate::data::Data;
-use crate::description::{Description, ElementType, Entry, Length, Problem, read_unit};
+use crate::description::{Description, ElementType, Entry, Length, Problem};
 use crate::names::Named;
-use crate::{Print, Sizes};
+use crate::{Files, Print, Sizes};
 
 /// Words with their lines. `<` and `>` are words of their own.
 struct Words {
@@ -44,9 +44,9 @@ impl Words {
     }
 }
 
-pub(crate) fn read(text: &str, folder: &Path) -> Result<Description, Problem> {
+pub(crate) fn read(text: &str, files: &Files, folder: &Path) -> Result<Description, Problem> {
     let mut words = Words::new(text);
-    let mut description = read_words(&mut words, folder).map_err(|cause| (words.line, cause))?;
+    let mut description = read_words(&mut words, files, folder).map_err(|cause| (words.line, cause))?;
     description.units[0].options = build_options(text).unwrap_or_default();
     Ok(description)
 }
@@ -57,8 +57,8 @@ fn build_options(text: &str) -> Option<String> {
     flags.into_iter().skip_while(|flag| flag != "--build-options").nth(1)
 }
 
-fn read_words(words: &mut Words, folder: &Path) -> Result<Description, String> {
-    let units = vec![read_unit(&folder.join(words.next("the source file's name")?))?];
+fn read_words(words: &mut Words, files: &Files, folder: &Path) -> Result<Description, String> {
+    let units = vec![files.unit(&folder.join(words.next("the source file's name")?))?];
     let (kernel, kernel_line) = (Some(words.next("the kernel's name")?), words.line);
     let global = words.sizes("three global sizes")?;
     let (local, sizes_line) = (Some(words.sizes("three local sizes")?), words.line);

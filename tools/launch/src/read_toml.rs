@@ -12,10 +12,10 @@ use toml::de::{DeTable, DeValue};
 
 use crate::data::Data;
 use crate::description::{
-    Description, ElementType, Entry, ImageEntry, Length, Problem, read_source, read_unit,
+    Description, ElementType, Entry, ImageEntry, Length, Problem,
 };
 use crate::names::Named;
-use crate::{Print, Sizes, Tolerance, VERSION, data_file};
+use crate::{Files, Print, Sizes, Tolerance, VERSION, data_file};
 
 type Result<T> = std::result::Result<T, Problem>;
 
@@ -45,6 +45,7 @@ const SAMPLER_KEYS: &[&str] =
 
 struct File<'a> {
     text: &'a str,
+    files: &'a Files,
     folder: &'a Path,
     is_capture: bool,
 }
@@ -61,14 +62,14 @@ fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
-pub(crate) fn read(text: &str, folder: &Path) -> Result<Description> {
+pub(crate) fn read(text: &str, files: &Files, folder: &Path) -> Result<Description> {
     let table = DeTable::parse(text).map_err(|error| {
         (line_at(text, error.span().map_or(0, |span| span.start)), error.message().to_owned())
     })?;
     let value = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
     let source = value.get_ref().as_table().and_then(|it| it.get("source")?.get_ref().as_str());
     let is_capture = source.is_some_and(|it| data_file::has_such_a_name(it.as_ref()));
-    let root = Node { file: &File { text, folder, is_capture }, key: "the file", value: &value };
+    let root = Node { file: &File { text, files, folder, is_capture }, key: "the file", value: &value };
 
     let version =
         root.get("version").ok_or((1, format!("the file needs 'version = {VERSION}'")))?;
@@ -123,10 +124,10 @@ pub(crate) fn read(text: &str, folder: &Path) -> Result<Description> {
 impl Node<'_> {
     fn unit(self) -> Result<TranslationUnit> {
         let source = self.required("source")?;
-        let mut unit = read_unit(&source.path()?).map_err(|cause| source.problem(cause))?;
+        let mut unit = self.file.files.unit(&source.path()?).map_err(|cause| source.problem(cause))?;
         unit.options = self.optional("options", Node::text)?.unwrap_or_default().into();
         for header in self.optional("headers", Node::members)?.unwrap_or_default() {
-            let text = read_source(&header.path()?).map_err(|cause| header.problem(cause))?;
+            let text = self.file.files.source(&header.path()?).map_err(|cause| header.problem(cause))?;
             unit.headers.insert(header.key.into(), text);
         }
         for constant in self.optional("constants", Node::members)?.unwrap_or_default() {
@@ -224,7 +225,7 @@ impl Node<'_> {
     /// A path, some numbers, or a table that may have one of the keys that give data.
     fn data(self) -> Result<Option<Data>> {
         match self.value.get_ref() {
-            DeValue::String(_) => return Ok(Some(Data::File(self.path()?))),
+            DeValue::String(_) => return Ok(Some(self.array()?)),
             DeValue::Table(_) => {}
             _ => return Ok(Some(Data::Values(self.numbers()?))),
         }
@@ -233,7 +234,7 @@ impl Node<'_> {
             given.push(match node.key {
                 "values" => Data::Values(node.numbers()?),
                 "fill" => Data::Fill(node.number()?),
-                "file" => Data::File(node.path()?),
+                "file" => node.array()?,
                 "range" => {
                     let mut numbers = node.numbers()?;
                     numbers.extend((numbers.len() == 2).then(|| "1".into()));
@@ -253,6 +254,10 @@ impl Node<'_> {
             return Err(self.problem("give only one of values, fill, range, random and file"));
         }
         Ok(given.pop())
+    }
+
+    fn array(self) -> Result<Data> {
+        Ok(Data::File(self.file.files.clone(), self.path()?))
     }
 
     fn image(self) -> Result<ImageEntry> {
@@ -349,7 +354,7 @@ impl<'a> Node<'a> {
         let path = self.file.folder.join(self.text()?);
         let is_recorded = self.file.is_capture && data_file::has_such_a_name(&path);
         // If the file cannot be read, whatever needs it says so.
-        if is_recorded && !data_file::is_as_named(&path).unwrap_or(true) {
+        if is_recorded && !data_file::is_as_named(self.file.files, &path).unwrap_or(true) {
             return Err(self.problem(format!(
                 "{} has changed since it was captured; capture again, or to run with the change, \
                  give the file another name and write that here",

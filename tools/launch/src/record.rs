@@ -241,7 +241,7 @@ impl Recorder {
                 }
             }
             // A file that was edited since it got this name stays as it is, and is passed over.
-            if data_file::is_as_named(&path).unwrap_or(false) {
+            if data_file::is_as_named(&crate::Files::Disk, &path).unwrap_or(false) {
                 return Ok(quoted(&name));
             }
         }

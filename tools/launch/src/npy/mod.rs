@@ -4,15 +4,14 @@ mod header;
 mod records;
 
 use std::error::Error;
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use npyz::{DType, WriteOptions, WriterBuilder};
 use refcl_builtins::types::{Arithmetic, Sign};
 
-use crate::Element;
 use crate::data::{Room, zeroed};
+use crate::{Element, Files};
 use header::{Header, ItemType, MAX_HEADER_BYTES};
 
 /// NumPy's name for a type, such as `<f4`.
@@ -36,9 +35,9 @@ pub(crate) fn header(ty: Arithmetic, shape: &[usize]) -> std::io::Result<Vec<u8>
 }
 
 /// The array's bytes, laid out as the room's elements.
-pub(crate) fn read(path: &Path, room: &Room) -> Result<Vec<u8>, Box<dyn Error>> {
+pub(crate) fn read(files: &Files, path: &Path, room: &Room) -> Result<Vec<u8>, Box<dyn Error>> {
     let Room { element, max_size, takes_bytes, .. } = *room;
-    let mut file = read_whole(path, max_size)?;
+    let mut file = read_whole(files, path, max_size)?;
     let (Header { item, shape, is_fortran_order }, data) = Header::split(&file)?;
     let size = shape.iter().try_fold(item.size(), |size, &extent| size.checked_mul(extent));
     if size != Some(data.len()) {
@@ -86,10 +85,9 @@ fn rows_lack_padding(item: &ItemType, shape: &[usize], element: &Element) -> boo
         && element.component().is_some()
 }
 
-fn read_whole(path: &Path, max_size: usize) -> Result<Vec<u8>, Box<dyn Error>> {
+fn read_whole(files: &Files, path: &Path, max_size: usize) -> Result<Vec<u8>, Box<dyn Error>> {
     let (mut bytes, limit) = (Vec::new(), max_size.saturating_add(2 * MAX_HEADER_BYTES) as u64);
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
+    let (file, size) = files.open(path)?;
     if size > limit {
         return Err(format!("it is over the device's limit of {max_size} bytes").into());
     }
