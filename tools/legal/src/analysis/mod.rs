@@ -12,7 +12,7 @@ mod places;
 mod unrounded;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use refcl_ir::analysis::Cfg;
+use refcl_ir::analysis::{Cfg, joins};
 use refcl_ir::{
     Block, Function, Inst, InstData, Latitude, Leeway, Module, Op, Remark, Terminator, Value,
     ValueDef,
@@ -74,7 +74,7 @@ impl Analysis {
             needed: EntitySet::new(),
         };
         analysis.seed(function, allowance);
-        let joins = forks::joins(function, &cfg);
+        let joins = joins(function, &cfg);
         while analysis.spread(function, &joins) {}
         analysis.find_needed(function, &cfg);
         analysis
