@@ -23,6 +23,7 @@ mod binary;
 mod buffer;
 mod capture;
 mod device;
+mod diagnostic;
 mod enqueue;
 mod error;
 mod execute;
@@ -35,8 +36,10 @@ mod profile_keys;
 mod program;
 mod range;
 mod replay;
+mod results;
 mod settings;
 mod stack;
+mod trial;
 
 pub use argument::Argument;
 pub use buffer::Buffer;
@@ -65,9 +68,11 @@ pub use settings::{Arithmetic, Settings, SettingsError, Simd};
 #[doc(hidden)]
 pub mod internal {
     pub use refcl_frontend::{FEATURES_FROM_2_0, join_options};
+    pub use refcl_launch::BufferResult;
 
     pub use crate::argument::check_size;
     pub use crate::binary::{Binary, BinaryType};
+    pub use crate::diagnostic::Diagnostic;
     pub use crate::enqueue::DeviceQueues;
     pub use crate::execute::Invocation;
     pub use crate::image::packed_layout;
@@ -77,9 +82,11 @@ pub mod internal {
     };
     pub use crate::program::{Translation, compile, compile_spirv, link, parse_options};
     pub use crate::replay::{Replay, Writer};
+    pub use crate::results::Results;
     pub use crate::settings::environment::{Environment, VENDOR_VARIABLES};
     pub use crate::settings::oclgrind::{oclgrind_advice, oclgrind_variable_advice};
     pub use crate::settings::variable::{Form, Variable};
     pub use crate::settings::{JOURNAL_VARIABLE, VARIABLES};
     pub use crate::stack::on_large_stack;
+    pub use crate::trial::{Refusal, Trial, Trials, try_launches};
 }

@@ -95,6 +95,12 @@ impl Program {
         &self.0.device
     }
 
+    /// Whether one launch of it can leave something behind for the next.
+    #[doc(hidden)]
+    pub fn has_state(&self) -> bool {
+        self.module().globals.values().any(|global| global.space == AddressSpace::Global)
+    }
+
     /// The warnings of the build.
     pub fn log(&self) -> &str {
         &self.0.log

@@ -7,10 +7,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use refcl::Program;
-use refcl::internal::Replay;
-use refcl_builtins::types::AddressSpace;
+use refcl::internal::{Replay, Results};
 use refcl_ir::TranslationUnit;
-use refcl_launch::{Description, Mismatch, Print};
+use refcl_launch::{Description, Print};
 
 use crate::flags::{Flags, Variables, variable};
 use crate::verdict::{Tally, Verdict};
@@ -91,52 +90,36 @@ impl Launch {
             if files.len() > 1 && !self.output.quiet {
                 writeln!(io::stdout(), "{}:", path.display())?;
             }
-            is_as_expected &= self.output.launch(path, reader.read(path)?)?;
+            is_as_expected &= self.output.launch(path, reader.read(path)?)?.complaints().is_empty();
         }
         Ok(is_as_expected)
     }
 }
 
 impl Output {
-    /// Runs a launch, and says whether its results are as expected.
-    pub fn launch(&self, path: &Path, loaded: Loaded) -> Result<bool> {
+    /// Runs a launch, and prints its results and what is wrong with them.
+    pub fn launch(&self, path: &Path, loaded: Loaded) -> Result<Results> {
         say(&loaded.warnings);
-        let (outcome, storages) = loaded.replay()?.run()?;
+        let Loaded { description, program, launch, .. } = loaded;
+        let results = Results::of(&program, launch, |cause| anyhow!(description.refused(cause)))?;
         let mut out = io::BufWriter::new(io::stdout().lock());
-        out.write_all(&outcome.printed)?;
-        let mut complaints = Vec::new();
-        for (binding, memory) in loaded.launch.memories() {
-            let print = match memory.print {
+        out.write_all(&results.outcome.printed)?;
+        for buffer in results.buffers() {
+            let print = match buffer.memory.print {
                 _ if self.quiet => Print::Never,
                 Print::Summary if self.all => Print::All,
                 print => print,
             };
-            results::print(&mut out, binding, memory.bytes(&storages), print)?;
-            let Some(difference) = memory.difference(
-                &binding.element,
-                &storages,
-                memory.tolerance.unwrap_or_default(),
-            ) else {
-                continue;
-            };
-            let (name, wrong, numbers) =
-                (&binding.name, difference.beyond_tolerance, difference.numbers);
-            match difference.first {
-                Some(Mismatch { subscript, expected, actual, gap, .. }) if wrong > 0 => complaints
-                    .push(format!(
-                        "{wrong} of the {numbers} numbers in {name} are not as expected; \
-                     {name}{subscript} is {actual}, not {expected} ({gap})"
-                    )),
-                _ if self.quiet => {}
-                _ => writeln!(out, "{name} is as expected")?,
+            results::print(&mut out, buffer.binding, buffer.bytes, print)?;
+            if buffer.difference.is_some() && buffer.first_wrong().is_none() && !self.quiet {
+                writeln!(out, "{} is as expected", buffer.binding.name)?;
             }
         }
         out.flush()?;
-        complaints.extend(outcome.aborted.then(|| "the launch ended early".into()));
-        for complaint in &complaints {
+        for complaint in results.complaints() {
             say(format_args!("{}: error: {complaint}\n", path.display()));
         }
-        Ok(complaints.is_empty())
+        Ok(results)
     }
 }
 
@@ -224,7 +207,7 @@ impl Reader {
         if self.programs.len() >= MAX_KEPT_PROGRAMS {
             self.programs.clear();
         }
-        if !has_state(&program) {
+        if !program.has_state() {
             self.programs.insert(key, program.clone());
         }
         let launch = description.bind(program.module(), max_size)?;
@@ -232,14 +215,9 @@ impl Reader {
     }
 }
 
-/// Whether one launch of the program can leave something behind for the next.
-fn has_state(program: &Program) -> bool {
-    program.module().globals.values().any(|global| global.space == AddressSpace::Global)
-}
-
 impl Loaded {
     pub fn has_state(&self) -> bool {
-        has_state(&self.program)
+        self.program.has_state()
     }
 
     pub fn device(&self) -> &refcl::Device {

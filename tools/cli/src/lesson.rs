@@ -113,7 +113,7 @@ impl Lesson {
             self.output.launch(&file, reader.load(description, &file)?)
         };
         launch("flawed")?;
-        let is_fixed = launch("fixed")?;
+        let is_fixed = launch("fixed")?.complaints().is_empty();
         writeln!(io::stdout())?;
         Ok(Verdict { is_wrong: !is_fixed, ..tally.finish()? }.into())
     }

@@ -24,4 +24,4 @@ pub use access_log::{AccessLog, ChosenItems, TRACE, TraceProbes};
 pub use explainer::{COUNTS, Explainer, Explanation, MAX_DETAILED_GROUPS, Options, Watch};
 pub use model::Model;
 pub use outline::Outline;
-pub use page::{PAGE, PAGE_STYLE, Page};
+pub use page::{PAGE, PAGE_STYLE, Page, PageText};

@@ -155,6 +155,11 @@ impl Description {
         self.path = path.into();
     }
 
+    /// Where the paths of its `-I` options start.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
     pub(crate) fn mistake(&self, (line, cause): Problem) -> Mistake {
         Mistake { path: self.path.clone(), line: Some(line), cause }
     }

@@ -102,6 +102,7 @@ impl Tally {
         self.enclosing.iter().for_each(|journal| journal.add_run(&record));
         record.findings.push(gap(format_args!("the run broke off: {cause:#}"), ""));
         // The error that ended the run is the one to show.
+        let _ = self.page().map(|page| page.add_refusal(&format!("{cause:#}")));
         let _ = self.outputs.write_sarif(&Report::new(record.findings), &self.subject);
     }
 

@@ -5,6 +5,7 @@
 //! ends. The fuller it is, the less a launch may add.
 
 mod listing;
+mod text;
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -15,6 +16,7 @@ use parking_lot::Mutex;
 use refcl_checks::{Finding, Mark, OutputError, OutputFormat};
 use serde::Serialize;
 use serde_json::value::RawValue;
+pub use text::PageText;
 
 use crate::advice::Advice;
 use crate::counts::{AccessStats, LineStats, Summary};
@@ -30,6 +32,7 @@ pub const PAGE: OutputFormat =
 const TRACE_LIMIT: u64 = 2_500_000;
 const COUNTS_LIMIT: u64 = 4_000_000;
 const PAGE_LIMIT: u64 = 4_500_000;
+const MAX_REFUSAL_BYTES: usize = 50_000;
 
 pub const PAGE_STYLE: &str = include_str!("assets/page.css");
 
@@ -68,11 +71,19 @@ enum Record<'a> {
         counts: Option<&'a RawValue>,
         trace: Option<&'a Trace>,
     },
+    /// Why a launch could not be made.
+    Refusal {
+        text: &'a str,
+    },
     /// Later launches are left out.
     Full,
 }
 
-impl Record<'_> {
+impl<'a> Record<'a> {
+    fn refusal(text: &'a str) -> Self {
+        Self::Refusal { text: &text[..text.floor_char_boundary(MAX_REFUSAL_BYTES)] }
+    }
+
     fn to_html(&self) -> String {
         let json = serde_json::to_string(self).expect("a record has only strings and numbers");
         // With no `<` in it, no text of the user's can end the element.
@@ -106,6 +117,11 @@ impl Page {
     /// Shows a lesson above the launches. Blank lines part its paragraphs, and the first is its title.
     pub fn add_lesson(&self, text: &str) -> Result<(), OutputError> {
         self.append(|_| Record::Lesson { text }.to_html())
+    }
+
+    /// Says why a launch could not be made.
+    pub fn add_refusal(&self, text: &str) -> Result<(), OutputError> {
+        self.append(|_| Record::refusal(text).to_html())
     }
 
     /// Whether a trace could still fit.

@@ -1,0 +1,41 @@
+//! Holds what a launch left in memory against what its file expects.
+
+use crate::{Binding, Difference, Launch, Memory, Mismatch, Storage};
+
+/// One buffer, image or variable after a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct BufferResult<'a> {
+    pub binding: &'a Binding,
+    pub memory: &'a Memory,
+    pub bytes: &'a [u8],
+    /// None if nothing is expected of it.
+    pub difference: Option<&'a Difference>,
+}
+
+impl Launch {
+    /// How each of [`Self::memories`] differs in `results` from what is expected of it.
+    pub fn differences(&self, results: &[Storage]) -> Vec<Option<Difference>> {
+        let of = |(binding, memory): (&Binding, &Memory)| {
+            memory.difference(&binding.element, results, memory.tolerance.unwrap_or_default())
+        };
+        self.memories().map(of).collect()
+    }
+}
+
+impl BufferResult<'_> {
+    /// The first number that is beyond the tolerance.
+    pub fn first_wrong(&self) -> Option<&Mismatch> {
+        self.difference.filter(|it| it.beyond_tolerance > 0)?.first.as_ref()
+    }
+
+    /// What is wrong with it, if anything is.
+    pub fn complaint(&self) -> Option<String> {
+        let Mismatch { subscript, expected, actual, gap, .. } = self.first_wrong()?;
+        let (name, Difference { beyond_tolerance: wrong, numbers, .. }) =
+            (&self.binding.name, self.difference?);
+        Some(format!(
+            "{wrong} of the {numbers} numbers in {name} are not as expected; \
+             {name}{subscript} is {actual}, not {expected} ({gap})"
+        ))
+    }
+}
