@@ -1,14 +1,11 @@
 // Tests the page in headless Chromium. REFCL is the command to test, and CHROMIUM the browser.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
+import { appendFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
 
-import { chromium } from "playwright-core";
+import { folder, refcl, withPage } from "./harness.mjs";
 
 const MARKUP = "</script><img src=x onerror=alert(1)><!--";
 const FILE = "<b>k.cl";
@@ -20,39 +17,11 @@ const SOURCE = `kernel void k(global int *out) {
     out[i * 32] = x;
 }`;
 
-const folder = mkdtempSync(join(tmpdir(), "refcl page "));
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
 writeFileSync(join(folder, FILE), SOURCE);
 writeFileSync(
   join(folder, "k.toml"),
   `version = 1\nsource = '${FILE}'\nglobal = 32\n[arguments]\nout = { count = 1024 }`,
 );
-
-function refcl(...args) {
-  const run = spawnSync(resolve(process.env.REFCL), args, { cwd: folder, encoding: "utf8" });
-  assert.equal(run.status, 0, run.stderr);
-  return run.stdout;
-}
-
-// Fails if the page logs an error, opens a dialog or asks for anything but itself.
-async function withPage(name, use) {
-  const page = await browser.newPage();
-  const url = pathToFileURL(join(folder, name)).href;
-  const problems = [];
-  page.on("pageerror", (error) => problems.push(error.stack));
-  page.on("console", (message) => problems.push(message.text()));
-  page.on("dialog", (dialog) => problems.push(dialog.message()) && dialog.dismiss());
-  page.on("request", (request) => request.url() !== url && problems.push(request.url()));
-  await page.goto(url);
-  assert.deepEqual(problems, []);
-  await use(page);
-  assert.deepEqual(problems, []);
-  await page.close();
-}
 
 function withKernel(use) {
   refcl("launch", "k.toml", "--explain", "page.html");
