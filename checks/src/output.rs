@@ -224,15 +224,20 @@ fn is_stream(path: &Path) -> bool {
 
 /// Opening these by name would give a position of our own in a file that they were sent to, and
 /// the program's next words would land on ours.
+#[cfg(unix)]
 fn standard_stream(path: &Path) -> Option<io::Result<File>> {
-    match path.to_str()? {
-        #[cfg(unix)]
-        "/dev/stdout" => Some(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()),
-        #[cfg(unix)]
-        "/dev/stderr" => Some(std::os::fd::AsFd::as_fd(&io::stderr()).try_clone_to_owned()),
-        _ => None,
-    }
-    .map(|descriptor| descriptor.map(File::from))
+    use std::os::fd::AsFd;
+    let descriptor = match path.to_str()? {
+        "/dev/stdout" => io::stdout().as_fd().try_clone_to_owned(),
+        "/dev/stderr" => io::stderr().as_fd().try_clone_to_owned(),
+        _ => return None,
+    };
+    Some(descriptor.map(File::from))
+}
+
+#[cfg(not(unix))]
+fn standard_stream(_: &Path) -> Option<io::Result<File>> {
+    None
 }
 
 #[cfg(test)]

@@ -4,9 +4,8 @@
 //! Every file is written under a temporary name and then given its own, never in place of another.
 //! A launch file comes after all that it refers to, so a killed program leaves only whole launches.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -249,9 +248,8 @@ impl Recorder {
     }
 
     fn temporary(&self, parts: &[&[u8]]) -> io::Result<NamedTempFile> {
-        let mut builder = tempfile::Builder::new();
-        let mut file =
-            builder.permissions(Permissions::from_mode(0o666)).tempfile_in(&self.folder)?;
+        // Unlike `tempfile`'s own, this file gets the permissions that any other would.
+        let mut file = tempfile::Builder::new().make_in(&self.folder, |it| File::create_new(it))?;
         parts.iter().try_for_each(|part| file.write_all(part))?;
         Ok(file)
     }
