@@ -1,64 +1,31 @@
-//! `refcl lesson`: the lessons in `tools/course/lessons`, which are built into the command.
+//! `refcl lesson`: runs a lesson that is built into the command, or one in a folder.
 
-use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
-use clap::builder::PossibleValuesParser;
-use refcl_launch::Description;
+use anyhow::Result;
+use refcl_course::LessonLaunch;
 
+use crate::course::{Material, as_argument, copy};
 use crate::flags::Flags;
 use crate::launch::{Output, Reader};
 use crate::verdict::{Tally, Verdict};
 
-const SOURCE: &str = "kernels.cl";
-
-struct Material {
-    name: &'static str,
-    /// A title, then paragraphs.
-    text: &'static str,
-    source: &'static str,
-    flawed: &'static str,
-    fixed: &'static str,
-}
-
-macro_rules! lessons {
-    ($($name:literal),*) => {
-        [$(Material {
-            name: $name,
-            text: include_str!(concat!("../../course/lessons/", $name, "/lesson.txt")),
-            source: include_str!(concat!("../../course/lessons/", $name, "/kernels.cl")),
-            flawed: include_str!(concat!("../../course/lessons/", $name, "/flawed.toml")),
-            fixed: include_str!(concat!("../../course/lessons/", $name, "/fixed.toml")),
-        }),*]
-    };
-}
-
-const LESSONS: &[Material] = &lessons![
-    "index-space",
-    "divergence",
-    "coalescing",
-    "bank-conflicts",
-    "barriers",
-    "atomics",
-    "reduction",
-    "float-order"
-];
-
 /// Learn how a GPU runs kernels, from a flawed kernel and a fixed one
 ///
-/// With no name, it lists the lessons. With one, it runs both kernels and writes the page
-/// NAME.html. The exit status is 1 only if the fixed kernel goes wrong.
+/// With no name, it lists the lessons. With one, it runs the lesson's kernels and writes the page
+/// NAME.html. The exit status is 1 only if a kernel that is not meant to be flawed goes wrong.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   refcl lesson coalescing
   refcl lesson divergence --debug
-  refcl lesson barriers --copy my-barriers")]
+  refcl lesson barriers --copy my-barriers
+  refcl lesson ./my-barriers")]
 pub struct Lesson {
-    #[arg(value_parser = PossibleValuesParser::new(LESSONS.iter().map(|lesson| lesson.name)))]
-    name: Option<String>,
+    /// A built-in lesson, or a lesson's folder
+    #[arg(value_parser = Material::Lesson)]
+    name: Option<PathBuf>,
     /// Copy the lesson's files out to edit [default: a folder of its name]
     #[arg(long, value_name = "FOLDER", requires = "name")]
     copy: Option<Option<PathBuf>>,
@@ -71,77 +38,55 @@ pub struct Lesson {
 impl Lesson {
     pub fn execute(self) -> Result<ExitCode> {
         let mut out = io::stdout();
-        let Some(lesson) = LESSONS.iter().find(|it| Some(it.name) == self.name.as_deref()) else {
-            for Material { name, text, .. } in LESSONS {
-                writeln!(out, "{name:<16}{}", text.lines().next().unwrap_or_default())?;
-            }
+        let Some(name) = &self.name else {
+            Material::Lesson.list()?;
             writeln!(out, "\nRun one with 'refcl lesson NAME'. Add --copy to get its files.")?;
             return Ok(ExitCode::SUCCESS);
         };
-        let Some(folder) = &self.copy else { return self.run(lesson) };
-        let folder = folder.as_deref().unwrap_or(lesson.name.as_ref());
-        lesson.copy_to(folder)?;
-        let (source, folder) = (folder.join(SOURCE), folder.to_string_lossy());
-        let folder = shlex::try_quote(&folder)?;
-        writeln!(
-            out,
-            "Edit {}, then run:\n  refcl launch {folder} --explain page.html",
-            source.display()
-        )?;
+        let folder = Material::Lesson.find(name, refcl_course::Lesson::FILE)?;
+        let lesson = refcl_course::Lesson::read(&folder)?;
+        let Some(place) = &self.copy else { return self.run(&lesson) };
+        let place = place.as_deref().unwrap_or(lesson.name.as_ref());
+        copy(&folder, &[place, &place.join(refcl_course::Lesson::ORIGINAL)])?;
+        let source = place.join(source_of(&lesson).file_name().unwrap_or_default());
+        writeln!(out, "Edit {}, then run:\n  refcl lesson {}", source.display(), as_argument(place)?)?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn run(mut self, lesson: &Material) -> Result<ExitCode> {
+    fn run(mut self, lesson: &refcl_course::Lesson) -> Result<ExitCode> {
         if self.flags.variables()?.get("REFCL_EXPLAIN").is_none() {
             self.flags.given.set("REFCL_EXPLAIN", format!("{}.html", lesson.name));
         }
-        let (mut tally, variables) = Tally::start(&self.flags, SOURCE.as_ref())?;
+        let (mut tally, variables) = Tally::start(&self.flags, source_of(lesson))?;
         // The flaw is meant, and is no fault of a run around this one.
         tally.enclosing = None;
-        tally.page().iter().try_for_each(|page| page.add_lesson(lesson.text))?;
-        let folder = tally.folder.path().join("lesson");
-        lesson.copy_to(&folder)?;
+        let opens_on = lesson.edited_launch();
+        tally.page().iter().try_for_each(|page| page.add_lesson(&lesson.text, opens_on))?;
+        match self.launch_all(lesson, Reader::new(variables)) {
+            Ok(is_fixed) => Ok(Verdict { is_wrong: !is_fixed, ..tally.finish()? }.into()),
+            Err(error) => {
+                tally.abandon(&error);
+                Err(error)
+            }
+        }
+    }
 
+    /// Says whether all went well that is meant to.
+    fn launch_all(&self, lesson: &refcl_course::Lesson, mut reader: Reader) -> Result<bool> {
         write!(io::stdout(), "{}", lesson.text)?;
-        let mut reader = Reader::new(variables);
-        let mut launch = |kernel: &str| {
-            writeln!(io::stdout(), "\n== {kernel} ==")?;
-            let file = PathBuf::from(format!("{kernel}.toml"));
-            let mut description = Description::read(&folder.join(&file))?;
-            description.rename(&file);
-            description.units[0].name = SOURCE.into();
-            self.output.launch(&file, reader.load(description, &file)?)
-        };
-        launch("flawed")?;
-        let is_fixed = launch("fixed")?.complaints().is_empty();
+        let mut is_fixed = true;
+        for launch @ LessonLaunch { name, description, .. } in &lesson.launches {
+            writeln!(io::stdout(), "\n== {name} ==")?;
+            let path = description.path();
+            let results = self.output.launch(path, reader.load(description.clone(), path)?)?;
+            let has_error = results.outcome.findings.iter().any(|it| it.severity == refcl::Severity::Error);
+            is_fixed &= launch.is_flawed() || results.complaints().is_empty() && !has_error;
+        }
         writeln!(io::stdout())?;
-        Ok(Verdict { is_wrong: !is_fixed, ..tally.finish()? }.into())
+        Ok(is_fixed)
     }
 }
 
-impl Material {
-    /// It never overwrites a file, which may hold a student's work.
-    fn copy_to(&self, folder: &Path) -> Result<()> {
-        let files = [
-            ("lesson.txt", self.text),
-            (SOURCE, self.source),
-            ("flawed.toml", self.flawed),
-            ("fixed.toml", self.fixed),
-        ];
-        let files = files.map(|(name, text)| (folder.join(name), text));
-        for (path, _) in &files {
-            ensure!(
-                !path.exists(),
-                "{} exists already; name another folder after --copy",
-                path.display()
-            );
-        }
-        fs::create_dir_all(folder)
-            .with_context(|| format!("cannot create {}", folder.display()))?;
-        files.iter().try_for_each(|(path, text)| {
-            let written =
-                File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
-            written.with_context(|| format!("cannot write {}", path.display()))
-        })
-    }
+fn source_of(lesson: &refcl_course::Lesson) -> &Path {
+    lesson.launches[0].description.units[0].name.as_ref()
 }

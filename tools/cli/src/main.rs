@@ -6,10 +6,12 @@
 mod accuracy;
 mod build;
 mod compare;
+mod course;
 mod doctor;
 mod driver;
 mod flags;
 mod foreign;
+mod grade;
 mod install;
 mod launch;
 mod lesson;
@@ -43,6 +45,7 @@ fn say(text: impl std::fmt::Display) {
   refcl run --check -- ./my-tests      fail if a kernel has a bug
   refcl launch saxpy.toml              run one kernel, with no host code
   refcl lesson coalescing              see how a GPU would run a kernel
+  refcl grade scan mine.cl             grade a solution to an exercise
   refcl build kernel.cl -- -DN=4       show a kernel's errors
   refcl run --capture runs -- ./app    record each launch,
   refcl compare runs --with pocl       then check another driver against it"
@@ -51,6 +54,7 @@ enum Command {
     Run(run::Run),
     Launch(launch::Launch),
     Lesson(lesson::Lesson),
+    Grade(grade::Grade),
     Build(build::Build),
     Compare(compare::Compare),
     Export(compare::Export),
@@ -84,6 +88,7 @@ impl Command {
             Self::Run(command) => command.execute(),
             Self::Launch(command) => command.execute(),
             Self::Lesson(command) => command.execute(),
+            Self::Grade(command) => command.execute(),
             Self::Build(command) => command.execute(),
             Self::Compare(command) => command.execute(),
             Self::Export(command) => command.execute(),

@@ -8,7 +8,7 @@ use refcl_builtins::types::{Arithmetic, Permission};
 use refcl_ir::TranslationUnit;
 
 use crate::data::Data;
-use crate::{Binding, Files, Launch, Print, Sizes, Tolerance, Value, read_sim, read_toml};
+use crate::{Binding, Files, Launch, Print, Sizes, Storage, Tolerance, Value, read_sim, read_toml};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Mistake {
@@ -94,14 +94,20 @@ pub(crate) struct ImageEntry {
 }
 
 impl Entry {
-    fn following(&self, binding: &Binding) -> Self {
-        let Value::Memory(memory) = &binding.value else { return self.clone() };
-        Self {
-            length: Some(Length::Bytes(memory.range.len())),
-            expected: memory.expected.as_deref().map(|bytes| Data::Bytes(bytes.into())),
-            tolerance: memory.tolerance,
-            permission: Some(memory.permission),
-            ..self.clone()
+    /// The same entry, with the very bytes of `binding` in place of numbers that need a type.
+    fn following(&self, binding: &Binding, storages: &[Storage]) -> Self {
+        let data = |bytes: &[u8]| Data::Bytes(bytes.into());
+        match &binding.value {
+            Value::Bytes(bytes) => Self { data: Some(data(bytes)), ..self.clone() },
+            Value::Local { bytes } => Self { length: Some(Length::Bytes(*bytes)), ..self.clone() },
+            Value::Null | Value::Sampler(_) => self.clone(),
+            Value::Memory(memory) => Self {
+                length: Some(Length::Bytes(memory.range.len())),
+                data: self.within.is_none().then(|| data(memory.bytes(storages))),
+                is_unwritten: memory.is_unwritten,
+                expected: memory.expected.as_deref().map(data),
+                ..self.clone()
+            },
         }
     }
 }
@@ -133,26 +139,34 @@ impl Description {
         &self.sizes
     }
 
-    /// Describes `launch`, which was bound from this description, with whatever it has since come to
-    /// expect, tolerate and permit. The arguments go by position, so that it fits any kernel of that
-    /// name whose parameters have those types.
+    /// Makes the arguments that the file gives no data count as unwritten, and not as zeros.
+    pub fn leave_blanks_unwritten(&mut self) {
+        for entry in &mut self.arguments {
+            entry.is_unwritten |= entry.data.is_none() && entry.within.is_none();
+        }
+    }
+
+    /// Describes `launch`, which was bound from this description, with whatever its arguments have
+    /// since come to hold and to expect. They go by position, so that it fits any kernel of that name
+    /// whose parameters have those types.
     pub fn following(&self, launch: &Launch) -> Self {
+        let storages = &launch.storages;
         let argument = |(position, binding): (usize, &Binding)| {
             let named = self.arguments.iter().find(|it| it.name.as_ref() == Some(&binding.name));
-            Entry { name: None, ..named.unwrap_or(&self.arguments[position]).following(binding) }
+            let entry = named.unwrap_or(&self.arguments[position]);
+            Entry { name: None, ..entry.following(binding, storages) }
         };
         let variables = self.variables.iter().zip(&launch.variables);
         Self {
             kernel: Some(launch.kernel.clone()),
             arguments: launch.arguments.iter().enumerate().map(argument).collect(),
-            variables: variables.map(|(entry, binding)| entry.following(binding)).collect(),
+            variables: variables.map(|(entry, it)| entry.following(it, storages)).collect(),
             ..self.clone()
         }
     }
 
-    /// Makes messages call the file by another name.
-    pub fn rename(&mut self, path: &Path) {
-        self.path = path.into();
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Where the paths of its `-I` options start.

@@ -60,9 +60,8 @@ impl Files {
         Ok(bytes)
     }
 
-    /// Without the byte-order mark, if it has one.
     pub fn text(&self, path: &Path) -> io::Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(path)?).trim_start_matches('\u{feff}').into())
+        text_of(&self.bytes(path)?)
     }
 
     /// Reads a program in any form, or says why it cannot be read.
@@ -83,6 +82,15 @@ impl Files {
             false => TranslationUnit { text: String::from_utf8_lossy(&bytes).into(), ..unit },
         })
     }
+}
+
+/// A file's contents as text, without the byte-order mark if it has one.
+pub fn text_of(bytes: &[u8]) -> io::Result<String> {
+    if bytes.contains(&0) {
+        let cause = "the file is binary, or is in UTF-16; save it as plain text in UTF-8";
+        return Err(io::Error::new(ErrorKind::InvalidData, cause));
+    }
+    Ok(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').into())
 }
 
 /// Resolves `.` and `..` by the names alone, since memory has no links.

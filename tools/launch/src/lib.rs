@@ -24,7 +24,7 @@ mod record;
 pub use description::{Description, Mistake};
 pub use difference::{Difference, Gap, Mismatch, Tolerance};
 pub use element::{Element, Slot};
-pub use files::Files;
+pub use files::{Files, text_of};
 pub use judge::BufferResult;
 pub use model::*;
 pub use names::Named;

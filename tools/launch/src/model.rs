@@ -66,7 +66,7 @@ pub struct Memory {
     pub tolerance: Option<Tolerance>,
     #[serde(skip)]
     pub print: Print,
-    /// Whether its zeros only stand in for contents that nothing has written.
+    /// Whether its bytes only stand in for contents that nothing has written.
     #[serde(skip)]
     pub is_unwritten: bool,
 }
@@ -89,6 +89,14 @@ impl Launch {
     pub fn memories(&self) -> impl Iterator<Item = (&Binding, &Memory)> {
         self.arguments.iter().chain(&self.variables).filter_map(|binding| match &binding.value {
             Value::Memory(memory) => Some((binding, memory)),
+            _ => None,
+        })
+    }
+
+    pub fn memories_mut(&mut self) -> impl Iterator<Item = &mut Memory> {
+        let bindings = self.arguments.iter_mut().chain(&mut self.variables);
+        bindings.filter_map(|binding| match &mut binding.value {
+            Value::Memory(memory) => Some(memory),
             _ => None,
         })
     }

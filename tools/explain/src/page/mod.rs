@@ -62,6 +62,9 @@ pub(crate) struct Counts<'a> {
 enum Record<'a> {
     Lesson {
         text: &'a str,
+        /// The launch to show first, from 0, if the page is not to choose.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        opens_on: Option<usize>,
     },
     Launch {
         #[serde(flatten)]
@@ -115,8 +118,8 @@ impl Page {
     }
 
     /// Shows a lesson above the launches. Blank lines part its paragraphs, and the first is its title.
-    pub fn add_lesson(&self, text: &str) -> Result<(), OutputError> {
-        self.append(|_| Record::Lesson { text }.to_html())
+    pub fn add_lesson(&self, text: &str, opens_on: Option<usize>) -> Result<(), OutputError> {
+        self.append(|_| Record::Lesson { text, opens_on }.to_html())
     }
 
     /// Says why a launch could not be made.

@@ -13,7 +13,7 @@ impl PageText {
     pub fn new(lesson: Option<&str>) -> Self {
         let mut html = head();
         let head_bytes = html.len();
-        html.extend(lesson.map(|text| Record::Lesson { text }.to_html()));
+        html.extend(lesson.map(|text| Record::Lesson { text, opens_on: None }.to_html()));
         Self { html, head_bytes }
     }
 
