@@ -40,3 +40,48 @@ fn a_copy_runs_and_is_never_overwritten() {
     assert_has(&folder.refcl("lesson coalescing --copy").expect_code(2).stderr, "exists already");
     assert_eq!(folder.read("coalescing/kernels.cl"), "mine");
 }
+
+#[test]
+fn a_copy_keeps_its_text_and_opens_on_the_kernel_that_was_edited() {
+    let folder = Folder::with(&[]);
+    assert_has(&folder.refcl("lesson index-space --copy mine").expect_code(0).stdout, "refcl lesson ");
+    folder.refcl("lesson mine").expect_code(0);
+    let title = folder.read("mine/lesson.txt").lines().next().unwrap().to_owned();
+    assert_has(&folder.read("mine.html"), &format!(r#"{{"record":"lesson","text":"{title}"#));
+    assert!(!folder.read("mine.html").contains(r#""opens_on":"#));
+
+    let source = folder.read("mine/kernels.cl");
+    let (flawed, fixed) = source.split_once("void fixed").unwrap();
+    let edit = |added| {
+        let fixed = fixed.replacen('{', &format!("{{ {added}"), 1);
+        folder.write("mine/kernels.cl", format!("{flawed}void fixed{fixed}"));
+    };
+    edit("barrier(CLK_LOCAL_MEM_FENCE);");
+    folder.refcl("lesson ./mine").expect_code(0);
+    assert_has(&folder.read("mine.html"), r#""opens_on":1"#);
+    edit("if (get_global_id(0) == 0) barrier(CLK_LOCAL_MEM_FENCE);");
+    folder.refcl("lesson ./mine").expect_code(1);
+    edit("oops;");
+    folder.refcl("lesson ./mine").expect_code(2);
+    assert_has(&folder.read("mine.html"), r#""record":"refusal""#);
+}
+
+#[test]
+fn a_teachers_folder_is_a_lesson() {
+    let launch = |value| {
+        format!("version = 2\nsource = 'k.cl'\nglobal = 1\narguments.out.expect = [{value}]")
+    };
+    let folder = Folder::with(&[
+        ("week 1/lesson.txt", "\u{feff}Zähler\r\nOne paragraph.\r\n"),
+        ("week 1/k.cl", "kernel void k(global int *out) { *out = 7; }"),
+        ("week 1/better.toml", &launch(7)),
+        ("week 1/flawed-first.toml", &launch(8)),
+    ]);
+    let run = folder.refcl("lesson 'week 1' -q").expect_code(0);
+    assert_has(&run.stdout, "Zähler\n\nOne paragraph.\n\n== flawed-first ==\n\n== better ==");
+    assert_eq!(launches(&folder.read("week 1.html")).len(), 2);
+    folder.write("week 1/better.toml", launch(8));
+    folder.refcl("lesson 'week 1'").expect_code(1);
+    assert_has(&folder.refcl("lesson .").expect_code(2).stderr, "lesson.txt: error: there is no such");
+    assert_has(&folder.refcl("lesson week").expect_code(2).stderr, "those are index-space, ");
+}

@@ -10,6 +10,7 @@ mod debugger;
 mod device_queues;
 mod dumps;
 mod gate;
+mod grade;
 mod host;
 mod install;
 mod launch;
