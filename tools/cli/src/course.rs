@@ -31,7 +31,9 @@ impl Material {
     fn all_in(self, course: Course) -> Vec<(Folder, String)> {
         match self {
             Self::Lesson => course.lessons.into_iter().map(|it| (it.folder, it.title)).collect(),
-            Self::Exercise => course.exercises.into_iter().map(|it| (it.folder, it.title)).collect(),
+            Self::Exercise => {
+                course.exercises.into_iter().map(|it| (it.folder, it.title)).collect()
+            }
         }
     }
 
@@ -49,7 +51,9 @@ impl Material {
         let shipped = self.all_in(Course::shipped());
         if let Some((folder, _)) = shipped.iter().find(|it| it.0.name() == name.as_os_str()) {
             if name.join(mark).is_file() {
-                say(format_args!("refcl: this is the built-in {noun}; for your folder, write ./{shown}\n"));
+                say(format_args!(
+                    "refcl: this is the built-in {noun}; for your folder, write ./{shown}\n"
+                ));
             }
             return Ok(folder.clone());
         } else if !name.is_dir() {
@@ -89,7 +93,11 @@ impl TypedValueParser for Material {
 /// another place for them.
 pub fn hand_out(files: &[(PathBuf, &[u8])], flag: &str) -> Result<()> {
     for (path, _) in files {
-        ensure!(!path.exists(), "{} exists already; give another name after {flag}", path.display());
+        ensure!(
+            !path.exists(),
+            "{} exists already; give another name after {flag}",
+            path.display()
+        );
     }
     files.iter().try_for_each(|(path, bytes)| {
         let made = path.parent().map_or(Ok(()), fs::create_dir_all);
@@ -101,9 +109,9 @@ pub fn hand_out(files: &[(PathBuf, &[u8])], flag: &str) -> Result<()> {
 /// Copies a folder's files into each of `places`.
 pub fn copy(folder: &Folder, places: &[&Path]) -> Result<()> {
     let contents = folder.contents()?;
-    let files = places.iter().flat_map(|place| {
-        contents.iter().map(move |(name, bytes)| (place.join(name), &bytes[..]))
-    });
+    let files = places
+        .iter()
+        .flat_map(|place| contents.iter().map(move |(name, bytes)| (place.join(name), &bytes[..])));
     hand_out(&Vec::from_iter(files), "--copy")
 }
 

@@ -49,7 +49,12 @@ impl Lesson {
         let place = place.as_deref().unwrap_or(lesson.name.as_ref());
         copy(&folder, &[place, &place.join(refcl_course::Lesson::ORIGINAL)])?;
         let source = place.join(source_of(&lesson).file_name().unwrap_or_default());
-        writeln!(out, "Edit {}, then run:\n  refcl lesson {}", source.display(), as_argument(place)?)?;
+        writeln!(
+            out,
+            "Edit {}, then run:\n  refcl lesson {}",
+            source.display(),
+            as_argument(place)?
+        )?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -79,7 +84,8 @@ impl Lesson {
             writeln!(io::stdout(), "\n== {name} ==")?;
             let path = description.path();
             let results = self.output.launch(path, reader.load(description.clone(), path)?)?;
-            let has_error = results.outcome.findings.iter().any(|it| it.severity == refcl::Severity::Error);
+            let has_error =
+                results.outcome.findings.iter().any(|it| it.severity == refcl::Severity::Error);
             is_fixed &= launch.is_flawed() || results.complaints().is_empty() && !has_error;
         }
         writeln!(io::stdout())?;

@@ -68,7 +68,8 @@ impl Answers<'_> {
         let rerun = self.find_writer(memory, offset);
         if let Some((built, None)) = rerun.as_ref().filter(|_| before == after) {
             let message = format!("nothing writes {element}, which should be {expected}{share}");
-            let help = "work out which work-item should write it, and follow that one through the kernel";
+            let help =
+                "work out which work-item should write it, and follow that one through the kernel";
             return Problem::new(Fault::Unwritten, built.at_kernel(message), help);
         }
         let parameter = self.case.starter.parameters().iter().find(|it| it.name == binding.name);
@@ -87,7 +88,8 @@ impl Answers<'_> {
             problem.help = format!("work-item {item} wrote {element} last, on this line");
         }
         if actual.ty.is_float() && matches!(gap, Gap::Ulps(..NEAR_ULPS)) {
-            problem.help = format!("it is only {gap} off, but the exercise allows less for rounding");
+            problem.help =
+                format!("it is only {gap} off, but the exercise allows less for rounding");
         }
         problem
     }
@@ -95,7 +97,8 @@ impl Answers<'_> {
     /// Runs the launch again in the same order, to see what writes a byte last, if anything does.
     fn find_writer(&self, memory: &Memory, offset: usize) -> Option<(Built, Option<Writer>)> {
         let (description, launch) = (&self.case.input.description, &self.results.launch);
-        let settings = Settings { seed: self.seed.or(description.seed), ..self.case.settings.clone() };
+        let settings =
+            Settings { seed: self.seed.or(description.seed), ..self.case.settings.clone() };
         let program = self.source.build(description, &settings).ok()?;
         let byte = (memory.storage, memory.range.start + offset);
         let writer = Replay::new(&program, launch).ok()?.last_writers(&[byte]).ok()?.pop()?;

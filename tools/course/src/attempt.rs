@@ -12,7 +12,7 @@ use crate::case::Case;
 use crate::signature::counterpart;
 use crate::source::{Built, Source};
 use crate::verdict::place;
-use crate::{Budget, Fault, Outcome, Problem};
+use crate::{Budget, Cause, Fault, Outcome, Problem};
 
 #[derive(Default)]
 pub struct Attempt {
@@ -57,7 +57,8 @@ impl Attempt {
         let Some(built) = attempt.build(case, source) else {
             return Self { is_hopeless: true, ..attempt };
         };
-        let on_input = |seed, problem| Problem { input: Some(case.input.name.clone()), seed, ..problem };
+        let on_input =
+            |seed, problem| Problem { input: Some(case.input.name.clone()), seed, ..problem };
         let mut counts = None;
         for (seed, run) in runs {
             let problems = match run {
@@ -70,8 +71,13 @@ impl Attempt {
                     vec![Problem::new(Fault::Launch, built.at_kernel(message), "")]
                 }
             };
-            attempt.is_hopeless = problems.iter().any(|it| it.kind == Kind::StepLimit.into());
-            add_new(&mut attempt.problems, problems.into_iter().map(|it| on_input(seed, it)).collect());
+            attempt.is_hopeless = problems
+                .iter()
+                .any(|it| matches!(it.kind, Cause::Finding(Kind::StepLimit | Kind::EndlessWait)));
+            add_new(
+                &mut attempt.problems,
+                problems.into_iter().map(|it| on_input(seed, it)).collect(),
+            );
             if Outcome::of(&attempt.problems) == Outcome::Failed {
                 return attempt;
             }

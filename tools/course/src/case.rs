@@ -88,7 +88,9 @@ impl Case {
         self.launches.iter().all(|launch| {
             let memory = launch.memories().nth(memory).map(|it| it.1);
             memory.is_some_and(|it| {
-                it.expected.as_ref().is_some_and(|to| to[offset] == it.bytes(&launch.storages)[offset])
+                it.expected
+                    .as_ref()
+                    .is_some_and(|to| to[offset] == it.bytes(&launch.storages)[offset])
             })
         })
     }
@@ -105,7 +107,8 @@ impl Case {
     pub fn check_tolerances(&self, exercise: &Exercise) -> Result<()> {
         let launch = self.launch(None);
         for (binding, memory) in launch.memories().filter(|it| it.1.tolerance.is_none()) {
-            let changes = memory.expected.as_ref().is_some_and(|it| it != memory.bytes(&launch.storages));
+            let changes =
+                memory.expected.as_ref().is_some_and(|it| it != memory.bytes(&launch.storages));
             let mut numbers = binding.element.slots(binding.element.size());
             if changes && numbers.any(|slot| slot.ty.is_float()) {
                 let cause = format!(

@@ -105,10 +105,13 @@ impl Exercise {
     /// What it takes to pass, a sentence for each condition.
     pub fn rules(&self) -> Vec<String> {
         let (inputs, orders) = (counted(self.inputs.len() as u64, "input"), self.seeds + 1);
-        let answers = format!("The right answer on {inputs}, in {orders} orders of the work-items.");
+        let answers =
+            format!("The right answer on {inputs}, in {orders} orders of the work-items.");
         let findings = match self.is_strict {
             true => "No finding at all, not even a warning.",
-            false => "No race, no access out of bounds, no use of an unset value, and no other error.",
+            false => {
+                "No race, no access out of bounds, no use of an unset value, and no other error."
+            }
         };
         let budgets = self.inputs.iter().flat_map(|input| {
             let rule = |Budget { count, limit }: &Budget| match limit {

@@ -96,7 +96,8 @@ impl Folder {
         Some(match &self.files {
             Files::Disk => Self::on_disk(&self.root.join(&path)),
             Files::Memory(files) => {
-                let inside = files.iter().filter_map(|it| Some((it.0.strip_prefix(&path).ok()?, it.1)));
+                let inside =
+                    files.iter().filter_map(|it| Some((it.0.strip_prefix(&path).ok()?, it.1)));
                 Self::in_memory(&name, inside)
             }
         })

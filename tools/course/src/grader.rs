@@ -123,7 +123,8 @@ impl Grader {
         if let [Ok(first), Ok(second)] = &runs {
             case.learn_from([first, second], &self.exercise.scratch);
         }
-        let attempt = Attempt::of(case, source, self.exercise.is_strict, seeds.into_iter().zip(runs));
+        let attempt =
+            Attempt::of(case, source, self.exercise.is_strict, seeds.into_iter().zip(runs));
         let mut problems = attempt.problems.iter().filter(|it| it.severity != Severity::Warning);
         let Some(problem) = problems.next() else { return Ok(()) };
         let mut cause = format!("the reference does not pass its own exercise:\n{problem}");

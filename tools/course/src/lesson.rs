@@ -41,7 +41,8 @@ impl Lesson {
         let mut launches = launches.collect::<Result<Vec<_>>>()?;
         launches.sort_by_key(|launch| (!launch.is_flawed(), launch.name.clone()));
         if launches.is_empty() {
-            let cause = "a lesson needs launch files beside this, such as flawed.toml and fixed.toml";
+            let cause =
+                "a lesson needs launch files beside this, such as flawed.toml and fixed.toml";
             return Err(folder.mistake(Self::FILE, cause));
         }
         Ok(Self { folder: folder.clone(), name: folder.name().into(), title, text, launches })
@@ -79,7 +80,8 @@ impl LessonLaunch {
     fn code(&self) -> Option<String> {
         let device = Device::new(Settings { optimize: false, ..Settings::default() });
         let description = &self.description;
-        let program = Program::from_units(&device, &description.units, description.folder()).ok()?;
+        let program =
+            Program::from_units(&device, &description.units, description.folder()).ok()?;
         let kernel = match description.kernel() {
             Some(name) => program.kernel(name).ok(),
             None => program.kernels().next(),

@@ -42,7 +42,9 @@ pub fn counterpart(starter: &Built, program: Program, file: &str) -> Result<Buil
 
 fn fits(wanted: (&Built, &KernelParameter), given: (&Built, &KernelParameter)) -> bool {
     let kind = |parameter: &KernelParameter| match parameter.kind {
-        ParameterKind::Pointer(AddressSpace::Constant) => ParameterKind::Pointer(AddressSpace::Global),
+        ParameterKind::Pointer(AddressSpace::Constant) => {
+            ParameterKind::Pointer(AddressSpace::Global)
+        }
         kind => kind,
     };
     // What an element is made of: one type of number, or else a mixture of some size.

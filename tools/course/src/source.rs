@@ -56,7 +56,8 @@ impl Built {
         let (source, span) = (&module.source, module.functions[self.kernel.function_id()].declared);
         let mut place = place(source.file_name(span), source.line(span), message);
         place.column = source.spans[span].column;
-        place.excerpt = marked_line(source.line_text(span), place.column, source.spans[span].length);
+        place.excerpt =
+            marked_line(source.line_text(span), place.column, source.spans[span].length);
         place
     }
 }

@@ -110,7 +110,9 @@ impl Verdict {
             outcome: Outcome::Undecided,
             summary: "it was not run on every input".into(),
             problems: Vec::new(),
-            inputs: inputs.map(|it| InputOutcome { name: it.name.clone(), outcome: None }).collect(),
+            inputs: inputs
+                .map(|it| InputOutcome { name: it.name.clone(), outcome: None })
+                .collect(),
             budgets: budgets.collect(),
         }
     }
@@ -119,7 +121,8 @@ impl Verdict {
     pub(crate) fn conclude(mut self) -> Self {
         self.problems.sort_by_key(|problem| problem.severity);
         match Outcome::of(&self.problems) {
-            Outcome::Passed if self.inputs.iter().any(|it| it.outcome != Some(Outcome::Passed)) => {}
+            Outcome::Passed if self.inputs.iter().any(|it| it.outcome != Some(Outcome::Passed)) => {
+            }
             Outcome::Passed => {
                 self.outcome = Outcome::Passed;
                 self.summary = "right on every input".into();
@@ -209,7 +212,8 @@ impl Display for Problem {
         write_place(f, &self.place, self.severity, &format!(" [{}]", self.kind))?;
         self.related.iter().try_for_each(|place| write_place(f, place, "note", ""))?;
         if let Some(input) = &self.input {
-            let order = self.seed.map(|seed| format!(", in the order of work-items of seed {seed}"));
+            let order =
+                self.seed.map(|seed| format!(", in the order of work-items of seed {seed}"));
             writeln!(f, "  on input '{}'{}", printable(input), order.unwrap_or_default())?;
         }
         if self.help.is_empty() { Ok(()) } else { writeln!(f, "  help: {}", printable(&self.help)) }
@@ -222,8 +226,12 @@ impl Display for Verdict {
         for InputOutcome { name, outcome } in &self.inputs {
             let Some(outcome) = outcome else { continue };
             write!(f, "input '{}': {outcome}", printable(name))?;
-            for Spending { count, limit, actual, .. } in self.budgets.iter().filter(|it| it.input == *name) {
-                actual.iter().try_for_each(|&it| write!(f, ", {} ({limit} allowed)", count.amount(it)))?;
+            for Spending { count, limit, actual, .. } in
+                self.budgets.iter().filter(|it| it.input == *name)
+            {
+                actual
+                    .iter()
+                    .try_for_each(|&it| write!(f, ", {} ({limit} allowed)", count.amount(it)))?;
             }
             writeln!(f)?;
         }

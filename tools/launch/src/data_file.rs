@@ -40,7 +40,8 @@ pub fn is_as_named(files: &Files, path: &Path) -> io::Result<bool> {
     if *files == Files::Disk && !path.metadata()?.is_file() {
         return Ok(false);
     }
-    let (mut file, mut hash) = (BufReader::with_capacity(1 << 16, files.open(path)?.0), Xxh3::new());
+    let (mut file, mut hash) =
+        (BufReader::with_capacity(1 << 16, files.open(path)?.0), Xxh3::new());
     while let block @ [_, ..] = file.fill_buf()? {
         let length = block.len();
         hash.update(block);

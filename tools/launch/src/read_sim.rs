@@ -46,7 +46,8 @@ impl Words {
 
 pub(crate) fn read(text: &str, files: &Files, folder: &Path) -> Result<Description, Problem> {
     let mut words = Words::new(text);
-    let mut description = read_words(&mut words, files, folder).map_err(|cause| (words.line, cause))?;
+    let mut description =
+        read_words(&mut words, files, folder).map_err(|cause| (words.line, cause))?;
     description.units[0].options = build_options(text).unwrap_or_default();
     Ok(description)
 }

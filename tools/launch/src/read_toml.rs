@@ -11,9 +11,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::data::Data;
-use crate::description::{
-    Description, ElementType, Entry, ImageEntry, Length, Problem,
-};
+use crate::description::{Description, ElementType, Entry, ImageEntry, Length, Problem};
 use crate::names::Named;
 use crate::{Files, Print, Sizes, Tolerance, VERSION, data_file};
 
@@ -69,7 +67,8 @@ pub(crate) fn read(text: &str, files: &Files, folder: &Path) -> Result<Descripti
     let value = Spanned::new(table.span(), DeValue::Table(table.into_inner()));
     let source = value.get_ref().as_table().and_then(|it| it.get("source")?.get_ref().as_str());
     let is_capture = source.is_some_and(|it| data_file::has_such_a_name(it.as_ref()));
-    let root = Node { file: &File { text, files, folder, is_capture }, key: "the file", value: &value };
+    let root =
+        Node { file: &File { text, files, folder, is_capture }, key: "the file", value: &value };
 
     let version =
         root.get("version").ok_or((1, format!("the file needs 'version = {VERSION}'")))?;
@@ -124,10 +123,12 @@ pub(crate) fn read(text: &str, files: &Files, folder: &Path) -> Result<Descripti
 impl Node<'_> {
     fn unit(self) -> Result<TranslationUnit> {
         let source = self.required("source")?;
-        let mut unit = self.file.files.unit(&source.path()?).map_err(|cause| source.problem(cause))?;
+        let mut unit =
+            self.file.files.unit(&source.path()?).map_err(|cause| source.problem(cause))?;
         unit.options = self.optional("options", Node::text)?.unwrap_or_default().into();
         for header in self.optional("headers", Node::members)?.unwrap_or_default() {
-            let text = self.file.files.source(&header.path()?).map_err(|cause| header.problem(cause))?;
+            let text =
+                self.file.files.source(&header.path()?).map_err(|cause| header.problem(cause))?;
             unit.headers.insert(header.key.into(), text);
         }
         for constant in self.optional("constants", Node::members)?.unwrap_or_default() {

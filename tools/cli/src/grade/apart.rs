@@ -18,7 +18,11 @@ use refcl_course::{Exercise, Fault, Grader, MAX_SUBMISSION_BYTES, Verdict};
 /// `name` is what the command line called the exercise.
 pub fn grade(name: &Path, exercise: &Exercise, file: &Path, seconds: NonZero<u64>) -> Verdict {
     let ask = || {
-        let limits = [("seeds", exercise.seeds), ("step-limit", exercise.step_limit), ("time-limit", seconds.get())];
+        let limits = [
+            ("seeds", exercise.seeds),
+            ("step-limit", exercise.step_limit),
+            ("time-limit", seconds.get()),
+        ];
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["grade", "--apart"]).args(limits.map(|(flag, it)| format!("--{flag}={it}")));
         let output = command.arg("--").args([name, file]).stdin(Stdio::null()).output()?;
@@ -37,7 +41,9 @@ pub fn serve(grader: Grader, file: &Path, seconds: NonZero<u64>) -> Result<()> {
     let (exercise, name) = (grader.exercise().clone(), file.display().to_string());
     let (sender, receiver) = mpsc::channel();
     let (file, own_name) = (file.to_owned(), name.clone());
-    std::thread::spawn(move || sender.send(read(&file).map(|bytes| grader.grade(&own_name, &bytes))));
+    std::thread::spawn(move || {
+        sender.send(read(&file).map(|bytes| grader.grade(&own_name, &bytes)))
+    });
     let verdict = match receiver.recv_timeout(Duration::from_secs(seconds.get())) {
         Ok(Ok(verdict)) => verdict,
         Ok(Err(cause)) => {

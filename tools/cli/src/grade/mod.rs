@@ -85,13 +85,22 @@ impl Grade {
         } else if let Some(place) = &self.copy {
             let place = place.as_deref().unwrap_or(exercise.name.as_ref());
             copy(&exercise.folder, &[place])?;
-            let (place, reference) = (as_argument(place)?, as_argument(&place.join(Exercise::REFERENCE))?);
-            writeln!(out, "Edit the files, then try them with:\n  refcl grade {place} {reference}")?;
+            let (place, reference) =
+                (as_argument(place)?, as_argument(&place.join(Exercise::REFERENCE))?);
+            writeln!(
+                out,
+                "Edit the files, then try them with:\n  refcl grade {place} {reference}"
+            )?;
         } else if let Some(file) = &self.starter {
             let file = file.clone().unwrap_or_else(|| format!("{}.cl", exercise.name).into());
             hand_out(&[(file.clone(), exercise.starter.as_bytes())], "--starter")?;
             print_task(&exercise)?;
-            writeln!(out, "\nEdit {}, then run:\n  {command} {}", file.display(), as_argument(&file)?)?;
+            writeln!(
+                out,
+                "\nEdit {}, then run:\n  {command} {}",
+                file.display(),
+                as_argument(&file)?
+            )?;
         } else {
             print_task(&exercise)?;
             writeln!(out, "\nGet the kernel to start from with:\n  {command} --starter")?;
@@ -106,7 +115,8 @@ impl Grade {
         let grade = |file: &PathBuf| apart::grade(name, grader.exercise(), file, self.time_limit);
         let verdicts: Vec<_> = files.par_iter().map(grade).collect();
         let count = |outcome| verdicts.iter().filter(|it| it.outcome == outcome).count();
-        let [passed, failed, undecided] = [Outcome::Passed, Outcome::Failed, Outcome::Undecided].map(count);
+        let [passed, failed, undecided] =
+            [Outcome::Passed, Outcome::Failed, Outcome::Undecided].map(count);
         let mut out = io::stdout().lock();
         for verdict in &verdicts {
             match self {
@@ -118,7 +128,9 @@ impl Grade {
         }
         if is_class {
             let files = counted(verdicts.len() as u64, "file");
-            say(format_args!("refcl: {files}: {passed} passed, {failed} failed, {undecided} not decided\n"));
+            say(format_args!(
+                "refcl: {files}: {passed} passed, {failed} failed, {undecided} not decided\n"
+            ));
         }
         if let Some(page) = &self.explain {
             explain(grader, &files[0], &verdicts[0], page)?;

@@ -74,8 +74,14 @@ fn no_file_spoils_the_verdicts_on_a_class() {
     assert_has(&run.stderr, "notes.txt is not a .cl file, and was not graded");
     assert_has(&run.stderr, "7 files: 2 passed, 2 failed, 3 not decided");
 
-    assert_eq!(folder.refcl("grade saxpy class/a class/g").expect_code(0).stdout.lines().count(), 2);
-    assert_has(&folder.refcl("grade saxpy class/a class/f").expect_code(2).stdout, "not decided: the file");
+    assert_eq!(
+        folder.refcl("grade saxpy class/a class/g").expect_code(0).stdout.lines().count(),
+        2
+    );
+    assert_has(
+        &folder.refcl("grade saxpy class/a class/f").expect_code(2).stdout,
+        "not decided: the file",
+    );
     assert_has(&folder.refcl("grade saxpy class/d").expect_code(2).stderr, "no .cl file");
 }
 
@@ -96,8 +102,11 @@ fn a_link_to_the_reference_and_a_pipe_are_not_read() {
     let mut make = std::process::Command::new("sh");
     make.args(["-c", "ln -s ../ex/reference.cl link.cl && mkfifo pipe.cl"]);
     assert!(make.current_dir(folder.path("class")).status().unwrap().success());
-    let expected =
-        ["class/link.cl undecided unreadable", "class/own.cl passed", "class/pipe.cl undecided unreadable"];
+    let expected = [
+        "class/link.cl undecided unreadable",
+        "class/own.cl passed",
+        "class/pipe.cl undecided unreadable",
+    ];
     assert_eq!(outcomes(&folder.refcl("grade ex class --json").expect_code(2).stdout), expected);
 }
 

@@ -44,7 +44,10 @@ fn a_copy_runs_and_is_never_overwritten() {
 #[test]
 fn a_copy_keeps_its_text_and_opens_on_the_kernel_that_was_edited() {
     let folder = Folder::with(&[]);
-    assert_has(&folder.refcl("lesson index-space --copy mine").expect_code(0).stdout, "refcl lesson ");
+    assert_has(
+        &folder.refcl("lesson index-space --copy mine").expect_code(0).stdout,
+        "refcl lesson ",
+    );
     folder.refcl("lesson mine").expect_code(0);
     let title = folder.read("mine/lesson.txt").lines().next().unwrap().to_owned();
     assert_has(&folder.read("mine.html"), &format!(r#"{{"record":"lesson","text":"{title}"#));
@@ -82,6 +85,9 @@ fn a_teachers_folder_is_a_lesson() {
     assert_eq!(launches(&folder.read("week 1.html")).len(), 2);
     folder.write("week 1/better.toml", launch(8));
     folder.refcl("lesson 'week 1'").expect_code(1);
-    assert_has(&folder.refcl("lesson .").expect_code(2).stderr, "lesson.txt: error: there is no such");
+    assert_has(
+        &folder.refcl("lesson .").expect_code(2).stderr,
+        "lesson.txt: error: there is no such",
+    );
     assert_has(&folder.refcl("lesson week").expect_code(2).stderr, "those are index-space, ");
 }

@@ -20,8 +20,16 @@ fn a_mistake_in_the_manifest_is_named_at_its_line() {
         ("\n", "\nstep_limit = 0\n", ":2: error: invalid value"),
         ("\n", "\nscratch = ['tmp']\n", ": error: 'scratch' names 'tmp'"),
         ("one", "two", ":3: error: there is no launch file 'two.toml'"),
-        ("toml'", "toml'\nat_most.cycles = 1", ":4: error: unknown variant `cycles`, expected one of `transactions`"),
-        ("toml'", "toml'\n[[input]]\nlaunch = 'one.toml'", ":5: error: 'one.toml' is an input already"),
+        (
+            "toml'",
+            "toml'\nat_most.cycles = 1",
+            ":4: error: unknown variant `cycles`, expected one of `transactions`",
+        ),
+        (
+            "toml'",
+            "toml'\n[[input]]\nlaunch = 'one.toml'",
+            ":5: error: 'one.toml' is an input already",
+        ),
         ("[[input]]\nlaunch = 'one.toml'", "", ": error: an exercise needs an [[input]]"),
     ] {
         let manifest = edited(MANIFEST, old, new);
@@ -46,7 +54,10 @@ fn an_exercise_that_could_not_judge_fairly_is_refused() {
     let tight = format!("{MANIFEST}at_most.transactions = 3");
     assert_has(refusal(&[("exercise.toml", &tight)]), "takes 4 transactions where the budget is 3");
     let real = kernel("out[i] = in[i];").replace("int *", "float *");
-    assert_has(refusal(&[("starter.cl", &real), ("reference.cl", &real)]), "out holds floating-point");
+    assert_has(
+        refusal(&[("starter.cl", &real), ("reference.cl", &real)]),
+        "out holds floating-point",
+    );
 }
 
 #[test]
@@ -81,7 +92,10 @@ fn a_course_lists_folders_inside_it() {
     assert_eq!(read("'./week1/double/'").unwrap().exercises[0].name, "double");
     assert_has(read("'../double'").unwrap_err(), "course.toml:2: error: '../double' is not inside");
     assert_has(read("'week1'").unwrap_err(), "is not a folder that holds exercise.toml");
-    assert_has(read("'week1/double', 'week1/double'").unwrap_err(), "the name of an earlier folder");
+    assert_has(
+        read("'week1/double', 'week1/double'").unwrap_err(),
+        "the name of an earlier folder",
+    );
     assert_eq!(Course::read(&doubling(&[])).unwrap().exercises.len(), 1);
 }
 
@@ -90,7 +104,9 @@ fn a_copied_lesson_knows_which_kernel_was_edited() {
     let source = "int twice(int x) { return 2 * x; }
         kernel void flawed(global int *out) { *out = 1; }
         kernel void fixed(global int *out) { *out = twice(*out); }";
-    let launch = |name| format!("version = 2\nsource = 'k.cl'\nkernel = '{name}'\nglobal = 1\narguments.out = [0]");
+    let launch = |name| {
+        format!("version = 2\nsource = 'k.cl'\nkernel = '{name}'\nglobal = 1\narguments.out = [0]")
+    };
     let files = [
         ("lesson.txt", "Title".into()),
         ("k.cl", source.into()),

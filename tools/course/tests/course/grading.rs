@@ -58,8 +58,11 @@ fn the_json_has_the_documented_shape() {
 #[test]
 fn a_budget_may_be_spent_but_not_exceeded() {
     let manifest = format!("{MANIFEST}at_most = {{ transactions = 4 }}");
-    for (body, outcome, spent) in [("2 * in[i]", Outcome::Passed, 4), ("in[i] + in[i]", Outcome::Failed, 6)] {
-        let verdict = verdict(&[("exercise.toml", &manifest)], &kernel(&format!("out[i] = {body};")));
+    for (body, outcome, spent) in
+        [("2 * in[i]", Outcome::Passed, 4), ("in[i] + in[i]", Outcome::Failed, 6)]
+    {
+        let verdict =
+            verdict(&[("exercise.toml", &manifest)], &kernel(&format!("out[i] = {body};")));
         assert_eq!((verdict.outcome, verdict.budgets[0].actual), (outcome, Some(spent)));
     }
 }
@@ -70,7 +73,10 @@ fn an_output_must_be_written_whatever_its_right_value() {
         let reference = kernel(&format!("out[i] = {right};"));
         let lazy = kernel(&format!("if (i != 2) out[i] = {right};"));
         let expecting = edited(LAUNCH, "4 }", &format!("4, expect = {{ fill = {right} }} }}"));
-        for changes in [&[("reference.cl", &*reference)][..], &[("reference.cl", ""), ("one.toml", &expecting)]] {
+        for changes in [
+            &[("reference.cl", &*reference)][..],
+            &[("reference.cl", ""), ("one.toml", &expecting)],
+        ] {
             assert_eq!(verdict(changes, &reference).outcome, Outcome::Passed);
             assert_has(verdict(changes, &lazy).summary, "nothing writes out[2]");
         }
@@ -101,7 +107,8 @@ fn a_submission_may_include_the_teachers_headers() {
 
 #[test]
 fn padding_hides_no_wrong_answer() {
-    let source = "kernel void k(global const int *in, global int3 *out) { *out = (int3)(0, 2, 4); }";
+    let source =
+        "kernel void k(global const int *in, global int3 *out) { *out = (int3)(0, 2, 4); }";
     let launch = edited(LAUNCH, "global = 4\nlocal = 2", "global = 1");
     let reference = kernel("for (i = 0; i < 4; i++) out[i] = 2 * in[i];");
     let verdict = verdict(&[("one.toml", &launch), ("reference.cl", &reference)], source);
@@ -122,8 +129,12 @@ fn names_signs_and_qualifiers_are_the_students() {
 #[test]
 fn an_input_must_not_change_but_scratch_may() {
     let source = edited(&kernel("in[i] *= 2; out[i] = in[i];"), "const ", "");
-    assert_has(verdict(&[], &source).summary, "in is an input and must not change, but in[1] becomes 2");
-    let (starter, manifest) = (edited(&kernel(""), "const ", ""), edited(MANIFEST, "\n", "\nscratch = ['in']\n"));
+    assert_has(
+        verdict(&[], &source).summary,
+        "in is an input and must not change, but in[1] becomes 2",
+    );
+    let (starter, manifest) =
+        (edited(&kernel(""), "const ", ""), edited(MANIFEST, "\n", "\nscratch = ['in']\n"));
     assert_eq!(verdict(&[("starter.cl", &starter)], &source).outcome, Outcome::Failed);
     let changes = [("starter.cl", &*starter), ("exercise.toml", &manifest)];
     assert_eq!(verdict(&changes, &source).outcome, Outcome::Passed);
@@ -158,8 +169,11 @@ fn a_warning_fails_only_a_strict_exercise() {
 #[test]
 fn every_input_gets_an_outcome_unless_the_kernel_is_endless() {
     let manifest = format!("{MANIFEST}[[input]]\nlaunch = 'two.toml'");
-    let changes = [("exercise.toml", &*manifest), ("two.toml", &edited(LAUNCH, "0, 1, 2, 3", "2, 2, 0, 0"))];
-    let outcomes = |body| verdict(&changes, &kernel(body)).inputs.into_iter().map(|it| it.outcome).collect::<Vec<_>>();
+    let changes =
+        [("exercise.toml", &*manifest), ("two.toml", &edited(LAUNCH, "0, 1, 2, 3", "2, 2, 0, 0"))];
+    let outcomes = |body| {
+        verdict(&changes, &kernel(body)).inputs.into_iter().map(|it| it.outcome).collect::<Vec<_>>()
+    };
     assert_eq!(outcomes("out[i] = in[i] * in[i];"), [Some(Outcome::Failed), Some(Outcome::Passed)]);
     assert_eq!(outcomes("for (uint k = 1; k; k += 2) out[i] = k;"), [Some(Outcome::Failed), None]);
 }
@@ -173,7 +187,11 @@ fn work_that_cannot_be_counted_does_not_pass_a_budget() {
         out[i] = 2 * in[i];",
     );
     let verdict = verdict(&[("one.toml", &launch), ("exercise.toml", &manifest)], &source);
-    assert_eq!((verdict.outcome, &*kinds(&verdict)), (Outcome::Undecided, "unchecked"), "{verdict}");
+    assert_eq!(
+        (verdict.outcome, &*kinds(&verdict)),
+        (Outcome::Undecided, "unchecked"),
+        "{verdict}"
+    );
 }
 
 #[test]

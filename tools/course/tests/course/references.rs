@@ -32,8 +32,8 @@ fn every_reference_passes_without_a_warning() {
 fn every_starter_fails_as_its_task_says() {
     for exercise in Course::shipped().exercises {
         let kind = match &*exercise.name {
-            "saxpy" | "grayscale" | "matmul" => "unwritten",
-            "blur" | "life" | "scan" | "compact" => "wrong-answer",
+            "saxpy" | "grayscale" | "compact" | "matmul" => "unwritten",
+            "blur" | "life" | "scan" => "wrong-answer",
             "reverse" | "dot-product" | "histogram" => "data-race",
             _ => "budget",
         };
@@ -61,13 +61,16 @@ fn other_right_solutions_pass() {
 #[test]
 fn the_references_agree_with_plain_rust() {
     for exercise in Course::shipped().exercises {
-        let (grader, source) = (Grader::new(&exercise).unwrap(), exercise.reference.as_ref().unwrap());
+        let (grader, source) =
+            (Grader::new(&exercise).unwrap(), exercise.reference.as_ref().unwrap());
         for (index, input) in exercise.inputs.iter().enumerate() {
             let description = grader.launch(index, None, "reference.cl", source);
             let trial = try_launches(&[description], None, &grader.settings()).launches.remove(0);
             let Results { launch, storages, .. } = trial.results.unwrap();
             let [before, after] = [&launch.storages, &storages].map(|storages| {
-                Numbers::from_iter(launch.arguments.iter().map(|it| (&*it.name, numbers(it, storages))))
+                Numbers::from_iter(
+                    launch.arguments.iter().map(|it| (&*it.name, numbers(it, storages))),
+                )
             });
             let mut right = before.clone();
             right.extend(answers(&exercise.name, &before));
@@ -95,9 +98,12 @@ fn numbers(argument: &Binding, storages: &[Storage]) -> Vec<f64> {
 /// What each task asks for, as loops on one processor.
 fn answers(exercise: &str, given: &Numbers) -> Vec<(&'static str, Vec<f64>)> {
     let size = |name: &str| given[name][0] as usize;
-    let each = |count: usize, element: &dyn Fn(usize) -> f64| Vec::from_iter((0..count).map(element));
+    let each =
+        |count: usize, element: &dyn Fn(usize) -> f64| Vec::from_iter((0..count).map(element));
     let product = |rows, inner, columns| {
-        let term = |i: usize, k| given["A"][i / columns * inner + k] * given["B"][k * columns + i % columns];
+        let term = |i: usize, k| {
+            given["A"][i / columns * inner + k] * given["B"][k * columns + i % columns]
+        };
         each(rows * columns, &|i| (0..inner).map(|k| term(i, k)).sum())
     };
     let input = given.get("in").map_or(&[][..], Vec::as_slice);
@@ -114,18 +120,24 @@ fn answers(exercise: &str, given: &Numbers) -> Vec<(&'static str, Vec<f64>)> {
             let rounds = |i| (0..8).fold(given["data"][i] as u32, |x, _| round(i, x)).into();
             ("data", each(size("n"), &rounds))
         }
-        "reverse" => ("data", given["data"].chunks(64).flat_map(|it| it.iter().rev()).copied().collect()),
+        "reverse" => {
+            ("data", given["data"].chunks(64).flat_map(|it| it.iter().rev()).copied().collect())
+        }
         "blur" => {
             let padded = [&input[..1], input, &input[n - 1..]].concat();
             ("out", padded.windows(3).map(|it| it.iter().sum::<f64>() / 3.).collect())
         }
         "life" => ("next", next_generation(&given["board"], size("width"), size("height"))),
-        "window-sum" => ("out", each(n, &|i| input[i.saturating_sub(4)..n.min(i + 5)].iter().sum())),
+        "window-sum" => {
+            ("out", each(n, &|i| input[i.saturating_sub(4)..n.min(i + 5)].iter().sum()))
+        }
         "transpose" => {
             ("out", each(n, &|i| input[i % size("height") * size("width") + i / size("height")]))
         }
         "group-sum" => ("sums", input.chunks(128).map(|it| it.iter().sum()).collect()),
-        "dot-product" => ("total", vec![given["a"].iter().zip(&given["b"]).map(|(a, b)| a * b).sum()]),
+        "dot-product" => {
+            ("total", vec![given["a"].iter().zip(&given["b"]).map(|(a, b)| a * b).sum()])
+        }
         "histogram" => {
             let count = |bin| given["values"].iter().filter(|&&it| it as usize >> 4 == bin).count();
             ("bins", each(16, &|bin| count(bin) as f64))
