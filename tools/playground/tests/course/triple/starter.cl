@@ -1,0 +1,1 @@
+kernel void triple(global int *data) {}
