@@ -57,7 +57,12 @@ impl Request {
         let files = self.files.to_files();
         let read = |launch: &String| Description::read_from(&files, launch.as_ref());
         let descriptions = self.launches.iter().map(read).collect::<Result<Vec<_>, _>>()?;
-        Ok(Run::of(&descriptions, Settings { step_limit: self.step_limit, ..crate::settings() }))
+        let settings = Settings { step_limit: self.step_limit, ..crate::settings() };
+        let mut run = Run::of(&descriptions, settings);
+        // This limit is no rule that a kernel must keep, so reaching it decides nothing.
+        let findings = run.launches.iter_mut().flat_map(|it| &mut it.findings);
+        findings.filter(|it| it.kind == Kind::StepLimit).for_each(|it| it.severity = Severity::Undecided);
+        Ok(run)
     }
 }
 

@@ -60,8 +60,8 @@ check("an error shows at its place as one types, and old results say so", async 
 
 check("the form sets sizes and arguments, and follows the parameters", async (student) => {
   await student.open("scratchpad");
-  assert.match(await student.fill("Work-items", "192"), /has a fault.*Line 5/);
-  assert.match(await student.fill("Work-items", "100"), /Cannot run|ran with no faults/);
+  assert.match(await student.fill("Work-items", "192"), /has a fault.*Line 6/);
+  assert.match(await student.fill("Work-items", "8 x 8"), /Cannot run/);
   await student.fill("Work-items", "128");
   await student.fill("Number", ".25f", "b");
   await student.fill("Starts as", "fill", "a");
@@ -151,7 +151,7 @@ check("markup in a source, a link and a teacher's text stays text", async (stude
   await student.open("lesson/markup");
   assert.match(await student.status(), /The results are right/);
   assert.match(await student.text("h1"), /<img src=x onerror=alert\(1\)> Café/);
-  assert.match(await student.text(".prose"), /^<\/script><script>.* <!-- \$& stays text/);
+  assert.match(await student.text(".prose p"), /^<\/script><script>.* <!-- \$& stays text/);
 });
 
 check("the page cannot reach the playground", async (student) => {

@@ -29,10 +29,10 @@ export async function solveAnExercise(student: Student): Promise<void> {
     await student.write(reverse(BARRIER, "id")),
     /Wrong results.*data\[0\] is 0, not 63/,
   );
-  assert.match(await student.pressAndWait("Check my answer"), /Not passed yet.*data/);
+  assert.match(await student.pressAndWait("Check my answer"), /Not passed yet/);
 
   assert.match(await student.write(reverse("", "63 - id")), /has a fault.*race/);
-  assert.deepEqual(await student.linesWithErrors(), [6]);
+  assert.deepEqual(await student.linesWithErrors(), [4]);
   assert.match(await student.text(".verdict h2"), /^Before your last change/);
   assert.match(await student.pressAndWait("Check my answer"), /Not passed yet.*race/);
 

@@ -47,16 +47,18 @@ test("a file means the same once it is rewritten, however it was saved", () => {
 });
 
 test("arguments follow parameters that are moved, renamed, added and removed", () => {
-  const launch = read("global = [4, 2]\narguments = { a = 1, b = 2 }");
+  const launch = read("global = [4, 2]\narguments = { a = 1, b = 2, data = { count = 3 } }");
   const traits = { typeName: "int", width: 1, isFloat: false, isReadOnly: false };
   const argumentsFor = (...names: string[]) => {
     const parameters = names.map((name): Parameter => ({ name, kind: "value", ...traits }));
     return writeValue(fitted(launch, { name: "k", parameters }).get("arguments") ?? "");
   };
-  assert.equal(argumentsFor("b", "a"), "{ a = 1, b = 2 }");
+  assert.equal(argumentsFor("b", "a"), "{ b = 2, a = 1 }");
   assert.equal(argumentsFor("b", "c"), "{ b = 2, c = 1 }");
   assert.equal(argumentsFor("n", "a", "b"), "{ n = 8, a = 1, b = 2 }");
+  assert.equal(argumentsFor("x", "y", "n"), "{ x = 1, y = 2, n = 8 }");
   assert.equal(argumentsFor("b"), "{ b = 2 }");
+  assert.equal(argumentsFor("data", "a", "b"), "{ data = 8, a = 1, b = 2 }");
 });
 
 test("fields take numbers as people type them, and nothing else", () => {

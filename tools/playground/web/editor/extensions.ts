@@ -12,6 +12,7 @@ import { keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
 import { openCl } from "./opencl.ts";
+import { wrapping } from "./wrapping.ts";
 
 const colours = HighlightStyle.define([
   { tag: [tags.keyword, tags.meta], class: "keyword" },
@@ -34,7 +35,7 @@ export const extensions: Extension = [
   autocompletion({ icons: false }),
   syntaxHighlighting(colours),
   openCl,
-  EditorView.lineWrapping,
+  wrapping,
   EditorView.contentAttributes.of({ "aria-label": "Kernel source", "aria-describedby": "keys" }),
   keymap.of([
     ...closeBracketsKeymap,

@@ -91,7 +91,7 @@ function BufferFields({ parameter, value, items, onEdit }: Props) {
           />
           {parameter.isFloat && expected.size > 0 && (
             <Field
-              label="Give or take"
+              label="Within ±"
               syntax={NUMBER}
               value={buffer.get("absolute")}
               placeholder={buffer.has("ulps") || buffer.has("relative") ? "rounding" : "0"}

@@ -5,8 +5,8 @@ import { Field, LIST, Menu, NUMBER, WHOLE } from "./field.tsx";
 
 const NAMES = {
   fill: "one number",
-  range: "a count",
-  random: "random numbers",
+  range: "a range",
+  random: "random",
   values: "a list",
   file: "a file",
 };
@@ -25,7 +25,7 @@ export function lengthOf(data: Table): number | undefined {
   const [start, stop, step = 1] = itemsOf(data.get("range")).map(Number);
   if (start !== undefined && stop !== undefined)
     return Math.ceil((stop - start) / step) || undefined;
-  return data.has("values") ? data.get("values")?.toString().split(",").length : undefined;
+  return itemsOf(data.get("values")).flatMap(itemsOf).length || undefined;
 }
 
 interface Props {

@@ -39,7 +39,7 @@ export function LaunchForm({ launch, kernels, onEdit }: Props) {
         )}
         <Field label="Work-items" syntax={SIZES} {...bound("global")} />
         <Field label="Per work-group" syntax={SIZES} placeholder="any" {...bound("local")} />
-        <Field label="Shuffle order" syntax={WHOLE} placeholder="seed" {...bound("seed")} />
+        <Field label="Order seed" syntax={WHOLE} placeholder="in order" {...bound("seed")} />
       </div>
       {kernel?.parameters.map((parameter) => (
         <Argument

@@ -58,7 +58,7 @@ export function Bench(props: Props) {
   // On a phone, the results are under the code.
   const showing = (action: () => void) => () => {
     action();
-    results.current?.scrollIntoView({ block: "nearest" });
+    results.current?.scrollIntoView();
   };
   return (
     <main class="bench" aria-busy={isRunning}>

@@ -103,15 +103,14 @@ export function ExerciseScreen({ engine, item, work, notice, next }: ScreenProps
           </>
         }
       >
-        <section class="prose" aria-label="Task">
-          <Prose text={item.text} />
+        <Prose text={item.text} heading="Your task">
           <h2>To pass</h2>
           <ul>
             {item.rules.map((rule) => (
               <li>{rule}</li>
             ))}
           </ul>
-        </section>
+        </Prose>
         <Editor
           file={file}
           text={source}
@@ -146,7 +145,7 @@ function InputSummary({ name, file }: { name: string; file: Contents[string] | u
   const size = (key: string) => itemsOf(launch?.get(key)).join(" × ");
   const args = [...asTable(launch?.get("arguments"))];
   return (
-    <details class="launch">
+    <details class="launch" open>
       <summary>
         Input <b>{name}</b>: {size("global")} work-items
         {size("local") && `, in groups of ${size("local")}`}

@@ -25,6 +25,8 @@ const AT_LIMIT = `It was cut off after ${TYPING_STEP_LIMIT.toLocaleString("en")}
 
 export function LessonScreen({ engine, item, work, notice, next }: ScreenProps<LessonItem>) {
   const [chosen, choose] = useState(0);
+  // In one column, an open form would stand between the code and its results.
+  const [isWide] = useState(() => matchMedia("(width >= 900px)").matches);
   const [runRequest, requestRun] = useState<{ texts: Texts }>();
   const [inspections, setInspections] = useState<Inspections>([]);
 
@@ -43,7 +45,7 @@ export function LessonScreen({ engine, item, work, notice, next }: ScreenProps<L
   }, [work.texts, runRequest]);
   const task = useTask(job);
   const run = valueOf(task);
-  // After Stop, the underlines that typing found still hold.
+  // After Stop, what typing found of the same work still holds.
   const marked = useLatest(task.isRunning ? undefined : run && { run, texts: work.texts });
   const shown = task.isRunning || marked?.texts === work.texts ? marked?.run : undefined;
   const problems = useMemo(() => problemsOf(shown?.launches ?? []), [shown]);
@@ -86,13 +88,11 @@ export function LessonScreen({ engine, item, work, notice, next }: ScreenProps<L
         tasks={[task]}
         status={statusOf(task, item, chosen)}
         onRun={() => requestRun({ texts: work.texts })}
-        run={hasResults(run) ? run : undefined}
+        run={hasResults(shown) ? shown : undefined}
         launch={chosen}
         onLaunch={(index) => index < launches.length && choose(index)}
       >
-        <section class="prose" aria-label="Lesson">
-          <Prose text={item.text} />
-        </section>
+        <Prose text={item.text} heading={item.kind === "lesson" ? "The lesson" : "How it works"} />
         {source in texts && (
           <Editor
             key={source}
@@ -102,11 +102,11 @@ export function LessonScreen({ engine, item, work, notice, next }: ScreenProps<L
             onEdit={editSource}
           />
         )}
-        <section class="launch" aria-labelledby="launch-heading">
-          <div class="caption">
-            <h2 id="launch-heading">Sizes and arguments</h2>
-            {tabs.length > 1 && <Tabs label="Launch" tabs={tabs} chosen={chosen} choose={choose} />}
-          </div>
+        <details class="launch" open={isWide}>
+          <summary>
+            <b>Sizes and arguments</b>
+          </summary>
+          {tabs.length > 1 && <Tabs label="Launch" tabs={tabs} chosen={chosen} choose={choose} />}
           {launch && (
             <LaunchForm
               key={launchFile}
@@ -115,7 +115,7 @@ export function LessonScreen({ engine, item, work, notice, next }: ScreenProps<L
               onEdit={(edited) => work.edit({ [launchFile]: writeTable(edited) })}
             />
           )}
-        </section>
+        </details>
         {next}
       </Bench>
     </>

@@ -42,11 +42,18 @@ export function located({ line, message }: Problem): string {
   return line > 0 ? `Line ${line}: ${message}` : message;
 }
 
+/** Its kind and its line. The whole of it is under the editor and on the page. */
+export function brief(problem: Problem): string {
+  const { kind, line } = problem;
+  if (!kind || kind === "build" || line === 0) return located(problem);
+  return kind === "budget" ? "It is over budget." : `Line ${line}: ${kind.replaceAll("-", " ")}.`;
+}
+
 /** `atLimit` is the advice for a launch that the step limit ended. */
 export function statusOfLaunch(result: LaunchResult, atLimit: string): Status {
   const first = (severity: Problem["severity"]) => {
     const finding = result.findings.find((it) => it.severity === severity);
-    return finding && located(finding);
+    return finding && brief(finding);
   };
   switch (result.outcome) {
     case "notRun":

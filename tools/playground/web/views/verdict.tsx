@@ -3,13 +3,14 @@
 import type { ComponentChildren } from "preact";
 
 import type { Verdict } from "../engine/protocol.ts";
-import { located, type Status, TONE_MARKS } from "./status.ts";
+import { brief, located, type Status, TONE_MARKS } from "./status.ts";
 
 export const TONES = { passed: "right", failed: "wrong", undecided: "undecided" } as const;
-const TITLES = { passed: "Passed:", failed: "Not passed yet:", undecided: "Not decided:" };
+const TITLES = { passed: "Passed", failed: "Not passed yet", undecided: "Not decided" };
 
-export function statusOfVerdict({ outcome, summary }: Verdict): Status {
-  return { tone: TONES[outcome], title: TITLES[outcome], detail: summary };
+export function statusOfVerdict({ outcome, summary, problems: [first] }: Verdict): Status {
+  const detail = first && outcome !== "passed" ? brief(first) : `It is ${summary}.`;
+  return { tone: TONES[outcome], title: `${TITLES[outcome]}.`, detail };
 }
 
 interface Props {
@@ -21,7 +22,7 @@ interface Props {
 
 export function VerdictCard({ verdict, isStale, next }: Props) {
   const tone = isStale ? "plain" : TONES[verdict.outcome];
-  const title = TITLES[verdict.outcome].replace(":", "");
+  const title = TITLES[verdict.outcome];
   const hasPassed = verdict.outcome === "passed";
   return (
     <section class={`verdict ${tone}`} aria-label="Verdict" tabIndex={0}>

@@ -19,7 +19,8 @@ export const SCRATCH_LAUNCH = "launch.toml";
 
 const SCRATCH_FILES = {
   [SCRATCH_SOURCE]: `// Each work-item adds one pair of numbers.
-kernel void add(global const float *a, global const float *b,
+kernel void add(global const float *a,
+                global const float *b,
                 global float *sum) {
     int i = get_global_id(0);
     sum[i] = a[i] + b[i];

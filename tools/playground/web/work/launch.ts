@@ -26,25 +26,36 @@ export function kernelOf(
 }
 
 /**
- * Gives the launch exactly one argument for each parameter. A renamed parameter keeps its
- * argument, and a new one gets a default. A launch that fits already is returned as it is.
+ * Gives the launch exactly one argument for each parameter. A parameter with a new name takes the
+ * first argument of its sort that has lost its own, or else gets a default. A launch that fits
+ * already is returned as it is.
  */
 export function fitted(launch: Table, kernel: Signature): Table {
   const given = asTable(launch.get("arguments"));
   const names = kernel.parameters.map(({ name }) => name);
-  const isNamed = (unquoted(launch.get("kernel")) ?? kernel.name) === kernel.name;
-  if (isNamed && given.size === names.length && names.every((it) => given.has(it))) return launch;
-
-  const newNames = names.filter((name) => !given.has(name));
-  const orphans = [...given].filter(([name]) => !names.includes(name));
-  const inherited = (name: string) =>
-    orphans.length === newNames.length ? orphans[newNames.indexOf(name)]?.[1] : undefined;
-  const argument = (parameter: Parameter, place: number): [string, Value] => {
-    const kept = given.get(parameter.name) ?? inherited(parameter.name);
-    return [parameter.name, kept ?? defaultArgument(parameter, place, launch)];
+  const orphans = [...given].flatMap(([name, value]) => (names.includes(name) ? [] : [value]));
+  const argument = (parameter: Parameter, place: number): Value => {
+    const own = given.get(parameter.name);
+    if (own !== undefined && !(isScalar(parameter) && sortOf(own) === "buffer")) return own;
+    const orphan = orphans.findIndex((value) => sortOf(value) === parameter.kind);
+    const [inherited] = orphan < 0 ? [] : orphans.splice(orphan, 1);
+    return inherited ?? defaultArgument(parameter, place, launch);
   };
-  const args = new Map(kernel.parameters.map(argument));
+  const args = new Map(kernel.parameters.map((it, place) => [it.name, argument(it, place)]));
+  const isNamed = (unquoted(launch.get("kernel")) ?? kernel.name) === kernel.name;
+  const isSame = args.size === given.size && names.every((it) => args.get(it) === given.get(it));
+  if (isNamed && isSame) return launch;
   return changed(launch, { kernel: quoted(kernel.name), arguments: args });
+}
+
+function isScalar({ kind, width }: Parameter): boolean {
+  return kind === "value" && width === 1;
+}
+
+/** What an argument was most likely written for. Local memory looks like a buffer. */
+function sortOf(argument: Value): Parameter["kind"] {
+  if (!(argument instanceof Map) || argument.has("type")) return "value";
+  return argument.has("extent") ? "image" : "buffer";
 }
 
 /** How many work-items a `global` or `local` size stands for. */
@@ -53,7 +64,7 @@ export function itemCount(size: Value | undefined): number | undefined {
   return size !== undefined && Number.isSafeInteger(count) && count > 0 ? count : undefined;
 }
 
-export function defaultArgument(parameter: Parameter, place: number, launch: Table): Value {
+function defaultArgument(parameter: Parameter, place: number, launch: Table): Value {
   const count = String(itemCount(launch.get("global")) ?? 1);
   switch (parameter.kind) {
     case "value": {
