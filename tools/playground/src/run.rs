@@ -61,7 +61,9 @@ impl Request {
         let mut run = Run::of(&descriptions, settings);
         // This limit is no rule that a kernel must keep, so reaching it decides nothing.
         let findings = run.launches.iter_mut().flat_map(|it| &mut it.findings);
-        findings.filter(|it| it.kind == Kind::StepLimit).for_each(|it| it.severity = Severity::Undecided);
+        findings
+            .filter(|it| it.kind == Kind::StepLimit)
+            .for_each(|it| it.severity = Severity::Undecided);
         Ok(run)
     }
 }

@@ -12,7 +12,7 @@ import { unzipSync } from "fflate";
 import { SCRATCHPAD } from "../web/work/items.ts";
 import { writeLink } from "../web/work/link.ts";
 import { folder, native } from "./command.ts";
-import { COPY, ENDLESS, followALink, solveAnExercise, stopAnEndlessLoop } from "./journey.ts";
+import { COPY, ENDLESS, JOURNEYS } from "./journey.ts";
 import { asStudent, SITE, startChromium, Student } from "./student.ts";
 
 const browser = await startChromium();
@@ -22,9 +22,7 @@ function check(name: string, work: (student: Student) => Promise<void>): void {
   test(name, () => asStudent(browser, work));
 }
 
-for (const journey of [solveAnExercise, followALink, stopAnEndlessLoop]) {
-  check(`a student can ${journey.name}`, journey);
-}
+for (const [name, journey] of JOURNEYS) check(name, journey);
 
 test("once it has loaded, it needs its server no more, even for a new worker", async () => {
   const asked: (string | undefined)[] = [];

@@ -2,12 +2,12 @@
 
 import { after, test } from "node:test";
 
-import { followALink, solveAnExercise, stopAnEndlessLoop } from "./journey.ts";
+import { JOURNEYS } from "./journey.ts";
 import { asStudent, startFirefox } from "./student.ts";
 
 const browser = await startFirefox();
 after(() => browser.close());
 
-for (const journey of [solveAnExercise, followALink, stopAnEndlessLoop]) {
-  test(`in Firefox, a student can ${journey.name}`, () => asStudent(browser, journey));
+for (const [name, journey] of JOURNEYS) {
+  test(`in Firefox, ${name}`, () => asStudent(browser, journey));
 }

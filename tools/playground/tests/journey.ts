@@ -1,4 +1,4 @@
-// A student's first hour, which both browsers must get through.
+// A student's work, which both browsers must get through.
 
 import assert from "node:assert/strict";
 
@@ -20,7 +20,7 @@ export const ENDLESS = `kernel void add(global float *sum) {
 }`;
 export const COPY = "kernel void add(global float *sum) { sum[get_global_id(0)] = 2; }";
 
-export async function solveAnExercise(student: Student): Promise<void> {
+async function solveAnExercise(student: Student): Promise<void> {
   await student.open("");
   await student.page.click('a[href="#exercise/reverse"]');
   await student.page.waitForSelector(".cm-content");
@@ -46,7 +46,7 @@ export async function solveAnExercise(student: Student): Promise<void> {
   assert.match(await student.text('a[href="#exercise/reverse"]'), /✓ Passed/);
 }
 
-export async function followALink(student: Student): Promise<void> {
+async function followALink(student: Student): Promise<void> {
   await student.open("exercise/reverse");
   await student.write(RIGHT);
   const link = await student.link();
@@ -67,7 +67,7 @@ export async function followALink(student: Student): Promise<void> {
   assert.equal((await student.texts('a[href^="#link/"]')).length, 1);
 }
 
-export async function stopAnEndlessLoop(student: Student): Promise<void> {
+async function stopAnEndlessLoop(student: Student): Promise<void> {
   await student.open("scratchpad");
   assert.match(await student.write(ENDLESS), /A loop has not ended/);
   await student.press("Run");
@@ -79,3 +79,9 @@ export async function stopAnEndlessLoop(student: Student): Promise<void> {
   await student.press("Run");
   assert.match(await student.write(COPY), /It ran with no faults/);
 }
+
+export const JOURNEYS = Object.entries({
+  "a student fails an exercise twice, mends it, passes and reloads": solveAnExercise,
+  "a link carries work, and leaves the student's own alone": followALink,
+  "an endless loop can be stopped": stopAnEndlessLoop,
+});
