@@ -70,6 +70,9 @@ impl Launch {
         }
         let (mut tally, variables) = Tally::start(&self.flags, &self.files[0])?;
         tally.checks_by_default = is_unsaid;
+        if let (Some(page), [folder]) = (tally.page(), &self.files[..]) {
+            crate::lesson::introduce(page, folder)?;
+        }
         match self.launch_all(Reader::new(variables)) {
             Ok(is_as_expected) => {
                 let verdict = tally.finish()?;

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use refcl_course::LessonLaunch;
+use refcl_course::{Folder, LessonLaunch};
+use refcl_explain::Page;
 
 use crate::course::{Material, as_argument, copy};
 use crate::flags::Flags;
-use crate::launch::{Output, Reader};
+use crate::launch::{Output, Reader, launch_files};
 use crate::verdict::{Tally, Verdict};
 
 /// Learn how a GPU runs kernels, from a flawed kernel and a fixed one
@@ -91,6 +92,14 @@ impl Lesson {
         writeln!(io::stdout())?;
         Ok(is_fixed)
     }
+}
+
+/// For `refcl launch FOLDER`: if the folder holds a lesson, puts its text on the page.
+pub fn introduce(page: &Page, folder: &Path) -> Result<()> {
+    let Ok(lesson) = refcl_course::Lesson::read(&Folder::on_disk(folder)) else { return Ok(()) };
+    let edited = lesson.edited_launch().map(|index| lesson.launches[index].description.path());
+    let opens_on = launch_files(&[folder.into()])?.iter().position(|it| Some(&**it) == edited);
+    Ok(page.add_lesson(&lesson.text, opens_on)?)
 }
 
 fn source_of(lesson: &refcl_course::Lesson) -> &Path {

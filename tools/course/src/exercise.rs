@@ -14,7 +14,7 @@ use crate::{Budget, Count, Folder, Result};
 
 pub const MAX_SEEDS: u64 = 100;
 const DEFAULT_SEEDS: u64 = 2;
-const DEFAULT_STEP_LIMIT: u64 = 100_000;
+const DEFAULT_STEP_LIMIT: u64 = 10_000;
 
 #[derive(Clone, Debug)]
 pub struct Exercise {

@@ -122,13 +122,11 @@ impl Folder {
         Mistake { line: Some(line), ..self.mistake(file, cause) }
     }
 
-    /// With `\n` at the end of each line, however it was saved.
     pub(crate) fn text(&self, file: &str) -> Result<String> {
         if !self.has(file) {
             return Err(self.mistake(file, "there is no such file"));
         }
-        let text = self.files.text(&self.path(file)).map_err(|cause| self.mistake(file, cause))?;
-        Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+        self.files.text(&self.path(file)).map_err(|cause| self.mistake(file, cause))
     }
 
     /// The title and the whole text of a file of paragraphs, whose first line is its title.
@@ -153,7 +151,7 @@ impl Folder {
     pub(crate) fn manifest<T: DeserializeOwned>(&self, file: &str) -> Result<T> {
         #[derive(Deserialize)]
         struct Versioned {
-            version: Option<Spanned<i64>>,
+            version: Option<Spanned<toml::Value>>,
         }
         let text = self.text(file)?;
         let mistake = |error: toml::de::Error| {
@@ -161,8 +159,8 @@ impl Folder {
         };
         match toml::from_str::<Versioned>(&text).map_err(mistake)?.version {
             None => Err(self.mistake_at(file, 0, format!("the file needs 'version = {VERSION}'"))),
-            Some(version) if *version.get_ref() != VERSION => {
-                let cause = format!("this refcl reads only version {VERSION}");
+            Some(version) if version.get_ref().as_integer() != Some(VERSION) => {
+                let cause = format!("this refcl reads only 'version = {VERSION}'");
                 Err(self.mistake_at(file, version.span().start, cause))
             }
             Some(_) => toml::from_str(&text).map_err(mistake),

@@ -10,7 +10,7 @@ use refcl_launch::{Description, text_of};
 use crate::attempt::{Attempt, add_new, run};
 use crate::case::Case;
 use crate::source::Source;
-use crate::{Exercise, Fault, Outcome, Result, Verdict};
+use crate::{Cause, Exercise, Fault, Outcome, Result, Verdict};
 
 pub const MAX_SUBMISSION_BYTES: usize = 256 << 10;
 /// Later problems mostly follow from the first ones.
@@ -128,9 +128,13 @@ impl Grader {
         let mut problems = attempt.problems.iter().filter(|it| it.severity != Severity::Warning);
         let Some(problem) = problems.next() else { return Ok(()) };
         let mut cause = format!("the reference does not pass its own exercise:\n{problem}");
-        if problem.kind == Kind::Uninitialized.into() {
-            cause += "  a buffer with no data counts as unwritten; give it 'fill = 0' if it starts as zeros";
-        }
+        cause += match problem.kind {
+            Cause::Finding(Kind::Uninitialized) => {
+                "  a buffer with no data counts as unwritten; give it 'fill = 0' to start as zeros"
+            }
+            Cause::Finding(Kind::StepLimit) => "  if the loop does end, raise 'step_limit'",
+            _ => "",
+        };
         Err(self.exercise.folder.mistake(Exercise::REFERENCE, cause))
     }
 }

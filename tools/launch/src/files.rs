@@ -84,13 +84,14 @@ impl Files {
     }
 }
 
-/// A file's contents as text, without the byte-order mark if it has one.
+/// A file's contents as text: with no byte-order mark, and with `\n` at the end of each line.
 pub fn text_of(bytes: &[u8]) -> io::Result<String> {
     if bytes.contains(&0) {
         let cause = "the file is binary, or is in UTF-16; save it as plain text in UTF-8";
         return Err(io::Error::new(ErrorKind::InvalidData, cause));
     }
-    Ok(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').into())
+    let text = String::from_utf8_lossy(bytes);
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Resolves `.` and `..` by the names alone, since memory has no links.

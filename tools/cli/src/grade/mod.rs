@@ -76,12 +76,11 @@ impl Grade {
         let mut exercise = Exercise::read(&Material::Exercise.find(name, Exercise::FILE)?)?;
         exercise.seeds = self.seeds.unwrap_or(exercise.seeds);
         exercise.step_limit = self.step_limit.map_or(exercise.step_limit, NonZero::get);
-        let grader = Grader::new(&exercise)?;
         let command = format!("refcl grade {}", shlex::try_quote(&name.to_string_lossy())?);
         if self.apart {
-            apart::serve(grader, &self.files[0], self.time_limit)?;
+            apart::serve(Grader::new(&exercise)?, &self.files[0], self.time_limit)?;
         } else if !self.files.is_empty() {
-            return self.grade(name, &grader);
+            return self.grade(name, &Grader::new(&exercise)?);
         } else if let Some(place) = &self.copy {
             let place = place.as_deref().unwrap_or(exercise.name.as_ref());
             copy(&exercise.folder, &[place])?;

@@ -62,6 +62,8 @@ fn a_copy_keeps_its_text_and_opens_on_the_kernel_that_was_edited() {
     edit("barrier(CLK_LOCAL_MEM_FENCE);");
     folder.refcl("lesson ./mine").expect_code(0);
     assert_has(&folder.read("mine.html"), r#""opens_on":1"#);
+    folder.refcl("launch mine --explain page.html").expect_code(1);
+    assert_has(&folder.read("page.html"), r#""opens_on":0"#);
     edit("if (get_global_id(0) == 0) barrier(CLK_LOCAL_MEM_FENCE);");
     folder.refcl("lesson ./mine").expect_code(1);
     edit("oops;");

@@ -14,7 +14,7 @@ fn refusal(changes: &[(&str, &str)]) -> String {
 fn a_mistake_in_the_manifest_is_named_at_its_line() {
     for (old, new, message) in [
         ("version = 1", "", ":1: error: the file needs 'version = 1'"),
-        ("version = 1", "version = 2\nnew = 1", ":1: error: this refcl reads only version 1"),
+        ("version = 1", "version = 2\nnew = 1", ":1: error: this refcl reads only 'version = 1'"),
         ("\n", "\nseed = 1\n", ":2: error: unknown field `seed`"),
         ("\n", "\nseeds = 0\n", ":2: error: 'seeds' must be from 1 to 100"),
         ("\n", "\nstep_limit = 0\n", ":2: error: invalid value"),
@@ -43,6 +43,7 @@ fn an_exercise_that_could_not_judge_fairly_is_refused() {
     assert_has(with_reference("out[0] = in[i];"), "[data-race]");
     assert_has(with_reference("out[i] += in[i];"), "give it 'fill = 0'");
     assert_has(with_reference("out[i] = ;"), "reference.cl:3:10: error");
+    assert_has(with_reference("for (int k = 0; k < 99999; k++) out[i] = k;"), "raise 'step_limit'");
     assert_has(with_reference(""), "a kernel that does nothing would pass");
     assert_has(refusal(&[("reference.cl", "")]), "a kernel that does nothing would pass");
     assert_has(refusal(&[("starter.cl", &kernel("?"))]), "the starter must build");

@@ -217,5 +217,9 @@ fn a_file_is_read_however_it_was_saved_or_else_is_not_decided() {
         assert_eq!((verdict.outcome, &*kinds(&verdict)), (Outcome::Undecided, "unreadable"));
         assert_has(verdict.summary, cause);
     }
+    let wrong = kernel("out[i] = 7;");
+    let verdicts =
+        [&wrong, &wrong.replace('\n', "\r")].map(|it| grader.grade("a.cl", it.as_bytes()));
+    assert_eq!(verdicts[0], verdicts[1]);
     assert_eq!(grader.grade("mine.cl", b"").summary, "the file has no kernel");
 }
