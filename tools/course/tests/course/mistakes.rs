@@ -49,7 +49,7 @@ const MISTAKES: &[[&str; 5]] = &[
     ["histogram", "atomic_inc(&counts", "atomic_inc(&bins", "budget", "atomic_inc(&bins"],
     ["scan", "id >= distance", "id > distance", "wrong-answer", "out[1] is 1, but should be 2"],
     ["scan", ": 0;\n        barrier(CLK_LOCAL_MEM_FENCE);", ": 0;", "data-race", "totals[id] += before"],
-    ["scan", "distance = 1", "distance = 0", "endless-wait", "mine.cl:7:"],
+    ["scan", "distance = 1", "distance = 0", "step-limit", "mine.cl:7:"],
     ["compact", "kept[id] - 1", "kept[id]", "unwritten", "nothing writes out[0], which should be 5"],
     ["compact", "if (id == GROUP - 1)", "if (id == GROUP - 1 && kept[id] > 0)", "unwritten", "nothing writes count[0], which should be 0"],
     ["compact", "if (id == GROUP - 1)", "if (id == 7) out[id] = 0;\nif (id == GROUP - 1)", "wrong-answer", "out[7] should be left alone"],
@@ -57,7 +57,7 @@ const MISTAKES: &[[&str; 5]] = &[
     ["matmul", "float sum = 0", "float sum", "uninitialized", "sum"],
     ["matmul", "float sum = 0", "int sum = 0", "wrong-answer", "on input 'wide'"],
     ["tiled-matmul", "[k][x];\n        barrier(CLK_LOCAL_MEM_FENCE);", "[k][x];", "data-race", "on input 'four-tiles'"],
-    ["tiled-matmul", "k++", "", "endless-wait", "mine.cl:12:"],
+    ["tiled-matmul", "k++", "", "step-limit", "mine.cl:12:"],
     ["tiled-matmul", "from_b[k][x]", "from_b[x][k]", "wrong-answer", "work-item (0, 0) wrote C[0] last"],
 ];
 
