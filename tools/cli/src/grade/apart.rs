@@ -42,7 +42,7 @@ pub fn serve(grader: Grader, file: &Path, seconds: NonZero<u64>) -> Result<()> {
     let (sender, receiver) = mpsc::channel();
     let (file, own_name) = (file.to_owned(), name.clone());
     std::thread::spawn(move || {
-        sender.send(read(&file).map(|bytes| grader.grade(&own_name, &bytes)))
+        _ = sender.send(read(&file).map(|bytes| grader.grade(&own_name, &bytes)));
     });
     let verdict = match receiver.recv_timeout(Duration::from_secs(seconds.get())) {
         Ok(Ok(verdict)) => verdict,
