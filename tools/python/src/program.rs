@@ -43,7 +43,8 @@ impl Device {
     }
 
     fn build_file(&self, py: Python, path: PathBuf, options: &str) -> PyResult<Program> {
-        let source = py.detach(|| refcl_launch::Files::Disk.program(&path)).map_err(PyOSError::new_err)?;
+        let source =
+            py.detach(|| refcl_launch::Files::Disk.program(&path)).map_err(PyOSError::new_err)?;
         self.build(py, &source, Some(path.display().to_string()), options)
     }
 }

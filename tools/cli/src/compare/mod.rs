@@ -93,7 +93,11 @@ impl Compare {
         variables.settings()?;
         let subject = match (&self.with, &self.results) {
             (Some(name), _) => {
-                let program = self.program.as_deref().map(|it| refcl_launch::Files::Disk.program(it)).transpose();
+                let program = self
+                    .program
+                    .as_deref()
+                    .map(|it| refcl_launch::Files::Disk.program(it))
+                    .transpose();
                 let program = program.map_err(anyhow::Error::msg)?;
                 let mut driver = Driver::open(name, &self.time_limit)?;
                 driver.program = program.map(|bytes| bytes[..].into());
