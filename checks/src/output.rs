@@ -5,7 +5,8 @@
 //! nothing to lose. Nor does a *stream*, which is only ever added to: a pipe, a device, or
 //! whatever standard output has been sent to.
 //!
-//! Many processes may share a file. Each holds a lock on it from the look to the last write.
+//! Many processes may share a file. Each holds a lock on it from the look to the last write. On
+//! Windows that shuts out every other handle, so all is done through the one that has the lock.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -62,12 +63,14 @@ impl OutputFormat {
     pub fn open(self, path: &Path) -> Result<Output, OutputError> {
         let open = || {
             let is_stream = is_stream(path);
-            let file = match standard_stream(path) {
-                Some(file) => file?,
-                None => File::options().read(!is_stream).append(true).create(true).open(path)?,
-            };
-            // Some network file systems have no locks, and appending does without.
+            let mut options = File::options();
+            options.read(!is_stream).write(true).append(is_stream).create(true);
+            let mut file = standard_stream(path).unwrap_or_else(|| options.open(path))?;
             let is_locked = !is_stream && file.lock().is_ok();
+            if !is_stream && !is_locked {
+                // Some network file systems have no locks, and appending does without.
+                file = options.append(true).open(path)?;
+            }
             let output = Output { format: self, path: path.into(), file, is_stream, is_locked };
             if !is_stream {
                 self.mark.check(&output.file)?;
@@ -143,9 +146,18 @@ impl Output {
         self.named(written)
     }
 
+    /// All that it holds, which is nothing for a stream.
+    pub(crate) fn read(&mut self) -> io::Result<String> {
+        if self.is_stream {
+            return Ok(String::new());
+        }
+        self.file.rewind().and_then(|()| io::read_to_string(&self.file))
+    }
+
     /// A stream keeps what it has.
     pub fn replace(&mut self, contents: &[u8]) -> Result<(), OutputError> {
-        let emptied = if self.is_stream { Ok(()) } else { self.file.set_len(0) };
+        let empty = |mut file: &File| file.set_len(0).and_then(|()| file.rewind());
+        let emptied = if self.is_stream { Ok(()) } else { empty(&self.file) };
         let written = emptied.and_then(|()| self.file.write_all(contents));
         self.named(written)
     }
@@ -166,13 +178,12 @@ impl Output {
     /// Earlier lines that still end the file are written over, and leave no trace. One that other
     /// writers have added to turns into spaces before the next line, which JSON allows.
     pub(crate) fn supersede(&mut self, earlier: &[Added], lines: &[u8]) -> Result<(), OutputError> {
-        if earlier.is_empty() {
+        if earlier.is_empty() || !self.is_locked {
             return self.append(lines);
         }
         let supersede = || {
-            // A file that was opened to append takes no writes elsewhere.
-            let file = File::options().read(true).write(true).open(&self.path)?;
-            let at = |offset| (&file).seek(SeekFrom::Start(offset)).map(|_| &file);
+            let file = &self.file;
+            let at = |offset| { file }.seek(SeekFrom::Start(offset)).map(|_| file);
             let is_still_there = |added: &&Added| {
                 let mut found = vec![0; added.text.len()];
                 at(added.offset).and_then(|mut it| it.read_exact(&mut found)).is_ok()
@@ -192,12 +203,14 @@ impl Output {
         self.named(supersede())
     }
 
-    /// An editor may have saved the file with no end to its last line.
+    /// Goes to the end. An editor may have saved the file with no end to its last line.
     fn end_last_line(&mut self, size: u64) -> io::Result<()> {
         let mut last = *b"\n";
         if size > 0 {
             self.file.seek(SeekFrom::Start(size - 1))?;
             self.file.read_exact(&mut last)?;
+        } else if !self.is_stream {
+            self.file.rewind()?;
         }
         if last[0].is_ascii_whitespace() { Ok(()) } else { self.file.write_all(b"\n") }
     }

@@ -23,27 +23,12 @@ struct HostProgram {
 }
 
 impl Host for HostProgram {
-    /// Goes through the C library's stream, to keep its place among the program's own output.
     fn print(&self, text: &[u8]) {
-        unsafe extern "C" {
-            #[cfg_attr(target_vendor = "apple", link_name = "__stdoutp")]
-            static mut stdout: *mut libc::FILE;
-        }
-        // SAFETY: the stream is the C library's own, which locks it, and `text` has that length.
-        unsafe {
-            libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
-            libc::fflush(stdout);
-        }
+        refcl_system::guest::print(text);
     }
 
     fn can_reach(&self, memory: &View) -> bool {
-        // SAFETY: this only asks. With these flags `msync` changes nothing, and fails for pages that
-        // are not mapped.
-        unsafe {
-            let before = memory.host_pointer().addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            let start = memory.host_pointer().wrapping_sub(before).cast();
-            libc::msync(start, before + memory.len(), libc::MS_ASYNC) == 0
-        }
+        refcl_system::guest::is_mapped(memory.host_pointer(), memory.len())
     }
 
     fn notify(&self, error: &Error) {

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use refcl::{Device, Error};
 use refcl_driver::{HostChecks, Object, Platform};
+use refcl_system::Exit;
 
 use crate::handle;
 
@@ -12,6 +13,7 @@ static WATCHED: OnceLock<(Device, u32)> = OnceLock::new();
 
 pub fn watch(platform: &Arc<Platform>) {
     WATCHED.get_or_init(|| (platform.device.device.clone(), std::process::id()));
+    refcl_system::at_exit(at_exit);
 }
 
 fn checks() -> Option<HostChecks<'static>> {
@@ -32,18 +34,14 @@ pub fn released<T: Object>() {
     checks().inspect(|checks| checks.released::<T>());
 }
 
-extern "C" fn at_exit() {
-    refcl_driver::finish_launches();
-    WATCHED.get().inspect(|(device, _)| device.write_coverage());
+fn at_exit(exit: Exit) {
+    let all_finished = refcl_driver::finish_launches(exit.has_threads);
+    if all_finished || exit.has_threads {
+        WATCHED.get().inspect(|(device, _)| device.write_coverage());
+    }
     // A forked child has not made the objects that it inherits.
-    if WATCHED.get().is_some_and(|&(_, process)| process == std::process::id()) {
+    let is_maker = WATCHED.get().is_some_and(|&(_, process)| process == std::process::id());
+    if is_maker && exit.follows_destructors {
         checks().inspect(|checks| checks.leaked(handle::referenced()));
     }
 }
-
-/// Unlike an `atexit` handler, this runs after the destructors of the host's static variables.
-#[cfg(target_os = "linux")]
-#[used]
-// SAFETY: the section holds pointers to C functions that take no arguments, as this is.
-#[unsafe(link_section = ".fini_array")]
-static AT_EXIT: extern "C" fn() = at_exit;

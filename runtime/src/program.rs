@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use refcl_builtins::capability::Version;
-use refcl_builtins::types::{AddressSpace, Rounding};
+use refcl_builtins::types::AddressSpace;
 use refcl_checks::Coverage;
 use refcl_frontend::{Marks, Options, Source, Target};
 use refcl_ir::{FuncId, Global, Intermediate, Linkage, Module, TranslationUnit, clear_variables};

@@ -90,7 +90,8 @@ impl Trial {
 
 fn settings_for(description: &Description, given: &Settings) -> Result<Settings> {
     let mut settings = Settings { seed: given.seed.or(description.seed), ..given.clone() };
-    if let Some(name) = description.device.as_ref().filter(|_| given.profile == Profile::default()) {
+    if let Some(name) = description.device.as_ref().filter(|_| given.profile == Profile::default())
+    {
         let refused = |cause| Status::InvalidDevice.because(format!("device '{name}': {cause}"));
         settings.profile = Profile::named(name).map_err(refused)?;
     }

@@ -44,7 +44,10 @@ fn integer_word(text: &str) -> u32 {
 
 impl KernelFile {
     pub fn read(path: &Path) -> Self {
-        let source = std::fs::read(path).unwrap();
+        Self::parse(&path.to_string_lossy(), std::fs::read(path).unwrap())
+    }
+
+    pub fn parse(name: &str, source: Vec<u8>) -> Self {
         let mut file = Self { global: vec![1], suits_spirv: true, ..Self::default() };
         for (number, line) in (1..).zip(String::from_utf8_lossy(&source).lines()) {
             let Some((code, comment)) = line.split_once("// ") else { continue };
@@ -67,7 +70,7 @@ impl KernelFile {
         }
         let Expected { words, printed, error_lines, findings, .. } = &file.expected;
         let expectations = words.len() + printed.len() + error_lines.len() + findings.len();
-        assert!(expectations > 0, "{} expects nothing", path.display());
+        assert!(expectations > 0, "{name} expects nothing");
         Self { source, words: file.words.max(words.len()).max(1), ..file }
     }
 }

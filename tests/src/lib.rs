@@ -17,7 +17,7 @@ use client::{Api, Context, Device};
 /// The driver library that Cargo built for this test, which it leaves beside the test's executable.
 pub fn driver() -> PathBuf {
     let test = std::env::current_exe().expect("a test knows its own path");
-    let library = test.with_file_name("librefcl_icd.so");
+    let library = test.with_file_name(refcl_system::NAMES.driver);
     assert!(library.exists(), "{} was not built", library.display());
     library
 }

@@ -82,10 +82,10 @@ impl Counts {
 /// Leaves one record for each source in a file that processes have added theirs to.
 pub fn merge_coverage(path: &Path) -> Result<(), OutputError> {
     let mut file = COVERAGE.open(path)?;
-    match file.is_stream().then(String::new).or_else(|| std::fs::read_to_string(path).ok()) {
-        Some(text) => file.replace(Counts::parse(&text).to_string().as_bytes()),
+    match file.read() {
+        Ok(text) => file.replace(Counts::parse(&text).to_string().as_bytes()),
         // Its records are right as they are.
-        None => Ok(()),
+        Err(_) => Ok(()),
     }
 }
 

@@ -14,7 +14,7 @@ use std::fs::{File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -144,6 +144,7 @@ impl Journal {
 pub struct Ledger {
     journal: File,
     lock: File,
+    is_closed: AtomicBool,
     counters: SharedCounters,
 }
 
@@ -173,17 +174,25 @@ impl Ledger {
         lock.write_all(&vec![0; size_of::<Counters>()])?;
         let counters = SharedCounters::map(&lock)?;
         counters.version.store(FORMAT_VERSION, Relaxed);
-        Ok(Self { journal, lock, counters })
+        Ok(Self { journal, lock, is_closed: false.into(), counters })
     }
 
-    /// The journal's file, then that of the counters. Every process must be able to write both.
-    pub fn files(&self) -> [&File; 2] {
-        [&self.journal, &self.lock]
+    /// The files of the ledger at `path`. Every process must be able to write both.
+    pub fn paths(path: &Path) -> [PathBuf; 2] {
+        [path.into(), counters_path(path)]
+    }
+
+    pub fn journal_file(&self) -> &File {
+        &self.journal
     }
 
     /// False while a process has the journal open. Once true, none can open it.
     pub fn try_close(&self) -> bool {
-        !matches!(self.lock.try_lock(), Err(TryLockError::WouldBlock))
+        // On Windows a second try would be refused because of the first.
+        let is_closed = self.is_closed.load(Relaxed)
+            || !matches!(self.lock.try_lock(), Err(TryLockError::WouldBlock));
+        self.is_closed.store(is_closed, Relaxed);
+        is_closed
     }
 
     /// Goes back to zero whenever every launch that was enqueued has ended.

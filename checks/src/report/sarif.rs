@@ -152,7 +152,7 @@ fn message(text: &str) -> Value {
 /// Review tools match files by their plain paths from the checkout, which is the working folder, and
 /// follow no symbolic link.
 fn uri(path: &Path) -> String {
-    let path = &path.canonicalize().unwrap_or_else(|_| path.into());
+    let path = &dunce::canonicalize(path).unwrap_or_else(|_| path.into());
     let here = std::env::current_dir().unwrap_or_default();
     let mut plain = PathBuf::new();
     for component in path.strip_prefix(here).unwrap_or(path).components() {
@@ -162,8 +162,12 @@ fn uri(path: &Path) -> String {
             _ => plain.push(component),
         }
     }
-    let scheme = if plain.is_absolute() { "file://" } else { "" };
-    format!("{scheme}{}", utf8_percent_encode(&plain.to_string_lossy(), ESCAPED_IN_PATHS))
+    let text = plain.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let encoded = utf8_percent_encode(&text, ESCAPED_IN_PATHS).to_string();
+    match plain.is_absolute() {
+        true => format!("file:///{}", encoded.trim_start_matches('/')),
+        false => encoded,
+    }
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::io::{self, Write};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::{Duration, Instant};
@@ -105,14 +106,23 @@ pub(crate) fn resume() {
     }
 }
 
-/// To be called as the process exits.
-pub fn finish_launches() {
+/// To be called as the process exits. Gives whether no launch was waiting or running.
+///
+/// Unless it still `has_threads`, there is nothing to wait for, and any lock may be held for ever.
+pub fn finish_launches(has_threads: bool) -> bool {
     let (process, start) = (process::id(), Instant::now());
     // In a forked child, the lock may be held by a thread that no longer exists.
     let pending = || PENDING.try_lock_for(100 * PAUSE);
     let any_left = || pending().is_some_and(|it| it.keys().any(|key| key.process == process));
     if !any_left() {
-        return;
+        return true;
+    }
+    if !has_threads {
+        let left = pending().map(|it| it.clone()).unwrap_or_default();
+        for (kernel, _) in left.values().filter(|it| it.0.device().settings().journal.is_none()) {
+            let _ = write!(io::stderr(), "{}", Finding::unfinished(kernel.name()));
+        }
+        return false;
     }
     IS_HOST_GONE.store(true, SeqCst);
     let has_work = || JOBS.load(SeqCst) > STOPPED.load(SeqCst) && AT_HOST.load(SeqCst) == 0;
@@ -127,4 +137,5 @@ pub fn finish_launches() {
         }
     }
     IS_WAIT_OVER.store(true, SeqCst);
+    false
 }

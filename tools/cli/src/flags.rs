@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -123,7 +122,7 @@ fn lasting(path: OsString, is_input: bool) -> Result<PathBuf> {
     let path = std::path::absolute(path)?;
     ensure!(path.to_str().is_some(), "the path {} is not UTF-8", path.display());
     ensure!(
-        !(is_input && path.metadata().is_ok_and(|it| it.file_type().is_fifo())),
+        !(is_input && refcl_system::files::is_pipe(&path)),
         "{} is a pipe, but it is read more than once: save it to a file",
         path.display()
     );

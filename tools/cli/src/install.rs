@@ -1,77 +1,66 @@
 //! `refcl install` and `refcl uninstall`: register the driver with the system's loader.
 
 use std::io::{self, ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, path};
 
 use anyhow::{Context, Result};
+use refcl_system::vendors;
 
 use crate::driver;
 
-pub const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
-const ADVICE: &str = "the system's folders need root: try `sudo \"$(command -v refcl)\"`";
-
 #[derive(clap::Args)]
 pub struct Places {
-    /// The folder where the loader looks for drivers
-    #[arg(long, value_name = "FOLDER", default_value = SYSTEM_VENDORS)]
+    /// The folder where the loader looks for drivers. On Windows, a key of the machine's registry
+    #[arg(long, value_name = "FOLDER", default_value = vendors::SYSTEM_PLACE)]
     vendors: PathBuf,
     /// The library goes in this folder's lib/refcl
-    #[arg(long, value_name = "FOLDER", default_value = "/usr/local")]
+    #[arg(long, value_name = "FOLDER", default_value = vendors::prefix().into_os_string())]
     prefix: PathBuf,
 }
 
 impl Places {
-    fn registration(&self) -> PathBuf {
-        self.vendors.join(driver::REGISTRATION_NAME)
-    }
-
-    fn library(&self) -> io::Result<PathBuf> {
-        path::absolute(self.prefix.join("lib/refcl").join(driver::FILE_NAME))
-    }
-
-    /// Fails if one of the two names has been taken by a file of another kind.
-    fn check(&self) -> Result<()> {
-        driver::LIBRARY.check(&self.library()?)?;
-        Ok(driver::REGISTRATION.check(&self.registration())?)
+    /// The library and its registration. Fails if a file of another kind has taken either name.
+    fn paths(&self) -> Result<(PathBuf, PathBuf)> {
+        let library = path::absolute(self.prefix.join("lib/refcl").join(driver::FILE_NAME))?;
+        let entry = vendors::entry(&self.vendors);
+        driver::LIBRARY.check(&library)?;
+        driver::REGISTRATION.check(&entry)?;
+        Ok((library, entry))
     }
 
     pub fn install(self) -> Result<ExitCode> {
-        self.check()?;
-        let (source, library) = (driver::library()?, self.library()?);
+        let ((library, entry), source) = (self.paths()?, driver::library()?);
         let contents =
             fs::read(&source).with_context(|| format!("cannot read {}", source.display()))?;
-        let line = driver::registration_of(&library);
-        for (path, contents) in [(library, contents), (self.registration(), line)] {
-            driver::write_whole(&path, &contents).map_err(advise)?;
-            writeln!(io::stdout(), "wrote {}", path.display())?;
-        }
+        let tell = |path: &Path, written: io::Result<()>| -> Result<()> {
+            written.map_err(|cause| failure("write", path, cause))?;
+            Ok(writeln!(io::stdout(), "wrote {}", path.display())?)
+        };
+        tell(&library, refcl_system::write_whole(&library, &contents))?;
+        tell(&entry, vendors::register(&self.vendors, &library))?;
         Ok(ExitCode::SUCCESS)
     }
 
     pub fn uninstall(self) -> Result<ExitCode> {
-        self.check()?;
-        for path in [self.registration(), self.library()?] {
-            let outcome = match fs::remove_file(&path) {
+        let (library, entry) = self.paths()?;
+        let tell = |path: &Path, removed: io::Result<()>| -> Result<()> {
+            let outcome = match removed {
                 Ok(()) => "removed",
-                Err(error) if error.kind() == ErrorKind::NotFound => "there was no",
-                Err(error) => {
-                    return Err(advise(
-                        anyhow::Error::new(error)
-                            .context(format!("cannot remove {}", path.display())),
-                    ));
-                }
+                Err(cause) if cause.kind() == ErrorKind::NotFound => "there was no",
+                Err(cause) => return Err(failure("remove", path, cause)),
             };
-            writeln!(io::stdout(), "{outcome} {}", path.display())?;
-        }
+            Ok(writeln!(io::stdout(), "{outcome} {}", path.display())?)
+        };
+        tell(&entry, vendors::unregister(&self.vendors, &library))?;
+        tell(&library, fs::remove_file(&library))?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
-fn advise(error: anyhow::Error) -> anyhow::Error {
-    match error.downcast_ref::<io::Error>().map(io::Error::kind) {
-        Some(ErrorKind::PermissionDenied) => error.context(ADVICE),
-        _ => error,
-    }
+fn failure(verb: &str, path: &Path, cause: io::Error) -> anyhow::Error {
+    let lacks_rights = cause.kind() == ErrorKind::PermissionDenied;
+    let error = anyhow::Error::new(cause).context(format!("cannot {verb} {}", path.display()));
+    if lacks_rights { error.context(vendors::RIGHTS_ADVICE) } else { error }
 }

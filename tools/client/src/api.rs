@@ -6,6 +6,7 @@ use std::ptr::null_mut;
 
 use libloading::Library;
 use opencl_sys::{CL_SUCCESS, cl_image_desc, cl_image_format};
+use refcl_system::NAMES;
 
 /// Any OpenCL object.
 pub type Handle = *mut c_void;
@@ -14,10 +15,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    #[error(
-        "the system's OpenCL loader is missing ({0}); install it with `sudo apt-get install \
-         ocl-icd-libopencl1`, or as the package `ocl-icd` on Fedora, Arch and conda-forge"
-    )]
+    #[error("the system's OpenCL loader is missing ({0}); {advice}", advice = NAMES.loader_advice)]
     NoLoader(String),
     #[error("{0}")]
     Library(String),
@@ -97,7 +95,7 @@ entry_points! {
 impl Api {
     /// Opens the system's loader.
     pub fn loader() -> Result<&'static Self> {
-        Self::open(Path::new("libOpenCL.so.1")).map_err(|error| Error::NoLoader(error.to_string()))
+        Self::open(Path::new(NAMES.loader)).map_err(|error| Error::NoLoader(error.to_string()))
     }
 
     /// Opens a library that exports the whole API, as a loader does.

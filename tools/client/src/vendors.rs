@@ -9,8 +9,7 @@ const SYCL_ALLOWLIST: &str = "SYCL_DEVICE_ALLOWLIST";
 /// Registers `library` in the empty `folder`, and points the loader of `program` at it. A folder is
 /// the one form that both ocl-icd and the Khronos loader understand.
 pub fn select_driver(library: &Path, folder: &Path, program: &mut Command) -> io::Result<()> {
-    let line = [library.as_os_str().as_encoded_bytes(), b"\n"].concat();
-    std::fs::write(folder.join("driver.icd"), line)?;
+    std::fs::write(folder.join("driver.icd"), refcl_system::registration_of(library))?;
     point_loader_at(folder, program);
     Ok(())
 }
@@ -20,8 +19,7 @@ pub fn point_loader_at(folder: &Path, program: &mut Command) {
     // Older Khronos loaders put no separator between the folder and a file's name.
     let folder = folder.join("");
     program.env("OCL_ICD_VENDORS", &folder).env("OPENCL_VENDOR_PATH", &folder);
-    // It must not be left empty: that corrupts the heap of the loader in PyOpenCL's wheel.
-    program.env_remove("OCL_ICD_FILENAMES");
+    refcl_system::vendors::hide_others(&folder, program);
     // DPC++ hides the platforms of vendors other than Intel, unless a list allows them.
     if std::env::var_os(SYCL_ALLOWLIST).is_none() {
         program.env(SYCL_ALLOWLIST, "BackendName:opencl");

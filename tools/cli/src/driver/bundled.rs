@@ -4,21 +4,27 @@
 
 // Unlike `include_bytes`, this needs no file when the code is only checked.
 std::arch::global_asm!(
-    ".pushsection .rodata.refcl_driver, \"a\"",
+    concat!(".pushsection ", env!("REFCL_CONSTANT_SECTION")),
     ".balign 8",
-    ".globl REFCL_DRIVER_SIZE, REFCL_DRIVER_START",
-    "REFCL_DRIVER_SIZE: .quad 2f - REFCL_DRIVER_START",
-    concat!("REFCL_DRIVER_START: .incbin ", env!("REFCL_BUILT_DRIVER")),
-    "2: .popsection",
-    options(raw),
+    ".globl {driver}",
+    "{driver}: .quad 3f - 2f",
+    concat!("2: .incbin ", env!("REFCL_BUILT_DRIVER")),
+    "3: .byte 0",
+    ".popsection",
+    driver = sym REFCL_DRIVER,
 );
 
+#[repr(C)]
+struct Counted {
+    len: usize,
+    bytes: [u8; 0],
+}
+
 unsafe extern "C" {
-    static REFCL_DRIVER_SIZE: u64;
-    static REFCL_DRIVER_START: u8;
+    static REFCL_DRIVER: Counted;
 }
 
 pub fn bytes() -> &'static [u8] {
-    // SAFETY: the assembly above puts this many read-only bytes at the start.
-    unsafe { std::slice::from_raw_parts(&raw const REFCL_DRIVER_START, REFCL_DRIVER_SIZE as usize) }
+    // SAFETY: the assembly above puts this many read-only bytes after the count.
+    unsafe { std::slice::from_raw_parts((&raw const REFCL_DRIVER.bytes).cast(), REFCL_DRIVER.len) }
 }

@@ -4,21 +4,20 @@
 mod bundled;
 
 use std::fs;
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use refcl_checks::{Mark, OutputFormat};
+use refcl_system::vendors::STAND_IN;
+use refcl_system::{NAMES, REGISTRATION_NAME, registration_of};
 use tempfile::TempDir;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::Xxh3;
 
-pub const FILE_NAME: &str = "librefcl_icd.so";
-pub const REGISTRATION_NAME: &str = "refcl.icd";
+pub const FILE_NAME: &str = NAMES.driver;
 
 pub const LIBRARY: OutputFormat =
-    OutputFormat { noun: "library", mark: Mark::StartsWith(b"\x7fELF") };
+    OutputFormat { noun: "library", mark: Mark::StartsWith(NAMES.library_start) };
 /// A file from which loaders learn the path of a library.
 pub const REGISTRATION: OutputFormat =
     OutputFormat { noun: "registration", mark: Mark::LineWith("refcl") };
@@ -43,9 +42,9 @@ pub fn library() -> Result<PathBuf> {
         None if beside.exists() || bundled::bytes().is_empty() => beside,
         // What `refcl install` left there may be of another version.
         None if fs::read(&packaged).is_ok_and(|it| it == bundled::bytes()) => packaged,
-        None => cached(FILE_NAME, bundled::bytes())?,
+        None => cached(&[(FILE_NAME, bundled::bytes())])?.join(FILE_NAME),
     };
-    path.canonicalize().with_context(|| {
+    dunce::canonicalize(&path).with_context(|| {
         let advice = "build it with `cargo build --release`, or name it in REFCL_DRIVER";
         format!("cannot find the driver library {} ({advice})", path.display())
     })
@@ -57,39 +56,35 @@ fn behind_folder(path: &Path) -> PathBuf {
         .map_or_else(|_| path.into(), |line| line.trim_end().into())
 }
 
-pub fn registration_of(library: &Path) -> Vec<u8> {
-    [library.as_os_str().as_encoded_bytes(), b"\n"].concat()
-}
-
 /// A lasting folder that registers the [`library`] alone. ocl-icd also takes a library's path in
 /// `OCL_ICD_VENDORS`, but the Khronos loader only a folder, and older ones only with a final `/`.
 pub fn vendors_folder() -> Result<PathBuf> {
-    let mut file = cached(REGISTRATION_NAME, &registration_of(&library()?))?;
-    file.pop();
-    Ok(file.join(""))
+    let library = library()?;
+    let registration = registration_of(&library);
+    let stand_in = STAND_IN.map(|name| fs::read(&library).map(|it| (name, it))).transpose()?;
+    let mut files = vec![(REGISTRATION_NAME, &registration[..])];
+    files.extend(stand_in.as_ref().map(|(name, contents)| (*name, &contents[..])));
+    Ok(cached(&files)?.join(""))
 }
 
-/// A file in the user's cache, which is written once for each content.
-fn cached(name: &str, contents: &[u8]) -> Result<PathBuf> {
+/// A folder in the user's cache with these files, which is written once for each content.
+fn cached(files: &[(&str, &[u8])]) -> Result<PathBuf> {
     let cache = dirs::cache_dir().context("there is no cache folder: set XDG_CACHE_HOME")?;
-    let path = cache.join("refcl").join(format!("{:016x}", xxh3_64(contents))).join(name);
-    if !path.metadata().is_ok_and(|it| it.len() == contents.len() as u64) {
-        write_whole(&path, contents)?;
+    let mut hash = Xxh3::new();
+    files.iter().for_each(|(_, contents)| hash.update(contents));
+    let folder = cache.join("refcl").join(format!("{:016x}", hash.digest()));
+    for (name, contents) in files {
+        let path = folder.join(name);
+        let is_there = || path.metadata().is_ok_and(|it| it.len() == contents.len() as u64);
+        // Another process may get there first, and on Windows a library in use cannot be replaced.
+        if !is_there()
+            && let Err(cause) = refcl_system::write_whole(&path, contents)
+            && !is_there()
+        {
+            return Err(cause).with_context(|| format!("cannot write {}", path.display()));
+        }
     }
-    Ok(path)
-}
-
-/// Makes a file that all may read appear at once, without disturbing programs that use an old one.
-pub fn write_whole(path: &Path, contents: &[u8]) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(contents)?;
-        file.as_file().set_permissions(fs::Permissions::from_mode(0o644))?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    Ok(folder)
 }
 
 /// The result must be kept for as long as the program runs.

@@ -1,39 +1,27 @@
 //! Runs launches on another driver. The driver lives in a child process, so that its crash or its
-//! hang costs one launch. The two exchange MessagePack over a socket.
+//! hang costs one launch. The two exchange MessagePack over pipes.
 
 mod inquire;
+mod process;
 mod replay;
 mod serve;
 
 use std::fmt;
-use std::io::{BufReader, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use refcl_builtins::types::Arithmetic;
 use refcl_ir::{Intermediate, TranslationUnit};
 use refcl_launch::{Description, Launch, Storage};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tempfile::{NamedTempFile, TempDir};
-use wait_timeout::ChildExt;
 
 pub use inquire::little_endian;
 pub use serve::Serve;
 
-use crate::driver;
+use self::process::{Answer, Process};
 use crate::flags::{Variables, variable};
 
 pub const SUBCOMMAND: &str = "serve-launches";
-
-/// How long a process gets to end, once it has closed its socket or been told to.
-const TIME_TO_END: Duration = Duration::from_secs(1);
-/// A short time limit is meant for kernels, not for loading the driver.
-const MIN_TIME_TO_START: Duration = Duration::from_secs(60);
 
 #[derive(clap::Args)]
 pub struct DriverChoice {
@@ -180,89 +168,13 @@ impl Driver {
         self.ask(&Request::Run { launch: replaced.as_ref().unwrap_or(launch), has_state })
     }
 
-    fn ask<T: DeserializeOwned>(&mut self, request: &Request<&Launch>) -> Result<T, Failure> {
+    fn ask<T: Answer>(&mut self, request: &Request<&Launch>) -> Result<T, Failure> {
         let restart =
             || Process::start(&self.name, &self.variables, self.time_limit).map(|it| it.0);
         let process = self.process.take().map_or_else(restart, Ok);
         let mut process = process.map_err(|error| Failure::Refused(format!("{error:#}")))?;
-        process.said_before = process.errors.as_file().metadata().map_or(0, |it| it.len() as usize);
-        let sent = send(process.socket.get_ref(), request);
-        sent.map_err(|_| process.diagnose())?;
-        let results = process.receive();
+        let results = process.ask(request, self.time_limit);
         self.process = matches!(results, Ok(_) | Err(Failure::Refused(_))).then_some(process);
         results
-    }
-}
-
-fn send(mut socket: &UnixStream, message: &impl Serialize) -> Result<()> {
-    Ok(socket.write_all(&rmp_serde::to_vec(message)?)?)
-}
-
-struct Process {
-    child: Child,
-    socket: BufReader<UnixStream>,
-    errors: NamedTempFile,
-    /// How many bytes of `errors` belong to earlier requests.
-    said_before: usize,
-    _vendors: Option<TempDir>,
-}
-
-impl Process {
-    fn start(name: &str, variables: &Variables, time_limit: Duration) -> Result<(Self, Identity)> {
-        let mut command = Command::new(std::env::current_exe()?);
-        let library = match name {
-            "refcl" => Some(driver::library()?),
-            _ if name.contains('/') || Path::new(name).is_file() => Some(
-                Path::new(name).canonicalize().with_context(|| format!("cannot find {name}"))?,
-            ),
-            // The system's search path leads to it.
-            _ if name.contains(".so") => Some(name.into()),
-            _ => None,
-        };
-        command.arg(SUBCOMMAND).envs(variables.iter());
-        match &library {
-            Some(library) => command.arg("--library").arg(library),
-            None => command.arg(format!("--name={name}")),
-        };
-        let _vendors = library.map(|it| driver::select(&it, &mut command)).transpose()?;
-        let ((socket, theirs), errors) = (UnixStream::pair()?, NamedTempFile::new()?);
-        command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(errors.reopen()?);
-        // If the driver is refcl, it must not capture a replay, nor take the socket for a user.
-        let child = command.env("REFCL_CAPTURE", "").env("REFCL_DEBUG", "").spawn()?;
-        // The command holds the child's end, which must close when the child dies.
-        drop(command);
-        socket.set_read_timeout(Some(time_limit.max(MIN_TIME_TO_START)))?;
-        let mut process =
-            Self { child, socket: BufReader::new(socket), errors, said_before: 0, _vendors };
-        let identity = process.receive().with_context(|| format!("cannot use {name}"))?;
-        process.socket.get_ref().set_read_timeout(Some(time_limit))?;
-        process.socket.get_ref().set_write_timeout(Some(time_limit))?;
-        Ok((process, identity))
-    }
-
-    fn receive<T: DeserializeOwned>(&mut self) -> Result<T, Failure> {
-        rmp_serde::from_read(&mut self.socket).unwrap_or_else(|_| Err(self.diagnose()))
-    }
-
-    /// Why the process does not answer.
-    fn diagnose(&mut self) -> Failure {
-        let Ok(Some(status)) = self.child.wait_timeout(TIME_TO_END) else { return Failure::Hung };
-        let errors = std::fs::read(self.errors.path()).unwrap_or_default();
-        match String::from_utf8_lossy(errors.get(self.said_before..).unwrap_or_default())
-            .trim_end()
-            .lines()
-            .last()
-        {
-            Some(last_words) => Failure::Crashed(format!("{status}; it last said: {last_words}")),
-            None => Failure::Crashed(status.to_string()),
-        }
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        // Both fail only if it has ended. One that is stuck in the operating system is left there.
-        let _ = self.child.kill();
-        let _ = self.child.wait_timeout(TIME_TO_END);
     }
 }

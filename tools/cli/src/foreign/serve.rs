@@ -1,19 +1,20 @@
 //! The child process: opens the driver, then answers each request that arrives on its standard input.
 
-use std::io::{self, BufReader};
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::mpsc::{self, Receiver};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use refcl_builtins::types::Arithmetic;
 use refcl_client::{Api, Context, Device, Error, sys};
-use rustix::process::{Signal, set_parent_process_death_signal};
+use refcl_launch::Launch;
+use refcl_system::vendors::STAND_IN;
 use serde::Serialize;
 
 use super::replay::Replayer;
-use super::{Failure, Identity, Request, send};
+use super::{Failure, Identity, Request};
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -25,20 +26,18 @@ pub struct Serve {
 
 impl Serve {
     pub fn execute(self) -> Result<ExitCode> {
-        // A kernel that hangs must not outlive the comparison.
-        set_parent_process_death_signal(Some(Signal::KILL))?;
-        let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+        let (answers, requests) = (refcl_system::take_stdout()?, listen());
         let opened = self.open().map_err(|error| Failure::Refused(format!("{error:#}")));
-        send(&socket, &opened.as_ref().map(|(_, identity)| identity))?;
+        send(&answers, &opened.as_ref().map(|(_, identity)| identity))?;
         let Ok((context, _)) = opened else { return Ok(ExitCode::FAILURE) };
-        let (mut replayer, mut requests) = (Replayer::new(&context), BufReader::new(&socket));
-        while let Ok(request) = rmp_serde::from_read(&mut requests) {
+        let mut replayer = Replayer::new(&context);
+        for request in requests {
             match request {
                 Request::Run { launch, has_state } => {
-                    answer(&socket, replayer.run(launch, has_state))
+                    answer(&answers, replayer.run(launch, has_state))
                 }
-                Request::Query(name) => answer(&socket, context.device().bytes(name)),
-                Request::PreferredMultiple => answer(&socket, preferred_multiple(&context)),
+                Request::Query(name) => answer(&answers, context.device().bytes(name)),
+                Request::PreferredMultiple => answer(&answers, preferred_multiple(&context)),
             }?;
         }
         Ok(ExitCode::SUCCESS)
@@ -49,6 +48,11 @@ impl Serve {
         let direct = self.library.as_deref().map(Api::open);
         let api = match &direct {
             Some(Ok(api)) => api,
+            Some(Err(cause)) if STAND_IN.is_some() => {
+                bail!(
+                    "{cause}; this system's loader cannot be held to one library, so name its platform"
+                )
+            }
             _ => Api::loader()?,
         };
         let devices = api.devices();
@@ -64,14 +68,31 @@ impl Serve {
     }
 }
 
-fn answer(socket: &UnixStream, result: Result<impl Serialize, Error>) -> Result<()> {
+/// Requests stop coming when the parent has gone, and a kernel that hangs must not outlive it.
+fn listen() -> Receiver<Request<Launch>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut input = io::stdin().lock();
+        while let Ok(request) = rmp_serde::from_read(&mut input) {
+            let _ = sender.send(request);
+        }
+        refcl_system::exit_at_once()
+    });
+    receiver
+}
+
+fn send(mut answers: &File, message: &impl Serialize) -> Result<()> {
+    Ok(answers.write_all(&rmp_serde::to_vec(message)?)?)
+}
+
+fn answer(answers: &File, result: Result<impl Serialize, Error>) -> Result<()> {
     let failure = |error: Error| match error {
         Error::Call { function: "clWaitForEvents" | "clFinish", .. } => {
             Failure::Crashed(error.to_string())
         }
         _ => Failure::Refused(error.to_string()),
     };
-    send(socket, &result.map_err(failure))
+    send(answers, &result.map_err(failure))
 }
 
 fn preferred_multiple(context: &Context) -> Result<usize, Error> {

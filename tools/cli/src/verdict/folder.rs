@@ -5,24 +5,22 @@
 //! so everyone may use it who knows its path. Only the run's processes do: its name is a secret,
 //! inside a folder that cannot be listed.
 
-use std::fs::{self, Permissions};
 use std::hash::{BuildHasher, RandomState};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, io};
+use std::{env, fs, io};
 
 use anyhow::{Context, Result};
 use refcl::Profile;
 use refcl::internal::{Environment, Form, VARIABLES};
 use refcl_checks::Ledger;
-use rustix::fs::{StatVfsMountFlags, statvfs};
+use refcl_system::files::{self, SHARED_FOLDERS, may_others, set_mode};
+use refcl_system::vendors::STAND_IN;
 use tempfile::TempDir;
 
 use crate::driver;
 use crate::flags::Variables;
 
-const PLACES: [&str; 3] = ["/var/tmp", "/dev/shm", "/tmp"];
 const JOURNAL: &str = "journal.jsonl";
 
 pub struct RunFolder {
@@ -34,7 +32,7 @@ pub struct RunFolder {
 impl RunFolder {
     pub fn create() -> Result<Self> {
         let temporary = env::temp_dir();
-        let mut others = PLACES.iter().map(Path::new).filter(|place| *place != temporary);
+        let mut others = SHARED_FOLDERS.iter().map(Path::new).filter(|place| *place != temporary);
         let elsewhere = others.find_map(|place| Self::create_in(place).ok());
         let created = elsewhere.map_or_else(|| Self::create_in(&temporary), Ok);
         created.context("cannot create a temporary folder")
@@ -43,21 +41,13 @@ impl RunFolder {
     fn create_in(place: &Path) -> io::Result<Self> {
         let outer = tempfile::Builder::new().prefix("refcl-").tempdir_in(place)?;
         let path = outer.path().join(format!("{:016x}", RandomState::new().hash_one(())));
-        fs::set_permissions(outer.path(), Permissions::from_mode(0o711))?;
+        set_mode(outer.path(), 0o711)?;
         fs::create_dir(&path)?;
-        fs::set_permissions(&path, Permissions::from_mode(0o755))?;
+        set_mode(&path, 0o755)?;
         let ledger = Ledger::create(&path.join(JOURNAL))?;
-        for file in ledger.files() {
-            file.set_permissions(Permissions::from_mode(0o666))?;
-        }
-        // Room for the first findings, even if the disk fills up. Not every file system can.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::fs::fallocate(
-            ledger.files()[0],
-            rustix::fs::FallocateFlags::KEEP_SIZE,
-            0,
-            1 << 20,
-        );
+        Ledger::paths(&path.join(JOURNAL)).iter().try_for_each(|file| set_mode(file, 0o666))?;
+        // Room for the first findings.
+        files::reserve(ledger.journal_file(), 1 << 20);
         Ok(Self { path, ledger, _outer: outer })
     }
 
@@ -81,19 +71,20 @@ impl RunFolder {
             }
         }
         let mut library = driver::library()?;
-        if !statvfs(&self.path)?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
+        if files::suits_libraries(&self.path)? {
             library = self.within_reach(&library, driver::FILE_NAME);
         }
         let texts =
             variables.iter().map(|(name, value)| (name.into(), value.display().to_string()));
         let write = || {
             Environment::leave(&self.path, texts.collect())?;
+            STAND_IN.map(|name| fs::copy(&library, self.path.join(name))).transpose()?;
             refcl_client::select_driver(&library, &self.path, program.envs(variables.iter()))?;
             // Whatever the umask is.
             for entry in fs::read_dir(&self.path)? {
                 let path = entry?.path();
                 if !may_others(READ, &path) {
-                    fs::set_permissions(path, Permissions::from_mode(0o644))?;
+                    set_mode(&path, 0o644)?;
                 }
             }
             io::Result::Ok(())
@@ -116,7 +107,7 @@ impl RunFolder {
 
     /// The path of a file that the run's processes read, or of a copy if they might not get at it.
     fn within_reach(&self, file: &Path, name: &str) -> PathBuf {
-        let (real, copy) = (file.canonicalize().unwrap_or(file.into()), self.path.join(name));
+        let (real, copy) = (dunce::canonicalize(file).unwrap_or(file.into()), self.path.join(name));
         let is_readable = may_others(READ, &real);
         let is_open = |path: &Path| path.ancestors().skip(1).all(|it| may_others(ENTER, it));
         if is_readable && is_open(file) && is_open(&real) && !real.starts_with(env::temp_dir()) {
@@ -130,7 +121,3 @@ impl RunFolder {
 
 const READ: u32 = 0o004;
 const ENTER: u32 = 0o001;
-
-fn may_others(right: u32, path: &Path) -> bool {
-    path.metadata().is_ok_and(|it| it.permissions().mode() & right != 0)
-}

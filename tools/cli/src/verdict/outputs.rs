@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -67,7 +66,8 @@ impl Outputs {
         let page_stream = page_stream.filter(Output::is_stream);
         if page_stream.is_some() {
             let draft = page.insert(folder.join("page.html"));
-            fs::File::create_new(&draft)?.set_permissions(fs::Permissions::from_mode(0o666))?;
+            fs::File::create_new(&draft)?;
+            refcl_system::files::set_mode(draft, 0o666)?;
             variables.set("REFCL_EXPLAIN", &draft);
         }
         let start = |path: &Path| match variable("REFCL_EXPLAIN") {

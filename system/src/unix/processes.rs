@@ -1,18 +1,15 @@
-//! Waits for a program, and then for the processes that it has left running.
+//! Waits for a program, and knows of the processes that it has left running.
 
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{self, Child, ExitStatus};
-use std::time::{Duration, Instant};
+use std::process::{Child, ExitStatus};
 
 use rustix::process::{Pid, Signal, WaitOptions, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-/// A process that is left may be a test that is about to end, or a server that never will.
-const LONGEST_LINGER: Duration = Duration::from_secs(5);
-const PAUSE: Duration = Duration::from_millis(5);
+use crate::this::{adopt_orphans, children};
 
 pub struct Processes {
     signals: Signals,
@@ -21,16 +18,14 @@ pub struct Processes {
 }
 
 impl Processes {
-    /// To be called before the program starts. Its orphans become the command's children.
+    /// To be called before the program starts.
     pub fn adopt() -> io::Result<Self> {
-        // Where this fails, those that have loaded the driver are still noticed.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+        adopt_orphans();
         let signals = Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
         Ok(Self { signals, inherited: children() })
     }
 
-    /// Hands on the signals that would end refcl, which stays to sum up the findings.
+    /// Hands on the signals that would end this process, which stays to sum up the findings.
     pub fn wait(&mut self, program: Child) -> io::Result<ExitStatus> {
         let program = Pid::from_child(&program);
         loop {
@@ -50,15 +45,9 @@ impl Processes {
         }
     }
 
-    /// Waits for a while, or until a signal comes, for no process to be left and `is_idle` to hold.
-    pub fn linger(&mut self, is_idle: impl Fn() -> bool) {
-        let start = Instant::now();
-        while (self.any_left() || !is_idle())
-            && start.elapsed() < LONGEST_LINGER
-            && self.signals.pending().all(|number| number == SIGCHLD)
-        {
-            std::thread::sleep(PAUSE);
-        }
+    /// Whether this process has been asked to end since the program did.
+    pub fn is_interrupted(&mut self) -> bool {
+        self.signals.pending().any(|number| number != SIGCHLD)
     }
 
     pub fn any_left(&self) -> bool {
@@ -73,8 +62,7 @@ fn ended() -> impl Iterator<Item = (Pid, ExitStatus)> {
     std::iter::from_fn(next).map(|(child, status)| (child, ExitStatus::from_raw(status.as_raw())))
 }
 
-/// Their ids. Empty on a system that does not list them.
-fn children() -> BTreeSet<String> {
-    let list = std::fs::read_to_string(format!("/proc/self/task/{}/children", process::id()));
-    list.unwrap_or_default().split_whitespace().map(Into::into).collect()
+/// The status that a shell gives for a program that was killed.
+pub fn status_if_killed(status: ExitStatus) -> Option<u8> {
+    status.signal().map(|signal| 128 + signal as u8)
 }

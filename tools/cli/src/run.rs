@@ -1,15 +1,13 @@
 //! `refcl run`: a program with refcl as its only platform.
 
-mod processes;
-
 use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use processes::Processes;
+use refcl_system::processes::{Processes, status_if_killed};
 
 use crate::flags::Flags;
 use crate::say;
@@ -18,7 +16,10 @@ use crate::verdict::Tally;
 /// The exit statuses that a shell gives.
 const CANNOT_EXECUTE: u8 = 126;
 const NOT_FOUND: u8 = 127;
-const KILLED_BY_SIGNAL: i32 = 128;
+
+/// A process that is left may be a test that is about to end, or a server that never will.
+const LONGEST_LINGER: Duration = Duration::from_secs(5);
+const PAUSE: Duration = Duration::from_millis(5);
 
 /// Run a program with refcl as its only OpenCL platform
 ///
@@ -56,7 +57,7 @@ impl Run {
             }
         };
         if status.success() {
-            processes.linger(|| tally.folder.ledger.try_close());
+            linger(&mut processes, || tally.folder.ledger.try_close());
         }
         if !tally.folder.ledger.try_close() {
             tally.leave_undecided(
@@ -68,10 +69,10 @@ impl Run {
         }
         tally.is_cut_short = !status.success();
         let verdict = tally.finish()?;
-        Ok(match (status.signal(), status.code()) {
-            (Some(signal), _) => {
+        Ok(match (status_if_killed(status), status.code()) {
+            (Some(code), _) => {
                 say(format_args!("refcl: {name} ended with {status}\n"));
-                ((KILLED_BY_SIGNAL + signal) as u8).into()
+                code.into()
             }
             (_, Some(0)) => verdict.into(),
             (_, code) => (code.unwrap_or_default() as u8).into(),
@@ -82,8 +83,19 @@ impl Run {
     fn subject(&self) -> &Path {
         let here = std::env::current_dir().unwrap_or_default();
         let is_here = |file: &&Path| {
-            file.is_file() && file.canonicalize().is_ok_and(|it| it.starts_with(&here))
+            file.is_file() && dunce::canonicalize(file).is_ok_and(|it| it.starts_with(&here))
         };
         self.program.iter().map(Path::new).find(is_here).unwrap_or(Path::new(&self.program[0]))
+    }
+}
+
+/// Waits for a while, or until it is interrupted, for no process to be left and `is_idle` to hold.
+fn linger(processes: &mut Processes, is_idle: impl Fn() -> bool) {
+    let start = Instant::now();
+    while (processes.any_left() || !is_idle())
+        && start.elapsed() < LONGEST_LINGER
+        && !processes.is_interrupted()
+    {
+        std::thread::sleep(PAUSE);
     }
 }
