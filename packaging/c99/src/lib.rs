@@ -1,5 +1,5 @@
 //! The types of `<stdint.h>` that `softfloat-sys` imports, as they are on x86-64 Linux, the only
-//! target that builds it. The published `c99` runs CMake to find them, and few users have that.
+//! target whose tests use it. The published `c99` runs CMake to find them, and few users have that.
 
 #![no_std]
 #![allow(non_camel_case_types)]

@@ -1,9 +1,8 @@
 //! The kernel files: what each leaves in memory, prints, and is told by the compiler and the checks.
 
-use std::fmt::Write;
 use std::path::Path;
 
-use refcl::{Argument, Buffer, Device, Program, Range, Result, Settings};
+use refcl::{Argument, Buffer, Device, Finding, Program, Range, Result, Settings};
 use refcl_ir::TranslationUnit;
 
 use crate::Entry;
@@ -21,7 +20,10 @@ pub fn kernel_files(host: &Settings) -> impl Iterator<Item = Entry> {
         let file = KernelFile::parse(name, source.into());
         let own = |wanted: &str| Some(file.variables.iter().find(|it| it.0 == wanted)?.1.clone());
         let own = Settings::from_variables(own).expect("a kernel file sets what exists");
-        let own = Settings { threads: host.threads, simd: host.simd, print_findings: false, ..own };
+        // What a faulty kernel leaves may depend on the timing of threads.
+        let is_faulty = file.expected.findings.len() + file.expected.checked_findings.len() > 0;
+        let threads = if is_faulty { 1 } else { host.threads };
+        let own = Settings { threads, simd: host.simd, print_findings: false, ..own };
         let story = [own.check, true].map(|check| {
             let settings = Settings { check, includes_files: false, ..own.clone() };
             run(name, &file, settings).unwrap_or_else(|error| {
@@ -56,13 +58,6 @@ fn run(name: &str, file: &KernelFile, settings: Settings) -> Result<String> {
     let outcome = program.kernel("k")?.launch(range, &[Argument::from(&out)])?;
     let words = out.to_vec::<u32>();
     assert_eq!(words[..file.expected.words.len()], file.expected.words, "{name}");
-    let mut story = format!("{}{:?}", program.log(), outcome.printed);
-    // What a faulty kernel leaves, and how often it errs, may depend on the timing of threads.
-    if outcome.findings.is_empty() {
-        story += &format!("{words:?}");
-    }
-    for finding in &outcome.findings {
-        let _ = write!(story, "{:?} {}", finding.kind, finding.place.line);
-    }
-    Ok(story)
+    let findings = String::from_iter(outcome.findings.iter().map(Finding::to_string));
+    Ok(format!("{}{:?}{words:?}{findings}", program.log(), outcome.printed))
 }
