@@ -168,6 +168,8 @@ pub struct Repeat {
     pub site: Site,
     /// This loop or the innermost around it that may be waiting for another work-item.
     pub waiting_loop: Option<Site>,
+    /// Whether lanes here can never leave the loop that `waiting_loop` names.
+    pub is_closed: bool,
     pub compaction: Option<Box<Compaction>>,
 }
 

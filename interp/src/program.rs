@@ -11,7 +11,7 @@ use refcl_builtins::eval::Backend;
 use refcl_builtins::op::ScalarOp;
 use refcl_builtins::types::{AddressSpace, FloatMode};
 use refcl_ir::analysis::{Cfg, Dominators, Pointers};
-use refcl_ir::{Function, GlobalId, KernelParameter, Linkage, Module, ParameterKind, Slot};
+use refcl_ir::{Function, GlobalId, KernelParameter, Linkage, Module, ParameterKind, Site, Slot};
 use refcl_simd::{LaneOp, MAX_LANES};
 
 use crate::analysis::Analysis;
@@ -117,6 +117,11 @@ impl Kernel {
     /// Whether it has a loop that looks like a wait for others.
     pub fn polls(&self) -> bool {
         self.analysis.waits.any_polls
+    }
+
+    /// Whether the loop that a fault names by this site is such a one.
+    pub fn polls_at(&self, site: Site) -> bool {
+        self.analysis.waits.polls_at(&self.function, &self.analysis.control, site)
     }
 
     /// Of [`Self::function`].

@@ -1,11 +1,14 @@
 //! Finds the loops in which a work-item may be waiting for another.
 //!
-//! No result rests on this: the engine finds out at run time who must yield and what is endless.
+//! No result rests on that: the engine finds out at run time who must yield and what is endless.
 //! The answers only say how soon a loop gives way, and whether its lanes are compiled to run apart.
 //!
 //! A loop cannot wait if the conditions of its exits are computed without reading memory. If they
 //! do read it, the value may have come by any path, through local memory or a collective too, so
 //! every read in the loop counts.
+//!
+//! It also finds the loops that are *closed*: those with no exit whose condition can change. That is
+//! exact, and lets the engine call such a loop endless whatever else it computes.
 
 use cranelift_entity::SecondaryMap;
 use refcl_builtins::types::AddressSpace;
@@ -29,6 +32,8 @@ enum Wait {
 
 pub struct Waits {
     of_loop: SecondaryMap<Loop, Wait>,
+    /// The exits of each closed loop.
+    closed: SecondaryMap<Loop, Option<Vec<Block>>>,
     /// For the cycles that are not loops.
     irreducible: Wait,
     pub any_polls: bool,
@@ -49,14 +54,40 @@ impl Waits {
         };
         let mut of_loop = SecondaryMap::new();
         control.loops.iter().for_each(|each| of_loop[each] = finder.classify(each));
+        let mut closed = SecondaryMap::new();
+        for each in control.loops.iter().filter(|_| control.loops.is_reducible()) {
+            closed[each] = Some(finder.exits(each)).filter(|it| finder.are_fixed(each, it));
+        }
         let any_polls = of_loop.values().chain([&irreducible]).any(|&wait| wait == Wait::Polls);
-        Self { of_loop, irreducible, any_polls }
+        Self { of_loop, closed, irreducible, any_polls }
     }
 
     /// Whether a back edge to `header` closes a loop that polls.
     pub fn polls(&self, control: &Control, header: Block) -> bool {
         let own = control.loops.headed_by(header).map(|each| self.of_loop[each]);
         own.unwrap_or_default().max(self.irreducible) == Wait::Polls
+    }
+
+    /// The place of the innermost loop around a back edge that lanes there can never leave. They
+    /// have passed each of its exits, whose conditions will always be what they were then.
+    pub fn closed_around(
+        &self,
+        function: &Function,
+        control: &Control,
+        latch: Block,
+    ) -> Option<Site> {
+        let has_passed = |&exit: &Block| control.dominators.dominates(exit, latch);
+        let is_closed =
+            |&each: &Loop| self.closed[each].as_ref().is_some_and(|it| it.iter().all(has_passed));
+        let each = control.loops_around(latch).find(is_closed)?;
+        control.latches(each).next().map(|latch| function.blocks[latch].site)
+    }
+
+    /// Whether a place that [`Self::around`] gave is that of a loop that polls.
+    pub fn polls_at(&self, function: &Function, control: &Control, site: Site) -> bool {
+        let polling = control.loops.iter().filter(|&each| self.of_loop[each] == Wait::Polls);
+        let mut latches = polling.flat_map(|each| control.latches(each));
+        self.irreducible == Wait::Polls || latches.any(|latch| function.blocks[latch].site == site)
     }
 
     /// The place of the innermost loop around a back edge that may be waiting, if any may.
@@ -70,12 +101,37 @@ impl Waits {
 }
 
 impl Finder<'_> {
-    fn classify(&self, each: Loop) -> Wait {
+    fn exits(&self, each: Loop) -> Vec<Block> {
         let leaves = |&block: &Block| {
             let edges = self.function.blocks[block].terminator.edges();
             edges.iter().any(|edge| !self.control.loops.contains(each, edge.target))
         };
-        let exits: Vec<Block> = self.control.blocks_of(each).filter(leaves).collect();
+        self.control.blocks_of(each).filter(leaves).collect()
+    }
+
+    /// Whether the conditions of the exits are the same in every iteration.
+    fn are_fixed(&self, each: Loop, exits: &[Block]) -> bool {
+        let (function, control) = (self.function, self.control);
+        let condition_of = |&block: &Block| condition(&function.blocks[block].terminator);
+        let mut pending: Vec<Value> = exits.iter().filter_map(condition_of).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(value) = pending.pop() {
+            let block = control.defining_block(function, value);
+            if block.is_none_or(|it| !control.loops.contains(each, it)) || !seen.insert(value) {
+                continue;
+            }
+            match function.values[value].def {
+                ValueDef::Result(inst) if function.insts[inst].op.is_pure() => {
+                    pending.extend(&function.insts[inst].args);
+                }
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    fn classify(&self, each: Loop) -> Wait {
+        let exits = self.exits(each);
         match exits.is_empty() {
             true => Wait::PlainReads,
             false if self.exits_read_memory(each, &exits) => {

@@ -186,12 +186,15 @@ impl Emitter<'_> {
             Exit::Repeat(header) => {
                 let first = self.listing.first_of[header].map(|id| Label(id.index() as u32));
                 let (function, block) = (self.kernel.function(), segment.block.unwrap_or(header));
+                let (waits, control) = (&analysis.waits, &analysis.control);
+                let closed = waits.closed_around(function, control, block);
                 Instruction::Repeat(Repeat {
                     target: first.expect("targets are reachable"),
                     header,
                     polls: self.polls(header),
                     site: function.blocks[block].site,
-                    waiting_loop: analysis.waits.around(function, &analysis.control, block),
+                    waiting_loop: closed.or_else(|| waits.around(function, control, block)),
+                    is_closed: closed.is_some(),
                     compaction: self.compactions.as_ref().and_then(|all| all.at(id)).map(Box::new),
                 })
             }

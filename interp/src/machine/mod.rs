@@ -379,8 +379,8 @@ impl<'a> Machine<'a> {
         self.note_next_event();
     }
 
-    #[cold]
     /// Records `count` faults of some lanes, told by the earliest of them.
+    #[cold]
     fn fault(&mut self, site: Site, lanes: &Mask, count: usize, kind: FaultKind) {
         let lane = self.compactor.origin(self.earliest(lanes).unwrap_or(0));
         let (shape, range) = (self.shape, &self.run.launch.range);

@@ -20,6 +20,7 @@ use refcl_simd::Mask;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::flow::Flow;
 use super::strand::Strand;
 use super::{Machine, Pause, TurnState};
 use crate::FaultKind;
@@ -54,6 +55,7 @@ pub struct Spinner {
     /// After how many such rounds the batch yields, if the loop can be a wait at all.
     rounds_per_slice: Option<u32>,
     polls: bool,
+    is_closed: bool,
 }
 
 /// How a loop that polls has fared since lanes entered it or were set aside in it.
@@ -134,6 +136,7 @@ impl Machine<'_> {
             lanes: self.mask,
             rounds_per_slice: repeat.waiting_loop.map(|_| rounds_per_slice),
             polls,
+            is_closed: repeat.is_closed,
         });
 
         let overdue_after = match repeat.waiting_loop {
@@ -234,6 +237,12 @@ impl Machine<'_> {
     }
 
     fn has_come_round(&mut self) -> bool {
+        // What lanes compute in a loop that they can never leave, such as a sum, changes nothing.
+        let is_closed =
+            |flow: &Flow| !flow.spinners.is_empty() && flow.spinners.iter().all(|it| it.is_closed);
+        if is_closed(&self.flow) && self.waiting.strands.iter().all(|it| is_closed(&it.flow)) {
+            return true;
+        }
         let bytes = self.run.batch_bytes().saturating_mul(1 + self.waiting.strands.len());
         let stride = (1 + bytes / HASHED_BYTES_PER_ROUND) as u64;
         self.waiting.cycle.quiet_rounds += 1;
