@@ -8,7 +8,7 @@ use refcl_ir::{Assertion, pipe};
 
 use crate::describe::{Describer, coordinates, verb};
 use crate::finding::counted;
-use crate::{Finding, Kind};
+use crate::{Finding, Kind, Witness};
 
 /// A lower address is taken to be a null pointer with an index or a member's offset added.
 const NULL_REGION_BYTES: u64 = 1 << 32;
@@ -17,10 +17,11 @@ const NULL_REGION_BYTES: u64 = 1 << 32;
 type Wording = (Kind, String, &'static str);
 
 pub fn describe(describer: &Describer, fault: &Fault) -> Finding {
-    let (kind, action, help) = wording(describer, &fault.kind);
+    let (kind, action, help) = wording(describer, fault);
     let message = format!("{} {action}", describer.work_item(fault.work_item));
     let mut finding = describer.finding(kind, fault.site, message, help);
     finding.count = fault.count;
+    finding.witness = Some(Witness::One(fault.work_item).into());
     if let FaultKind::OutOfBounds { allocation, .. } = fault.kind {
         let origin = describer.launch.allocations[allocation].origin;
         finding.related.extend(describer.declaration(origin));
@@ -28,8 +29,13 @@ pub fn describe(describer: &Describer, fault: &Fault) -> Finding {
     finding
 }
 
-fn wording(describer: &Describer, fault: &FaultKind) -> Wording {
-    match *fault {
+/// The kind of the finding that a fault becomes.
+pub fn kind_of_fault(describer: &Describer, fault: &Fault) -> Kind {
+    wording(describer, fault).0
+}
+
+fn wording(describer: &Describer, fault: &Fault) -> Wording {
+    match fault.kind {
         FaultKind::OutOfBounds { allocation, offset, bytes, direction } => {
             out_of_bounds(describer, allocation, offset, bytes, direction)
         }
@@ -67,10 +73,16 @@ fn wording(describer: &Describer, fault: &FaultKind) -> Wording {
             format!("cannot print: {problem}"),
             "give each conversion an argument of its type, and print from few work-items",
         ),
-        FaultKind::EndlessWait => (
+        FaultKind::EndlessWait if describer.launch.kernel.polls_at(fault.site) => (
             Kind::EndlessWait,
             "waits in this loop for a change that nothing is left to make".into(),
             "check that some work-item makes the change, and does not wait for this one first",
+        ),
+        FaultKind::EndlessWait => (
+            Kind::EndlessWait,
+            "never leaves this loop: nothing in it brings the end nearer".into(),
+            "make the loop change what its condition tests: a step such as i++ may be missing, or \
+             may jump over the end",
         ),
         FaultKind::StepLimit => (
             Kind::StepLimit,

@@ -7,7 +7,7 @@ use std::fmt::{self, Display, Formatter};
 use refcl_ir::printable;
 use serde::{Deserialize, Serialize};
 
-use crate::{Kind, RaceClass, Severity};
+use crate::{Kind, RaceClass, Severity, Witness};
 
 /// All the faults of one kind at one place, told by the first of them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +31,9 @@ pub struct Finding {
     pub same_value: bool,
     #[serde(flatten)]
     pub occasion: Occasion,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub witness: Option<Box<Witness>>,
 }
 
 /// When a finding was first made.
@@ -85,6 +88,7 @@ impl Finding {
             help: help.into(),
             same_value: false,
             occasion: Occasion::default(),
+            witness: None,
         }
     }
 

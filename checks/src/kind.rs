@@ -54,7 +54,7 @@ kinds! {
     FalseAssumption = "false-assumption", Error, "What a compiler was told to assume is false.";
     BarrierDivergence = "barrier-divergence", Error, "Only part of a group reaches a barrier.";
     Printf = "printf", Error, "A call of printf that cannot print what it was given.";
-    EndlessWait = "endless-wait", Error, "Work-items wait for a change that cannot come.";
+    EndlessWait = "endless-wait", Error, "A loop or a wait can never end.";
     StepLimit = "step-limit", Error, "A kernel runs for longer than the limit that was set.";
     DataRace = "data-race", Error, "Two work-items access the same byte, unordered, and one writes.";
     Uninitialized = "uninitialized", Error, "A value that was never set has an effect.";

@@ -21,6 +21,7 @@ mod output;
 mod probes;
 mod report;
 mod tally;
+mod witness;
 
 pub use cause::source_name;
 pub use commands::{
@@ -29,6 +30,7 @@ pub use commands::{
 };
 pub use coverage::{COVERAGE, Coverage, merge_coverage};
 pub use describe::{Describer, coordinates};
+pub use faults::kind_of_fault;
 pub use finding::{Finding, Occasion, Place, counted};
 pub use kernel::{Checks, Instrumentation, is_open, may_read_unwritten};
 pub use kind::{Kind, RaceClass, Severity, UnknownKind};
@@ -40,3 +42,4 @@ pub use report::{
     BASELINE, Baseline, BaselineError, Journal, KernelFilter, Ledger, REPORT, Record, Report,
     ReportError, Reporter, RunningLaunch, SARIF, SuppressionError, Suppressions,
 };
+pub use witness::{Misstep, MisstepListener, RaceSide, Witness};

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::mem::discriminant;
 
 use parking_lot::Mutex;
-use refcl_interp::{Fault, WorkItem};
+use refcl_interp::{BatchShape, Fault, Mask, WorkItem};
+use refcl_ir::Site;
 
 use crate::describe::Describer;
-use crate::{Finding, RunningLaunch, faults};
+use crate::{Finding, Kind, Misstep, MisstepListener, RunningLaunch, faults};
 
 /// Is given a finding and the work-item that is making it, before other observers hear of the
 /// event. That keeps the checks from putting work off, so a launch with one is slow.
@@ -17,8 +18,10 @@ pub type Listener<'a> = &'a (dyn Fn(Finding, WorkItem) + Sync);
 #[derive(Clone, Copy)]
 pub struct Audience<'a> {
     pub describer: Describer<'a>,
-    pub running: &'a RunningLaunch<'a>,
+    /// None when a launch is run again, and its findings are known.
+    pub running: Option<&'a RunningLaunch<'a>>,
     pub listener: Option<Listener<'a>>,
+    pub missteps: Option<MisstepListener<'a>>,
 }
 
 impl<'a> Audience<'a> {
@@ -26,7 +29,16 @@ impl<'a> Audience<'a> {
         if let Some(listener) = self.listener {
             listener(finding.clone(), work_item);
         }
-        self.running.sighted(finding, self.listener.is_some());
+        if let Some(running) = self.running {
+            running.sighted(finding, self.listener.is_some());
+        }
+    }
+
+    /// Says which lanes are making the finding of this kind at this site.
+    pub fn point_at(&self, kind: Kind, site: Site, shape: BatchShape, lanes: &Mask) {
+        if let Some(listener) = self.missteps {
+            listener(Misstep { kind, span: site.span, shape, lanes: *lanes });
+        }
     }
 
     /// Passes on the first of the engine's faults of each kind at each place.

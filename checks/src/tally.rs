@@ -5,10 +5,10 @@ use std::collections::btree_map::Entry;
 
 use parking_lot::Mutex;
 
-use crate::Finding;
 use crate::describe::Describer;
 use crate::lanes::Item;
 use crate::live::Audience;
+use crate::{Finding, Witness};
 
 /// All the faults with one key, told by the lowest work-item that had one.
 pub struct Sighting<Detail> {
@@ -29,7 +29,7 @@ impl<Detail> Sighting<Detail> {
 type Wording<'a, Key, Detail> = Box<dyn Fn(&Describer, Key, Item, &Detail) -> Finding + Sync + 'a>;
 
 pub struct Tally<'a, Key, Detail> {
-    audience: Audience<'a>,
+    pub audience: Audience<'a>,
     wording: Wording<'a, Key, Detail>,
     sightings: Mutex<BTreeMap<Key, Sighting<Detail>>>,
 }
@@ -65,6 +65,8 @@ impl<'a, Key: Copy + Ord, Detail> Tally<'a, Key, Detail> {
     fn finding(&self, key: Key, sighting: &Sighting<Detail>) -> Finding {
         let finding =
             (self.wording)(&self.audience.describer, key, sighting.item, &sighting.detail);
-        Finding { count: sighting.count, ..finding }
+        let work_item = sighting.item.in_range(&self.audience.describer.launch.range);
+        let witness = finding.witness.or_else(|| Some(Witness::One(work_item).into()));
+        Finding { count: sighting.count, witness, ..finding }
     }
 }

@@ -171,7 +171,9 @@ impl Invocation {
         let Some((explainer, outline)) = device.explainer(self.kernel.name()).zip(outline) else {
             return self.run(prepared, launch, observers, None);
         };
-        let watch = explainer.watch(launch, outline);
+        // A second run would enqueue the kernel's children again.
+        let checks = Some(&prepared.instrumentation).filter(|_| !prepared.uses_queues);
+        let watch = explainer.watch(launch, outline, checks);
         let notice = |finding, work_item| {
             if device.reporter().wants(&finding) {
                 watch.notice(finding, work_item);

@@ -64,6 +64,7 @@ impl Scene<'_> {
     ) {
         if let Some(lane) = lanes.first() {
             let (item, count) = (Item::of_lane(self.shape, lane), lanes.count() as u64);
+            self.tally.audience.point_at(rule.kind, site, self.shape, lanes);
             self.tally.add_with((site, rule), item, count, || breach(lane).into());
         }
     }

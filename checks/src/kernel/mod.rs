@@ -25,7 +25,7 @@ pub use uninit::{is_open, may_read_unwritten};
 
 use crate::describe::Describer;
 use crate::live::{Audience, Listener};
-use crate::{Finding, RunningLaunch, faults};
+use crate::{Finding, MisstepListener, RunningLaunch, faults};
 
 /// The checks to run besides those that are always on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -102,8 +102,28 @@ impl Instrumentation {
         running: &RunningLaunch,
         listener: Option<Listener>,
     ) -> Result<(Outcome, Vec<Finding>), LaunchError> {
-        let describer = Describer::new(launch);
-        let audience = Audience { describer, running, listener };
+        let (describer, running) = (Describer::new(launch), Some(running));
+        self.run_before(Audience { describer, running, listener, missteps: None }, others)
+    }
+
+    /// Runs a launch whose findings are known, to show them. It reports nothing.
+    pub fn run_again(
+        &self,
+        launch: &Launch,
+        observer: &dyn Observer,
+        missteps: MisstepListener,
+    ) -> Result<(), LaunchError> {
+        let (describer, missteps) = (Describer::new(launch), Some(missteps));
+        let audience = Audience { describer, running: None, listener: None, missteps };
+        self.run_before(audience, &[observer]).map(drop)
+    }
+
+    fn run_before(
+        &self,
+        audience: Audience,
+        others: &[&dyn Observer],
+    ) -> Result<(Outcome, Vec<Finding>), LaunchError> {
+        let (describer, launch) = (audience.describer, audience.describer.launch);
         let watches = Vec::from_iter(self.0.iter().filter_map(|check| check.watch(audience)));
         let mut observers = Vec::from_iter(watches.iter().map(|watch| &**watch as &dyn Observer));
         observers.extend(others);

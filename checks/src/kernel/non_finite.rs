@@ -5,7 +5,9 @@ use std::ops::{ControlFlow, Range};
 
 use refcl_builtins::op::{FloatOp, ScalarOp};
 use refcl_builtins::types::ScalarType;
-use refcl_interp::{AllocationId, BatchObserver, BatchShape, Direction, Memory, Observer, Probe};
+use refcl_interp::{
+    AllocationId, BatchObserver, BatchShape, Direction, Mask, Memory, Observer, Probe,
+};
 use refcl_ir::{Block, Function, Number, Op, Site};
 use smallvec::{SmallVec, smallvec};
 
@@ -127,6 +129,8 @@ impl BatchObserver for Batch<'_> {
                 _ => continue,
             };
             let (item, detail) = (Item::of_lane(self.shape, lane), Computation { op, operands });
+            let lanes = Mask::from_iter([lane]);
+            self.check.tally.audience.point_at(kind, probe.site, self.shape, &lanes);
             self.check.tally.add((probe.site, kind), Sighting { item, count: 1, detail });
         }
         ControlFlow::Continue(())

@@ -2,10 +2,10 @@
 //!
 //! Findings come first. The rest are ranked by the share of their resource that they waste.
 
-use refcl_checks::Finding;
+use refcl_checks::{Finding, Kind, Severity};
 use serde::Serialize;
 
-use crate::counts::{AccessStats, LineStats, Request, Stats};
+use crate::counts::{AccessStats, Example, LineStats, Request, Stats};
 use crate::model::{BANK_BYTES, Unit};
 use crate::outline::Line;
 use crate::words::{counted, grouped, percent};
@@ -15,6 +15,7 @@ const MAX_ADVICE: usize = 3;
 const MIN_WASTE: f64 = 0.3;
 /// Atomics that scatter at random meet now and then. More turns than this on average is a queue.
 const MIN_QUEUE: u64 = 4;
+const NARROW_GROUP: &str = "The work-group's rows are shorter than a sub-group";
 
 #[derive(Debug, Serialize)]
 pub struct Advice {
@@ -41,18 +42,38 @@ pub enum Evidence {
 }
 
 pub fn advise(stats: &Stats, findings: &[Finding]) -> Vec<Advice> {
+    let mut all =
+        Vec::from_iter(by_urgency(findings).into_iter().map(|(index, it)| fault(index, it)));
+    all.dedup_by(|next, first| (&next.place, &next.title) == (&first.place, &first.title));
+    // The counts of a launch that was broken off are mostly those of the loop that it was stuck in.
+    if !findings.iter().any(|it| matches!(it.kind, Kind::EndlessWait | Kind::StepLimit)) {
+        all.extend(waste(stats));
+    }
+    all.truncate(MAX_ADVICE);
+    all
+}
+
+/// Errors come before warnings, and causes before their effects: a barrier that some miss leads to
+/// races, and a race to unset values.
+pub fn by_urgency(findings: &[Finding]) -> Vec<(usize, &Finding)> {
+    let mut ordered = Vec::from_iter(findings.iter().enumerate());
+    ordered.sort_by_key(|(_, it)| {
+        (it.severity, it.kind != Kind::BarrierDivergence, it.kind == Kind::Uninitialized)
+    });
+    ordered
+}
+
+fn waste(stats: &Stats) -> Vec<Advice> {
     let accesses = (0..stats.accesses.len()).filter_map(|index| costly_access(stats, index));
     let mut ranked: Vec<(f64, Advice)> =
         accesses.chain(idle_lanes(stats)).chain(lost_additions(stats)).collect();
     ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let mut faults: Vec<_> =
-        findings.iter().enumerate().map(|(index, it)| fault(index, it)).collect();
-    faults.dedup_by(|next, first| (&next.place, &next.title) == (&first.place, &first.title));
-    faults
-        .into_iter()
-        .chain(ranked.into_iter().map(|(_, advice)| advice))
-        .take(MAX_ADVICE)
-        .collect()
+    // One change of the launch mends all the accesses that suffer from its shape.
+    let mut has_told_shape = false;
+    ranked.retain(|(_, it)| {
+        it.title != NARROW_GROUP || !std::mem::replace(&mut has_told_shape, true)
+    });
+    ranked.into_iter().map(|(_, advice)| advice).collect()
 }
 
 fn share(part: u64, whole: u64) -> f64 {
@@ -66,9 +87,14 @@ fn sentence(text: &str) -> String {
 }
 
 fn fault(index: usize, finding: &Finding) -> Advice {
+    let severity = if finding.severity == Severity::Warning { ", a warning" } else { "" };
     Advice {
         place: Line::from(&finding.place),
-        title: format!("{} ({})", finding.kind.summary().trim_end_matches('.'), finding.kind),
+        title: format!(
+            "{} ({}{severity})",
+            finding.kind.summary().trim_end_matches('.'),
+            finding.kind
+        ),
         problem: sentence(&finding.place.message),
         remedy: sentence(&finding.help),
         evidence: Evidence::Finding { finding: index },
@@ -93,12 +119,12 @@ fn costly_access(stats: &Stats, index: usize) -> Option<(f64, Advice)> {
         grouped(cost.ideal)
     );
     let (place, evidence) = (access.place.clone(), Evidence::Access { access: index });
-    let advice = Advice { place, title, problem, remedy: remedy.into(), evidence };
+    let advice = Advice { place, title, problem, remedy, evidence };
     Some((share(cost.excess(), total.actual), advice))
 }
 
 /// The title, the cause and the remedy.
-fn diagnose(stats: &Stats, access: &AccessStats) -> (String, String, &'static str) {
+fn diagnose(stats: &Stats, access: &AccessStats) -> (String, String, String) {
     let (name, verb, worst) = (&access.memory, access.kind.verb(), &access.traffic.worst.request);
     let (actual, stride) = (worst.cost.actual, stride(worst));
     let pattern = match stride {
@@ -107,19 +133,39 @@ fn diagnose(stats: &Stats, access: &AccessStats) -> (String, String, &'static st
         }
         None => format!("The lanes {verb} scattered parts of '{name}'"),
     };
-    match access.unit {
-        Unit::Transaction if stride == Some(worst.bytes) => (
+    let (width, row) = (stats.summary.model.sub_group_size, stats.summary.local[0]);
+    let wider = format!(
+        "The index is fine. Work-groups that are {width} wide in dimension 0 would put each \
+         sub-group in one row."
+    );
+    let (title, cause, remedy) = match (access.unit, Spread::of(stats, &access.traffic.worst)) {
+        (Unit::Transaction, Spread::Straddling) => (
             format!("Accesses to '{name}' straddle cache lines"),
             format!("The lanes {verb} neighbouring elements, but not from the start of a line."),
             "Start each sub-group's share at a multiple of the line size, for example by padding rows.",
         ),
-        Unit::Transaction => (
+        (Unit::Transaction, Spread::Gaps) => (
+            format!("Idle lanes leave gaps in the accesses to '{name}'"),
+            format!(
+                "Only some lanes {verb} '{name}' here, but the cache lines between them move whole."
+            ),
+            "Give the work to neighbouring work-items, and keep their elements side by side.",
+        ),
+        (Unit::Transaction, Spread::Rows(rows)) => (
+            NARROW_GROUP.into(),
+            format!(
+                "A sub-group spans {rows} rows of {row} work-items. The lanes of each row {verb} \
+                 '{name}' side by side, but each row uses just part of a cache line."
+            ),
+            wider.as_str(),
+        ),
+        (Unit::Transaction, Spread::Apart) => (
             format!("Accesses to '{name}' are not coalesced"),
             format!("{pattern}, so one sub-group touches up to {actual} cache lines at once."),
             "Let neighbouring work-items use neighbouring elements: make get_global_id(0) the \
              fastest-moving part of the index, or rearrange the data in local memory.",
         ),
-        Unit::Pass => {
+        (Unit::Pass, _) => {
             let row_bytes = u64::from(stats.summary.model.banks) * BANK_BYTES;
             (
                 format!("Bank conflicts on '{name}'"),
@@ -132,12 +178,59 @@ fn diagnose(stats: &Stats, access: &AccessStats) -> (String, String, &'static st
                 },
             )
         }
-        Unit::Turn => (
+        (Unit::Turn, _) => (
             format!("Atomics on '{name}' queue up"),
             format!("Up to {actual} lanes of a sub-group update the same address, one at a time."),
             "Combine the values first, for example with sub_group_reduce_add, and let one lane do \
              the atomic.",
         ),
+    };
+    (title, cause, remedy.into())
+}
+
+/// Why a request touches more cache lines than its bytes would fill.
+enum Spread {
+    /// Its lanes are side by side, and start in the middle of a line.
+    Straddling,
+    /// They would be side by side, if those between them took part.
+    Gaps,
+    /// They are side by side within each of so many rows of the work-group, and no row straddles.
+    Rows(usize),
+    Apart,
+}
+
+impl Spread {
+    fn of(stats: &Stats, Example { sub_group, request, .. }: &Example) -> Self {
+        let model = &stats.summary.model;
+        let (first, line) = (sub_group * model.sub_group_size as usize, model.line_bytes.into());
+        let lanes = (first..).zip(&request.offsets).filter_map(|(id, it)| Some((id, (*it)?)));
+        let lanes: Vec<(usize, u64)> = lanes.collect();
+        let are_together = |one: &(usize, u64), next: &(usize, u64)| {
+            one.1.abs_diff(next.1) <= (next.0 - one.0) as u64 * request.bytes
+        };
+        let straddles = |piece: &[(usize, u64)]| {
+            let offsets = || piece.iter().map(|it| it.1);
+            let start = offsets().min().unwrap_or(0);
+            let end = offsets().max().unwrap_or(0) + request.bytes;
+            end.div_ceil(line) - start / line > (end - start).div_ceil(line)
+        };
+        let row = stats.summary.local[0] as usize;
+        let rows = Vec::from_iter(lanes.chunk_by(|one, next| one.0 / row == next.0 / row));
+        let pieces = Vec::from_iter(lanes.chunk_by(are_together));
+        let is_whole = |piece: &&[(usize, u64)]| piece.chunk_by(are_together).count() == 1;
+        let is_by_rows = row > 1 && rows.len() > 1 && rows.iter().all(is_whole);
+        match pieces[..] {
+            [all] if straddles(all) => Self::Straddling,
+            [_] => Self::Gaps,
+            _ if is_by_rows
+                && row < model.sub_group_size as usize
+                && !rows.iter().any(|it| straddles(it)) =>
+            {
+                Self::Rows(rows.len())
+            }
+            _ if is_by_rows && rows.iter().any(|it| straddles(it)) => Self::Straddling,
+            _ => Self::Apart,
+        }
     }
 }
 
@@ -157,18 +250,25 @@ fn idle_lanes(stats: &Stats) -> Option<(f64, Advice)> {
     let idlest = stats.lines.iter().rev().max_by_key(idle).filter(|_| waste >= MIN_WASTE)?;
     let outcome = format!("only {} of the lanes do work", percent(total.active_lanes, slots));
 
-    let (group_size, width) = (stats.summary.local.iter().product(), model.sub_group_size.into());
-    let filled = share(group_size, u64::next_multiple_of(group_size, width));
-    let branches = || stats.lines.iter().filter(|line| line.activity.splits > 0);
-    let above = branches().rfind(|line| line.place <= idlest.place);
-    let advice = match above.or_else(|| branches().next()) {
-        Some(branch) if 1.0 - filled < MIN_WASTE => Advice {
+    let width = model.sub_group_size;
+    let costliest = stats.lines.iter().rev().max_by_key(|line| line.activity.kept_idle);
+    // The idle lanes that no branch accounts for have no work-item.
+    let empty = (slots - total.active_lanes).saturating_sub(total.kept_idle);
+    let advice = match costliest {
+        Some(branch) if total.kept_idle > empty => Advice {
             place: branch.place.clone(),
             title: "Lanes diverge at a branch".into(),
             problem: format!(
                 "The lanes of a sub-group go different ways here {}. Each way runs while the \
-                 other lanes wait, so {outcome}.",
-                counted(branch.activity.splits, "time")
+                 other lanes wait, so {outcome}.{}",
+                counted(branch.activity.splits, "time"),
+                match slots - total.active_lanes {
+                    idle if idle == branch.activity.kept_idle => String::new(),
+                    idle => format!(
+                        " This branch causes {} of the waiting.",
+                        percent(branch.activity.kept_idle, idle)
+                    ),
+                }
             ),
             remedy: format!(
                 "Arrange the work so that each run of {width} neighbouring work-items goes the same way."

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use parking_lot::Mutex;
-use refcl_checks::{Finding, Kind, Mark, OutputError, OutputFormat};
-use refcl_interp::{Launch, Observer, WorkItem};
+use refcl_checks::{Finding, Instrumentation, Kind, Mark, OutputError, OutputFormat};
+use refcl_interp::{Launch, Observer, Snapshot, WorkItem};
 use refcl_ir::printable;
 use serde::Serialize;
 
@@ -15,7 +15,7 @@ use crate::counts::{Counter, Stats};
 use crate::debugger::{Client, Debugger, LaunchDebugger};
 use crate::outline::Line;
 use crate::page::{Counts, listing, page_of_launch};
-use crate::trace::Tracer;
+use crate::trace::{Focus, Trace, Tracer};
 use crate::{Model, Outline, Page};
 
 pub const COUNTS: OutputFormat =
@@ -28,6 +28,8 @@ pub const MAX_DETAILED_GROUPS: usize = 8;
 /// That leaves room for the kernels that come later.
 const TRACED_LAUNCHES: u64 = 2;
 const COUNTED_LAUNCHES: u64 = 16;
+/// A launch with more memory than this is not run again to follow its faults.
+const MAX_COPIED_BYTES: usize = 128 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -118,15 +120,24 @@ impl Explainer {
         }
     }
 
-    /// `outline` is of the launch's kernel.
-    pub fn watch<'a>(&'a self, launch: &'a Launch<'a>, outline: &'a Outline) -> Watch<'a> {
+    /// `outline` and `checks` are of the launch's kernel. With no `checks`, it is never run again.
+    pub fn watch<'a>(
+        &'a self,
+        launch: &'a Launch<'a>,
+        outline: &'a Outline,
+        checks: Option<&'a Instrumentation>,
+    ) -> Watch<'a> {
         let number = self.with_history(launch, |history| {
             history.launches += 1;
             history.launches
         });
-        let is_traced = self.options.returns_page
-            || number <= TRACED_LAUNCHES
-                && self.page.as_ref().is_some_and(Page::has_room_for_trace);
+        let is_among_first = |launches| {
+            self.options.returns_page
+                || number <= launches && self.page.as_ref().is_some_and(Page::has_room_for_trace)
+        };
+        let is_traced = is_among_first(TRACED_LAUNCHES);
+        // The debugger may end a launch that would never end by itself.
+        let checks = checks.filter(|_| !self.debugs() && is_among_first(COUNTED_LAUNCHES));
         let model = Model { sub_group_size: launch.settings.sub_group_size, ..self.model };
         let groups = &self.options.detailed_groups;
         Watch {
@@ -136,6 +147,7 @@ impl Explainer {
             number,
             counter: self.options.counts().then(|| Counter::new(launch, outline, model)),
             tracer: is_traced.then(|| Tracer::new(launch, outline, model, groups)),
+            second_run: checks.and_then(|it| Some((launch.snapshot(MAX_COPIED_BYTES)?, it))),
             debugger: self.debugger.as_ref().map(|it| it.attach(launch, outline)),
         }
     }
@@ -154,6 +166,8 @@ pub struct Watch<'a> {
     number: u64,
     counter: Option<Counter<'a>>,
     tracer: Option<Tracer<'a>>,
+    /// What it takes to run the launch again.
+    second_run: Option<(Snapshot, &'a Instrumentation)>,
     debugger: Option<LaunchDebugger<'a>>,
 }
 
@@ -214,6 +228,21 @@ impl Watch<'_> {
         print_error(&table);
     }
 
+    /// That of the launch, or of a second run if only that shows what the advice speaks of.
+    fn trace(&self, stats: &Stats, findings: &[Finding], advice: &[Advice]) -> Option<Trace> {
+        let (focus, model) =
+            (Focus::new(self.launch, stats, findings, advice), stats.summary.model);
+        let first = self.tracer.as_ref().map(|tracer| tracer.finish(stats, findings));
+        let is_enough = first.as_ref().is_some_and(|it| it.covers(&focus, &model));
+        let Some((snapshot, checks)) = self.second_run.as_ref().filter(|_| !is_enough) else {
+            return first;
+        };
+        let (copy, groups) =
+            (snapshot.launch(self.launch), &self.explainer.options.detailed_groups);
+        let second = Tracer::new(&copy, self.outline, model, groups).run_again(focus, checks);
+        second.ok().map(|tracer| tracer.finish(stats, findings)).or(first)
+    }
+
     /// Adds the launch to the page's file, and gives a page of its own, as far as each is asked for.
     fn show(
         &self,
@@ -230,7 +259,8 @@ impl Watch<'_> {
         let listing = listing(self.outline, &self.launch.kernel.program().module().source);
         let counts =
             Counts { listing, lines: &stats.lines, accesses: &stats.accesses, findings, advice };
-        let trace = self.tracer.as_ref().map(|tracer| tracer.finish(stats, findings));
+        let is_traced = self.tracer.is_some() || has_new_finding;
+        let trace = is_traced.then(|| self.trace(stats, findings, advice)).flatten();
         let wants_counts = self.number <= COUNTED_LAUNCHES || has_new_finding;
         if let Some(page) = &self.explainer.page {
             let added = page.add_launch(&stats.summary, &counts, wants_counts, trace.as_ref());

@@ -7,7 +7,7 @@ use super::cells::Side;
 use super::{AccessKind, Gap, KernelFacts, Race, RaceKey};
 use crate::describe::Describer;
 use crate::lanes::Item;
-use crate::{Finding, Kind, RaceClass, Severity};
+use crate::{Finding, Kind, RaceClass, RaceSide, Severity, Witness};
 
 pub fn describe(describer: &Describer, facts: &KernelFacts, key: RaceKey, race: &Race) -> Finding {
     // Whichever came first, the race is placed at the access that is the likelier to need a change.
@@ -18,14 +18,15 @@ pub fn describe(describer: &Describer, facts: &KernelFacts, key: RaceKey, race: 
     });
     let [(other_site, other), (site, own)] = sides;
 
-    let element = |allocation| {
+    let offset = |allocation| {
         let start = |id| {
             describer.launch.allocations[id].view.as_ref().map(|view| view.host_pointer().addr())
         };
         let shift =
             start(race.later.allocation).unwrap_or(0).wrapping_sub(start(allocation).unwrap_or(0));
-        describer.element(allocation, race.offset.wrapping_add(shift as u64) as i64, race.bytes)
+        race.offset.wrapping_add(shift as u64)
     };
+    let element = |allocation| describer.element(allocation, offset(allocation) as i64, race.bytes);
     let same_value = key.class == RaceClass::SameValue;
     let who = |side: Side, site| {
         let is_copy =
@@ -56,7 +57,19 @@ pub fn describe(describer: &Describer, facts: &KernelFacts, key: RaceKey, race: 
     let is_harmless =
         key.class.is_harmless() || key.class == RaceClass::LockStep && facts.lock_step;
     let severity = if is_harmless { Severity::Warning } else { Severity::Error };
-    Finding { severity, class: Some(key.class), same_value, ..finding }
+    let side = |inst, Side { item, kind, allocation }| RaceSide {
+        item,
+        inst,
+        allocation,
+        offset: offset(allocation),
+        verb: verb(kind),
+        element: element(allocation),
+    };
+    // A copy is not the work-item that happens to carry it out.
+    let witness = (key.class != RaceClass::AsyncCopy).then(|| {
+        Witness::Race([side(key.earlier, race.earlier), side(key.later, race.later)]).into()
+    });
+    Finding { severity, class: Some(key.class), same_value, witness, ..finding }
 }
 
 pub fn describe_gap(describer: &Describer, inst: Inst, gap: Gap, item: Item) -> Finding {

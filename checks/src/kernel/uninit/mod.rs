@@ -344,6 +344,8 @@ impl<'a> Batch<'a> {
 
     fn report(&self, lanes: &Mask, detail: Misuse) {
         let item = Item::of_lane(self.shape, lanes.first().unwrap_or_default());
+        let (kind, site) = detail.finding(&self.check.describer);
+        self.check.tally.audience.point_at(kind, site, self.shape, lanes);
         self.check.tally.add(detail.key(), Sighting { item, count: lanes.count() as u64, detail });
     }
 

@@ -47,6 +47,17 @@ impl Misuse {
         }
     }
 
+    /// The kind and the site of its finding.
+    pub fn finding(&self, describer: &Describer) -> (Kind, Site) {
+        match self.key() {
+            Key::Use(site, _) => (Kind::Uninitialized, site),
+            Key::Operation(inst) => {
+                let operation = &describer.function.insts[inst];
+                (latitude::wording(&operation.op).0, operation.site)
+            }
+        }
+    }
+
     fn action(&self, describer: &Describer, value: &str) -> String {
         let element =
             |(allocation, offset, bytes)| describer.element(allocation, offset as i64, bytes);

@@ -1,6 +1,7 @@
 //! Tests of the `refcl` command, each in a folder of its own.
 
 mod accuracy;
+mod advice;
 mod arrays;
 mod build;
 mod capture;
@@ -9,6 +10,7 @@ mod compare;
 mod debugger;
 mod device_queues;
 mod dumps;
+mod following;
 mod gate;
 mod grade;
 mod host;

@@ -10,18 +10,20 @@ use std::ops::{ControlFlow, Range};
 
 use parking_lot::Mutex;
 use refcl_builtins::types::AddressSpace;
-use refcl_checks::Describer;
+use refcl_checks::{Describer, Item};
 use refcl_interp::{
     ALL_PROBES, AllocationId, Argument, AtomicAccess, BatchObserver, BatchShape, Column, Direction,
-    Isa, Launch, Memory, MemoryAccess, Observer, Offsets, Probe,
+    Fault, Isa, Launch, Mask, Memory, MemoryAccess, Observer, Offsets, Probe,
 };
 use refcl_ir::{FileId, printable};
 use rustc_hash::FxHashMap;
 
 use super::additions::count_additions;
+use super::partings::Partings;
 use super::sub_groups::{SubGroup, SubGroups};
 use super::{
-    AccessKind, AccessStats, Activity, Example, LineStats, Request, Stats, Summary, Totals, Traffic,
+    AccessKind, AccessStats, Activity, Example, LineStats, Request, Stats, Strays, Summary, Totals,
+    Traffic,
 };
 use crate::ids::extents;
 use crate::line_texts::LineTexts;
@@ -64,11 +66,18 @@ impl AccessKey {
 }
 
 impl Request {
-    /// `lanes` are those that take part, of the sub-group that starts at lane `first`.
-    pub fn new(access: &MemoryAccess, first: usize, lanes: &[usize], cost: Cost) -> Self {
+    /// `lanes` are those of `sub_group` that take part.
+    pub fn new(
+        access: &MemoryAccess,
+        sub_group: Range<usize>,
+        lanes: &[usize],
+        cost: Cost,
+        strays: &Strays,
+    ) -> Self {
+        let (first, outside) = (sub_group.start, strays.of(access, sub_group));
         let all = first..lanes.last().map_or(first, |last| last + 1);
         let offsets = all.map(|lane| access.mask.contains(lane).then(|| access.offset(lane)));
-        Self { offsets: offsets.collect(), bytes: access.bytes, cost }
+        Self { offsets: offsets.collect(), outside, bytes: access.bytes, cost }
     }
 
     pub fn cost(model: &Model, unit: Unit, access: &MemoryAccess, lanes: &[usize]) -> Cost {
@@ -276,6 +285,8 @@ impl Observer for Counter<'_> {
             sub_groups: SubGroups::new(self.model, shape),
             marks: vec![Activity::default(); self.outline.marks.len()],
             accesses: FxHashMap::default(),
+            partings: Partings::default(),
+            strays: Strays::default(),
         })
     }
 }
@@ -287,6 +298,8 @@ struct BatchCounter<'a> {
     /// By the index of the probe.
     marks: Vec<Activity>,
     accesses: FxHashMap<AccessKey, Account>,
+    partings: Partings,
+    strays: Strays,
 }
 
 impl BatchCounter<'_> {
@@ -314,7 +327,13 @@ impl BatchCounter<'_> {
                 let cost = precedent.cost(&model, unit, access, &sub_group);
                 if traffic.is_outdone_by(cost, group) {
                     let sub_group = first % shape.group_size / model.sub_group_size as usize;
-                    let request = Request::new(access, first, lanes, cost);
+                    let request = Request::new(
+                        access,
+                        model.sub_group_of(shape, first),
+                        lanes,
+                        cost,
+                        &self.strays,
+                    );
                     traffic.worst = Example { group, sub_group, request };
                 }
                 total += cost;
@@ -340,6 +359,10 @@ impl BatchObserver for BatchCounter<'_> {
         self.count(&atomic.access, true);
     }
 
+    fn fault(&mut self, fault: &Fault, lanes: &Mask, _memory: &dyn Memory) {
+        self.strays.note(fault, lanes);
+    }
+
     fn probes(&self) -> Range<u32> {
         ALL_PROBES
     }
@@ -349,17 +372,25 @@ impl BatchObserver for BatchCounter<'_> {
         let Some(mark) = self.counter.outline.mark(probe.id) else {
             return ControlFlow::Continue(());
         };
-        let activity = &mut self.marks[probe.id.as_u32() as usize];
+        let index = probe.id.as_u32() as usize;
+        let activity = &mut self.marks[index];
         match mark {
-            Mark::Segment(_) => {
+            Mark::Segment(segment) => {
                 activity.steps += self.sub_groups.of(probe.mask).len() as u64;
                 activity.active_lanes += self.sub_groups.running_lanes() as u64;
+                if segment.role != Role::Exit {
+                    self.partings.charge(&mut self.sub_groups, probe.mask, &mut self.marks);
+                }
+                self.strays.forget();
             }
             Mark::Branch { .. } => {
                 if !matches!(probe.operands[0], Column::Same(_)) {
                     let all = self.sub_groups.of(probe.mask);
-                    activity.splits +=
-                        all.filter(|it| splits(probe.operands[0], it)).count() as u64;
+                    for sub_group in all.filter(|it| splits(probe.operands[0], it)) {
+                        let first_split = Some(Item::of_lane(self.shape, sub_group.first));
+                        *activity += Activity { splits: 1, first_split, ..Activity::default() };
+                        self.partings.part(index, &sub_group);
+                    }
                 }
             }
             Mark::Addition { ty, .. } => {

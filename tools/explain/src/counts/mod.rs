@@ -2,11 +2,17 @@
 
 mod additions;
 mod counter;
+mod partings;
+mod strays;
 mod sub_groups;
 mod table;
 
+use std::collections::BTreeMap;
+
 pub use counter::{AccessKey, Counter};
+use refcl_checks::Item;
 use serde::Serialize;
+pub use strays::Strays;
 
 use crate::model::{Cost, Model, Unit};
 use crate::outline::Line;
@@ -45,6 +51,12 @@ pub struct Activity {
     pub active_lanes: u64,
     /// The times that the lanes of a sub-group went different ways at a branch.
     pub splits: u64,
+    /// The first lane of the first sub-group whose lanes did so.
+    #[serde(skip)]
+    pub first_split: Option<Item>,
+    /// The lanes that those splits left idle in later steps, on whatever line.
+    #[serde(skip)]
+    pub kept_idle: u64,
     /// Floating-point additions and subtractions of two finite terms, neither of them zero.
     pub additions: u64,
     /// Those of them in which the smaller term was rounded away altogether.
@@ -63,6 +75,8 @@ impl std::ops::AddAssign for Activity {
         self.steps += other.steps;
         self.active_lanes += other.active_lanes;
         self.splits += other.splits;
+        self.first_split = self.first_split.into_iter().chain(other.first_split).min();
+        self.kept_idle += other.kept_idle;
         self.additions += other.additions;
         self.lost_additions += other.lost_additions;
     }
@@ -138,6 +152,9 @@ pub struct Example {
 pub struct Request {
     /// For each lane up to the last that takes part.
     pub offsets: Vec<Option<u64>>,
+    /// The offsets of the lanes that went out of bounds, which cost nothing.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub outside: BTreeMap<usize, i64>,
     /// For each lane.
     pub bytes: u64,
     pub cost: Cost,

@@ -1,61 +1,49 @@
-//! What a work-group does between its barriers, and where in that its races are.
-//!
-//! The checks decide what is a race. This only looks, among the accesses that a finding names, for
-//! two work-items that show it.
+//! What a work-group does between its barriers: a row for each access, in the order that they ran.
 
 use std::ops::Range;
 
-use refcl_checks::{Finding, Kind, Place};
-use refcl_interp::{Mask, MemoryAccess};
+use refcl_builtins::atomic::FenceFlags;
+use refcl_interp::{Barrier, Mask};
 use serde::Serialize;
 
-use super::{access_index, runs_within};
-use crate::counts::{AccessKey, AccessKind, AccessStats, Stats};
+use super::{Runs, access_index, runs_within};
+use crate::counts::{AccessKey, Stats};
 use crate::outline::Line;
 
 const MAX_PHASES: usize = 48;
-const MAX_ACCESSES_PER_PHASE: usize = 32;
-/// The addresses that are kept of one access in one phase.
-const MAX_TOUCHES: usize = 4096;
-const MAX_RACES: usize = 16;
+const MAX_ROWS_PER_PHASE: usize = 32;
 
 #[derive(Debug, Serialize)]
 pub struct Phase {
-    /// An index into the launch's accesses, and the runs of local ids that made it.
-    accesses: Vec<(usize, Vec<[usize; 2]>)>,
+    /// An index into the launch's accesses, and the local ids that made it.
+    accesses: Vec<(usize, Runs)>,
+    /// Whether there were more accesses than these.
+    has_more_accesses: bool,
     /// None for the last phase.
-    barrier: Option<Line>,
+    barrier: Option<Wall>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Race {
-    finding: usize,
-    phase: usize,
-    /// Indices into the launch's accesses, the earlier first.
-    accesses: [usize; 2],
-    /// None when no two work-items of this group were seen to meet.
-    meeting: Option<Meeting>,
+struct Wall {
+    #[serde(flatten)]
+    place: Line,
+    /// The local ids that came to it, which are all of them if the kernel is right.
+    arrived: Runs,
+    /// The kinds of memory that it orders.
+    fences: Vec<&'static str>,
 }
 
-#[derive(Debug, Serialize)]
-struct Meeting {
-    local_ids: [usize; 2],
-    offset: u64,
-}
-
-struct Touches {
-    key: AccessKey,
-    lanes: Mask,
-    bytes: u64,
-    /// Offsets, each with its local id.
-    starts: Vec<(u64, usize)>,
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub phase: usize,
+    pub index: usize,
 }
 
 #[derive(Default)]
 struct OpenPhase {
-    /// In the order of their first requests.
-    accesses: Vec<Touches>,
-    barrier: Option<Line>,
+    rows: Vec<(AccessKey, Mask)>,
+    has_more_accesses: bool,
+    barrier: Option<Wall>,
 }
 
 pub struct PhaseRecorder {
@@ -77,89 +65,67 @@ impl PhaseRecorder {
         self.phases.last_mut().filter(|phase| phase.barrier.is_none())
     }
 
-    pub fn access(&mut self, key: AccessKey, access: &MemoryAccess) {
-        let first = self.lanes.start;
-        let own = access.mask.intersection(&Mask::from_range(self.lanes.clone()));
-        let Some(phase) = self.current().filter(|_| !own.is_empty()) else { return };
-        let accesses = &mut phase.accesses;
-        if accesses.len() < MAX_ACCESSES_PER_PHASE && accesses.iter().all(|it| it.key != key) {
-            accesses.push(Touches { key, lanes: own, bytes: access.bytes, starts: Vec::new() });
-        }
-        if let Some(touches) = accesses.iter_mut().find(|it| it.key == key) {
-            touches.lanes.add(&own);
-            let room = MAX_TOUCHES - touches.starts.len();
-            touches.starts.extend(own.lanes().take(room).map(|it| (access.offset(it), it - first)));
-        }
-    }
-
-    pub fn barrier(&mut self, mask: &Mask, line: Line) {
-        let is_here = self.lanes.clone().any(|lane| mask.contains(lane));
-        if let Some(phase) = self.current().filter(|_| is_here) {
-            phase.barrier = Some(line);
-            if self.phases.len() < MAX_PHASES {
-                self.phases.push(OpenPhase::default());
+    /// The iterations of a loop share a row. Lanes that get to an access only after others have gone
+    /// on from it have a row of their own, which shows who ran ahead.
+    pub fn access(&mut self, key: AccessKey, mask: &Mask) -> Option<Row> {
+        let own = mask.intersection(&Mask::from_range(self.lanes.clone()));
+        let phase = self.phases.len() - 1;
+        let OpenPhase { rows, has_more_accesses, .. } =
+            self.current().filter(|_| !own.is_empty())?;
+        let repeats =
+            |row: &(AccessKey, Mask)| row.0 == key && !row.1.intersection(&own).is_empty();
+        let index = match rows.iter().rposition(repeats) {
+            Some(index) => index,
+            None if rows.last().is_some_and(|last| last.0 == key) => rows.len() - 1,
+            None if rows.len() < MAX_ROWS_PER_PHASE => {
+                rows.push((key, own));
+                rows.len() - 1
             }
-        }
-    }
-
-    pub fn races(&self, stats: &Stats, findings: &[Finding]) -> Vec<Race> {
-        let races = findings.iter().enumerate().filter(|(_, it)| it.kind == Kind::DataRace);
-        races.take(MAX_RACES).filter_map(|(index, it)| self.race(stats, index, it)).collect()
-    }
-
-    fn race(&self, stats: &Stats, index: usize, finding: &Finding) -> Option<Race> {
-        let is_at = |touches: &Touches, place: &Place| {
-            let AccessStats { place: line, column, .. } =
-                &stats.accesses[access_index(stats, touches.key)];
-            (&line.file, line.line, *column) == (&place.file, place.line, place.column)
+            None => {
+                *has_more_accesses = true;
+                return None;
+            }
         };
-        let mut unmet = None;
-        for other_place in finding.related.iter().chain([&finding.place]) {
-            for (phase, OpenPhase { accesses, .. }) in self.phases.iter().enumerate() {
-                let at = |place| (0..accesses.len()).filter(move |&it| is_at(&accesses[it], place));
-                for (one, other) in
-                    at(&finding.place).flat_map(|a| at(other_place).map(move |b| (a, b)))
-                {
-                    let pair = [one.min(other), one.max(other)].map(|it| &accesses[it]);
-                    if !can_conflict(pair[0].key, pair[1].key) {
-                        continue;
-                    }
-                    let accesses = pair.map(|touches| access_index(stats, touches.key));
-                    let race = Race { finding: index, phase, accesses, meeting: meeting(pair) };
-                    if race.meeting.is_some() {
-                        return Some(race);
-                    }
-                    unmet.get_or_insert(race);
-                }
-            }
+        rows[index].1.add(&own);
+        Some(Row { phase, index })
+    }
+
+    /// A row's access among those of the launch, and its place among the finished phase's rows.
+    pub fn locate(&self, stats: &Stats, row: Row) -> Option<(usize, usize)> {
+        let (rows, index) = (&self.phases[row.phase].rows, |key| access_index(stats, key));
+        let before = rows[..row.index].iter().filter_map(|it| index(it.0)).count();
+        Some((index(rows[row.index].0)?, before))
+    }
+
+    pub fn barrier(&mut self, barrier: &Barrier, place: impl FnOnce() -> Line) {
+        let lanes = self.lanes.clone();
+        let Some(phase) = self.current() else { return };
+        let arrived = runs_within(barrier.mask, &lanes);
+        if arrived.is_empty() {
+            return;
         }
-        unmet
+        let kinds = [
+            (FenceFlags::LOCAL, "local"),
+            (FenceFlags::GLOBAL, "global"),
+            (FenceFlags::IMAGE, "image"),
+        ];
+        let fences = kinds.into_iter().filter(|it| barrier.flags.contains(it.0)).map(|it| it.1);
+        phase.barrier = Some(Wall { place: place(), arrived, fences: fences.collect() });
+        if self.phases.len() < MAX_PHASES {
+            self.phases.push(OpenPhase::default());
+        }
     }
 
     pub fn finish(self, stats: &Stats) -> Vec<Phase> {
-        let describe =
-            |it: &Touches| (access_index(stats, it.key), runs_within(&it.lanes, &self.lanes));
-        let phases = self.phases.into_iter().map(|OpenPhase { accesses, barrier }| Phase {
-            accesses: accesses.iter().map(describe).collect(),
-            barrier,
-        });
+        let describe = |(key, lanes): &(AccessKey, Mask)| {
+            Some((access_index(stats, *key)?, runs_within(lanes, &self.lanes)))
+        };
+        let phases =
+            self.phases.into_iter().map(|OpenPhase { rows, has_more_accesses, barrier }| Phase {
+                accesses: rows.iter().filter_map(describe).collect(),
+                has_more_accesses,
+                barrier,
+            });
         phases.collect()
     }
-}
-
-fn can_conflict(one: AccessKey, other: AccessKey) -> bool {
-    one.allocation == other.allocation && (one.kind != other.kind || one.kind == AccessKind::Write)
-}
-
-/// The first of the later touches that overlaps an earlier one of another work-item's.
-fn meeting([earlier, later]: [&Touches; 2]) -> Option<Meeting> {
-    let mut sorted = earlier.starts.clone();
-    sorted.sort_unstable();
-    sorted.dedup();
-    later.starts.iter().find_map(|&(offset, local_id)| {
-        let from = sorted.partition_point(|&(start, _)| start + earlier.bytes <= offset);
-        let mut overlapping = sorted[from..].iter().take_while(|it| it.0 < offset + later.bytes);
-        let &(start, other) = overlapping.find(|it| it.1 != local_id)?;
-        Some(Meeting { local_ids: [other, local_id], offset: offset.max(start) })
-    })
 }

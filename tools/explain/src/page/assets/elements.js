@@ -39,6 +39,22 @@ function menu(id, label, options, chosen, choose) {
   return element;
 }
 
+// Pictures are drawn at their true size, so that their labels stay readable on any screen.
+const CHARACTER_WIDTH = 7.3;
+
+const pictureWidth = () => Math.max(280, Math.min(byId("view").clientWidth, 1000));
+
+// Lets the arrow keys move among some controls, of which Tab stops at just one.
+function moveByArrows(event, controls, back, forth) {
+  const at = controls.indexOf(event.target);
+  const goals = { [back]: at - 1, [forth]: at + 1, Home: 0, End: controls.length - 1 };
+  const next = at >= 0 && event.key in goals && controls.at(goals[event.key] % controls.length);
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+  next.click();
+}
+
 // Each entry is a class and what it means.
 function legend(...entries) {
   const entry = ([style, meaning]) => html("span", {}, html("i", { class: style }), meaning);

@@ -31,6 +31,7 @@ const shown = {
   group: 0,
 };
 let stopPlaying = () => {};
+let drawnWidth;
 
 function show(changes) {
   stopPlaying();
@@ -42,14 +43,45 @@ function show(changes) {
         id: `tab-${name}`,
         role: "tab",
         "aria-selected": name === tab,
-        click: () => show({ tab: name }),
+        "aria-controls": "view",
+        tabindex: name === tab ? 0 : -1,
+        click: () => chooseTab(name),
+        keydown: (event) =>
+          moveByArrows(event, [...byId("tabs").children], "ArrowLeft", "ArrowRight"),
       },
       label,
     );
   redraw(byId("tabs"), Object.entries(TABS).map(tabButton));
+  byId("view").setAttribute("aria-labelledby", `tab-${tab}`);
+  drawnWidth = pictureWidth();
   if (tab === "lanes") stopPlaying = drawTimeline(launch, shown.position, showAccess);
   else if (tab === "memory") drawMemory(launch, shown.access, shown.request, showAccess);
-  else drawPhases(launch, shown.group, (group) => show({ group }));
+  else drawPhases(launch, shown.group, (group) => show({ group }), showStep);
+}
+
+// A page around this one is told what the user picks, and gives it back in the window's name.
+function tellParent(choice) {
+  if (parent !== window) parent.postMessage(choice, "*");
+}
+
+function chooseTab(tab) {
+  show({ tab, position: { ...shown.position, notice: null } });
+  tellParent({ launch: shown.launch.index, tab });
+}
+
+// In one column, what a click shows may be off the screen.
+const revealing =
+  (act) =>
+  (...subject) => {
+    act(...subject);
+    const views = byId("views");
+    if (views.getBoundingClientRect().top > 0.7 * innerHeight) {
+      scrollBy(0, views.getBoundingClientRect().top - 0.45 * innerHeight);
+    }
+  };
+
+function showStep(position) {
+  show({ tab: "lanes", position });
 }
 
 function showAccess(access, request = null) {
@@ -57,23 +89,37 @@ function showAccess(access, request = null) {
 }
 
 // Goes to the most telling step on a line: a fault, else where the lanes part, else its first.
-function showLine(place) {
+function showLine(place, notice) {
   const find = (test) =>
     findStep(shown.launch, (line, ...rest) => samePlace(line, place) && test(...rest));
   const parting = find((step, next) => next && laneCount(next.active) < laneCount(step.active));
   const position =
-    find((step) => step.faulty) ??
+    find((step) => step.faults) ??
     (parting && { ...parting, step: parting.step + 1 }) ??
     find(() => true);
-  show({ tab: "lanes", position: position ?? shown.position });
+  const absence = `None of the steps that were kept is on line ${place.line}.`;
+  showStep({ ...(position ?? shown.position), notice: notice ?? (!position && absence) });
   if (!position) markSource([place]);
 }
 
 function showFinding(index) {
-  const groups = shown.launch.trace?.groups ?? [];
-  const group = groups.findIndex(({ races }) => races.some((race) => race.finding === index));
-  if (group >= 0) show({ tab: "phases", group });
-  else showLine(shown.launch.counts.findings[index]);
+  const { launch } = shown;
+  const [party, other] = launch.trace?.parties[index] ?? [];
+  const groups = launch.trace?.groups ?? [];
+  const group = groups.findIndex((it) => it.linear_id === party?.group);
+  const finding = launch.counts.findings[index];
+  const isMissed = ({ barrier }) =>
+    finding.kind === "barrier-divergence" &&
+    barrier &&
+    samePlace(barrier, finding) &&
+    laneCount(barrier.arrived) < groups[group].work_items.length;
+  if (other || groups[group]?.phases.some(isMissed)) {
+    show({ tab: "phases", group: Math.max(group, 0) });
+    return markSource(other ? [party, other] : [finding]);
+  }
+  const position = findFault(launch, index, party) ?? findFault(launch, index);
+  if (position) showStep(position);
+  else showLine(finding, "No lane is marked for this finding: the lanes below need not have it.");
 }
 
 function showAdvice(advice) {
@@ -92,22 +138,29 @@ function showLaunch(index) {
     launches,
     launch,
     records.some(({ record }) => record === "full"),
-    showLaunch,
+    (index) => {
+      showLaunch(index);
+      tellParent({ launch: index });
+    },
   );
-  drawAdvice(launch, showAdvice);
+  drawAdvice(launch, revealing(showAdvice));
   drawFindings(counts?.findings ?? []);
   drawModel(launch.model);
   document.querySelector("main").hidden = !counts;
   if (!counts) return stopPlaying();
 
-  drawSource(launch, { line: showLine, access: showAccess, finding: showFinding });
+  drawSource(launch, {
+    line: revealing(showLine),
+    access: revealing(showAccess),
+    finding: revealing(showFinding),
+  });
   const access = counts.accesses.findIndex(
     (it) => previous && accessName(it) === accessName(previous),
   );
   const timeline = timelinesOf(launch)[shown.position.timeline] ? shown.position.timeline : 0;
   Object.assign(shown, {
     launch,
-    position: { ...shown.position, timeline },
+    position: { step: shown.position.step, timeline },
     access: Math.max(access, 0),
     request: null,
     group: 0,
@@ -116,13 +169,34 @@ function showLaunch(index) {
   else show({});
 }
 
+function rememberedChoice() {
+  try {
+    return { ...JSON.parse(window.name) };
+  } catch {
+    return {};
+  }
+}
+
+// In a frame, the source is beside the page already, so the views come before it.
+if (parent !== window) {
+  document.documentElement.classList.add("framed");
+  byId("source").before(byId("views"));
+}
+
 const lesson = records.find(({ record }) => record === "lesson");
 if (lesson) drawLesson(lesson.text);
 if (launches.length === 0) redraw(byId("advice"), note("No kernel has been launched."));
-else
+else {
+  const { launch, tab } = rememberedChoice();
+  const faulty = launches.findIndex((launch) => launch.findings > 0 && launch.counts);
   showLaunch(
-    Math.max(
-      0,
-      launches.findIndex((launch) => launch.findings > 0 && launch.counts),
-    ),
+    [launch, lesson?.opens_on, faulty, 0].find((it) => Number.isInteger(it) && launches[it]),
   );
+  if (shown.launch && Object.hasOwn(TABS, tab)) show({ tab });
+}
+
+// Pictures are drawn for the width that they have.
+new ResizeObserver(() => {
+  const redrawIfStale = () => shown.launch && pictureWidth() !== drawnWidth && show({});
+  if (!document.querySelector("main").hidden) requestAnimationFrame(redrawIfStale);
+}).observe(byId("tabs"));

@@ -4,8 +4,7 @@
 const WORD_BYTES = 4;
 const MAX_ROWS = 64;
 const MAX_COLUMNS = 64;
-const PICTURE_WIDTH = 740;
-const ROW_HEIGHT = 15;
+const ROW_HEIGHT = 16;
 
 // The pieces of `size` bytes that a request touches, in order, each with its lanes.
 function piecesOf(request, size) {
@@ -26,21 +25,29 @@ function piecesOf(request, size) {
     .map(([index, lanes]) => ({ offset: index * size, lanes }));
 }
 
+// The same for the lanes that went out of bounds.
+function strayPiecesOf(request, size) {
+  const offsets = [];
+  for (const [lane, offset] of Object.entries(request.outside ?? {})) offsets[lane] = offset;
+  return piecesOf({ ...request, offsets }, size).map((piece) => ({ ...piece, isStray: true }));
+}
+
+const remainder = (number, divisor) => number - Math.floor(number / divisor) * divisor;
+
 // A layout has the columns' headings, and rows that each have a label and sparse cells.
 function linesLayout(access, request, { line_bytes }) {
   const size = Math.min(line_bytes, Math.max(WORD_BYTES, line_bytes / MAX_COLUMNS));
   const lines = Map.groupBy(
-    piecesOf(request, size),
-    ({ offset }) => offset - (offset % line_bytes),
+    [...strayPiecesOf(request, size), ...piecesOf(request, size)],
+    ({ offset }) => offset - remainder(offset, line_bytes),
   );
-  const rows = [...lines].map(([start, pieces]) => {
+  const inOrder = [...lines].sort(([one], [other]) => one - other);
+  const rows = inOrder.map(([start, pieces]) => {
     const cells = [];
     for (const piece of pieces) cells[Math.floor((piece.offset - start) / size)] = piece;
     return { label: elementName(access, start), cells };
   });
-  const headings = indices(Math.ceil(line_bytes / size)).map((column) =>
-    column % 4 ? "" : column * size,
-  );
+  const headings = indices(Math.ceil(line_bytes / size)).map((column) => column * size);
   return {
     corner: "byte",
     headings,
@@ -59,14 +66,14 @@ function stacked(columns, noun) {
 }
 
 function banksLayout(access, request, { banks }) {
-  const byBank = Map.groupBy(
-    piecesOf(request, WORD_BYTES),
-    ({ offset }) => (offset / WORD_BYTES) % banks,
-  );
-  const rows = stacked(
-    indices(banks).map((bank) => byBank.get(bank) ?? []),
-    "pass",
-  );
+  const columns = (pieces) => {
+    const byBank = Map.groupBy(pieces, ({ offset }) => remainder(offset / WORD_BYTES, banks));
+    return indices(banks).map((bank) => byBank.get(bank) ?? []);
+  };
+  const rows = [
+    ...stacked(columns(piecesOf(request, WORD_BYTES)), "pass"),
+    ...stacked(columns(strayPiecesOf(request, WORD_BYTES)), "outside"),
+  ];
   return {
     corner: "bank",
     headings: indices(banks),
@@ -92,41 +99,60 @@ function queuesLayout(access, request) {
 
 const LAYOUTS = { transaction: linesLayout, pass: banksLayout, turn: queuesLayout };
 
+// `lanes 0–15`, or how many there are if they are not all neighbours.
+function lanesName(lanes) {
+  const [first, last, count] = [Math.min(...lanes), Math.max(...lanes), new Set(lanes).size];
+  if (count === 1) return `lane ${first}`;
+  return last - first + 1 === count ? `lanes ${first}–${last}` : `${count} lanes`;
+}
+
+// Where cells are too narrow for numbers, each row names its lanes at its end.
 function requestPicture(access, request, { corner, headings, rows }) {
   const shown = rows.slice(0, MAX_ROWS);
-  const margin =
-    8 + 7.3 * Math.min(24, Math.max(corner.length, ...shown.map(({ label }) => label.length)));
-  const width = Math.min(160, (PICTURE_WIDTH - margin) / headings.length);
+  const widthOf = (texts) => CHARACTER_WIDTH * Math.max(...texts.map((it) => `${it}`.length));
+  const shorten = (text) => (text.length > 16 ? `…${text.slice(-15)}` : text);
+  const margin = 8 + widthOf([corner, ...shown.map(({ label }) => shorten(label))]);
+  const names = shown.map(({ cells }) => lanesName(cells.flatMap((it) => it?.lanes ?? [])));
+  const room = pictureWidth() - margin - 2;
+  const hasNumbers = room / headings.length >= widthOf([request.offsets.length - 1]) + 1;
+  const width = Math.min(160, (room - (hasNumbers ? 0 : 8 + widthOf(names))) / headings.length);
   const height = shown.length <= 8 ? 2 * ROW_HEIGHT : ROW_HEIGHT;
+  const right = margin + headings.length * width;
   const label = (text, y) => svg("text", { class: "end", x: margin - 6, y }, text);
-  const drawRow = ({ label: text, cells }, row) => {
+  const paid = shown.filter(({ cells }) => cells.some((piece) => piece && !piece.isStray));
+  const drawRow = (own, row) => {
     const y = ROW_HEIGHT + row * height;
+    const used = paid.indexOf(own) < request.cost.ideal ? "running" : "extra";
     const drawCell = (column) => {
-      const [piece, x] = [cells[column], margin + column * width];
-      const state = !piece ? "unused" : row < request.cost.ideal ? "running" : "extra";
+      const [piece, x] = [own.cells[column], margin + column * width];
+      const state = !piece ? "unused" : piece.isStray ? "faulty" : used;
+      const number = piece?.lanes.length > 1 ? "✱" : piece?.lanes[0];
+      const text = piece?.isStray ? width >= 8 && "✕" : hasNumbers && number;
       return svg(
         "g",
         {},
         piece &&
           svg("title", {}, `${elementName(access, piece.offset)}: lane ${piece.lanes.join(", ")}`),
         svg("rect", { class: `cell ${state}`, x, y, width, height }),
-        piece &&
-          svg(
-            "text",
-            { class: "middle strong", x: x + width / 2, y: y + height / 2 },
-            piece.lanes.length > 1 ? "✱" : piece.lanes[0],
-          ),
+        (text || text === 0) &&
+          svg("text", { class: "middle strong", x: x + width / 2, y: y + height / 2 }, text),
       );
     };
-    return [label(text, y + height / 2), indices(headings.length).map(drawCell)];
+    return [
+      label(shorten(own.label), y + height / 2),
+      indices(headings.length).map(drawCell),
+      !hasNumbers && svg("text", { x: right + 6, y: y + height / 2 }, names[row]),
+    ];
   };
+  const every = 2 ** Math.max(0, Math.ceil(Math.log2((widthOf(headings) + 4) / width)));
   const heading = (text, column) =>
+    column % every === 0 &&
     svg("text", { class: "middle", x: margin + (column + 0.5) * width, y: ROW_HEIGHT / 2 }, text);
-  const viewBox = `0 0 ${PICTURE_WIDTH} ${ROW_HEIGHT + shown.length * height}`;
+  const size = { width: pictureWidth(), height: ROW_HEIGHT + shown.length * height };
   const description = `${counted(request.cost.actual, access.unit)}; the list below has each lane's address`;
   return svg(
     "svg",
-    { id: "request", viewBox, role: "img", "aria-label": description },
+    { id: "request", ...size, role: "img", "aria-label": description },
     label(corner, ROW_HEIGHT / 2),
     headings.map(heading),
     shown.map(drawRow),
@@ -134,7 +160,8 @@ function requestPicture(access, request, { corner, headings, rows }) {
 }
 
 // With no request, it shows the costliest of the launch.
-function drawMemory({ counts, model }, index, chosenRequest, choose) {
+function drawMemory(launch, index, chosenRequest, choose) {
+  const { counts, model } = launch;
   const access = counts.accesses[index];
   if (!access) {
     redraw(byId("view"), note("This launch made no access to global, constant or local memory."));
@@ -143,6 +170,7 @@ function drawMemory({ counts, model }, index, chosenRequest, choose) {
   const request = chosenRequest ?? access.worst;
   const layout = LAYOUTS[access.unit](access, request, model);
   const lanes = [...request.offsets.entries()].filter(([, offset]) => offset !== null);
+  const strays = Object.entries(request.outside ?? {}).map(([lane, offset]) => [+lane, offset]);
   const { actual, ideal } = request.cost;
   const names = counts.accesses.map(
     (access) => `line ${access.line}: ${accessName(access)} (${access.space})`,
@@ -154,7 +182,7 @@ function drawMemory({ counts, model }, index, chosenRequest, choose) {
       { class: "controls" },
       menu("access-menu", "Access", names, index, choose),
       note(
-        `${chosenRequest ? "In" : "At its costliest, in"} work-group ${request.group}, sub-group ${request.sub_group}`,
+        `${chosenRequest ? "In" : "At its costliest, in"} ${groupNameAt(launch, request.group)}, sub-group ${request.sub_group}`,
       ),
     ),
     html(
@@ -168,11 +196,18 @@ function drawMemory({ counts, model }, index, chosenRequest, choose) {
       actual > ideal ? `, where ${ideal} would do. ` : ", the least possible. ",
       layout.meaning,
     ),
+    strays.length > 0 &&
+      html(
+        "p",
+        { id: "strays", class: "bad" },
+        `✕ Out of bounds: ${lanesName(strays.map(([lane]) => lane))}, the first at ${elementName(access, strays[0][1])}.`,
+      ),
     requestPicture(access, request, layout),
-    actual > MAX_ROWS && note(`Only the first ${MAX_ROWS} rows are drawn.`),
+    layout.rows.length > MAX_ROWS && note(`Only the first ${MAX_ROWS} rows are drawn.`),
     legend(
-      ["running", "used by the lane of that number (✱ several)"],
+      ["running", "used by a lane (✱ several)"],
       actual > ideal && ["extra", `used, in an extra ${access.unit}`],
+      strays.length > 0 && ["faulty", "✕ wanted by a lane that is out of bounds"],
       ["unused", "not used"],
     ),
     note(
@@ -186,6 +221,7 @@ function drawMemory({ counts, model }, index, chosenRequest, choose) {
         "pre",
         {},
         lanes.map(([lane, offset]) => `lane ${lane}: ${elementName(access, offset)}\n`),
+        strays.map(([lane, at]) => `lane ${lane}: ${elementName(access, at)}, out of bounds\n`),
       ),
     ),
   );

@@ -61,13 +61,18 @@ function drawLaunches(launches, chosen, isFull, choose) {
 }
 
 function drawAdvice(launch, show) {
+  const isError = ({ show, finding }) =>
+    show === "finding" && !isWarning(launch.counts.findings[finding]);
   const card = (advice, index) =>
     html(
       "button",
       {
         id: `advice-${index}`,
-        class: classes("advice", advice.evidence.show === "finding" && "fault"),
-        click: () => show(advice),
+        class: classes("advice", isError(advice.evidence) && "fault"),
+        click: (event) => {
+          event.currentTarget.classList.add("chosen");
+          show(advice);
+        },
       },
       html("strong", {}, advice.line > 0 ? `Line ${advice.line}: ${advice.title}` : advice.title),
       html("span", {}, advice.problem),
@@ -92,8 +97,12 @@ function drawFindings(findings) {
   const entry = (finding) =>
     html(
       "div",
-      { class: "finding" },
-      html("p", { class: "bad" }, `✕ ${finding.kind}, ${counted(finding.count, "time")}`),
+      { class: classes("finding", isWarning(finding) && "harmless") },
+      html(
+        "p",
+        { class: isWarning(finding) ? "warning" : "bad" },
+        `${findingSign(finding)} ${finding.severity}: ${finding.kind}, ${counted(finding.count, "time")}`,
+      ),
       [finding, ...finding.related].map(place),
       finding.help && html("p", {}, html("b", {}, "Fix: "), finding.help),
     );
@@ -108,6 +117,7 @@ function drawModel({ sub_group_size, line_bytes, banks }) {
       `memory costs a transaction for each ${line_bytes}-byte cache line that the lanes touch. ` +
       `Local memory has ${banks} banks, each of which serves one 4-byte word in a pass. Atomics on ` +
       `one address take turns. There is no cache, and no compiler removes an access. Counts cover ` +
-      `the whole launch; timelines and phases cover the work-groups that --explain-groups chooses.`,
+      `all of the launch that ran. Timelines and phases cover a few work-groups, among them those ` +
+      `that the findings name.`,
   );
 }

@@ -1,138 +1,222 @@
 // A work-group from top to bottom: a row for each access, a wall for each barrier, and a line
-// between the two accesses of each race.
+// between the two accesses of each race. A race is only ever drawn between the two work-items that
+// its finding names.
 
-const STRIP_LEFT = 215;
-const STRIP_WIDTH = PICTURE_WIDTH - STRIP_LEFT - 8;
 const STRIP_HEIGHT = 22;
 const STRIP_GAP = 8;
-// Rows are further apart in a phase that has a race, to leave room for its line.
+// A row that a race starts from is followed by more room, for its line.
 const RACE_GAP = 46;
+// In a narrower picture, each label is over its row and not beside it.
+const NARROW_PICTURE = 460;
+const LABEL_HEIGHT = 16;
 
-function raceSentence(counts, group, { finding, accesses, meeting }) {
-  if (!meeting) return `${counts.findings[finding].message}.`;
-  const [first, second] = accesses.map((index) => counts.accesses[index]);
-  const [one, other] = meeting.local_ids.map((id) => group.work_items[id]);
-  return (
-    `For example, work-item ${one} ${verb(first)}s ${elementName(first, meeting.offset)} on line ${first.line}, and ` +
-    `work-item ${other} ${verb(second)}s it on line ${second.line}. No barrier orders them, so either may come first.`
+// Why nothing orders the two sides.
+function raceReason(finding, [one, other]) {
+  if (finding.class === "narrow-scope") return "The scope of these atomics does not hold both.";
+  if (one.group !== other.group)
+    return "They are in different work-groups, which no barrier orders.";
+  if (["missing-fence", "read-before-barrier"].includes(finding.class)) {
+    return `The barrier between them does not fence ${one.space} memory, so it does not order them.`;
+  }
+  return "No barrier that both reach lies between them, so either may come first.";
+}
+
+function raceCard(launch, index, showParty) {
+  const finding = launch.counts.findings[index];
+  const parties = launch.trace.parties[index];
+  const unbroken = (text) => text.replaceAll(", ", ",\u00a0");
+  const side = (party) => {
+    const position = findFault(launch, index, party);
+    return html(
+      position ? "button" : "div",
+      {
+        class: "party",
+        title: position && "Show its lane",
+        click: position && (() => showParty(position)),
+      },
+      html("b", {}, unbroken(`work-item ${party.work_item}`)),
+      html("span", {}, unbroken(`in ${groupNameAt(launch, party.group)}`)),
+      html("span", {}, `${party.verb} `, html("code", {}, party.element), ` on line ${party.line}`),
+    );
+  };
+  const others = finding.count > 1 && ` This is one case of ${grouped(finding.count)}.`;
+  return html(
+    "div",
+    { class: classes("race-card", isWarning(finding) && "harmless") },
+    html(
+      "div",
+      { class: "parties" },
+      side(parties[0]),
+      html("b", {}, findingSign(finding)),
+      side(parties[1]),
+    ),
+    html(
+      "p",
+      {},
+      raceReason(finding, parties),
+      isWarning(finding) && " It is only a warning.",
+      others,
+    ),
   );
 }
 
-// `tops` has the place of each access's row in the race's phase.
-function raceLine(counts, group, { accesses, meeting }, tops) {
-  const size = group.work_items.length;
-  const ends = [0, 1].map((side) => {
-    const share = meeting ? (meeting.local_ids[side] + 0.5) / size : 0.3 + 0.4 * side;
-    return { x: STRIP_LEFT + share * STRIP_WIDTH, y: tops.get(accesses[side]) + STRIP_HEIGHT / 2 };
-  });
-  const middle = {
-    x: (ends[0].x + ends[1].x) / 2,
-    y: Math.min(ends[0].y, ends[1].y) + (STRIP_HEIGHT + RACE_GAP) / 2,
+// `ends` are the points of its two work-items, the earlier first.
+function raceLine(counts, { finding, accesses, meeting }, ends, width) {
+  const [upper, lower] = ends.toSorted((one, other) => one.y - other.y);
+  const y = upper.y + (STRIP_HEIGHT + RACE_GAP) / 2;
+  const isLevel = upper.y === lower.y;
+  const x = upper.x + (lower.x - upper.x) * (isLevel ? 0.5 : (y - upper.y) / (lower.y - upper.y));
+  const bend = isLevel ? `Q ${x} ${2 * y - upper.y}` : "L";
+  const element = elementName(counts.accesses[accesses[0]], meeting.offset);
+  const text = `${findingSign(counts.findings[finding])} race on ${element}`;
+  const style = isWarning(counts.findings[finding]) ? "extra" : "faulty";
+  const pill = 16 + CHARACTER_WIDTH * text.length;
+  const left = Math.max(0, Math.min(x - pill / 2, width - pill));
+  return {
+    line: [
+      svg("path", {
+        class: `race ${style}`,
+        d: `M ${upper.x} ${upper.y} ${bend} ${lower.x} ${lower.y}`,
+      }),
+      ends.map((end) => svg("circle", { class: `cell ${style}`, cx: end.x, cy: end.y, r: 7 })),
+    ],
+    label: [
+      svg("rect", { class: style, x: left, y: y - 10, width: pill, height: 20, rx: 10 }),
+      svg("text", { class: "middle strong", x: left + pill / 2, y }, text),
+    ],
   };
-  const bend = ends[0].y === ends[1].y ? `Q ${middle.x} ${2 * middle.y - ends[0].y}` : "L";
-  const access = counts.accesses[accesses[0]];
-  const text = `✕ race on ${meeting ? elementName(access, meeting.offset) : access.memory}`;
-  const width = 16 + 7.3 * text.length;
-  const left = Math.min(middle.x - width / 2, PICTURE_WIDTH - width);
-  return [
-    svg("path", {
-      class: "race",
-      d: `M ${ends[0].x} ${ends[0].y} ${bend} ${ends[1].x} ${ends[1].y}`,
-    }),
-    ends.map(({ x, y }) =>
-      svg("circle", { class: "faulty", cx: x, cy: y, r: 7, stroke: "white", "stroke-width": 2 }),
-    ),
-    svg("rect", { class: "faulty", x: left, y: middle.y - 10, width, height: 20, rx: 10 }),
-    svg("text", { class: "middle strong", x: left + width / 2, y: middle.y }, text),
-  ];
+}
+
+function wallText({ line, arrived, fences }, size) {
+  if (laneCount(arrived) < size)
+    return `✕ line ${line}: ${laneCount(arrived)} of ${size} reach the barrier`;
+  return `line ${line}: barrier for ${fences.join(" + ") || "no"} memory`;
 }
 
 function phasesPicture(counts, group) {
-  const scale = STRIP_WIDTH / group.work_items.length;
+  const [width, size] = [pictureWidth(), group.work_items.length];
+  const label = (id) => `line ${counts.accesses[id].line}: ${accessName(counts.accesses[id])}`;
+  const labels = group.phases.flatMap((phase) => phase.accesses.map(([id]) => label(id).length));
+  const beside = 12 + CHARACTER_WIDTH * Math.max(0, ...labels);
+  const isNarrow = width < NARROW_PICTURE || beside > width / 2;
+  const left = isNarrow ? 8 : beside;
+  const scale = (width - left - 8) / size;
+  const strip = (state, y, [start, end]) =>
+    svg("rect", {
+      class: state,
+      x: left + start * scale,
+      y,
+      width: (end - start) * scale,
+      height: STRIP_HEIGHT,
+    });
+  const strips = (state, y, runs) =>
+    svg(
+      "g",
+      {},
+      strip("unused", y, [0, size]),
+      runs.map((run) => strip(state, y, run)),
+    );
   const parts = [
-    svg("text", { x: STRIP_LEFT, y: 8 }, `work-item ${group.work_items[0]}`),
-    svg("text", { class: "end", x: STRIP_LEFT + STRIP_WIDTH, y: 8 }, group.work_items.at(-1)),
+    svg("text", { x: left, y: 8 }, `work-item ${group.work_items[0]}`),
+    svg("text", { class: "end", x: width - 8, y: 8 }, group.work_items.at(-1)),
   ];
-  let y = 20;
-  group.phases.forEach((phase, index) => {
-    const races = group.races.filter((race) => race.phase === index);
-    const tops = new Map();
-    for (const [id, runs] of phase.accesses) {
-      const access = counts.accesses[id];
-      const strip = (state, [start, end]) =>
-        svg("rect", {
-          class: state,
-          x: STRIP_LEFT + start * scale,
-          y,
-          width: (end - start) * scale,
-          height: STRIP_HEIGHT,
-        });
-      parts.push(
+  const texts = [];
+  const rowsOf = (race) => [
+    [race.phase, race.rows[0]],
+    [race.last_phase, race.rows[1]],
+  ];
+  const upperRows = group.races.map(
+    (race) =>
+      `${race.phase === race.last_phase ? [race.phase, Math.min(...race.rows)] : rowsOf(race)[0]}`,
+  );
+  const middles = new Map();
+  let y = 22;
+  group.phases.forEach(({ accesses, has_more_accesses, barrier }, phase) => {
+    accesses.forEach(([id, runs], row) => {
+      texts.push(
         svg(
           "text",
-          { x: 0, y: y + STRIP_HEIGHT / 2 },
-          `line ${access.line}: ${accessName(access)}`.slice(0, 28),
-        ),
-        svg(
-          "g",
-          {},
-          strip("unused", [0, group.work_items.length]),
-          runs.map((run) => strip("running", run)),
+          {
+            class: "haloed",
+            x: isNarrow ? left : 0,
+            y: y + (isNarrow ? LABEL_HEIGHT : STRIP_HEIGHT) / 2,
+          },
+          label(id),
         ),
       );
-      tops.set(id, y);
-      y += STRIP_HEIGHT + (races.some((race) => race.accesses[0] === id) ? RACE_GAP : STRIP_GAP);
+      if (isNarrow) y += LABEL_HEIGHT;
+      parts.push(strips("running", y, runs));
+      middles.set(`${[phase, row]}`, y + STRIP_HEIGHT / 2);
+      y += STRIP_HEIGHT + (upperRows.includes(`${[phase, row]}`) ? RACE_GAP : STRIP_GAP);
+    });
+    if (has_more_accesses) {
+      parts.push(svg("text", { x: left, y: y + LABEL_HEIGHT / 2 }, "… and more accesses"));
+      y += LABEL_HEIGHT + STRIP_GAP;
     }
-    parts.push(races.map((race) => raceLine(counts, group, race, tops)));
-    if (phase.barrier) {
-      parts.push(
-        svg("rect", { class: "wall", x: 0, y, width: PICTURE_WIDTH, height: STRIP_HEIGHT }),
+    if (!barrier) return;
+    const text = wallText(barrier, size);
+    if (laneCount(barrier.arrived) < size) {
+      texts.push(
+        svg("text", { class: "haloed strong broken", x: left, y: y + LABEL_HEIGHT / 2 }, text),
+      );
+      parts.push(strips("wall", (y += LABEL_HEIGHT), barrier.arrived));
+    } else {
+      parts.push(svg("rect", { class: "wall", x: 0, y, width, height: STRIP_HEIGHT }));
+      texts.push(
         svg(
           "text",
-          { class: "middle strong", x: PICTURE_WIDTH / 2, y: y + STRIP_HEIGHT / 2 },
-          `barrier on line ${phase.barrier.line}: every work-item waits for all the others`,
+          { class: "middle strong on-wall", x: width / 2, y: y + STRIP_HEIGHT / 2 },
+          text,
         ),
       );
-      y += STRIP_HEIGHT + STRIP_GAP;
     }
+    y += STRIP_HEIGHT + STRIP_GAP;
   });
-  const description = `${counted(group.phases.length, "phase")} with ${counted(group.races.length, "race")}`;
+  const races = group.races.map((race) => {
+    const end = (row, side) => ({
+      x: left + (race.meeting.local_ids[side] + 0.5) * scale,
+      y: middles.get(`${row}`),
+    });
+    return raceLine(counts, race, rowsOf(race).map(end), width);
+  });
+  const description = `${counted(group.phases.length, "phase")} with ${counted(races.length, "race")}`;
   return svg(
     "svg",
-    { id: "phases", viewBox: `0 0 ${PICTURE_WIDTH} ${y}`, role: "img", "aria-label": description },
+    { id: "phases", width, height: y, role: "img", "aria-label": description },
     parts,
+    svg(
+      "g",
+      {},
+      races.map((it) => it.line),
+    ),
+    texts,
+    races.map((it) => it.label),
   );
 }
 
-function drawPhases({ counts, trace }, index, choose) {
+function drawPhases(launch, index, choose, showParty) {
+  const { counts, trace } = launch;
   const group = trace?.groups[index];
   if (!group) {
     redraw(byId("view"), note("Phases are kept for the first launches of each kernel."));
     return markSource([]);
   }
   const barriers = group.phases.map((phase) => phase.barrier).filter(Boolean);
+  const races = indices(trace.parties.length).filter((it) => trace.parties[it].length === 2);
   const summary =
     `${group.has_more_phases ? "The first " : ""}${counted(barriers.length, "barrier")}. ` +
-    "Without one, work-items run in no set order.";
+    "Time runs downwards. Between barriers, another run may take another order.";
   redraw(
     byId("view"),
+    races.map((finding) => raceCard(launch, finding, showParty)),
     html(
       "div",
       { class: "controls" },
       menu("group-menu", "Work-group", trace.groups.map(groupName), index, choose),
       note(summary),
     ),
-    group.races.map((race) =>
-      html(
-        "p",
-        { class: "caption" },
-        html("span", { class: "bad" }, "✕ "),
-        raceSentence(counts, group, race),
-      ),
-    ),
     phasesPicture(counts, group),
     legend(["running", "these work-items make the access"], ["unused", "these do not"]),
   );
-  const racing = group.races.flatMap((race) => race.accesses.map((id) => counts.accesses[id]));
-  markSource(racing.length > 0 ? racing : barriers);
+  markSource(races.length > 0 ? races.flatMap((it) => trace.parties[it]) : barriers);
 }

@@ -33,7 +33,7 @@ function drawSource({ counts, model }, show) {
       "tr",
       {},
       html("th", {}, "Runs"),
-      html("th", {}, "Lanes active"),
+      html("th", { class: "active" }, "Lanes active"),
       html("th", { class: "file", colspan: 2 }, file),
     );
 
@@ -43,8 +43,15 @@ function drawSource({ counts, model }, show) {
     const lineChip = (text) =>
       html("button", { class: "chip costly", click: () => show.line(row) }, text);
     const chips = [
-      (findings.get(key) ?? []).map(([index, { kind }]) =>
-        html("button", { class: "chip fault", click: () => show.finding(index) }, `✕ ${kind}`),
+      (findings.get(key) ?? []).map(([index, finding]) =>
+        html(
+          "button",
+          {
+            class: classes("chip", isWarning(finding) ? "costly" : "fault"),
+            click: () => show.finding(index),
+          },
+          `${findingSign(finding)} ${finding.kind}`,
+        ),
       ),
       line?.splits > 0 ? lineChip(`lanes part ${counted(line.splits, "time")}`) : [],
       line?.lost_additions > 0
@@ -52,21 +59,34 @@ function drawSource({ counts, model }, show) {
         : [],
       (accesses.get(key) ?? []).map(([index, access]) => accessChip(access, index, show.access)),
     ].flat();
-    const indent = `margin-left: ${Math.min(row.text.search(/\S|$/), 16)}ch`;
+    const indent = `margin-left: min(${row.text.search(/\S|$/)}ch, 20%)`;
     const code = html(
       "td",
       { class: classes("code", /^\s*\/\//.test(row.text) && "comment") },
       row.text,
       chips.length > 0 && html("div", { class: "chips", style: indent }, chips),
     );
-    const number = html("td", { class: "number", click: () => show.line(row) }, row.line);
+    const button = () =>
+      html(
+        "button",
+        {
+          tabindex: -1,
+          "aria-label": `Show the lanes at line ${row.line}`,
+          click: () => show.line(row),
+        },
+        row.line,
+      );
+    const number = html("td", { class: "number" }, line ? button() : row.line);
     return [
       row.file !== counts.listing[index - 1]?.file && heading(row.file),
       html("tr", { "data-place": key }, countCells(line, model), number, code),
     ];
   });
-  redraw(byId("source"), html("table", {}, rows));
+  const keydown = (event) => moveByArrows(event, lineButtons(), "ArrowUp", "ArrowDown");
+  redraw(byId("source"), html("table", { keydown }, rows));
 }
+
+const lineButtons = () => [...byId("source").querySelectorAll(".number button")];
 
 // Marks some lines and an access, and scrolls the source, but not the page, to the first line.
 function markSource(places, access) {
@@ -78,6 +98,8 @@ function markSource(places, access) {
   for (const chip of source.querySelectorAll("[data-access]")) {
     chip.setAttribute("aria-pressed", Number(chip.dataset.access) === access);
   }
+  const stop = source.querySelector(".current .number button") ?? lineButtons()[0];
+  for (const button of lineButtons()) button.tabIndex = button === stop ? 0 : -1;
   const first = source.querySelector(".current");
   const top = first ? first.offsetTop - source.scrollTop : 0;
   if (top < 0 || top + (first?.offsetHeight ?? 0) > source.clientHeight) {

@@ -25,13 +25,28 @@ function elementName(access, offset) {
   let name = access.memory;
   for (const stride of access.strides.filter((stride) => stride > 0)) {
     name += `[${Math.floor(offset / stride)}]`;
-    offset %= stride;
+    offset -= Math.floor(offset / stride) * stride;
   }
   return offset > 0 ? `${name}+${offset}` : name;
 }
 
 const groupName = (group) =>
   `work-group ${group.id.length === 1 ? group.id[0] : `(${group.id.join(", ")})`}`;
+
+// The same for a linear id.
+function groupNameAt({ global, local }, linear) {
+  const id = global.map((size, axis) => {
+    const count = Math.ceil(size / local[axis]);
+    const along = linear % count;
+    linear = Math.floor(linear / count);
+    return along;
+  });
+  return groupName({ id });
+}
+
+const isWarning = (finding) => finding.severity !== "error";
+
+const findingSign = (finding) => (isWarning(finding) ? "▲" : "✕");
 
 // Runs of lanes are pairs of a start and an end.
 const isIn = (runs, lane) => runs.some(([start, end]) => start <= lane && lane < end);
