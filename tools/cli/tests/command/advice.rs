@@ -81,6 +81,14 @@ fn a_tile_of_short_rows_is_told_once_and_does_not_straddle() {
 }
 
 #[test]
+fn the_endless_loop_is_named_and_not_one_inside_it() {
+    let loops = "for (int t = 0; t <= x; )\nfor (int k = 0; k < 3; k++)\nsum += in[k];";
+    let advice =
+        advice_on(&format!("long sum = 0;\n{loops}\nout[x] = sum >> 40;"), "global = 2", 1);
+    assert_eq!(advice[0]["line"], 4);
+}
+
+#[test]
 fn only_a_loop_that_polls_gets_the_hint_for_a_wait() {
     let remedy = |body| {
         let advice = advice_on(body, "global = 2\nlocal = 2", 1);
@@ -90,7 +98,6 @@ fn only_a_loop_that_polls_gets_the_hint_for_a_wait() {
     for forgotten_step in [
         "for (int k = 0; k < 8; ) y |= in[k];\nout[x] = y;",
         "long sum = 0;\nfor (int k = 0; k < 8; ) sum += in[k];\nout[x] = sum >> 40;",
-        "long sum = 0;\nfor (int t = 0; t < x + 1; ) for (int k = 0; k < 3; k++) sum += in[k];\nout[x] = sum >> 40;",
         "while (in[x] != 0) y |= 1;\nout[x] = y;",
         "while (atomic_or(out, 0) != 0) {}\nfor (int k = 0; k < in[0]; ) y |= 1;\nout[x + 1] = y;",
     ] {
