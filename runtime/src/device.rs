@@ -6,12 +6,12 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use refcl_checks::{Checks, Mark, OutputFormat, Reporter, source_name};
 use refcl_explain::debugger::Client;
-use refcl_explain::{Explainer, Model};
+use refcl_explain::{Explainer, Model, Page};
 use refcl_frontend::Marks;
 
 use crate::capture::Capture;
 use crate::program::Loaded;
-use crate::{Kernel, Profile, Settings};
+use crate::{Error, Kernel, Profile, Settings};
 
 /// Clones are the same device.
 #[derive(Clone, Debug)]
@@ -125,6 +125,18 @@ impl Device {
     /// What explains the launches of a kernel of this name, if anything does.
     pub(crate) fn explainer(&self, kernel: &str) -> Option<&Explainer> {
         self.state.explainer.as_ref().filter(|_| self.reporter().watches(kernel))
+    }
+
+    /// The file that its launches are shown in, if there is one.
+    pub(crate) fn page(&self) -> Option<&Page> {
+        self.state.explainer.as_ref()?.page()
+    }
+
+    /// Shows a build that failed on the page, which would else only say that nothing ran.
+    pub(crate) fn show_failed_build(&self, failure: &Error) {
+        if let Some(Err(problem)) = self.page().map(|page| page.add_refusal(&failure.message)) {
+            self.reporter().cannot_write(&problem);
+        }
     }
 
     /// The checks that a kernel of this name runs under.

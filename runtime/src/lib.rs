@@ -21,6 +21,7 @@
 mod argument;
 mod binary;
 mod buffer;
+mod builds;
 mod capture;
 mod device;
 mod diagnostic;
@@ -72,6 +73,7 @@ pub mod internal {
 
     pub use crate::argument::check_size;
     pub use crate::binary::{Binary, BinaryType};
+    pub use crate::builds::{Builds, Built, MAX_KEPT_PROGRAMS};
     pub use crate::diagnostic::Diagnostic;
     pub use crate::enqueue::DeviceQueues;
     pub use crate::execute::Invocation;

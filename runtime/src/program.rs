@@ -146,7 +146,12 @@ impl Program {
 
     /// Fails with `failure` if something that the module uses has no definition, or is too large.
     #[doc(hidden)]
-    pub fn load(
+    pub fn load(device: &Device, translation: Translation, failure: Status) -> Result<Self> {
+        Self::load_quietly(device, translation, failure)
+            .inspect_err(|it| device.show_failed_build(it))
+    }
+
+    fn load_quietly(
         device: &Device,
         Translation { mut module, log }: Translation,
         failure: Status,
@@ -282,6 +287,7 @@ pub fn compile(
         Some(module) => Ok(Translation { module: Arc::new(module), log }),
         None => Err(Error { status: failure, message: log }),
     }
+    .inspect_err(|it| device.show_failed_build(it))
 }
 
 pub fn compile_spirv(
@@ -307,7 +313,7 @@ pub fn compile_spirv(
     };
     let translate =
         || refcl_spirv::translate(name, input, target).map_err(|log| failure.because(log));
-    let mut module = on_large_stack(translate)?;
+    let mut module = on_large_stack(translate).inspect_err(|it| device.show_failed_build(it))?;
     if options.denorms_are_zero && target.marks != Marks::Leeway {
         module.flush_subnormals();
     }

@@ -1,11 +1,8 @@
 //! Runs what a launch file describes, for `refcl launch` and `refcl compare`.
 
-use parking_lot::Mutex;
-use refcl_interp::{
-    AtomicAccess, BatchObserver, BatchShape, Direction, MemoryAccess, NdRange, Observer, View,
-    WorkItem,
-};
-use refcl_ir::{Function, Site};
+use refcl_explain::results::{LastWrites, Watched, Write};
+use refcl_interp::{NdRange, Observer, View, WorkItem};
+use refcl_ir::Function;
 use refcl_launch::{Launch, Memory, Storage, Value};
 
 use crate::execute::Invocation;
@@ -104,91 +101,61 @@ impl Replay {
         function: Function,
         observer: impl FnOnce(&refcl_interp::Launch, &[&View]) -> O,
     ) -> Result<(O, Option<Vec<Storage>>)> {
-        let Invocation { kernel, range, arguments, indirect, threads, .. } = &self.invocation;
-        ensure!(!kernel.uses_device_queues(), InvalidOperation, "{FOLLOWS_NO_CHILDREN}");
-        let (observer, outcome) = on_large_stack(|| {
-            let code = refcl_interp::Kernel::new(kernel.program.0.memory.clone(), function);
-            let settings = kernel.engine_settings(*threads);
-            let launch = refcl_interp::Launch::new(&code, *range, arguments, indirect, settings)?;
-            let observer =
-                observer(&launch, &Vec::from_iter(self.storages.iter().map(|it| &it.view)));
-            let outcome = launch.run(&[&observer])?;
-            Ok((observer, outcome))
-        })?;
+        ensure!(
+            !self.invocation.kernel.uses_device_queues(),
+            InvalidOperation,
+            "{FOLLOWS_NO_CHILDREN}"
+        );
+        let (observer, outcome) =
+            self.substitute(function, self.invocation.threads, |launch, storages| {
+                let observer = observer(launch, storages);
+                let outcome = launch.run(&[&observer])?;
+                Ok((observer, outcome))
+            })?;
         Ok((observer, (!outcome.aborted).then(|| self.contents()).transpose()?))
+    }
+
+    /// Gives `run` the engine's launch, with `function` in the kernel's place, and its storages. No check
+    /// and no output knows of it.
+    pub(crate) fn substitute<T>(
+        &self,
+        function: Function,
+        threads: usize,
+        run: impl FnOnce(&refcl_interp::Launch, &[&View]) -> Result<T>,
+    ) -> Result<T> {
+        let Invocation { kernel, range, arguments, indirect, .. } = &self.invocation;
+        on_large_stack(|| {
+            let code = refcl_interp::Kernel::new(kernel.program.0.memory.clone(), function);
+            let settings = kernel.engine_settings(threads);
+            let launch = refcl_interp::Launch::new(&code, *range, arguments, indirect, settings)?;
+            run(&launch, &Vec::from_iter(self.storages.iter().map(|it| &it.view)))
+        })
     }
 
     /// Runs the launch to find the last write to each of these bytes, given by storage and offset.
     pub fn last_writers(mut self, bytes: &[(usize, usize)]) -> Result<Vec<Option<Writer>>> {
-        // Only on one thread is the last write that is seen also the last one that is made.
         self.invocation.threads = 1;
-        let address = |&(storage, offset): &(usize, usize)| {
-            self.storages[storage].view.address() + offset as u64
-        };
-        let mut addresses: Vec<_> = bytes.iter().map(address).zip(0..).collect();
-        addresses.sort();
+        let watched = bytes.iter().map(|&(storage, offset)| {
+            let address = self.storages[storage].view.address() + offset as u64;
+            Watched { addresses: address..address + 1, last_bits: None }
+        });
         let kernel = &self.invocation.kernel;
         let prepared = self.invocation.prepare(kernel.device().checks(kernel.name()))?;
         let writes = on_large_stack(|| {
             let launch = self.invocation.engine_launch(prepared)?;
-            let writes = Mutex::new(vec![None; addresses.len()]);
-            let watch = WriteWatch { launch: &launch, addresses: &addresses, writes: &writes };
-            self.invocation.run(prepared, &launch, &[&watch], None)?;
-            Ok(writes.into_inner())
+            let writes = LastWrites::new(&launch, watched);
+            self.invocation.run(prepared, &launch, &[&writes], None)?;
+            Ok(writes.into_writes())
         })?;
         let source = &self.invocation.kernel.program.module().source;
         let function = prepared.kernel.function();
-        let writer = |(work_item, site @ Site { span, .. })| Writer {
-            work_item,
-            location: source.location(span),
-            line: source.line(span),
-            line_text: source.line_text(span).trim().into(),
+        let writer = |Write { item, site, .. }| Writer {
+            work_item: item.in_range(&self.invocation.range),
+            location: source.location(site.span),
+            line: source.line(site.span),
+            line_text: source.line_text(site.span).trim().into(),
             calls: function.calls_to(site).map(|call| source.location(call.site.span)).collect(),
         };
         Ok(writes.into_iter().map(|write| write.map(writer)).collect())
-    }
-}
-
-/// Notes the latest write to each of some addresses.
-#[derive(Clone, Copy)]
-struct WriteWatch<'a> {
-    launch: &'a refcl_interp::Launch<'a>,
-    /// In order, each with its index in `writes`.
-    addresses: &'a [(u64, usize)],
-    writes: &'a Mutex<Vec<Option<(WorkItem, Site)>>>,
-}
-
-struct BatchWriteWatch<'a>(WriteWatch<'a>, BatchShape);
-
-impl Observer for WriteWatch<'_> {
-    fn batch(&self, shape: BatchShape, _: u64) -> Box<dyn BatchObserver + '_> {
-        Box::new(BatchWriteWatch(*self, shape))
-    }
-}
-
-impl BatchObserver for BatchWriteWatch<'_> {
-    fn access(&mut self, access: &MemoryAccess, _: &dyn refcl_interp::Memory) {
-        if access.direction == Direction::Write {
-            self.note(access);
-        }
-    }
-
-    fn atomic(&mut self, atomic: &AtomicAccess) {
-        self.note(&MemoryAccess { mask: atomic.wrote, ..atomic.access });
-    }
-}
-
-impl BatchWriteWatch<'_> {
-    fn note(&self, write: &MemoryAccess) {
-        let Self(watch, shape) = self;
-        let Some(view) = &watch.launch.allocations[write.allocation].view else { return };
-        for lane in write.mask.lanes() {
-            let start = view.address() + write.offset(lane);
-            let from_start = &watch.addresses[watch.addresses.partition_point(|it| it.0 < start)..];
-            for &(_, index) in from_start.iter().take_while(|it| it.0 < start + write.bytes) {
-                let work_item = shape.work_item(&watch.launch.range, lane);
-                watch.writes.lock()[index] = Some((work_item, write.site));
-            }
-        }
     }
 }

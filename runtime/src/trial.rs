@@ -1,17 +1,16 @@
 //! Builds and runs launch descriptions that are held in memory, for the grader and the playground.
 //!
 //! It needs no clock, no thread if the settings ask for one alone, and no file that the settings or
-//! the sources do not name. Whatever goes wrong is part of the result.
-
-use std::path::Path;
+//! the sources do not name. Whatever goes wrong is part of the result. The command takes the same
+//! steps, [`Builds`] and then [`Results`], but prints between them and writes its page to a file.
 
 use refcl_explain::PageText;
-use refcl_ir::TranslationUnit;
 use refcl_launch::{Description, Mistake};
 
+use crate::builds::{Builds, Built};
 use crate::diagnostic::Diagnostic;
 use crate::results::Results;
-use crate::{Device, Error, Profile, Program, Result, Settings, Status};
+use crate::{Device, Error, Result, Settings, Status};
 
 #[derive(Clone, Debug)]
 pub struct Trials {
@@ -54,7 +53,7 @@ pub fn try_launches(
     settings: &Settings,
 ) -> Trials {
     let mut page = settings.explain.returns_page.then(|| PageText::new(lesson));
-    let (mut builds, mut launches) = (Builds::default(), Vec::new());
+    let (mut builds, mut launches) = (Builds::new(Device::new), Vec::new());
     for description in descriptions {
         let mut trial = Trial::of(description, settings, &mut builds);
         let own = trial.results.as_mut().ok().and_then(|it| it.outcome.explanation.page.take());
@@ -68,12 +67,13 @@ pub fn try_launches(
 }
 
 impl Trial {
-    fn of<'a>(description: &'a Description, settings: &Settings, builds: &mut Builds<'a>) -> Self {
-        let built = settings_for(description, settings).map(|it| builds.build(description, it));
-        let (log, results) = match built {
-            Err(cause) => (String::new(), Err(Refusal::Launch(cause))),
-            Ok(Err(cause)) => (cause.message, Err(Refusal::Build)),
-            Ok(Ok(program)) => (program.log().into(), run(description, &program)),
+    fn of(description: &Description, settings: &Settings, builds: &mut Builds) -> Self {
+        let (log, results) = match builds.build(description, settings) {
+            Err(cause) if cause.status == Status::InvalidDevice => {
+                (String::new(), Err(cause.into()))
+            }
+            Err(cause) => (cause.message, Err(Refusal::Build)),
+            Ok(built) => (built.program.log().into(), run(description, &built)),
         };
         Self { diagnostics: Diagnostic::all_in(&log), log, results }
     }
@@ -88,38 +88,7 @@ impl Trial {
     }
 }
 
-fn settings_for(description: &Description, given: &Settings) -> Result<Settings> {
-    let mut settings = Settings { seed: given.seed.or(description.seed), ..given.clone() };
-    if let Some(name) = description.device.as_ref().filter(|_| given.profile == Profile::default())
-    {
-        let refused = |cause| Status::InvalidDevice.because(format!("device '{name}': {cause}"));
-        settings.profile = Profile::named(name).map_err(refused)?;
-    }
-    Ok(settings)
-}
-
-fn run(description: &Description, program: &Program) -> Result<Results, Refusal> {
-    let max_size = program.device().profile().max_allocation_bytes.try_into().unwrap_or(usize::MAX);
-    let launch = description.bind(program.module(), max_size).map_err(Refusal::Description)?;
-    Results::of(program, launch, |cause| Refusal::Description(description.refused(cause)))
-}
-
-/// The latest build, since a lesson's launches share their source.
-#[derive(Default)]
-struct Builds<'a>(Option<(Recipe<'a>, Result<Program>)>);
-
-type Recipe<'a> = (&'a [TranslationUnit], &'a Path, Settings);
-
-impl<'a> Builds<'a> {
-    fn build(&mut self, description: &'a Description, settings: Settings) -> Result<Program> {
-        let (units, folder) = (&description.units[..], description.folder());
-        let recipe = (units, folder, settings);
-        let is_of_use = |(known, built): &(Recipe, Result<Program>)| {
-            *known == recipe && !built.as_ref().is_ok_and(Program::has_state)
-        };
-        let kept = self.0.take().filter(is_of_use).map(|(_, built)| built);
-        let built = kept
-            .unwrap_or_else(|| Program::from_units(&Device::new(recipe.2.clone()), units, folder));
-        self.0.insert((recipe, built)).1.clone()
-    }
+fn run(description: &Description, built: &Built) -> Result<Results, Refusal> {
+    let launch = built.bind(description).map_err(Refusal::Description)?;
+    Results::of(&built.program, launch, |cause| Refusal::Description(description.refused(cause)))
 }

@@ -138,10 +138,6 @@ impl Variables {
         self.0.insert(name, value.into());
     }
 
-    pub fn set_if_unset(&mut self, name: &'static str, value: impl Into<OsString>) {
-        self.0.entry(name).or_insert_with(|| value.into());
-    }
-
     pub fn get(&self, name: &str) -> Option<&OsStr> {
         self.0.get(name).map(OsString::as_os_str)
     }

@@ -1,22 +1,18 @@
 //! `refcl launch`: runs the kernels that launch files describe, in this process.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use refcl::Program;
-use refcl::internal::{Replay, Results};
-use refcl_ir::TranslationUnit;
+pub use refcl::internal::MAX_KEPT_PROGRAMS;
+use refcl::internal::{Builds, Replay, Results};
+use refcl::{Program, Status};
 use refcl_launch::{Description, Print};
 
 use crate::flags::{Flags, Variables, variable};
 use crate::verdict::{Tally, Verdict};
 use crate::{results, say};
-
-/// A capture launches a few programs many times over.
-pub const MAX_KEPT_PROGRAMS: usize = 32;
 
 /// Run a kernel from a launch file, with no host code
 ///
@@ -148,7 +144,7 @@ pub fn launch_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 /// Reads launch files and builds their programs.
 pub struct Reader {
     variables: Variables,
-    programs: HashMap<(Variables, Option<PathBuf>, Vec<TranslationUnit>), Program>,
+    builds: Builds,
 }
 
 pub struct Loaded {
@@ -175,46 +171,24 @@ impl Loaded {
 impl Reader {
     /// `variables` win over what a file asks for.
     pub fn new(variables: Variables) -> Self {
-        Self { variables, programs: HashMap::new() }
+        Self { variables, builds: Builds::new(refcl_terminal::device) }
     }
 
     pub fn read(&mut self, path: &Path) -> Result<Loaded> {
         self.load(Description::read(path)?, path)
     }
 
-    pub fn load(&mut self, description: Description, path: &Path) -> Result<Loaded> {
-        let mut variables = self.variables.clone();
-        if let Some(device) = &description.device {
-            variables.set_if_unset("REFCL_DEVICE", device);
-        }
-        if let Some(seed) = description.seed {
-            variables.set_if_unset("REFCL_SEED", seed.to_string());
-        }
-        let settings = variables.settings().with_context(|| path.display().to_string())?;
-        let max_size = settings.profile.max_allocation_bytes as usize;
-        let key = (variables, path.parent().map(Into::into), description.units.clone());
-        let mut warnings = String::new();
-        let program = match self.programs.get(&key) {
-            Some(program) => program.clone(),
-            None => {
-                let built = Program::from_units(
-                    &refcl_terminal::device(settings),
-                    &description.units,
-                    path.parent().unwrap_or(path),
-                );
-                built
-                    .map_err(|error| anyhow!(error.message))
-                    .inspect(|it| warnings = it.log().into())?
-            }
-        };
-        if self.programs.len() >= MAX_KEPT_PROGRAMS {
-            self.programs.clear();
-        }
-        if !program.has_state() {
-            self.programs.insert(key, program.clone());
-        }
-        let launch = description.bind(program.module(), max_size)?;
-        Ok(Loaded { description, program, launch, warnings })
+    pub fn load(&mut self, mut description: Description, path: &Path) -> Result<Loaded> {
+        // Settings cannot show that the default device was asked for by name.
+        description.device.take_if(|_| self.variables.get("REFCL_DEVICE").is_some());
+        let built = self.builds.build(&description, &self.variables.settings()?);
+        let built = built.map_err(|error| match error.status {
+            Status::InvalidDevice => anyhow!("{}: {}", path.display(), error.message),
+            _ => anyhow!(error.message),
+        })?;
+        let launch = built.bind(&description)?;
+        let warnings = if built.is_new { built.program.log().into() } else { String::new() };
+        Ok(Loaded { description, program: built.program, launch, warnings })
     }
 }
 

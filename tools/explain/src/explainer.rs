@@ -113,6 +113,11 @@ impl Explainer {
         self.debugger.is_some()
     }
 
+    /// The file that launches are added to.
+    pub fn page(&self) -> Option<&Page> {
+        self.page.as_ref()
+    }
+
     /// Changes the engine's settings to what the observers need.
     pub fn adjust(&self, settings: &mut refcl_interp::Settings) {
         if self.debugs() {

@@ -113,6 +113,11 @@ impl Tolerance {
         }
     }
 
+    pub(crate) fn accepts(&self, element: &Element, expected: Number, actual: Number) -> bool {
+        let allows = |gap| self.allows(element, expected, actual, gap);
+        expected == actual || Gap::between(element, expected, actual).is_none_or(allows)
+    }
+
     fn allows(&self, element: &Element, expected: Number, actual: Number, gap: Gap) -> bool {
         let Gap::Ulps(ulps) = gap else { return false };
         let is_near = |expected: f64, actual: f64, ulps: u64| {

@@ -1,6 +1,6 @@
 //! Holds what a launch left in memory against what its file expects.
 
-use crate::{Binding, Difference, Launch, Memory, Mismatch, Storage};
+use crate::{Binding, Difference, Launch, Memory, Mismatch, Number, Storage};
 
 /// One buffer, image or variable after a launch.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +26,11 @@ impl BufferResult<'_> {
     /// The first number that is beyond the tolerance.
     pub fn first_wrong(&self) -> Option<&Mismatch> {
         self.difference.filter(|it| it.beyond_tolerance > 0)?.first.as_ref()
+    }
+
+    /// Whether one of its numbers is as expected, or near enough.
+    pub fn accepts(&self, expected: Number, actual: Number) -> bool {
+        self.memory.tolerance.unwrap_or_default().accepts(&self.binding.element, expected, actual)
     }
 
     /// What is wrong with it, if anything is.

@@ -83,6 +83,7 @@ for (const [name] of refcl("lesson").split("\n\n")[0].matchAll(/^\S+/gm)) {
   test(`every control of the lesson ${name} works`, () => {
     refcl("lesson", name);
     return withPage(`${name}.html`, async (page) => {
+      await page.click("#tab-phases");
       assert.equal(
         (await page.locator("#phases .race").count()) > 0,
         ["barriers", "atomics"].includes(name),

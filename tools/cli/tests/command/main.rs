@@ -28,6 +28,7 @@ mod page;
 mod probing;
 mod profiles;
 mod repeatable;
+mod results;
 mod run;
 mod sim;
 mod spirv;
@@ -35,6 +36,7 @@ mod spirv_instructions;
 mod stats;
 mod stored;
 mod trace;
+mod trials;
 mod verdict;
 
 use std::fs;

@@ -25,11 +25,15 @@ fn write_launch(folder: &Folder, name: &str, items: usize, iterations: usize) {
 }
 
 pub fn launches(page: &str) -> Vec<Value> {
+    records(page, "launch")
+}
+
+pub fn records(page: &str, kind: &str) -> Vec<Value> {
     let record = |line: &str| {
         let json = line.strip_prefix("<script type=\"application/json\">")?;
         Some(serde_json::from_str::<Value>(json.strip_suffix("</script>").unwrap()).unwrap())
     };
-    page.lines().filter_map(record).filter(|record| record["record"] == "launch").collect()
+    page.lines().filter_map(record).filter(|record| record["record"] == kind).collect()
 }
 
 #[test]

@@ -3,6 +3,9 @@
 //! It opens with its styles and scripts, and each launch then appends a record in JSON, under a
 //! lock on the file. So it is whole after every launch, whichever process made it and however that
 //! ends. The fuller it is, the less a launch may add.
+//!
+//! A launch's results are judged after it has ended, so they are a record of their own. Other processes
+//! may append meanwhile, so that record names its launch by the place in the file where it starts.
 
 mod listing;
 mod text;
@@ -20,6 +23,7 @@ pub use text::PageText;
 
 use crate::advice::Advice;
 use crate::counts::{AccessStats, LineStats, Summary};
+use crate::results::{Detail, ShownResults, Verdict};
 use crate::trace::Trace;
 
 /// The first bytes of every page, with the version of its records.
@@ -33,10 +37,12 @@ const TRACE_LIMIT: u64 = 2_500_000;
 const COUNTS_LIMIT: u64 = 4_000_000;
 const PAGE_LIMIT: u64 = 4_500_000;
 const MAX_REFUSAL_BYTES: usize = 50_000;
+/// Results are shown in detail for this many of a process's launches, and for as many again that are wrong.
+const DETAILED_RESULTS: usize = 8;
 
 pub const PAGE_STYLE: &str = include_str!("assets/page.css");
 
-const SCRIPTS: [&str; 8] = [
+const SCRIPTS: &[&str] = &[
     include_str!("assets/elements.js"),
     include_str!("assets/words.js"),
     include_str!("assets/overview.js"),
@@ -44,6 +50,11 @@ const SCRIPTS: [&str; 8] = [
     include_str!("assets/timeline.js"),
     include_str!("assets/memory.js"),
     include_str!("assets/phases.js"),
+    include_str!("assets/verdict.js"),
+    include_str!("assets/buffers.js"),
+    include_str!("assets/pictures.js"),
+    include_str!("assets/origins.js"),
+    include_str!("assets/results.js"),
     include_str!("assets/main.js"),
 ];
 
@@ -67,6 +78,7 @@ enum Record<'a> {
         opens_on: Option<usize>,
     },
     Launch {
+        at: u64,
         #[serde(flatten)]
         summary: &'a Summary,
         findings: usize,
@@ -74,10 +86,15 @@ enum Record<'a> {
         counts: Option<&'a RawValue>,
         trace: Option<&'a Trace>,
     },
-    /// Why a launch could not be made.
-    Refusal {
-        text: &'a str,
+    /// Of the latest launch with this `at`.
+    Results {
+        launch_at: u64,
+        #[serde(flatten)]
+        verdict: &'a Verdict,
+        detail: Option<&'a Detail>,
     },
+    /// Why a program could not be built, or a launch could not be made.
+    Refusal { text: &'a str },
     /// Later launches are left out.
     Full,
 }
@@ -99,12 +116,21 @@ pub struct Page {
     path: PathBuf,
     /// The ids of the counts that this process has written.
     written: Mutex<HashSet<String>>,
+    results: Mutex<ResultsSoFar>,
+}
+
+#[derive(Debug, Default)]
+struct ResultsSoFar {
+    /// Where the first launch since the last results starts. Any others are its children.
+    launch_at: Option<u64>,
+    /// How many had detail, of those that were right and of those that were wrong.
+    detailed: [usize; 2],
 }
 
 impl Page {
     /// Launches are added to the page that is there, if any.
     pub fn at(path: &Path) -> Self {
-        Self { path: path.into(), written: Mutex::default() }
+        Self { path: path.into(), written: Mutex::default(), results: Mutex::default() }
     }
 
     /// Makes a page with no launches, in place of any earlier page.
@@ -122,9 +148,26 @@ impl Page {
         self.append(|_| Record::Lesson { text, opens_on }.to_html())
     }
 
-    /// Says why a launch could not be made.
+    /// Says why a program could not be built, or a launch could not be made.
     pub fn add_refusal(&self, text: &str) -> Result<(), OutputError> {
-        self.append(|_| Record::refusal(text).to_html())
+        let html = Record::refusal(text).to_html();
+        self.append(|size| if size <= PAGE_LIMIT { html } else { String::new() })
+    }
+
+    /// Whether [`Self::add_results`] could use their detail, which takes time to gather.
+    pub fn wants_detail(&self, results: &ShownResults) -> bool {
+        let (so_far, are_wrong) = (self.results.lock(), results.are_wrong());
+        so_far.launch_at.is_some()
+            && so_far.detailed[usize::from(are_wrong)] < DETAILED_RESULTS
+            && (are_wrong || self.has_room_for_trace())
+    }
+
+    /// Adds the results of the launch that has just ended, if that is on the page.
+    pub fn add_results(&self, results: &ShownResults) -> Result<(), OutputError> {
+        let mut so_far = self.results.lock();
+        let Some(launch_at) = so_far.launch_at.take() else { return Ok(()) };
+        so_far.detailed[usize::from(results.are_wrong())] += usize::from(results.detail.is_some());
+        self.append(|size| results_html(results, launch_at, size))
     }
 
     /// Whether a trace could still fit.
@@ -141,7 +184,16 @@ impl Page {
         trace: Option<&Trace>,
     ) -> Result<(), OutputError> {
         let mut written = self.written.lock();
-        self.append(|size| launch_html(summary, counts, wants_counts, trace, size, &mut written))
+        let mut launch_at = None;
+        self.append(|size| {
+            let html = launch_html(summary, counts, wants_counts, trace, size, &mut written);
+            launch_at =
+                Some(size).filter(|_| size + html.len() as u64 <= PAGE_LIMIT && !html.is_empty());
+            html
+        })?;
+        let mut so_far = self.results.lock();
+        so_far.launch_at = so_far.launch_at.or(launch_at);
+        Ok(())
     }
 
     /// `text` is given the size of the page.
@@ -178,7 +230,8 @@ fn launch_html(
     let choices =
         [(TRACE_LIMIT, counts, trace), (COUNTS_LIMIT, counts, None), (PAGE_LIMIT, None, None)];
     for (limit, counts, trace) in choices {
-        let html = Record::Launch { summary, findings, counts_id, counts, trace }.to_html();
+        let html =
+            Record::Launch { at: size, summary, findings, counts_id, counts, trace }.to_html();
         if size + html.len() as u64 <= limit {
             written.extend(counts.map(|_| counts_id.clone()));
             return html;
@@ -191,8 +244,28 @@ fn launch_html(
     }
 }
 
+/// Adds a launch's results to the page that it gave back.
+pub fn add_results_to(page: &mut String, results: &ShownResults) {
+    *page += &results_html(results, head().len() as u64, page.len() as u64);
+}
+
+/// The verdict is short, and is added however full the page is: without it a wrong launch would look right.
+fn results_html(
+    ShownResults { verdict, detail }: &ShownResults,
+    launch_at: u64,
+    size: u64,
+) -> String {
+    let html = |detail| Record::Results { launch_at, verdict, detail }.to_html();
+    match detail.as_ref().map(|detail| html(Some(detail))) {
+        Some(whole) if size + whole.len() as u64 <= COUNTS_LIMIT => whole,
+        None if verdict.says_nothing() => String::new(),
+        _ => html(None),
+    }
+}
+
 fn head() -> String {
-    let (frame, style) = (include_str!("assets/page.html"), PAGE_STYLE);
+    let frame = include_str!("assets/page.html");
+    let style = [PAGE_STYLE, include_str!("assets/results.css")].join("\n");
     let scripts = SCRIPTS.join("\n");
     format!(
         "{SIGNATURE}{frame}<style>\n{style}</style>\n<script type=\"module\">\n{scripts}</script>\n"

@@ -1,6 +1,7 @@
 // Reads the records that follow the scripts, and keeps track of what is being shown.
 
 const TABS = { lanes: "Lanes", memory: "Memory", phases: "Barriers and races" };
+const tabsOf = (launch) => (launch.results ? { results: "Results", ...TABS } : TABS);
 
 function readRecords() {
   return [...document.querySelectorAll('script[type="application/json"]')].flatMap((element) => {
@@ -13,6 +14,7 @@ function readRecords() {
 }
 
 const records = readRecords();
+attachResults(records);
 const launches = records.filter(({ record }) => record === "launch");
 const countsById = new Map(
   launches.filter((it) => it.counts).map((it) => [it.counts_id, it.counts]),
@@ -51,11 +53,12 @@ function show(changes) {
       },
       label,
     );
-  redraw(byId("tabs"), Object.entries(TABS).map(tabButton));
+  redraw(byId("tabs"), Object.entries(tabsOf(launch)).map(tabButton));
   byId("view").setAttribute("aria-labelledby", `tab-${tab}`);
   drawnWidth = pictureWidth();
   if (tab === "lanes") stopPlaying = drawTimeline(launch, shown.position, showAccess);
   else if (tab === "memory") drawMemory(launch, shown.access, shown.request, showAccess);
+  else if (tab === "results") drawResults(launch);
   else drawPhases(launch, shown.group, (group) => show({ group }), showStep);
 }
 
@@ -124,7 +127,8 @@ function showFinding(index) {
 
 function showAdvice(advice) {
   const { evidence } = advice;
-  if (evidence.show === "access") showAccess(evidence.access);
+  if (evidence.show === "results") show({ tab: "results" });
+  else if (evidence.show === "access") showAccess(evidence.access);
   else if (evidence.show === "finding") showFinding(evidence.finding);
   else showLine(advice);
 }
@@ -165,8 +169,9 @@ function showLaunch(index) {
     request: null,
     group: 0,
   });
-  if (counts.advice.length > 0) showAdvice(counts.advice[0]);
-  else show({});
+  if (hasWrongResults(launch)) show({ tab: "results" });
+  else if (counts.advice.length > 0) showAdvice(counts.advice[0]);
+  else show(shown.tab in tabsOf(launch) ? {} : { tab: "lanes" });
 }
 
 function rememberedChoice() {
@@ -185,14 +190,16 @@ if (parent !== window) {
 
 const lesson = records.find(({ record }) => record === "lesson");
 if (lesson) drawLesson(lesson.text);
-if (launches.length === 0) redraw(byId("advice"), note("No kernel has been launched."));
-else {
+const hasRefusals = drawRefusals(records);
+if (launches.length === 0) {
+  redraw(byId("advice"), !hasRefusals && note("No kernel has been launched."));
+} else {
   const { launch, tab } = rememberedChoice();
-  const faulty = launches.findIndex((launch) => launch.findings > 0 && launch.counts);
+  const faulty = launches.findIndex((it) => hasWrongResults(it) || (it.findings > 0 && it.counts));
   showLaunch(
     [launch, lesson?.opens_on, faulty, 0].find((it) => Number.isInteger(it) && launches[it]),
   );
-  if (shown.launch && Object.hasOwn(TABS, tab)) show({ tab });
+  if (shown.launch && Object.hasOwn(tabsOf(shown.launch), tab)) show({ tab });
 }
 
 // Pictures are drawn for the width that they have.

@@ -35,6 +35,7 @@ function launchCard(launch, isChosen, choose) {
     cost(totals.turns, "turn", "Atomics"),
     totals.lost_additions > 0 &&
       html("span", {}, "Terms rounded away: ", html("b", {}, grouped(totals.lost_additions))),
+    resultsLine(launch),
     launch.findings > 0 &&
       html("span", { class: "bad" }, `✕ ${counted(launch.findings, "finding")}`),
   );
@@ -45,7 +46,8 @@ function drawLaunches(launches, chosen, isFull, choose) {
   const title = (launch) => {
     const detail = launch.trace ? ", with timelines" : launch.counts ? "" : ", totals only";
     const findings = launch.findings > 0 ? `, ${counted(launch.findings, "finding")}` : "";
-    return `${launch.index + 1}. ${launch.kernel}${findings}${detail}`;
+    const wrong = hasWrongResults(launch) ? ", wrong results" : "";
+    return `${launch.index + 1}. ${launch.kernel}${wrong}${findings}${detail}`;
   };
   const list = () => menu("launch-menu", "Launch", launches.map(title), chosen.index, choose);
   redraw(
@@ -86,7 +88,12 @@ function drawAdvice(launch, show) {
   );
   const advice = launch.counts?.advice;
   const noCounts = note("Only the totals of this launch were kept, so that the page stays small.");
-  redraw(byId("advice"), !advice ? noCounts : advice.length > 0 ? advice.map(card) : allIsWell);
+  const wrong = resultsAdvice(launch, () => advice && show({ evidence: { show: "results" } }));
+  redraw(
+    byId("advice"),
+    wrong,
+    !advice ? noCounts : advice.length > 0 ? advice.map(card) : !wrong && allIsWell,
+  );
 }
 
 function drawFindings(findings) {
