@@ -98,7 +98,9 @@ impl Room<'_> {
             Some(wanted) if wanted != size => Err(format!("it has {size} bytes, not {wanted}")),
             _ if size == 0 => Err("it is empty".into()),
             _ if size > self.max_size => {
-                Err(format!("{size} bytes are over the device's limit of {}", self.max_size))
+                // A size that overflows is kept at the largest number.
+                let more = if size == usize::MAX { " or more" } else { "" };
+                Err(format!("{size}{more} bytes are over the device's limit of {}", self.max_size))
             }
             _ => Ok(()),
         }

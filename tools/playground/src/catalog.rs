@@ -1,10 +1,12 @@
 //! Reads a course when the site is built, so that a mistake in it stops the build.
 
+use refcl::Profile;
 use refcl_course::{Course, Folder, Grader};
-use refcl_launch::Mistake;
+use refcl_launch::{Description, Mistake};
 use serde::{Deserialize, Serialize};
 
 use crate::files::NamedFolder;
+use crate::mistake;
 
 #[derive(Deserialize)]
 pub struct Request {
@@ -58,6 +60,7 @@ impl Request {
 impl Lesson {
     fn of(lesson: refcl_course::Lesson) -> Result<Self, Mistake> {
         let folder = bundled(&lesson.folder)?;
+        lesson.launches.iter().try_for_each(|it| check_device(&it.file, &it.description))?;
         let launches = lesson.launches.into_iter();
         let launches = launches.map(|it| LaunchName { name: it.name, file: it.file }).collect();
         Ok(Self { folder, title: lesson.title, text: lesson.text, launches })
@@ -66,11 +69,19 @@ impl Lesson {
 
 impl Exercise {
     fn of(exercise: refcl_course::Exercise) -> Result<Self, Mistake> {
+        exercise.inputs.iter().try_for_each(|it| check_device(&it.file, &it.description))?;
         Grader::new(&exercise)?;
         let (folder, rules) = (bundled(&exercise.folder)?, exercise.rules());
         let refcl_course::Exercise { title, task, starter, inputs, .. } = exercise;
         let inputs = inputs.into_iter().map(|it| LaunchName { name: it.name, file: it.file });
         Ok(Self { folder, title, text: task, starter, rules, inputs: inputs.collect() })
+    }
+}
+
+fn check_device(file: &str, description: &Description) -> Result<(), Mistake> {
+    match description.device.as_ref().filter(|name| Profile::named(name).is_err()) {
+        Some(name) => Err(mistake(file, format!("the playground has only refcl's own device profiles, and not '{name}'"))),
+        None => Ok(()),
     }
 }
 
