@@ -72,7 +72,7 @@ pub(super) fn function<F: Float>(function: MathFn) -> Function {
         Atan2 => binary!(direction::atan2, atan2f),
         Atan2pi => binary!(direction::atan2pi, atan2pif),
         Hypot => binary!(hypot, hypotf),
-        Pow => binary!(power::pow, powf),
+        Pow => binary!(power::pow, power::powf),
 
         Powr => binary!(power::powr, power::powrf),
         Pown => |a, b, _, _| power::pown(F::FORMAT, quiet_value::<F>(a), i32::from_raw(b)),

@@ -25,6 +25,12 @@ pub(crate) fn pow(x: f64, y: f64) -> f64 {
     if x < 0.0 && is_odd() { -magnitude } else { magnitude }
 }
 
+pub(crate) fn powf(x: f32, y: f32) -> f32 {
+    // Where `y * log2(x)` is a NaN, `metallic` converts that to an integer unchecked, which is
+    // undefined, and traps in WebAssembly.
+    if y.is_finite() { metallic::powf(x, y) } else { pow(x.into(), y.into()) as f32 }
+}
+
 /// `x` is positive and not 1, and both are finite.
 fn positive_power(x: f64, y: f64) -> f64 {
     /// Two to a power outside these is zero or infinite, by a wide margin.
@@ -80,7 +86,7 @@ pub(crate) fn powr(x: f64, y: f64) -> f64 {
 }
 
 pub(crate) fn powrf(x: f32, y: f32) -> f32 {
-    if powr_is_undefined(x.into(), y.into()) { f32::NAN } else { metallic::powf(x.abs(), y) }
+    if powr_is_undefined(x.into(), y.into()) { f32::NAN } else { powf(x.abs(), y) }
 }
 
 /// Whether `exp(y * log(x))` is NaN.

@@ -277,7 +277,7 @@ impl Call<'_> {
                 match (allocation.view.clone(), allocation.space) {
                     (Some(view), _) => Value::Buffer {
                         view,
-                        offset: offset as usize,
+                        offset: saturating_usize(offset),
                         permission: allocation.permission,
                     },
                     (None, AddressSpace::Private | AddressSpace::Local) => {

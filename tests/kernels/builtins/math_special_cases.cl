@@ -10,4 +10,7 @@ kernel void k(global float *out) {
     out[7] = hypot(NAN, zero - INFINITY);    // expect: floats inf
     out[8] = nextafter(zero, -1.0f);         // expect: values 0x80000001
     out[9] = ldexp(zero + 3, -150);          // expect: values 2
+    out[10] = pow(zero + 1, NAN);            // expect: floats 1
+    out[11] = pow(zero - 1, -INFINITY);      // expect: floats 1
+    out[12] = isnan(pow(zero + 2, NAN));     // expect: floats 1
 }

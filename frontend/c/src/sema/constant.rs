@@ -121,7 +121,7 @@ impl Checker<'_> {
                     .try_for_each(|(inner, value)| self.write_value(data, offset + inner, value));
             }
             let (source, start) = self.constant_memory(place)?;
-            let bytes = source.bytes.get(start as usize..).unwrap_or_default();
+            let bytes = source.bytes_from(start);
             data.write(offset, &bytes[..bytes.len().min(size as usize)]);
             let inside =
                 source.relocations.iter().filter(|it| (start..start + size).contains(&it.offset));
@@ -259,7 +259,7 @@ impl Checker<'_> {
                 let Relocation { target, addend, .. } = data.relocations[index];
                 return Word { bits: addend as u64, base: Some(target) };
             }
-            let bytes = data.bytes.get(offset as usize..).unwrap_or_default().iter().take(size);
+            let bytes = data.bytes_from(offset).iter().take(size);
             let bits = bytes.rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
             Word::from(if ty.kind == Type::BOOL.kind { (bits != 0).into() } else { bits })
         };
@@ -276,6 +276,11 @@ fn pick(words: &[Word], components: &[u8]) -> Words {
 }
 
 impl Data {
+    /// Empty if the offset is past the end, also where `usize` could not hold it.
+    fn bytes_from(&self, offset: u64) -> &[u8] {
+        usize::try_from(offset).ok().and_then(|it| self.bytes.get(it..)).unwrap_or_default()
+    }
+
     fn erase(&mut self, range: Range<u64>) {
         let [start, end] = [range.start, range.end].map(|it| self.bytes.len().min(it as usize));
         self.bytes[start..end].fill(0);

@@ -97,6 +97,7 @@ type Function = unsafe fn();
 
 /// A link has up to two operands besides the running value. If it has one, that is the last.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 struct Encoded {
     /// For a full tile, and for a single chunk.
     functions: [Function; 2],
