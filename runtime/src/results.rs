@@ -40,6 +40,7 @@ impl Results {
         memories.map(|((binding, memory), difference)| BufferResult {
             binding,
             memory,
+            before: memory.bytes(&self.launch.storages),
             bytes: memory.bytes(&self.storages),
             difference: difference.as_ref(),
         })

@@ -7,6 +7,8 @@ use crate::{Binding, Difference, Launch, Memory, Mismatch, Number, Storage};
 pub struct BufferResult<'a> {
     pub binding: &'a Binding,
     pub memory: &'a Memory,
+    /// What it held as the launch started.
+    pub before: &'a [u8],
     pub bytes: &'a [u8],
     /// None if nothing is expected of it.
     pub difference: Option<&'a Difference>,
@@ -35,12 +37,17 @@ impl BufferResult<'_> {
 
     /// What is wrong with it, if anything is.
     pub fn complaint(&self) -> Option<String> {
-        let Mismatch { subscript, expected, actual, gap, .. } = self.first_wrong()?;
+        let Mismatch { offset, subscript, expected, actual, gap } = self.first_wrong()?;
         let (name, Difference { beyond_tolerance: wrong, numbers, .. }) =
             (&self.binding.name, self.difference?);
+        // A write of the very bits that stood in for contents looks no different.
+        let is_as_before = Number::read(actual.ty, &self.before[*offset..]) == *actual;
+        let state = match self.memory.is_unwritten && is_as_before {
+            true => format!("looks unwritten, and should be {expected}"),
+            false => format!("is {actual}, not {expected} ({gap})"),
+        };
         Some(format!(
-            "{wrong} of the {numbers} numbers in {name} are not as expected; \
-             {name}{subscript} is {actual}, not {expected} ({gap})"
+            "{wrong} of the {numbers} numbers in {name} are not as expected; {name}{subscript} {state}"
         ))
     }
 }

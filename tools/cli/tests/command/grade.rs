@@ -46,6 +46,10 @@ fn the_page_shows_the_input_that_failed() {
     let [launch] = &launches(&folder.read("page.html"))[..] else { panic!("not one launch") };
     assert_eq!(launch["global"][0], 128);
     assert_eq!(launch["counts"]["findings"][0]["kind"], "out-of-bounds");
+
+    folder.refcl("grade matmul --starter").expect_code(0);
+    folder.refcl("grade matmul matmul.cl --explain page.html").expect_code(1);
+    assert_has(&folder.read("page.html"), "C[0] looks unwritten, and should be 19");
 }
 
 #[test]
