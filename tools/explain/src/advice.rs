@@ -2,6 +2,8 @@
 //!
 //! Findings come first. The rest are ranked by the share of their resource that they waste.
 
+use std::collections::HashSet;
+
 use refcl_checks::{Finding, Kind, Severity};
 use serde::Serialize;
 
@@ -68,10 +70,10 @@ fn waste(stats: &Stats) -> Vec<Advice> {
     let mut ranked: Vec<(f64, Advice)> =
         accesses.chain(idle_lanes(stats)).chain(lost_additions(stats)).collect();
     ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
-    // One change of the launch mends all the accesses that suffer from its shape.
-    let mut has_told_shape = false;
-    ranked.retain(|(_, it)| {
-        it.title != NARROW_GROUP || !std::mem::replace(&mut has_told_shape, true)
+    // One change mends all the accesses of a line to one array, or all that suffer from the launch's shape.
+    let mut told = HashSet::new();
+    ranked.retain(|(_, Advice { title, place, .. })| {
+        told.insert((title.clone(), (title != NARROW_GROUP).then(|| place.clone())))
     });
     ranked.into_iter().map(|(_, advice)| advice).collect()
 }
@@ -154,8 +156,8 @@ fn diagnose(stats: &Stats, access: &AccessStats) -> (String, String, String) {
         (Unit::Transaction, Spread::Rows(rows)) => (
             NARROW_GROUP.into(),
             format!(
-                "A sub-group spans {rows} rows of {row} work-items. The lanes of each row {verb} \
-                 '{name}' side by side, but each row uses just part of a cache line."
+                "A sub-group spans {rows} rows of {row} work-items. The lanes of each row stay \
+                 together in '{name}', but {verb} just part of a cache line."
             ),
             wider.as_str(),
         ),

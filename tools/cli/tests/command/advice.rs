@@ -70,6 +70,11 @@ fn wasted_cache_lines_get_their_true_cause() {
 }
 
 #[test]
+fn two_accesses_of_one_line_to_one_array_are_told_once() {
+    assert_eq!(advice_on("out[x] = in[3 * x] + in[3 * x + 1];", LINE, 0).len(), 1);
+}
+
+#[test]
 fn a_tile_of_short_rows_is_told_once_and_does_not_straddle() {
     for read in ["in[y * 64 + x]", "in[y * 64]"] {
         let advice = advice_on(&format!("out[y * 64 + x] = {read};"), SQUARE, 0);

@@ -122,7 +122,11 @@ function showFinding(index) {
   }
   const position = findFault(launch, index, party) ?? findFault(launch, index);
   if (position) showStep(position);
-  else showLine(finding, "No lane is marked for this finding: the lanes below need not have it.");
+  else
+    showLine(
+      finding,
+      "No lane is marked for this finding, so the lanes below may not be those that have it.",
+    );
 }
 
 function showAdvice(advice) {

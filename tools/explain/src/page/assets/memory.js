@@ -164,7 +164,10 @@ function drawMemory(launch, index, chosenRequest, choose) {
   const { counts, model } = launch;
   const access = counts.accesses[index];
   if (!access) {
-    redraw(byId("view"), note("This launch made no access to global, constant or local memory."));
+    redraw(
+      byId("view"),
+      note("This launch made no valid access to global, constant or local memory."),
+    );
     return markSource([]);
   }
   const request = chosenRequest ?? access.worst;

@@ -204,8 +204,8 @@ function drawPhases(launch, index, choose, showParty) {
   const barriers = group.phases.map((phase) => phase.barrier).filter(Boolean);
   const races = indices(trace.parties.length).filter((it) => trace.parties[it].length === 2);
   const summary =
-    `${group.has_more_phases ? "The first " : ""}${counted(barriers.length, "barrier")}. ` +
-    "Time runs downwards. Between barriers, another run may take another order.";
+    `${group.has_more_phases ? "The first " : ""}${counted(barriers.length, "barrier")} of this work-group. ` +
+    "Rows are in the order of their first access. Between barriers, the order may differ next time.";
   redraw(
     byId("view"),
     races.map((finding) => raceCard(launch, finding, showParty)),
