@@ -280,12 +280,43 @@ test("in a sandboxed frame it opens where its name says, and tells of the user's
 test("the lesson on barriers shows a sub-group that reads before the other has written", () => {
   assert.match(
     refcl("lesson", "barriers"),
-    /flawed ==\ndata = .* 0, 0\].*fixed ==\ndata = .* 1, 0\]/s,
+    /flawed ==\ndata = \[0, 0, .*fixed ==\ndata = \[63, 62, /s,
   );
   return withPage("barriers.html", async (page) => {
     await page.click("#tab-phases");
     const rows = await page.locator("#phases .haloed").allTextContents();
     const onTile = rows.flatMap((row) => row.match(/\w+(?= tile)/) ?? []);
     assert.deepEqual(onTile, ["write", "read", "write", "read"]);
+  });
+});
+
+test("the lesson on atomics opens on its bins", () => {
+  refcl("lesson", "atomics");
+  return withPage("atomics.html", async (page) => {
+    assert.equal(await page.innerText("[aria-selected=true]"), "Results");
+    assert.match(await page.innerText("#view"), /bins\[0\].*\b1\b.*\b16\b/s);
+  });
+});
+
+test("a copied lesson opens on the kernel that was edited", () => {
+  refcl("lesson", "barriers", "--copy", "mine");
+  const source = readFileSync(join(folder, "mine", "kernels.cl"), "utf8");
+  write(
+    "mine/kernels.cl",
+    source.replace("barrier(CLK_LOCAL", "barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL"),
+  );
+  refcl("lesson", "./mine");
+  return withPage("mine.html", async (page) => {
+    assert.equal(await page.innerText(".launch[aria-pressed=true] .name"), "fixed");
+  });
+});
+
+test("an endless loop opens on its lanes, with the counter that never moves", () => {
+  explain(1, "int sum = 0;\nif (i == 70) for (int k = 0; k < 4; ) sum += data[k];\ndata[i] = sum;");
+  return withPage("page.html", async (page) => {
+    assert.deepEqual(await markedWorkItems(page), ["70"]);
+    assert.match(await page.innerText("#advice"), /a step such as i\+\+ may be missing/);
+    assert.match(await page.innerText("#view"), /steps before it are left out/);
+    assert.equal(await page.innerText("tr:has(td.now.faulty) td:last-child"), "0");
   });
 });

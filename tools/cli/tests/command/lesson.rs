@@ -93,3 +93,10 @@ fn a_teachers_folder_is_a_lesson() {
     );
     assert_has(&folder.refcl("lesson week").expect_code(2).stderr, "those are index-space, ");
 }
+
+#[test]
+fn the_manuals_session_of_the_debugger_fits_the_lesson_on_barriers() {
+    let folder = Folder::with(&[("script", "break 6 item 5\ncontinue\nprint tile[id + 1]\n")]);
+    let run = folder.refcl("lesson barriers --debug-script script").expect_code(0);
+    assert_has(&(run.stdout + &run.stderr), "tile[id + 1] = 6\n");
+}

@@ -16,6 +16,8 @@ function readRecords() {
 const records = readRecords();
 attachResults(records);
 const launches = records.filter(({ record }) => record === "launch");
+// A lesson and a page around this one also count the launches that could not be made.
+const attempts = records.filter(({ record }) => record === "launch" || record === "refusal");
 const countsById = new Map(
   launches.filter((it) => it.counts).map((it) => [it.counts_id, it.counts]),
 );
@@ -63,13 +65,13 @@ function show(changes) {
 }
 
 // A page around this one is told what the user picks, and gives it back in the window's name.
-function tellParent(choice) {
-  if (parent !== window) parent.postMessage(choice, "*");
+function tellParent(launch, choice) {
+  if (parent !== window) parent.postMessage({ launch: attempts.indexOf(launch), ...choice }, "*");
 }
 
 function chooseTab(tab) {
   show({ tab, position: { ...shown.position, notice: null } });
-  tellParent({ launch: shown.launch.index, tab });
+  tellParent(shown.launch, { tab });
 }
 
 // In one column, what a click shows may be off the screen.
@@ -148,7 +150,7 @@ function showLaunch(index) {
     records.some(({ record }) => record === "full"),
     (index) => {
       showLaunch(index);
-      tellParent({ launch: index });
+      tellParent(launches[index], {});
     },
   );
   drawAdvice(launch, revealing(showAdvice));
@@ -200,9 +202,8 @@ if (launches.length === 0) {
 } else {
   const { launch, tab } = rememberedChoice();
   const faulty = launches.findIndex((it) => hasWrongResults(it) || (it.findings > 0 && it.counts));
-  showLaunch(
-    [launch, lesson?.opens_on, faulty, 0].find((it) => Number.isInteger(it) && launches[it]),
-  );
+  const wishes = [launch, lesson?.opens_on].map((it) => launches.indexOf(attempts[it]));
+  showLaunch([...wishes, faulty, 0].find((it) => it >= 0));
   if (shown.launch && Object.hasOwn(tabsOf(shown.launch), tab)) show({ tab });
 }
 

@@ -37,7 +37,9 @@ function launchCard(launch, isChosen, choose) {
       html("span", {}, "Terms rounded away: ", html("b", {}, grouped(totals.lost_additions))),
     resultsLine(launch),
     launch.findings > 0 &&
-      html("span", { class: "bad" }, `✕ ${counted(launch.findings, "finding")}`),
+      (launch.counts?.findings.every((it) => it.severity === "warning")
+        ? html("span", { class: "warning" }, `▲ ${counted(launch.findings, "warning")}`)
+        : html("span", { class: "bad" }, `✕ ${counted(launch.findings, "finding")}`)),
   );
 }
 
