@@ -111,16 +111,13 @@ impl Finder<'_> {
 
     /// Whether the conditions of the exits are the same in every iteration.
     fn are_fixed(&self, each: Loop, exits: &[Block]) -> bool {
-        let (function, control) = (self.function, self.control);
+        let function = self.function;
         let condition_of = |&block: &Block| condition(&function.blocks[block].terminator);
         let mut pending: Vec<Value> = exits.iter().filter_map(condition_of).collect();
         let mut seen = FxHashSet::default();
         while let Some(value) = pending.pop() {
-            let block = control.defining_block(function, value);
-            if block.is_none_or(|it| !control.loops.contains(each, it)) || !seen.insert(value) {
-                continue;
-            }
             match function.values[value].def {
+                _ if !self.is_made_in(each, value) || !seen.insert(value) => {}
                 ValueDef::Result(inst) if function.insts[inst].op.is_pure() => {
                     pending.extend(&function.insts[inst].args);
                 }
@@ -128,6 +125,11 @@ impl Finder<'_> {
             }
         }
         true
+    }
+
+    fn is_made_in(&self, each: Loop, value: Value) -> bool {
+        let block = self.control.defining_block(self.function, value);
+        block.is_some_and(|it| self.control.loops.contains(each, it))
     }
 
     fn classify(&self, each: Loop) -> Wait {
@@ -180,8 +182,7 @@ impl Finder<'_> {
 
         let mut seen = FxHashSet::default();
         while let Some(value) = pending.pop() {
-            let block = control.defining_block(function, value);
-            if block.is_none_or(|it| !control.loops.contains(each, it)) || !seen.insert(value) {
+            if !self.is_made_in(each, value) || !seen.insert(value) {
                 continue;
             }
             match function.values[value].def {

@@ -126,7 +126,7 @@ function drawModel({ sub_group_size, line_bytes, banks }) {
       `memory costs a transaction for each ${line_bytes}-byte cache line that the lanes touch. ` +
       `Local memory has ${banks} banks, each of which serves one 4-byte word in a pass. Atomics on ` +
       `one address take turns. There is no cache, and no compiler removes an access. Counts cover ` +
-      `all of the launch that ran. Timelines and phases cover a few work-groups, among them those ` +
-      `that the findings name.`,
+      `all of the launch that ran. Timelines and phases cover a few work-groups, with those that ` +
+      `findings name where the launch could be run again.`,
   );
 }
