@@ -15,8 +15,7 @@ const BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);";
 const RIGHT = reverse(BARRIER, "63 - id");
 
 export const ENDLESS = `kernel void add(global float *sum) {
-    int k = 0;
-    while (k < 10) sum[get_global_id(0)] += 1;
+    for (ulong k = 1; k != 10; k += 2) sum[get_global_id(0)] += 1;
 }`;
 export const COPY = "kernel void add(global float *sum) { sum[get_global_id(0)] = 2; }";
 
