@@ -35,14 +35,18 @@ impl BufferResult<'_> {
         self.memory.tolerance.unwrap_or_default().accepts(&self.binding.element, expected, actual)
     }
 
+    /// Whether a number at this offset is what stood in for contents that nothing had written. A write
+    /// of the very same bits looks no different.
+    pub fn is_filler(&self, offset: usize, number: Number) -> bool {
+        self.memory.is_unwritten && Number::read(number.ty, &self.before[offset..]) == number
+    }
+
     /// What is wrong with it, if anything is.
     pub fn complaint(&self) -> Option<String> {
         let Mismatch { offset, subscript, expected, actual, gap } = self.first_wrong()?;
         let (name, Difference { beyond_tolerance: wrong, numbers, .. }) =
             (&self.binding.name, self.difference?);
-        // A write of the very bits that stood in for contents looks no different.
-        let is_as_before = Number::read(actual.ty, &self.before[*offset..]) == *actual;
-        let state = match self.memory.is_unwritten && is_as_before {
+        let state = match self.is_filler(*offset, *actual) {
             true => format!("looks unwritten, and should be {expected}"),
             false => format!("is {actual}, not {expected} ({gap})"),
         };

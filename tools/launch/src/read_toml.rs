@@ -377,7 +377,9 @@ impl<'a> Node<'a> {
         let integer = self.value.get_ref().as_integer();
         let number = integer.and_then(|it| u64::from_str_radix(it.as_str(), it.radix()).ok());
         let number = number.ok_or_else(|| self.expected("a whole number"))?;
-        number.try_into().map_err(|_| self.problem(format!("{number} is too large for '{}'", self.key)))
+        number
+            .try_into()
+            .map_err(|_| self.problem(format!("{number} is too large for '{}'", self.key)))
     }
 
     fn real(self) -> Result<f64> {

@@ -80,7 +80,10 @@ impl Exercise {
 
 fn check_device(file: &str, description: &Description) -> Result<(), Mistake> {
     match description.device.as_ref().filter(|name| Profile::named(name).is_err()) {
-        Some(name) => Err(mistake(file, format!("the playground has only refcl's own device profiles, and not '{name}'"))),
+        Some(name) => Err(mistake(
+            file,
+            format!("the playground has only refcl's own device profiles, and not '{name}'"),
+        )),
         None => Ok(()),
     }
 }

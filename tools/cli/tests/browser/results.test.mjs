@@ -26,10 +26,7 @@ test("wrong results get no tick, and the page opens on the first", () => {
   explain(NEIGHBOURS, NEIGHBOURS_LAUNCH, 1);
   return withPage("page.html", async (page) => {
     assert.doesNotMatch(await page.innerText("body"), /✓|Nothing stands out/);
-    assert.match(
-      await page.innerText("#advice"),
-      /6 of the 256 numbers in out are not as expected/,
-    );
+    assert.match(await page.innerText("#advice"), /Of the 256 numbers in out, 6 are wrong/);
     const story = await page.innerText("#story");
     assert.match(story, /out\[0\] is 1, but should be 0/);
     assert.match(story, /Work-item 0, local id 0 in work-group 0, wrote it/);

@@ -105,7 +105,7 @@ fn data_is_followed_through_local_memory_and_barriers() {
         in = { fill = 1, count = 16 }\nout = { expect = { range = [1, 17] } }";
     for flags in ["", "--seed 3"] {
         let shown = Shown::with_flags(source, launch, flags);
-        assert_has(&shown.0["complaints"][0].to_string(), "out[1] is 1, not 2");
+        assert_has(&shown.0["complaints"][0].to_string(), "out[1] is 1, but should be 2");
         assert_eq!(shown.buffer("out")["wrong"], 15);
         assert_eq!([shown.held("out", 5, "actual"), shown.held("out", 5, "expected")], ["5", "6"]);
         assert_eq!(shown.story("out", 5), "[5] at 11, in[1..=5], store at 4, store at 9");
@@ -230,6 +230,40 @@ fn a_large_launch_is_followed_where_it_first_goes_wrong() {
     assert_eq!(shown.story("out", 200_003), "[200003] at 4, in[200003..=200010]");
     assert_eq!(shown.story("out", 0), "[0] at 4, cut short");
     assert_eq!(list(&shown.buffer("out")["sample"]["wrong"]).len(), 1);
+}
+
+#[test]
+fn private_memory_that_is_too_large_to_follow_says_so() {
+    let source = "kernel void k(global const int *in, global int *out) {
+        int i = get_global_id(0), large[1 << 15];
+        large[i] = in[i];
+        out[i] = large[i] + in[0];
+    }";
+    let launch =
+        "global = 256\nlocal = 256\n[arguments]\nin = { count = 256 }\nout = { count = 256 }";
+    assert_eq!(Shown::of(source, launch).story("out", 9), "[9] at 4, in[0], cut short");
+}
+
+#[test]
+fn memory_that_has_no_contents_shows_no_number() {
+    let folder = Folder::with(&[
+        ("k.cl", "kernel void k(global int *out) { out[0] = 0; out[2] = out[3]; }"),
+        ("k.sim", "k.cl\nk\n1 1 1\n1 1 1\n<size=16 noinit>"),
+    ]);
+    folder.refcl("launch k.sim --explain page.html");
+    let shown = Shown(records(&folder.read("page.html"), "results").remove(0));
+    assert_eq!(shown.buffer("out")["parts"][0]["actual"], json!(["0", null, "0", null]));
+    assert_eq!(shown.story("out", 2), "[0,0,0] at 1, unwritten out[3] at 1");
+}
+
+#[test]
+fn a_failed_build_of_a_host_program_is_on_the_page() {
+    let folder = Folder::with_host();
+    folder.run_script(
+        "--explain page.html --build-options -Dget_global_id=missing",
+        "sh host launch:good",
+    );
+    assert_has(&records(&folder.read("page.html"), "refusal")[0].to_string(), "'missing'");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use refcl::Settings;
 use refcl::internal::{Refusal, Trials, try_launches};
+use refcl_course::{Course, Grader};
 use refcl_launch::{Description, Files};
 
 use crate::page::records;
@@ -62,4 +63,20 @@ fn each_launch_starts_from_fresh_variables() {
     for trial in tried(source, &[launch, launch]).launches {
         assert!(trial.results.unwrap().complaints().is_empty());
     }
+}
+
+#[test]
+fn an_exercise_shows_no_filler_as_a_number() {
+    let course = Course::shipped();
+    let exercise = course.exercises.iter().find(|it| it.name == "compact").unwrap();
+    let grader = Grader::new(exercise).unwrap();
+    let mut settings = grader.settings();
+    settings.explain.returns_page = true;
+    let launch = grader.launch(0, None, "k.cl", &exercise.starter);
+    let page = try_launches(&[launch], None, &settings).page.unwrap();
+    let results = records(&page, "results").remove(0);
+    let buffers = results["detail"]["buffers"].as_array().unwrap();
+    let mut expected = buffers.iter().filter_map(|it| it["parts"][0]["expected"].as_array());
+    assert!(expected.any(|numbers| numbers[0].is_string() && numbers.last().unwrap().is_null()));
+    assert_has(&results["complaints"].to_string(), "has no value, but should be");
 }

@@ -45,9 +45,10 @@ struct Part {
     start: usize,
     /// None where memory that started with no contents still has none.
     actual: Vec<Option<String>>,
-    expected: Option<Vec<String>>,
+    /// None inside it where such memory should be left alone.
+    expected: Option<Vec<Option<String>>>,
     /// Only if the launch changed any of them, and they had contents.
-    before: Option<Vec<String>>,
+    before: Option<Vec<Option<String>>>,
     /// Counted from the buffer's start.
     wrong: Vec<usize>,
     /// None if nothing wrote any of them, or the launch was not followed.
@@ -72,7 +73,6 @@ pub struct ShownNumber {
 
 pub struct Shown<'a> {
     pub result: BufferResult<'a>,
-    before: &'a [u8],
     /// Those of the first element.
     fields: Vec<Slot<'a>>,
     count: usize,
@@ -92,7 +92,6 @@ impl<'a> Shown<'a> {
         let image_columns = result.memory.image.map(|image| image.pitch[1] / element.size());
         let mut shown = Self {
             result,
-            before: result.memory.bytes(&launch.storages),
             fields: element.slots(element.size()).collect(),
             count: whole * element.width() + element.slots(rest).count(),
             matrix_columns: (image_columns.or_else(|| guess_columns(whole, &launch.sizes.global)))
@@ -149,10 +148,10 @@ impl<'a> Shown<'a> {
         (0..self.count).filter(|&index| self.is_wrong(index)).take(count)
     }
 
-    /// Whether it still holds what only stood in for contents. A write of the same bits looks no different.
-    fn looks_unwritten(&self, index: usize) -> bool {
-        let bytes = self.bytes_of(index);
-        self.result.memory.is_unwritten && self.before[bytes.clone()] == self.result.bytes[bytes]
+    /// None for what only stands in for contents.
+    fn contents(&self, buffer: &[u8], index: usize) -> Option<Number> {
+        let offset = self.bytes_of(index).start;
+        Some(self.read(buffer, index)).filter(|&number| !self.result.is_filler(offset, number))
     }
 
     /// Each of the shown numbers, as it lies in the storages of a second run.
@@ -199,22 +198,22 @@ impl<'a> Shown<'a> {
     }
 
     fn part(&self, numbers: &[ShownNumber], origins: Vec<Option<Origin>>) -> Part {
-        let (BufferResult { bytes, memory, .. }, start) = (self.result, numbers[0].index);
-        let indices = start..start + numbers.len();
+        let (BufferResult { before, bytes, memory, .. }, start) = (self.result, numbers[0].index);
+        let indices = || start..start + numbers.len();
         let texts =
-            |buffer| Vec::from_iter(indices.clone().map(|it| self.read(buffer, it).to_string()));
+            |buffer| indices().map(|it| Some(self.contents(buffer, it)?.to_string())).collect();
         let is_written = |origin: &Option<Origin>| origin.as_ref().is_none_or(Origin::is_written);
-        let actual = indices.clone().zip(texts(bytes)).map(|(index, text)| {
-            let is_written = origins.get(index - start).is_some_and(is_written);
-            (is_written || !self.looks_unwritten(index)).then_some(text)
-        });
-        let has_changed =
-            indices.clone().any(|it| self.read(self.before, it) != self.read(bytes, it));
+        let actual =
+            indices().map(|index| match origins.get(index - start).is_some_and(is_written) {
+                true => Some(self.read(bytes, index).to_string()),
+                false => Some(self.contents(bytes, index)?.to_string()),
+            });
+        let has_changed = indices().any(|it| self.read(before, it) != self.read(bytes, it));
         Part {
             start,
             actual: actual.collect(),
             expected: memory.expected.as_deref().map(texts),
-            before: (has_changed && !memory.is_unwritten).then(|| texts(self.before)),
+            before: (has_changed && !memory.is_unwritten).then(|| texts(before)),
             wrong: numbers.iter().filter(|it| it.is_wrong).map(|it| it.index).collect(),
             origins: origins.iter().any(is_written).then_some(origins),
         }
@@ -227,10 +226,9 @@ impl<'a> Shown<'a> {
             (0..columns).step_by(step[0]).map(move |column| (row * columns + column) * width)
         });
         let firsts = Vec::from_iter(firsts.take_while(|&index| index < self.count));
-        let value = |buffer, index| Some(self.read(buffer, index).to_f64() as f32);
-        let actual =
-            |&it: &usize| value(self.result.bytes, it).filter(|_| !self.looks_unwritten(it));
-        let expected = self.result.memory.expected.as_deref();
+        let values = |buffer| {
+            firsts.iter().map(|&it| Some(self.contents(buffer, it)?.to_f64() as f32)).collect()
+        };
         let cell = |index: usize| {
             let (row, column) = (index / width / columns, index / width % columns);
             row / step[1] * columns.div_ceil(step[0]) + column / step[0]
@@ -239,8 +237,8 @@ impl<'a> Shown<'a> {
         self.wrong().for_each(|index| is_wrong[cell(index)] = true);
         Sample {
             step,
-            actual: firsts.iter().map(actual).collect(),
-            expected: expected.map(|buffer| firsts.iter().map(|&it| value(buffer, it)).collect()),
+            actual: values(self.result.bytes),
+            expected: self.result.memory.expected.as_deref().map(values),
             wrong: (0..is_wrong.len()).filter(|&cell| is_wrong[cell]).collect(),
         }
     }

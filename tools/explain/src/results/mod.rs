@@ -11,7 +11,7 @@ mod origins;
 mod writes;
 
 use refcl_interp::{LaunchError, View};
-use refcl_launch::{BufferResult, Launch};
+use refcl_launch::{BufferResult, Difference, Launch, Mismatch};
 use serde::Serialize;
 
 use self::buffer::{BufferView, Shown};
@@ -19,6 +19,7 @@ pub use self::flow::FlowProbes;
 use self::flow::{Flow, Focus};
 use self::origins::{Legend, Narrator};
 pub use self::writes::{LastWrites, Watched, Write};
+use crate::words::grouped;
 
 /// The buffers share this many numbers, and none gets more or fewer than its bounds.
 const MAX_SHOWN_NUMBERS: usize = 24_576;
@@ -69,7 +70,7 @@ pub(crate) struct Detail {
 impl ShownResults {
     /// With no detail.
     pub fn verdict(results: &[BufferResult], ended_early: bool) -> Self {
-        let complaints = results.iter().filter_map(BufferResult::complaint);
+        let complaints = results.iter().filter_map(complaint);
         let verdict = Verdict {
             complaints: complaints.take(MAX_COMPLAINTS).collect(),
             judged: results.iter().filter(|it| it.difference.is_some()).count(),
@@ -86,6 +87,29 @@ impl ShownResults {
         let buffers = sheet.buffers.into_iter().map(Shown::into_view).collect();
         Self { detail: Some(Detail { buffers, ..sheet.detail }), ..self }
     }
+}
+
+/// As [`BufferResult::complaint`], for a learner: with no ULPs, and no number that only stands in for contents.
+fn complaint(result: &BufferResult) -> Option<String> {
+    let Mismatch { offset, subscript, expected, actual, .. } = result.first_wrong()?;
+    let (name, Difference { beyond_tolerance, numbers, .. }) =
+        (&result.binding.name, result.difference?);
+    let state = match result.is_filler(*offset, *actual) {
+        true => "has no value".into(),
+        false => format!("is {actual}"),
+    };
+    let first = match result.is_filler(*offset, *expected) {
+        true => format!("{name}{subscript} {state}, but should be left alone."),
+        false => format!("{name}{subscript} {state}, but should be {expected}."),
+    };
+    Some(match beyond_tolerance {
+        1 => first,
+        _ => format!(
+            "{first} Of the {} numbers in {name}, {} are wrong.",
+            grouped(*numbers),
+            grouped(*beyond_tolerance)
+        ),
+    })
 }
 
 /// The detail of a launch's results, while it is being gathered.

@@ -117,7 +117,7 @@ function bufferTable(buffer, chosen, pixels, choose) {
     if (index > last) return html("td", { class: "absent" });
     const number = heldNumber(buffer, index);
     const actual = number ? (number.actual ?? "not written") : "?";
-    const expected = number?.isWrong && number.expected;
+    const expected = number?.isWrong && (number.expected ?? "none");
     const attributes = {
       id: index === chosen ? "chosen-number" : undefined,
       class: classes(expected && "wrong", !number?.actual && "blank"),

@@ -95,15 +95,16 @@ function suspectSource(detail, it) {
   }
 }
 
-/** @type {(detail: ResultsDetail, origin: NumberOrigin) => Child} */
-function numberSources(detail, { inputs = [], steering = [], notes = [], is_cut_short }) {
+/** @type {(detail: ResultsDetail, origin: NumberOrigin, isSuspect: boolean) => Child} */
+function numberSources(detail, origin, isSuspect) {
+  const { inputs = [], steering = [], notes = [], is_cut_short } = origin;
   const own = notes.map((index) => detail.notes[index]);
   const others = own.flatMap((it) => (it.kind === "other" ? inCode(it.name) : []));
   const stores = own.flatMap((it) => (it.kind === "store" ? it.line : []));
   stores.sort((one, other) => detail.lines[one].line - detail.lines[other].line);
   const hasInputs = inputs.length + others.length > 0;
   return [
-    own.map((it) => suspectSource(detail, it)),
+    isSuspect && own.map((it) => suspectSource(detail, it)),
     html("h4", {}, "Computed from"),
     inputs.map((it) => reachedInputs(detail, it)),
     others.length > 0 && html("p", {}, withCommas(others)),
@@ -155,10 +156,10 @@ function numberStory(launch, detail, buffer, index) {
     isWrong && "✕ ",
     name,
     actual === null ? " was not written" : ` is ${actual}`,
-    isWrong && `, but should be ${expected}`,
+    isWrong && `, but should be ${expected ?? "left alone"}`,
     !isWrong &&
-      expected &&
-      (actual === expected ? ", as expected" : `, near enough to ${expected}`),
+      expected !== undefined &&
+      ([actual, null].includes(expected) ? ", as expected" : `, near enough to ${expected}`),
   );
   if (detail.unfollowed) {
     return [heading, note(`Where it came from is not known, because ${detail.unfollowed}.`)];
@@ -184,6 +185,7 @@ function numberStory(launch, detail, buffer, index) {
       before !== actual && ` Before the launch it held ${before}.`,
     ),
     quotedLine(detail, line),
-    numberSources(detail, origin),
+    // The checks follow single bits, so they know better whether an undefined value did harm.
+    numberSources(detail, origin, isWrong || launch.findings > 0),
   ];
 }

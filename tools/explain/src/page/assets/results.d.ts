@@ -53,8 +53,8 @@ interface ShownBuffer {
 interface BufferPart {
   start: number;
   actual: (string | null)[];
-  expected: string[] | null;
-  before: string[] | null;
+  expected: (string | null)[] | null;
+  before: (string | null)[] | null;
   wrong: number[];
   origins: (NumberOrigin | null)[] | null;
 }

@@ -45,8 +45,7 @@ function resultsAdvice({ results, findings }, open) {
     "button",
     { id: "advice-results", class: "advice fault", click: open },
     html("strong", {}, results.ended_early ? "The launch ended early" : "The results are wrong"),
-    // Each ends with a distance in brackets, which helps those who test devices but not a learner.
-    results.complaints.map((complaint) => html("span", {}, complaint.replace(/ \([^(]*$/, "."))),
+    results.complaints.map((complaint) => html("span", {}, complaint)),
   );
 }
 

@@ -24,8 +24,16 @@ impl Cells {
         Self { bytes, shift: WIDEST_CELL_SHIFT, nodes: Vec::new(), everywhere: NodeId::NONE }
     }
 
+    /// For memory that there is no room to follow.
+    pub fn lost() -> Self {
+        Self { everywhere: NodeId::LOST, ..Self::new(usize::MAX) }
+    }
+
     #[inline]
     pub fn write(&mut self, bytes: Range<usize>, node: NodeId) {
+        if self.nodes.is_empty() && self.everywhere == node {
+            return;
+        }
         let shift = self.shift.min((bytes.start | bytes.end).trailing_zeros());
         if shift < self.shift || self.nodes.is_empty() {
             self.cut(shift);

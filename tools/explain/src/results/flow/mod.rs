@@ -17,9 +17,13 @@ mod reach;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use cranelift_entity::SecondaryMap;
 use parking_lot::Mutex;
 use refcl_builtins::types::AddressSpace;
-use refcl_interp::{Allocation, BatchObserver, BatchShape, Launch, Observer, Origin, View};
+use refcl_interp::{
+    Allocation, AllocationId, BatchObserver, BatchShape, Launch, Observer, Origin, View,
+};
+use refcl_ir::Slot;
 
 use self::batch::Batch;
 use self::cells::Cells;
@@ -85,6 +89,7 @@ pub struct Flow<'a> {
     max_work: u64,
     /// By allocation.
     homes: Vec<Home>,
+    slots: SecondaryMap<Slot, Option<AllocationId>>,
     history: Mutex<History>,
 }
 
@@ -115,9 +120,15 @@ impl<'a> Flow<'a> {
             (None, _) => Home::Private,
         };
         let homes = launch.allocations.iter().map(|(_, allocation)| home(allocation)).collect();
+        let mut slots = SecondaryMap::new();
+        for (id, allocation) in launch.allocations.iter() {
+            if let Origin::Slot(slot) = allocation.origin {
+                slots[slot] = Some(id);
+            }
+        }
         let graph = Graph::new(launch.kernel.function().slots.keys());
         let history = Mutex::new(History { graph, global, work: 0, followed: Vec::new() });
-        Self { launch, probes, focus, max_work, homes, history }
+        Self { launch, probes, focus, max_work, homes, slots, history }
     }
 
     pub fn has_run_too_long(&self) -> bool {

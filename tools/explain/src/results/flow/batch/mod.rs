@@ -7,7 +7,7 @@ use std::ops::{ControlFlow, Range};
 
 use refcl_interp::{
     AllocationId, AtomicAccess, BatchObserver, BatchShape, Direction, Fault, FaultKind, Mask,
-    Memory, MemoryAccess, Origin, Probe, saturating_usize,
+    Memory, MemoryAccess, Probe, saturating_usize,
 };
 use refcl_ir::Block;
 
@@ -19,6 +19,8 @@ use super::{Flow, History, Home, groups_of};
 
 /// What a probe counts as, in lanes, besides those that are followed through it.
 const WORK_OF_A_PROBE: u64 = 16;
+/// So much of a batch's local and private memory is followed. Its tags may take four times that.
+const MAX_OWN_BYTES: usize = 16 << 20;
 
 pub struct Batch<'a> {
     flow: &'a Flow<'a>,
@@ -37,9 +39,17 @@ pub struct Batch<'a> {
 impl<'a> Batch<'a> {
     pub fn new(flow: &'a Flow<'a>, shape: BatchShape, is_followed: bool) -> Self {
         let allocations = flow.launch.allocations.iter().zip(&flow.homes);
+        let mut room = MAX_OWN_BYTES;
         let own = allocations.map(|((_, allocation), home)| {
-            let copies = if let Home::Local = home { shape.groups } else { shape.lanes() };
-            Cells::new(saturating_usize(allocation.size).saturating_mul(copies))
+            let copies = match home {
+                Home::Local => shape.groups,
+                Home::Private => shape.lanes(),
+                Home::Global { .. } | Home::Unread => 0,
+            };
+            let bytes = saturating_usize(allocation.size).saturating_mul(copies);
+            let Some(rest) = room.checked_sub(bytes) else { return Cells::lost() };
+            room = rest;
+            Cells::new(bytes)
         });
         Self {
             flow,
@@ -102,13 +112,11 @@ impl<'a> Batch<'a> {
                 }
             }
             Step::Declare(slot) => {
-                let mut allocations = self.flow.launch.allocations.iter();
-                if let Some((id, it)) = allocations.find(|(_, it)| it.origin == Origin::Slot(slot))
-                {
-                    let (cells, size) = (&mut self.own[id.as_u32() as usize], it.size as usize);
-                    mask.runs().for_each(|run| {
-                        cells.write(run.start * size..run.end * size, NodeId::NONE)
-                    });
+                let Some(id) = self.flow.slots[slot] else { return };
+                let size = self.flow.launch.allocations[id].size as usize;
+                for lanes in mask.runs() {
+                    let bytes = lanes.start * size..lanes.end * size;
+                    self.own[id.as_u32() as usize].write(bytes, NodeId::NONE);
                 }
             }
             Step::Collective(op, team) => self.collective(op, team, probe, history),
