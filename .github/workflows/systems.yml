@@ -23,6 +23,8 @@ jobs:
     container: rust:1.95-bookworm
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with: { node-version: "22" }
       - run: rustup component add clippy rustfmt rust-src && rustup target add wasm32-unknown-unknown
       - run: .ci/run
 
@@ -63,8 +65,8 @@ jobs:
           CC=gcc OPENCL_HEADERS=$PWD/target/headers tests/systems/smoke "refcl-$NAME/refcl"
       - name: Test the wheel
         run: |
-          pip install dist/*.whl pytest
-          pytest tools/python/tests/test_launch.py
+          pip install dist/*.whl pytest pyopencl
+          pytest tools/python/tests/test_{arguments,device}.py
       - name: Test the engine's loops, and take the digest
         run: |
           cargo test --locked -p refcl-builtins -p refcl-simd

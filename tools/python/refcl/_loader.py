@@ -74,12 +74,17 @@ def _command() -> str:
 
 def _is_loaded(folder: str) -> bool:
     """Whether this process has loaded the driver that the folder registers."""
-    if not hasattr(os, "RTLD_NOLOAD"):
+    registrations = Path(folder).glob("*.icd")
+    libraries = [os.fsdecode(it.read_bytes().strip()) for it in registrations]
+    # On Windows the folder also has a copy that stands in for the loader.
+    return any(map(_is_library_loaded, [*libraries, os.path.join(folder, "OpenCL.dll")]))
+
+
+def _is_library_loaded(path: str) -> bool:
+    if sys.platform == "win32":
+        return bool(ctypes.windll.kernel32.GetModuleHandleW(path))
+    try:
+        ctypes.CDLL(path, mode=os.RTLD_NOLOAD)
+    except OSError:
         return False
-    for registration in Path(folder).glob("*.icd"):
-        try:
-            ctypes.CDLL(os.fsdecode(registration.read_bytes().strip()), mode=os.RTLD_NOLOAD)
-        except OSError:
-            continue
-        return True
-    return False
+    return True
