@@ -49,7 +49,7 @@ fn the_page_shows_the_input_that_failed() {
 
     folder.refcl("grade matmul --starter").expect_code(0);
     folder.refcl("grade matmul matmul.cl --explain page.html").expect_code(1);
-    assert_has(&folder.read("page.html"), "C[0] looks unwritten, and should be 19");
+    assert_has(&folder.read("page.html"), "C[0] has no value, but should be 19");
 }
 
 #[test]

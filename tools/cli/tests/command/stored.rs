@@ -36,6 +36,10 @@ fn assert_says_the_same(old: &Value, new: &Value, at: &str) {
                 assert_says_the_same(old, new, &format!("{at}.{key}"));
             }
         }
+        // The stored race is of one access with itself, so either work-item may come first.
+        (Value::Array(old), Value::Array(new)) if at.ends_with("meeting.local_ids") => {
+            assert!(old == new || old.iter().eq(new.iter().rev()), "{at}: {new:?}");
+        }
         (Value::Array(old), Value::Array(new)) => {
             assert_eq!(old.len(), new.len(), "the length of {at}");
             old.iter().zip(new).for_each(|(old, new)| assert_says_the_same(old, new, at));
