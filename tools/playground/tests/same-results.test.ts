@@ -54,7 +54,7 @@ const ask = await workerWith(gunzipSync(Buffer.from(payload.module, "base64")));
 /** A page's counts, findings, timelines and results, without what tells one process from another. */
 function launchesOn(page: string): unknown[] {
   const records = [...page.matchAll(/^<script type="application\/json">(.*)<\/script>$/gm)];
-  const ofProcess = ["process", "launch", "counts_id"];
+  const ofProcess = ["process", "launch", "counts_id", "at", "launch_at"];
   const read = (json = "") =>
     JSON.parse(json, (key, it: unknown) => (ofProcess.includes(key) ? undefined : it)) as {
       record: string;
@@ -66,7 +66,7 @@ for (const { name, launches } of payload.catalog.lessons.filter(isShipped)) {
   test(`the lesson ${name} has the command's page and bits`, async () => {
     native("refcl", "lesson", name, "--explain", `${name}.html`, "--capture", name);
     const expected = launchesOn(readFileSync(join(folder, `${name}.html`), "utf8"));
-    assert.equal(expected.length, launches.length);
+    assert.equal(expected.length, 2 * launches.length, "each has a record, and its results one");
     await asStudent(browser, async (student) => {
       await student.open(`lesson/${name}`);
       assert.deepEqual(launchesOn(await student.page.$eval("iframe", (it) => it.srcdoc)), expected);
