@@ -87,7 +87,7 @@ fn wording(describer: &Describer, fault: &Fault) -> Wording {
         FaultKind::StepLimit => (
             Kind::StepLimit,
             "is still in this loop at the step limit".into(),
-            "check the loop's condition and its step, such as i++; if it is only long, raise the limit",
+            "check that the loop's step, such as i++, brings its condition nearer to false",
         ),
     }
 }

@@ -202,6 +202,16 @@ pub struct AtomicAccess<'a> {
     pub found: Option<Column<'a>>,
     pub order: Column<'a>,
     pub scope: Column<'a>,
+    /// Under a seed, observers hear of each lane by itself. This has all the lanes that run the
+    /// instruction together, and is given only with the first.
+    pub together: Option<&'a Mask>,
+}
+
+impl<'a> AtomicAccess<'a> {
+    /// What a device would see as one request, once for each.
+    pub fn request(&self) -> Option<MemoryAccess<'a>> {
+        self.together.map(|mask| MemoryAccess { mask, ..self.access })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -57,7 +57,9 @@ impl<'a> Range<'a> {
         ensure!(
             agree && (1..=3).contains(&dimensions),
             InvalidWorkDimension,
-            "a launch's sizes must all have the same number of dimensions, from 1 to 3"
+            "a launch's sizes must all have the same number of dimensions, from 1 to 3: the global \
+             size has {dimensions}{}",
+            self.local.map_or(String::new(), |it| format!(", and the work-group's {}", it.len()))
         );
         let global = padded(self.global, 1);
         let offset = padded(self.offset.unwrap_or(&[]), 0);

@@ -119,9 +119,14 @@ impl<'a> ParentWatch<'a> {
 }
 
 impl ParentAccesses {
-    /// Whether the child that has this event may start before the launch has ended.
-    pub fn is_early(&self, event: u64) -> bool {
-        self.log.children.contains_key(&event)
+    /// Whether the launch has an access that the child with this event need not follow.
+    pub fn may_conflict(&self, event: u64) -> bool {
+        let Log { children, accesses, unlogged, .. } = &self.log;
+        let has_unordered = |child: &EarlyChild| {
+            unlogged.iter().any(|it| !it.is_empty())
+                || accesses.iter().flatten().any(|it| !child.follows(it))
+        };
+        children.get(&event).is_some_and(has_unordered)
     }
 
     /// `uses` are those of the child that has this event, or of a launch that descends from it. Any of those

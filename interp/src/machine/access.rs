@@ -11,7 +11,7 @@ use refcl_simd::Mask;
 
 use super::Machine;
 use crate::bytecode::{AccessKind, Location, MemoryInstruction, Place};
-use crate::memory_map::Mapping;
+use crate::memory_map::{Backing, Mapping};
 use crate::{AllocationId, Direction};
 
 impl<'a> Machine<'a> {
@@ -170,7 +170,9 @@ impl<'a> Machine<'a> {
         admitted: &Mask,
     ) {
         let stores = instruction.form.kind == AccessKind::Store;
-        let shuffled = if stores { self.shuffled(lanes) } else { None };
+        // Private stores never meet. Tools keep more variables in memory, and must not change the order.
+        let may_meet = stores && !matches!(mapping.backing, Backing::Private(_));
+        let shuffled = if may_meet { self.shuffled(lanes) } else { None };
         let access = |lane: usize| {
             let (request, offset) = (instruction.request, self.offsets[lane]);
             let inside = if admitted.contains(lane) {

@@ -48,6 +48,8 @@ struct Job<'a> {
     op: AtomicOp,
     mapping: &'a Mapping<'a>,
     lanes: &'a Mask,
+    /// As in [`AtomicAccess`].
+    together: Option<&'a Mask>,
 }
 
 impl Machine<'_> {
@@ -71,10 +73,11 @@ impl Machine<'_> {
             if let Some(result) = instruction.result.filter(|_| admitted != lanes) {
                 lanes.lanes().for_each(|lane| machine.values.set(result, lane, 0));
             }
-            let job = Job { instruction, op, mapping, lanes: admitted };
+            let job = Job { instruction, op, mapping, lanes: admitted, together: Some(admitted) };
             match machine.shuffled(admitted) {
-                Some(order) => order.into_iter().for_each(|lane| {
-                    machine.in_order(Job { lanes: &Mask::from_iter([lane]), ..job });
+                Some(order) => order.into_iter().enumerate().for_each(|(turn, lane)| {
+                    let together = job.together.filter(|_| turn == 0);
+                    machine.in_order(Job { lanes: &Mask::from_iter([lane]), together, ..job });
                 }),
                 None => machine.in_order(job),
             }
@@ -191,7 +194,7 @@ impl Machine<'_> {
                 }
             }};
         }
-        let Job { instruction, op, mapping, lanes } = job;
+        let Job { instruction, op, mapping, lanes, together } = job;
         let wrote =
             if instruction.element_bytes == 4 { compiled_for!(u32) } else { compiled_for!(u64) };
         if let ([.., order, scope], false) =
@@ -200,7 +203,7 @@ impl Machine<'_> {
             let access = describe(instruction.request, mapping, lanes, &self.offsets, &[]);
             let (order, scope) = (self.values.column(*order), self.values.column(*scope));
             let found = instruction.result.map(|result| self.values.column(result));
-            let atomic = AtomicAccess { access, op, wrote: &wrote, found, order, scope };
+            let atomic = AtomicAccess { access, op, wrote: &wrote, found, order, scope, together };
             self.observers.tell(|observer| observer.atomic(&atomic));
         }
     }
@@ -210,7 +213,7 @@ impl Machine<'_> {
         self.run.plan.isa.run(
             #[inline(always)]
             || {
-                let Job { instruction, op, mapping, lanes } = job;
+                let Job { instruction, op, mapping, lanes, .. } = job;
                 // The other batches are waiting anyway while this one holds the turn.
                 let sole = mapping
                     .atomic_lock

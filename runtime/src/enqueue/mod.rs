@@ -24,7 +24,7 @@ use crate::execute::Invocation;
 use crate::prepare::Prepared;
 use crate::{Outcome, Permission, Result};
 use calls::Calls;
-use schedule::{Child, Forebear, Id, ROOT, Schedule};
+use schedule::{Child, Forebears, Id, ROOT, Schedule};
 
 /// The device queues that a launch can use. Kernels know each by a number, which is never zero.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,7 +71,8 @@ impl<'a> Family<'a> {
         launch: &Launch,
         observers: &[&dyn Observer],
     ) -> Result<Outcome> {
-        let mut whole = self.run_member(ROOT, self.root, prepared, launch, observers, &[])?;
+        let mut whole =
+            self.run_member(ROOT, self.root, prepared, launch, observers, &Forebears::default())?;
         self.schedule.lock().end(ROOT, self.root.range);
         while !whole.aborted {
             let Some((id, child)) = self.schedule.lock().start_next() else { break };
@@ -98,7 +99,7 @@ impl<'a> Family<'a> {
         let mut launch = invocation.engine_launch(prepared)?;
         launch.settings.printf_limit = launch.settings.printf_limit.saturating_sub(printed_bytes);
         if !prepared.checks.standard {
-            return self.run_member(id, invocation, prepared, &launch, &[], &[]);
+            return self.run_member(id, invocation, prepared, &launch, &[], forebears);
         }
 
         self.order.start(past, Vec::new());
@@ -106,11 +107,7 @@ impl<'a> Family<'a> {
         let mut outcome =
             self.run_member(id, invocation, prepared, &launch, &[&seen], forebears)?;
         let uses = seen.into_uses(kernel.name(), |parameter| invocation.user(parameter));
-        let with_parent = Vec::from_iter(
-            forebears
-                .iter()
-                .filter_map(|it| it.accesses.conflict(it.child, it.has_wait_list, &uses)),
-        );
+        let with_parent = forebears.conflicts(kernel.name(), &uses);
         let conflicts = with_parent.into_iter().chain(self.order.end_on_device(past, uses));
         outcome.add_findings(self.publish(conflicts.map(|it| invocation.with_origin(it))));
         Ok(outcome)
@@ -123,7 +120,7 @@ impl<'a> Family<'a> {
         prepared: &Prepared,
         launch: &Launch,
         observers: &[&dyn Observer],
-        forebears: &[Forebear],
+        forebears: &Forebears,
     ) -> Result<Outcome> {
         if !prepared.uses_queues {
             return invocation.run_covered(prepared, launch, observers);

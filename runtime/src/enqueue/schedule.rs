@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use refcl_checks::{Finding, Kind, ParentAccesses, Past, Place};
+use refcl_checks::{Finding, Kind, MemoryUse, ParentAccesses, Past, Place};
 use refcl_interp::{Argument, NdRange, View};
 
 use super::DeviceQueues;
@@ -51,17 +51,24 @@ pub struct Command {
 pub struct Child {
     pub invocation: Invocation,
     pub past: Arc<Past>,
-    pub forebears: Vec<Forebear>,
+    pub forebears: Forebears,
 }
 
-/// A launch that may still be running when one that descends from it starts.
+/// The launches that may still be running when one that descends from them starts.
+#[derive(Default)]
+pub struct Forebears {
+    nearest: Vec<Forebear>,
+    /// Whether there are more, with which it is not compared.
+    has_more: bool,
+}
+
 #[derive(Clone)]
-pub struct Forebear {
-    pub accesses: Arc<ParentAccesses>,
+struct Forebear {
+    accesses: Arc<ParentAccesses>,
     /// The first on the way down from it.
-    pub child: Id,
+    child: Id,
     /// Whether any on that way had one.
-    pub has_wait_list: bool,
+    has_wait_list: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -88,7 +95,7 @@ struct Node {
     /// Until it starts: its queue and the bytes that it takes there, and what it is to run.
     room: (u64, u64),
     launch: Option<Box<Invocation>>,
-    forebears: Vec<Forebear>,
+    forebears: Forebears,
     has_wait_list: bool,
     /// The launches that are sure to come before it, and once it is complete, before its waiters.
     past: Arc<Past>,
@@ -240,15 +247,17 @@ impl Schedule {
     pub fn give_to_children(
         &mut self,
         accesses: Option<Arc<ParentAccesses>>,
-        forebears: &[Forebear],
+        forebears: &Forebears,
     ) {
         for (&child, node) in self.nodes.range_mut(self.first_child..) {
-            let accesses = accesses.clone().filter(|it| it.is_early(child));
+            let accesses = accesses.clone().filter(|it| it.may_conflict(child));
             let parent =
                 accesses.map(|accesses| Forebear { accesses, child, has_wait_list: false });
-            let nearest = parent.into_iter().chain(forebears.iter().cloned()).take(MOST_FOREBEARS);
-            node.forebears = nearest.collect();
-            node.forebears.iter_mut().for_each(|it| it.has_wait_list |= node.has_wait_list);
+            let mut all = parent.into_iter().chain(forebears.nearest.iter().cloned());
+            let mut nearest = Vec::from_iter(all.by_ref().take(MOST_FOREBEARS));
+            nearest.iter_mut().for_each(|it| it.has_wait_list |= node.has_wait_list);
+            let has_more = forebears.has_more || all.next().is_some();
+            node.forebears = Forebears { nearest, has_more };
         }
     }
 
@@ -343,6 +352,22 @@ impl Schedule {
             ("an event that is never released", "call release_event after its last use");
         let node = self.nodes.values().find(|it| it.references > 0)?;
         node.finding(Kind::Leak, action, help)
+    }
+}
+
+impl Forebears {
+    /// Those with a launch of `kernel` that made these `uses` of memory.
+    pub fn conflicts(&self, kernel: &str, uses: &[MemoryUse]) -> Vec<Finding> {
+        let conflict = |it: &Forebear| it.accesses.conflict(it.child, it.has_wait_list, uses);
+        let undecided = (self.has_more && !uses.is_empty()).then(|| {
+            let message = format!(
+                "kernel '{kernel}' may start while over {MOST_FOREBEARS} of the launches that it \
+                 descends from still use memory, and was compared with only the nearest"
+            );
+            let help = "enqueue children with CLK_ENQUEUE_FLAGS_WAIT_KERNEL";
+            Finding::on_host(Kind::Unchecked, Some(kernel), message, help)
+        });
+        self.nearest.iter().filter_map(conflict).chain(undecided).collect()
     }
 }
 

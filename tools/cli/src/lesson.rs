@@ -13,6 +13,9 @@ use crate::flags::Flags;
 use crate::launch::{Output, Reader, launch_files};
 use crate::verdict::{Tally, Verdict};
 
+/// Students edit lessons, and a loop that they have made endless should say so.
+const STEP_LIMIT: u64 = 1_000_000;
+
 /// Learn how a GPU runs kernels, from a flawed kernel and a fixed one
 ///
 /// With no name, it lists the lessons. With one, it runs the lesson's kernels and writes the page
@@ -62,6 +65,9 @@ impl Lesson {
     fn run(mut self, lesson: &refcl_course::Lesson) -> Result<ExitCode> {
         if self.flags.variables()?.get("REFCL_EXPLAIN").is_none() {
             self.flags.given.set("REFCL_EXPLAIN", format!("{}.html", lesson.name));
+        }
+        if self.flags.variables()?.get("REFCL_STEP_LIMIT").is_none() {
+            self.flags.given.set("REFCL_STEP_LIMIT", STEP_LIMIT.to_string());
         }
         let (mut tally, variables) = Tally::start(&self.flags, source_of(lesson))?;
         // The flaw is meant, and is no fault of a run around this one.

@@ -87,7 +87,12 @@ impl Answers<'_> {
             problem.place = self.source.at_line(file, line, problem.place.message);
             problem.help = format!("work-item {item} wrote {element} last, on this line");
         }
-        if actual.ty.is_float() && matches!(gap, Gap::Ulps(..NEAR_ULPS)) {
+        if parameter.is_some_and(is_input) && name != binding.name {
+            problem.help = format!(
+                "parameters are matched by their order, and the starter has {} where {name} is",
+                binding.name
+            );
+        } else if actual.ty.is_float() && matches!(gap, Gap::Ulps(..NEAR_ULPS)) {
             problem.help =
                 format!("it is only {gap} off, but the exercise allows less for rounding");
         }

@@ -173,10 +173,7 @@ impl Problem {
 impl From<Finding> for Problem {
     fn from(finding: Finding) -> Self {
         let Finding { severity, kind, place, related, help, .. } = finding;
-        // A student cannot raise the limit, as the usual help suggests.
-        let endless = "check that each round of the loop brings its condition nearer to false";
-        let help = if kind == Kind::StepLimit { endless } else { &help };
-        Self { severity, related, ..Self::new(kind, place, help) }
+        Self { severity, related, ..Self::new(kind, place, &help) }
     }
 }
 

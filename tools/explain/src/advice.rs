@@ -49,7 +49,8 @@ pub fn advise(stats: &Stats, findings: &[Finding]) -> Vec<Advice> {
     all.dedup_by(|next, first| (&next.place, &next.title) == (&first.place, &first.title));
     // The counts of a launch that was broken off are mostly those of the loop that it was stuck in.
     if !findings.iter().any(|it| matches!(it.kind, Kind::EndlessWait | Kind::StepLimit)) {
-        all.extend(waste(stats));
+        let has_unset_values = findings.iter().any(|it| it.kind == Kind::Uninitialized);
+        all.extend(waste(stats, has_unset_values));
     }
     all.truncate(MAX_ADVICE);
     all
@@ -65,10 +66,12 @@ pub fn by_urgency(findings: &[Finding]) -> Vec<(usize, &Finding)> {
     ordered
 }
 
-fn waste(stats: &Stats) -> Vec<Advice> {
+fn waste(stats: &Stats, has_unset_values: bool) -> Vec<Advice> {
+    // What stands in for an unset value may be large enough to swallow anything.
+    let rounding = lost_additions(stats).filter(|_| !has_unset_values);
     let accesses = (0..stats.accesses.len()).filter_map(|index| costly_access(stats, index));
     let mut ranked: Vec<(f64, Advice)> =
-        accesses.chain(idle_lanes(stats)).chain(lost_additions(stats)).collect();
+        accesses.chain(idle_lanes(stats)).chain(rounding).collect();
     ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
     // One change mends all the accesses of a line to one array, or all that suffer from the launch's shape.
     let mut told = HashSet::new();
@@ -277,6 +280,8 @@ fn idle_lanes(stats: &Stats) -> Option<(f64, Advice)> {
             ),
             evidence: Evidence::Lanes,
         },
+        // No other size of work-group would fill a sub-group.
+        _ if stats.summary.global.iter().product::<u64>() < width.into() => return None,
         _ => Advice {
             place: idlest.place.clone(),
             title: "Work-groups leave lanes empty".into(),

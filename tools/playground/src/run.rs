@@ -2,6 +2,7 @@
 
 use refcl::internal::{Diagnostic, Refusal, Results, Trial, try_launches};
 use refcl::{Finding, Kind, Settings, Severity};
+use refcl_explain::results::plain_complaint;
 use refcl_launch::{Description, Mistake};
 use serde::{Deserialize, Serialize};
 
@@ -84,7 +85,7 @@ impl From<Trial> for LaunchResult {
             Err(Refusal::Description(it)) => Self { refusal: Some(it.cause), ..not_run },
             Err(Refusal::Launch(it)) => Self { refusal: Some(it.to_string()), ..not_run },
             Ok(results) => Self {
-                complaints: results.buffers().filter_map(|it| it.complaint()).collect(),
+                complaints: results.buffers().filter_map(|it| plain_complaint(&it)).collect(),
                 outcome: Outcome::of(&results),
                 printed: shortened(&results.outcome.printed),
                 findings: results.outcome.findings,

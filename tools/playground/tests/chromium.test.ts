@@ -58,12 +58,17 @@ check("an error shows at its place as one types, and old results say so", async 
 
 check("the form sets sizes and arguments, and follows the parameters", async (student) => {
   await student.open("scratchpad");
+  assert.match(await student.fill("Work-items", "8 x 8"), /Cannot run.*has 2.*work-group's 1/);
+  await student.fill("Work-items", "128");
+  await student.fill("Starts as", "fill", "b");
   assert.match(await student.fill("Work-items", "192"), /has a fault.*Line 6/);
-  assert.match(await student.fill("Work-items", "8 x 8"), /Cannot run/);
   await student.fill("Work-items", "128");
   await student.fill("Number", ".25f", "b");
   await student.fill("Starts as", "fill", "a");
-  assert.match(await student.fill("Must end as", "fill", "sum"), /sum\[0\] is 1.25, not 1/);
+  assert.match(
+    await student.fill("Must end as", "fill", "sum"),
+    /sum\[0\] is 1.25, but should be 1/,
+  );
   assert.match(await student.fill("Number", "1.25", "sum"), /The results are right/);
 
   const source = (await student.source()).replaceAll("sum", "total");
@@ -74,9 +79,33 @@ check("the form sets sizes and arguments, and follows the parameters", async (st
   assert.match(await student.status(), /The results are right/);
 
   await student.fill("Value", "one", "by");
+  await student.pressAndWait("Run");
   assert.deepEqual(await student.texts("small:not([hidden])"), ["Type a number."]);
   assert.match(await student.fill("Value", "1.5", "by"), /Cannot run: by:/);
   assert.match(await student.pressAndWait("Start again"), /It ran with no faults/);
+});
+
+check("arguments that nobody set follow their types and the sizes", async (student) => {
+  await student.open("scratchpad");
+  assert.match(await student.fill("Work-items", "1024"), /no faults/);
+  const source = await student.source();
+  for (const type of ["int", "float4", "uchar3"]) {
+    assert.match(await student.write(source.replaceAll("float", type)), /no faults/, type);
+  }
+  await student.write(`kernel void k(global int *out, int width, int height) {
+    out[get_global_id(1) * width + get_global_id(0)] = height;
+}`);
+  await student.fill("Work-items", "16 x 8");
+  assert.match(await student.fill("Per work-group", "8 x 8"), /no faults/);
+  assert.match(await student.explanationText(), /out\[0\] is 8/);
+});
+
+check("a long loop that typing cut off is not called a fault", async (student) => {
+  await student.open("scratchpad");
+  const source = "kernel void k(global int *o) { for (int k = 0; k < 30000; k++) atomic_inc(o); }";
+  assert.match(await student.write(source), /A loop has not ended/);
+  assert.doesNotMatch(await student.explanationText(), /step-limit/);
+  assert.match(await student.pressAndWait("Run"), /no faults/);
 });
 
 check("a lesson turns to the kernel that is edited, and follows the page", async (student) => {
@@ -126,7 +155,7 @@ check("a crash of the worker loses nothing", async (student) => {
 check("a browser that refuses to save says so, and the work goes on", async (student) => {
   await student.open("scratchpad");
   await student.page.evaluate(`Storage.prototype.setItem = () => { throw new Error("full"); }`);
-  assert.match(await student.fill("Work-items", "192"), /has a fault/);
+  assert.match(await student.fill("Work-items", "8 x 8"), /Cannot run/);
   assert.match(await student.text(".head .notice"), /refuses to save/);
 });
 

@@ -26,7 +26,7 @@ async function solveAnExercise(student: Student): Promise<void> {
 
   assert.match(
     await student.write(reverse(BARRIER, "id")),
-    /Wrong results.*data\[0\] is 0, not 63/,
+    /Wrong results.*data\[0\] is 0, but should be 63/,
   );
   assert.match(await student.pressAndWait("Check my answer"), /Not passed yet/);
 

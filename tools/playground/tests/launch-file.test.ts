@@ -55,10 +55,10 @@ test("arguments follow parameters that are moved, renamed, added and removed", (
   };
   assert.equal(argumentsFor("b", "a"), "{ b = 2, a = 1 }");
   assert.equal(argumentsFor("b", "c"), "{ b = 2, c = 1 }");
-  assert.equal(argumentsFor("n", "a", "b"), "{ n = 8, a = 1, b = 2 }");
-  assert.equal(argumentsFor("x", "y", "n"), "{ x = 1, y = 2, n = 8 }");
+  assert.equal(argumentsFor("n", "a", "b"), "{ n = 4, a = 1, b = 2 }");
+  assert.equal(argumentsFor("x", "y", "n"), "{ x = 1, y = 2, n = 4 }");
   assert.equal(argumentsFor("b"), "{ b = 2 }");
-  assert.equal(argumentsFor("data", "a", "b"), "{ data = 8, a = 1, b = 2 }");
+  assert.equal(argumentsFor("data", "a", "b"), "{ data = 4, a = 1, b = 2 }");
 });
 
 test("fields take numbers as people type them, and nothing else", () => {

@@ -88,9 +88,11 @@ pub fn describe(describer: &Describer, _key: Key, item: Item, misuse: &Misuse) -
             Some(describer.launch.allocations[allocation].origin),
             "nothing has written that memory: fill it, or give it data when it is created",
         ),
-        Source::Variable(origin @ Some(Origin::Slot(_))) => {
-            (origin, "give it a value on every path before it is read")
-        }
+        Source::Variable(origin @ Some(Origin::Slot(_))) => (
+            origin,
+            "give it a value on every path before it is read; each work-item has its own, unless \
+             it is declared local",
+        ),
         Source::Variable(None) => {
             (None, "check that every path through a function returns a value")
         }

@@ -106,7 +106,7 @@ pub fn convert(
                 invalid(diagnostics, "the quote is not closed on this line".into())
             }
             TokenKind::Stray | TokenKind::Hash | TokenKind::HashHash => {
-                invalid(diagnostics, format!("stray '{}' in the program", text.escape_default()))
+                invalid(diagnostics, stray(text))
             }
             _ => Terminal::Punctuation(kind),
         };
@@ -155,4 +155,18 @@ fn compound_operator(spelling: &str) -> BinaryOp {
         "^=" => BinaryOp::BitXor,
         _ => BinaryOp::BitOr,
     }
+}
+
+fn stray(text: &str) -> String {
+    let meant = match text {
+        "\u{2010}" | "\u{2011}" | "\u{2013}" | "\u{2014}" | "\u{2212}" => "-",
+        "\u{2018}" | "\u{2019}" => "'",
+        "\u{201c}" | "\u{201d}" => "\"",
+        "\u{d7}" | "\u{2217}" => "*",
+        "\u{2260}" => "!=",
+        "\u{2264}" => "<=",
+        "\u{2265}" => ">=",
+        _ => return format!("stray '{}' in the program", text.escape_default()),
+    };
+    format!("stray '{text}' in the program, as documents write it: type {meant} in its place")
 }

@@ -24,6 +24,14 @@ const PRELUDE: &str = "
         out[0] += 1;
         if (left) enqueue_kernel(Q, WAIT_KERNEL, ONE, ^{ descend(out, left - 1); });
     }
+    void hurry(global int *out, int left) {
+        if (left) enqueue_kernel(Q, NO_WAIT, ONE, ^{ hurry(out, left - 1); });
+        int seen = ((volatile global int *)out)[left ? 9 : 0];
+    }
+    void relay(global int *out, int left) {
+        out[0] += 1;
+        if (left) enqueue_kernel(Q, NO_WAIT, ONE, ^{ relay(out, left - 1); });
+    }
 ";
 
 /// The body of a kernel of one work-item with `global int *out`, and how `out` starts afterwards.
@@ -325,6 +333,9 @@ finds! {
         out[0] = 1;");
     such_a_write_and_a_grandchild: UNORDERED, running(1, "enqueue_kernel(Q, NO_WAIT, ONE, ^{
         enqueue_kernel(Q, WAIT_KERNEL, ONE, ^{ out[1] = out[0]; }); }); out[0] = 1;");
+    such_a_write_and_a_far_descendant: UNCHECKED, running(1, "hurry(out, 20); out[0] = 1;");
+    a_deep_family_in_which_each_writes_before_it_enqueues: [],
+        running(1, "out[0] = 1; relay(out, 40);");
     a_grandchild_of_a_child_that_waits: [], running(1, "enqueue_kernel(Q, WAIT_KERNEL, ONE, ^{
         enqueue_kernel(Q, NO_WAIT, ONE, ^{ out[1] = out[0]; }); }); out[0] = 1;");
     a_write_before_it_and_a_barrier: [], running(2, "out[get_global_id(0)] = 1;

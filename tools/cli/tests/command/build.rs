@@ -76,3 +76,9 @@ fn help_has_examples_and_shells_get_completions() {
     }
     assert_has(&folder.refcl("completions bash").expect_code(0).stdout, "--capture");
 }
+
+#[test]
+fn a_minus_sign_from_a_document_is_named() {
+    let folder = Folder::with(&[("k.cl", "kernel void k(global int *o) { *o = 2 \u{2212} 1; }")]);
+    assert_has(&folder.refcl("build k.cl").expect_code(1).stderr, "type - in its place");
+}

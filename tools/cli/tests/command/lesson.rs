@@ -100,3 +100,13 @@ fn the_manuals_session_of_the_debugger_fits_the_lesson_on_barriers() {
     let run = folder.refcl("lesson barriers --debug-script script").expect_code(0);
     assert_has(&(run.stdout + &run.stderr), "tile[id + 1] = 6\n");
 }
+
+#[test]
+fn an_endless_loop_in_a_lesson_ends() {
+    let folder = Folder::with(&[
+        ("mine/lesson.txt", "Mine\n\nIt never ends."),
+        ("mine/k.cl", "kernel void k(global int *o) { for (ulong k = 1; k; k += 2) *o += 1; }"),
+        ("mine/k.toml", "version = 2\nsource = 'k.cl'\nglobal = 1\narguments.o = [0]"),
+    ]);
+    assert_has(&folder.refcl("lesson ./mine").expect_code(1).stderr, "step-limit");
+}

@@ -151,3 +151,39 @@ fn the_table_has_the_counts_and_the_advice() {
     assert_has(&run.stderr, "the same counts again");
     insta::assert_snapshot!(run.expect_code(0).stderr);
 }
+
+#[test]
+fn a_seed_changes_no_count_of_atomics() {
+    for flags in ["", "--seed 1"] {
+        let stats = stats_with(flags, "atomic_inc((global int *)out);");
+        assert_eq!(traffic(&stats, "atomic", "out"), json!([8, 256, 8]), "{flags}");
+    }
+}
+
+#[test]
+fn a_seed_gives_one_order_whatever_watches_the_launch() {
+    let source =
+        "int ticket(local int *next) { int held[2] = { atomic_inc(next) }; return held[0]; }
+    kernel void k(global int *out) {
+        local int next;
+        int id = get_local_id(0), i = get_global_id(0);
+        if (id == 0) next = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        int mine = id % 3 ? ticket(&next) : -1;
+        for (int k = 0; k < id % 4; k++) mine += k * ticket(&next);
+        mine += work_group_reduce_max(mine);
+        printf(\"%d %d %d\\n\", i, mine, atomic_inc(out));
+    }";
+    let folder = Folder::with_launch(source, "global = 192\nlocal = 96\narguments.out = [0]");
+    let printed = |flags: String| {
+        let ran = folder.refcl(&format!("launch k.toml --threads 1 {flags}"));
+        ran.expect_code(0).stdout
+    };
+    for seed in 1..4 {
+        let plain = printed(format!("--seed {seed} --no-check"));
+        assert_ne!(plain, printed("--no-check".into()));
+        for tool in ["", "--stats", "--explain page.html", "--coverage lines.info"] {
+            assert_eq!(printed(format!("--seed {seed} {tool}")), plain, "{tool}");
+        }
+    }
+}

@@ -356,7 +356,7 @@ impl BatchObserver for BatchCounter<'_> {
     }
 
     fn atomic(&mut self, atomic: &AtomicAccess) {
-        self.count(&atomic.access, true);
+        atomic.request().inspect(|request| self.count(request, true));
     }
 
     fn fault(&mut self, fault: &Fault, lanes: &Mask, _memory: &dyn Memory) {

@@ -70,7 +70,7 @@ pub(crate) struct Detail {
 impl ShownResults {
     /// With no detail.
     pub fn verdict(results: &[BufferResult], ended_early: bool) -> Self {
-        let complaints = results.iter().filter_map(complaint);
+        let complaints = results.iter().filter_map(plain_complaint);
         let verdict = Verdict {
             complaints: complaints.take(MAX_COMPLAINTS).collect(),
             judged: results.iter().filter(|it| it.difference.is_some()).count(),
@@ -90,7 +90,7 @@ impl ShownResults {
 }
 
 /// As [`BufferResult::complaint`], for a learner: with no ULPs, and no number that only stands in for contents.
-fn complaint(result: &BufferResult) -> Option<String> {
+pub fn plain_complaint(result: &BufferResult) -> Option<String> {
     let Mismatch { offset, subscript, expected, actual, .. } = result.first_wrong()?;
     let (name, Difference { beyond_tolerance, numbers, .. }) =
         (&result.binding.name, result.difference?);
@@ -104,6 +104,9 @@ fn complaint(result: &BufferResult) -> Option<String> {
     };
     Some(match beyond_tolerance {
         1 => first,
+        _ if beyond_tolerance == numbers => {
+            format!("{first} All {} numbers in {name} are wrong.", grouped(*numbers))
+        }
         _ => format!(
             "{first} Of the {} numbers in {name}, {} are wrong.",
             grouped(*numbers),

@@ -307,7 +307,7 @@ impl BatchObserver for BatchTracer<'_, '_> {
     }
 
     fn atomic(&mut self, atomic: &AtomicAccess) {
-        self.record(&atomic.access, true);
+        atomic.request().inspect(|request| self.record(request, true));
     }
 
     fn barrier(&mut self, barrier: &Barrier) {

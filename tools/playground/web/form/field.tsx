@@ -49,10 +49,10 @@ export const SIZES: Syntax = {
   show: (value) => itemsOf(value).join(" × "),
   read: (text) => {
     const sizes = /^[\d\s,x×*_]+$/.test(text) ? readNumbers(text, /[\s,x×*]+/) : undefined;
-    if (!sizes || sizes.length > 3) return undefined;
+    if (!sizes || sizes.length > 3 || sizes.includes("0")) return undefined;
     return sizes.length === 1 ? sizes[0] : `[${sizes.join(", ")}]`;
   },
-  hint: "Type up to three sizes, such as 256 or 16 x 16.",
+  hint: "Type up to three sizes above 0, such as 256 or 16 x 16.",
 };
 
 export const TOML: Syntax = {
@@ -73,12 +73,15 @@ interface FieldProps {
 
 /** What cannot be read stays in the field, and is not passed on. */
 export function Field({ label, syntax, value, placeholder, isWide, onEdit }: FieldProps) {
-  const [draft, setDraft] = useState<{ text: string; isValid: boolean }>();
+  const shown = value === undefined ? "" : syntax.show(value);
+  const [typed, setDraft] = useState<{ text: string; isValid: boolean; over: string }>();
+  // A mistake stays in sight until it is mended, or the value under it changes.
+  const draft = typed?.isValid || typed?.over === shown ? typed : undefined;
   const hintId = useId();
   const type = (text: string) => {
     const read = syntax.read(text.trim());
     const isValid = read !== undefined || (placeholder !== undefined && !text.trim());
-    setDraft({ text, isValid });
+    setDraft({ text, isValid, over: shown });
     if (isValid) onEdit(read);
   };
   const isInvalid = draft?.isValid === false;
@@ -87,14 +90,14 @@ export function Field({ label, syntax, value, placeholder, isWide, onEdit }: Fie
       <label>
         <span>{label}</span>
         <input
-          value={draft?.text ?? (value === undefined ? "" : syntax.show(value))}
+          value={draft?.text ?? shown}
           placeholder={placeholder}
           spellcheck={false}
           autocomplete="off"
           aria-invalid={isInvalid}
           aria-describedby={hintId}
           onInput={({ currentTarget }) => type(currentTarget.value)}
-          onBlur={() => setDraft(undefined)}
+          onBlur={() => isInvalid || setDraft(undefined)}
         />
       </label>
       <small id={hintId} hidden={!isInvalid}>

@@ -65,11 +65,14 @@ export function ExerciseScreen({ engine, item, work, notice, next }: ScreenProps
   return (
     <>
       <Header item={item} work={work} texts={work.texts}>
-        <p>Your kernel alone, to hand in:</p>
+        <p>Your kernel alone, to hand in, or to grade with the command:</p>
+        <pre>
+          refcl grade {item.name} {file}
+        </pre>
         <button class="primary" onClick={() => downloadFile(file, source)}>
           Download {file}
         </button>
-        <p>Or a folder with your kernel and a launch file for each input. Unpack it, then run:</p>
+        <p>Or a folder with a launch file for each input. It shows results, and grades nothing:</p>
         <pre>refcl launch {item.name} --explain page.html</pre>
         <button onClick={() => downloadFolder(item.name, asLaunches(item, source))}>
           Download {item.name}.zip

@@ -8,10 +8,10 @@ import { type Job, type Task, useLatest, useTask, valueOf } from "../engine/use-
 import { LaunchForm } from "../form/launch-form.tsx";
 import { downloadFolder } from "../work/download.ts";
 import type { LessonItem, Texts } from "../work/items.ts";
-import { sourceOf } from "../work/launch.ts";
+import { kernelOf, sourceOf, withoutDefaults } from "../work/launch.ts";
 import { type Inspections, inspectLaunches } from "../work/lesson-run.ts";
 import { runLaunches, withFittedLaunches } from "../work/lesson-run.ts";
-import { readTable, unquoted, writeTable } from "../work/toml.ts";
+import { readTable, type Table, unquoted, writeTable } from "../work/toml.ts";
 import { Bench, hasResults, type ScreenProps, TYPING_DELAY_MS } from "./bench.tsx";
 import { Header } from "./header.tsx";
 import { problemsOf } from "./problems.tsx";
@@ -62,10 +62,19 @@ export function LessonScreen({ engine, item, work, notice, next }: ScreenProps<L
   const launchFile = item.launches[chosen]?.file ?? "";
   const source = sourceOf(launch) in texts ? sourceOf(launch) : firstSource(item);
 
+  // The page would call that a fault, though the loop may only be long.
+  const isCutOff = shown?.launches[chosen]?.outcome === "unfinished";
+
   const editSource = (text: string, at: number) => {
     work.edit({ [source]: text });
     const isEdited = launches.map((it) => unquoted(it?.get("kernel")) === kernelAround(text, at));
     if (!isEdited[chosen] && isEdited.includes(true)) choose(isEdited.indexOf(true));
+  };
+  const editLaunch = (edited: Table) => {
+    const kernel = kernelOf(edited, inspections[chosen]?.kernels ?? []);
+    const saved = readTable(work.texts[launchFile] ?? "");
+    const kept = kernel && saved ? withoutDefaults(edited, saved, kernel) : edited;
+    work.edit({ [launchFile]: writeTable(kept) });
   };
   const tabs = item.launches.map(({ name }, index) => {
     const result = run?.launches[index];
@@ -88,7 +97,7 @@ export function LessonScreen({ engine, item, work, notice, next }: ScreenProps<L
         tasks={[task]}
         status={statusOf(task, item, chosen)}
         onRun={() => requestRun({ texts: work.texts })}
-        run={hasResults(shown) ? shown : undefined}
+        run={hasResults(shown) && !isCutOff ? shown : undefined}
         launch={chosen}
         onLaunch={(index) => index < launches.length && choose(index)}
       >
@@ -112,7 +121,7 @@ export function LessonScreen({ engine, item, work, notice, next }: ScreenProps<L
               key={launchFile}
               launch={launch}
               kernels={inspections[chosen]?.kernels ?? []}
-              onEdit={(edited) => work.edit({ [launchFile]: writeTable(edited) })}
+              onEdit={editLaunch}
             />
           )}
         </details>

@@ -40,7 +40,7 @@ export function VerdictCard({ verdict, isStale, next }: Props) {
           </p>
           {problem.help && (
             <p>
-              <b>Fix:</b> {problem.help}
+              <b>Hint:</b> {problem.help}
             </p>
           )}
         </div>

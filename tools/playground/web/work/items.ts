@@ -31,11 +31,6 @@ source = "${SCRATCH_SOURCE}"
 kernel = "add"
 global = 128
 local = 64
-
-[arguments]
-a = { range = [0, 128] }
-b = { fill = 0.5, count = 128 }
-sum = { count = 128 }
 `,
 };
 
@@ -46,7 +41,7 @@ export const SCRATCHPAD: LessonItem = {
   title: "Scratchpad",
   text: `Scratchpad
 
-Write any OpenCL C kernel. It runs as you type, and the form under it follows its parameters.`,
+Write any OpenCL C kernel. It runs as you type, and the form under it follows its parameters. An argument that you have not set follows the sizes too.`,
   files: SCRATCH_FILES,
   original: SCRATCH_FILES,
   launches: [{ name: "launch", file: SCRATCH_LAUNCH }],

@@ -28,7 +28,7 @@ launches.forEach((launch, index) => {
 
 const shown = {
   launch: null,
-  tab: "lanes",
+  tab: "results",
   position: { timeline: 0, step: 0 },
   access: 0,
   request: null,

@@ -86,7 +86,12 @@ function drawAdvice(launch, show) {
     "div",
     { class: "advice good" },
     html("strong", {}, "✓ Nothing stands out"),
-    html("span", {}, "There are no findings, and few lanes or memory accesses are wasted."),
+    html(
+      "span",
+      {},
+      "There are no findings, and refcl has no advice on speed.",
+      launch.results?.judged === 0 && " Nothing says what the results should be.",
+    ),
   );
   const advice = launch.counts?.advice;
   const noCounts = note("Only the totals of this launch were kept, so that the page stays small.");

@@ -203,8 +203,9 @@ function drawPhases(launch, index, choose, showParty) {
   }
   const barriers = group.phases.map((phase) => phase.barrier).filter(Boolean);
   const races = indices(trace.parties.length).filter((it) => trace.parties[it].length === 2);
+  const passed = counted(barriers.length, "barrier");
   const summary =
-    `${group.has_more_phases ? "The first " : ""}${counted(barriers.length, "barrier")} of this work-group. ` +
+    `${group.has_more_phases ? `The first ${passed} are shown` : `This work-group meets ${passed}`}. ` +
     "Rows are in the order of their first access. Between barriers, the order may differ next time.";
   redraw(
     byId("view"),

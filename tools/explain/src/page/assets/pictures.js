@@ -78,6 +78,16 @@ function reachPicture(buffer, runs) {
 }
 
 /**
+ * A wild wrong value must not leave all the right ones one colour.
+ * @type {(all: number[], expected: number[]) => [number, number]}
+ */
+function shadedRange(all, expected) {
+  const [low, high] = [Math.min(...expected), Math.max(...expected)];
+  const near = low < high ? all.filter((it) => it >= 2 * low - high && it <= 2 * high - low) : all;
+  return [Math.min(...near), Math.max(...near)];
+}
+
+/**
  * The buffer's values, beside those that were expected and a map of the wrong ones.
  * @param {ShownBuffer} buffer
  * @param {number} chosen
@@ -93,7 +103,7 @@ function bufferPictures(buffer, chosen, choose) {
   const actual = sample?.actual ?? values(parts[0].actual) ?? [];
   const expected = sample ? sample.expected : values(parts[0].expected);
   const finite = [...actual, ...(expected ?? [])].filter(Number.isFinite).map(Number);
-  const [least, most] = [Math.min(...finite), Math.max(...finite)];
+  const [least, most] = shadedRange(finite, (expected ?? []).filter(Number.isFinite).map(Number));
 
   /** @param {number} cell */
   function chooseCell(cell) {
@@ -126,7 +136,9 @@ function bufferPictures(buffer, chosen, choose) {
   function shaded(values) {
     const shades = Map.groupBy(grid.cells, (cell) => {
       const share = ((values[cell] ?? NaN) / 2 - least / 2) / (most / 2 - least / 2 || 1);
-      return Number.isFinite(share) ? Math.round(share * SHADES) / SHADES : null;
+      return Number.isFinite(share)
+        ? Math.round(Math.min(Math.max(share, 0), 1) * SHADES) / SHADES
+        : null;
     });
     return [...shades].map(([share, cells]) =>
       cellLayer(grid, cells, share === null ? { class: "plain" } : { fill: shadeColour(share) }),
@@ -161,6 +173,7 @@ function bufferPictures(buffer, chosen, choose) {
     "p",
     { class: "note" },
     finite.length > 0 && (least < most ? [low, scale, high, ". "] : `Every value is ${low}. `),
+    finite.some((it) => it < least || it > most) && "Values beyond have the colour of an end. ",
     `Rows of ${counted(buffer.columns, "element")}. `,
     sample && `Each cell is ${sample.step.join(" × ")} elements, and has the colour of its first. `,
     width > 1 && `The colours are those of ${fieldName(buffer, field)}. `,

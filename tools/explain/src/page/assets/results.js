@@ -12,16 +12,14 @@ function firstChoiceIn({ buffers }, buffer) {
 }
 
 /**
- * The first buffer that is wrong, else that is judged, else that the launch wrote.
+ * The first buffer that is wrong, else that the launch wrote, and a judged one before others.
  * @param {ResultsDetail} detail
  */
 function firstChoice(detail) {
+  /** @param {ShownBuffer} buffer */
+  const isWritten = (buffer) => buffer.parts.some((part) => part.origins ?? part.before);
   /** @type {((buffer: ShownBuffer) => unknown)[]} */
-  const tests = [
-    (it) => it.wrong,
-    (it) => it.wrong !== null,
-    (it) => it.parts.some((part) => part.origins ?? part.before),
-  ];
+  const tests = [(it) => it.wrong, (it) => it.wrong !== null && isWritten(it), isWritten];
   const found = tests.map((test) => detail.buffers.findIndex(test)).find((it) => it >= 0);
   return firstChoiceIn(detail, found ?? 0);
 }

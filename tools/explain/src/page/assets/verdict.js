@@ -30,7 +30,10 @@ const hasWrongResults = ({ results }) =>
 function resultsLine(launch) {
   if (launch.results?.ended_early) return html("span", { class: "bad" }, "✕ Ended early");
   if (hasWrongResults(launch)) return html("span", { class: "bad" }, "✕ Wrong results");
-  return !!launch.results?.judged && html("span", {}, "Results: ", html("b", {}, "as expected"));
+  const luck = launch.findings > 0 && ", this time";
+  return (
+    !!launch.results?.judged && html("span", {}, "Results: ", html("b", {}, "as expected"), luck)
+  );
 }
 
 /**
