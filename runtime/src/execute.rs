@@ -23,6 +23,8 @@ pub struct Outcome {
     pub printed: Vec<u8>,
     /// Whether a fault ended the launch early.
     pub aborted: bool,
+    /// Whether any check ran besides those that are always on.
+    pub is_checked: bool,
     /// The faults that were found and not suppressed, and any output that could not be written.
     pub findings: Vec<Finding>,
     /// The counts and the page, if the settings ask for them to be returned.
@@ -220,7 +222,7 @@ impl Invocation {
                 let findings =
                     running.finish(findings.into_iter().map(|it| self.with_origin(it)).collect());
                 let (printed, aborted) = (outcome.printed, outcome.aborted);
-                Ok(Outcome { printed, aborted, findings, ..Outcome::default() })
+                Ok(Outcome { printed, aborted, is_checked, findings, ..Outcome::default() })
             }
             Err(cause) => {
                 running.abandon(&cause);

@@ -97,6 +97,7 @@ check("arguments that nobody set follow their types and the sizes", async (stude
 }`);
   await student.fill("Work-items", "16 x 8");
   assert.match(await student.fill("Per work-group", "8 x 8"), /no faults/);
+  await (await student.explanation()).click("#tab-results");
   assert.match(await student.explanationText(), /out\[0\] is 8/);
 });
 

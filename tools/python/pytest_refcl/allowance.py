@@ -27,5 +27,10 @@ class Allowance:
             raise ValueError("refcl_allow takes only the keywords kernel='NAME' and reason='TEXT'")
         return cls(marker.args, kernel)
 
+    @classmethod
+    def all_of(cls, node: pytest.Item | pytest.Collector) -> list[Self]:
+        """Its own, and those of the class and the module around it."""
+        return list(map(cls.of, node.iter_markers("refcl_allow")))
+
     def covers(self, finding: Finding) -> bool:
         return finding.kind in self.kinds and fnmatchcase(finding.kernel, self.kernel)

@@ -3,12 +3,15 @@
 When a test's setup, call or teardown ends, the plugin waits for the launches that are still
 pending, and reads what has been found since it last did. So a finding fails the test that caused
 it, even one that never waited for its kernel. What is found between tests fails the session.
+A fixture that outlives a test is read by itself, so that no one test's marker covers it.
 
 Under xdist each worker has a journal of its own, and hands its `Totals` to the controller, which
 alone judges the session and writes the baseline.
 """
 
+import atexit
 import os
+import sys
 from collections.abc import Generator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -23,7 +26,6 @@ from refcl._settings import Setting, to_variables
 from .allowance import Allowance
 from .watch import Watch
 
-ALLOWANCES = pytest.StashKey[list[Allowance]]()
 # These are about the run and its files, and so do not fail even a strict one.
 NOT_ABOUT_PROGRAM = {"left-out", "stale"}
 
@@ -55,6 +57,11 @@ class Plugin:
         self.totals = Totals()
         self.ran_tests = False
         self.problems: list[str] = []
+        self.untold: list[str] = []
+        # The running test's allowances, and what its next report has to say.
+        self.test: pytest.Item | None = None
+        self.allowances: list[Allowance] = []
+        self.charges: list[str] = []
 
         baseline = options.refcl_baseline or _native.variable("REFCL_BASELINE")
         self.baseline_path = Path(baseline).absolute() if baseline else None
@@ -71,7 +78,9 @@ class Plugin:
         except (refcl.Error, ValueError) as cause:
             message = str(cause).replace("--update-baseline", "--refcl-update-baseline")
             raise pytest.UsageError(f"refcl: {message}") from None
-        config.add_cleanup(self.watch.close)
+        config.add_cleanup(self.watch.leave)
+        # Registered before those of the tests, it runs after them.
+        atexit.register(self.at_exit, os.getpid())
 
     def pytest_report_header(self) -> str:
         return f"refcl: {refcl.__version__}, device {_native.variable('REFCL_DEVICE') or 'default'}"
@@ -83,32 +92,62 @@ class Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self.test, self.allowances = item, []
         try:
-            item.stash[ALLOWANCES] = list(map(Allowance.of, item.iter_markers("refcl_allow")))
+            self.allowances = Allowance.all_of(item)
         except ValueError as cause:
             raise pytest.fail.Exception(str(cause), pytrace=False) from None
 
-    # As the outermost wrapper it has the last word, so that xfail does not hide a finding.
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        report = yield
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(
+        self, fixturedef: pytest.FixtureDef[object], request: pytest.FixtureRequest
+    ) -> Generator[None, object, object]:
+        if fixturedef.scope == "function":
+            return (yield)
+        # Finalizers run last to first, so these two enclose the fixture's own.
+        request.addfinalizer(lambda: self.charge_fixture(request))
+        self.charge_test()
+        try:
+            return (yield)
+        finally:
+            self.charge_fixture(request)
+            request.addfinalizer(self.charge_test)
+
+    def charge_test(self, *, is_last_chance: bool = False) -> None:
+        self.charge(self.watch.collect(is_last_chance=is_last_chance), self.allowances, "")
+
+    def charge_fixture(self, request: pytest.FixtureRequest) -> None:
+        heading = f"In the fixture '{request.fixturename}', of the whole {request.scope}:\n"
+        findings = self.watch.collect(is_last_chance=False)
+        self.charge(findings, Allowance.all_of(request.node), heading)
+
+    def charge(self, findings: list[Finding], allowances: list[Allowance], heading: str) -> None:
+        """Keeps the findings that fail for the running test's next report."""
         own = []
-        for finding in self.watch.collect(is_last_chance=report.when == "teardown"):
-            if self.watch.is_late(finding, item.nodeid):
+        for finding in findings:
+            if self.test is None or self.watch.is_late(finding, self.test.nodeid):
                 self.blame_session([finding])
-            elif any(allowance.covers(finding) for allowance in item.stash.get(ALLOWANCES, [])):
+            elif any(allowance.covers(finding) for allowance in allowances):
                 self.totals.allowed.append(finding._record)
             else:
                 own.append(finding)
         if failing := self.sort_out(own):
             self.totals.failed_tests += failing
-            if report.failed:
-                report.sections.append(("refcl", text_of(failing)))
-            else:
-                report.outcome, report.longrepr = "failed", text_of(failing)
-                vars(report).pop("wasxfail", None)
+            self.charges.append(heading + text_of(failing))
+
+    # As the outermost wrapper it has the last word, so that xfail does not hide a finding.
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        self.charge_test(is_last_chance=report.when == "teardown")
+        text, self.charges = "\n".join(self.charges), []
+        if text and report.failed:
+            report.sections.append(("refcl", text))
+        elif text:
+            report.outcome, report.longrepr = "failed", text
+            vars(report).pop("wasxfail", None)
+        if report.when == "teardown":
+            self.test = None
         return report
 
     def sort_out(self, findings: list[Finding]) -> list[str]:
@@ -151,9 +190,21 @@ class Plugin:
         if hasattr(session.config, "workeroutput"):
             session.config.workeroutput["refcl"] = asdict(self.totals)
             return
+        self.ran_tests &= not session.config.getoption("setuponly")
         self.judge_session()
-        if (self.problems or self.totals.failed_session) and exitstatus == pytest.ExitCode.OK:
-            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        if exitstatus == pytest.ExitCode.OK:
+            # Another plugin may have run a failed test again, and taken its second report.
+            self.untold = self.totals.failed_tests
+            if self.problems or self.totals.failed_session or self.untold:
+                session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def at_exit(self, process: int) -> None:
+        if process != os.getpid():
+            return
+        if late := self.sort_out(self.watch.collect(is_last_chance=False, waits=False)):
+            print(f"refcl: found after pytest's verdict:\n{text_of(late)}", file=sys.stderr)
+            _native.tell_enclosing_run(0, 0, set(), late)
+        self.watch.close()
 
     def judge_session(self) -> None:
         totals = self.totals
@@ -184,6 +235,9 @@ class Plugin:
         if totals.failed_session:
             terminalreporter.line("These belong to no one test, and fail the session:", red=True)
             terminalreporter.line(text_of(totals.failed_session))
+        if self.untold:
+            terminalreporter.line("These failed a test once, and fail the session:", red=True)
+            terminalreporter.line(text_of(self.untold))
         for problem in self.problems:
             terminalreporter.line(f"not decided: {problem}", red=True)
         tallies = {
@@ -193,8 +247,10 @@ class Plugin:
             "in the baseline": totals.accepted,
         }
         found = [f"{len(_native.merge(it))} {name}" for name, it in tallies.items() if it]
+        is_partly = totals.checked_launches < totals.launches
+        checked = f", {totals.checked_launches} of them checked" if is_partly else ""
         terminalreporter.line(
-            f"launches: {totals.launches}; kernels: {len(set(totals.kernels))};"
+            f"launches: {totals.launches}{checked}; kernels: {len(set(totals.kernels))};"
             f" findings: {', '.join(found) or 'none'}"
         )
 

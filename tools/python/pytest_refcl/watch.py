@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import tempfile
 import time
 from pathlib import Path
 
 from refcl import Finding, _native
-from refcl._loader import select_with, vendors_folder
+from refcl._loader import point_loader_at, select_with, vendors_folder
+from refcl._settings import session
 
 # How long a launch that nothing waits for may take, as at the exit of a program.
 LONGEST_WAIT_SECONDS = 5
@@ -18,13 +20,19 @@ class Watch:
     def __init__(self, variables: dict[str, str]) -> None:
         """Selects the driver with these variables, and leads it to a new journal."""
         _native.check_variables(variables)
-        vendors = vendors_folder()
+        self._outer_vendors = vendors_folder()
         # pytest's own temporary folders come and go while the journal is in use.
         self._folder = tempfile.TemporaryDirectory(prefix="refcl-", ignore_cleanup_errors=True)
         journal = Path(self._folder.name, "journal.jsonl")
         self.ledger = _native.Ledger(journal)
         self._outer_journal = _native.variable(_native.Ledger.VARIABLE) or ""
-        select_with(vendors, variables | {_native.Ledger.VARIABLE: str(journal)})
+        variables = variables | {_native.Ledger.VARIABLE: str(journal)}
+        # A test may remove variables, so they are also left beside the driver's registration.
+        vendors = shutil.copytree(self._outer_vendors, os.path.join(self._folder.name, "vendors"))
+        inherited = {name: it for name in _native.variables() if (it := _native.variable(name))}
+        _native.leave_variables(vendors, inherited | variables)
+        select_with(vendors, variables)
+        session.update(variables)
         # The launches that were reported as unfinished, and their kernels.
         self._abandoned_launches = 0
         self._abandoned_kernels: set[str] = set()
@@ -32,9 +40,10 @@ class Watch:
     def leave(self) -> None:
         """Leads this process back to the `refcl run` around it, if there is one."""
         os.environ[_native.Ledger.VARIABLE] = self._outer_journal
+        point_loader_at(self._outer_vendors)
+        session.clear()
 
     def close(self) -> None:
-        self.leave()
         self._folder.cleanup()
 
     def collect(self, *, is_last_chance: bool, waits: bool = True) -> list[Finding]:

@@ -54,7 +54,7 @@ class Sampler:
 
 
 Argument: TypeAlias = (
-    NDArray[Any] | numpy.generic | float | Sequence[float] | Local | Raw | Image | Sampler | None
+    NDArray[Any] | numpy.generic | complex | Sequence[float] | Local | Raw | Image | Sampler | None
 )
 
 _WANTED = {
@@ -105,7 +105,7 @@ def _fit(parameter: _native.Parameter, value: Argument) -> _native.Argument:
         case "numbers" | "struct", numpy.ndarray() | numpy.void() as record if record.dtype.names:
             _check_type(parameter, record.dtype, None)
             return _native.Argument.value(record.tobytes())
-        case "numbers", numbers.Real() | numpy.generic() | numpy.ndarray() | list() | tuple():
+        case "numbers", numbers.Complex() | numpy.generic() | numpy.ndarray() | [*_]:
             return _native.Argument.value(_numbers(parameter, value))
     raise TypeError(f"it takes {_WANTED[parameter.kind]}, not {type(value).__name__}")
 
@@ -146,7 +146,11 @@ def _check_type(parameter: _native.Parameter, dtype: numpy.dtype[Any], row: int 
 
 
 def _numbers(parameter: _native.Parameter, value: object) -> bytes:
-    given = numpy.array(value, dtype=object).reshape(-1).tolist()
+    if isinstance(value, complex | numpy.complexfloating):
+        value = [value.real, value.imag]
+    # NumPy's scalars keep the bits of a signalling NaN, and Python's do not.
+    kind = None if isinstance(value, numpy.ndarray) else object
+    given = list(numpy.array(value, dtype=kind).flat)
     if len(given) != parameter.width:
         wanted = "one number" if parameter.width == 1 else f"{parameter.width} numbers"
         raise ValueError(f"it takes {wanted}, not {len(given)}")

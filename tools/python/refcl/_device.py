@@ -2,6 +2,7 @@
 
 import json
 import operator
+import os
 import sys
 import tomllib
 import warnings
@@ -14,7 +15,7 @@ from ._arguments import Argument, fit
 from ._errors import KernelError, KernelWarning
 from ._findings import Finding
 from ._outcome import Outcome, Page
-from ._settings import Setting, to_variables
+from ._settings import Setting, session, to_variables
 
 Sizes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
@@ -42,7 +43,7 @@ class Kernel:
         """Runs the kernel to its end, on the memory of the arrays themselves.
 
         Each size has one to three dimensions, and the first is that of `get_global_id(0)`. With no
-        `local_size`, refcl picks one. Other threads run meanwhile, and Ctrl-C ends the launch.
+        `local_size`, refcl picks one. Other threads run meanwhile. On the main one, Ctrl-C ends it.
 
         A launch that is wrong or not decided raises `KernelError`, and a warning is issued as a
         `KernelWarning`. With `raises=False`, findings are only returned.
@@ -50,7 +51,7 @@ class Kernel:
         if len(arguments) != len(self._parameters):
             wanted, given = len(self._parameters), len(arguments)
             raise TypeError(f"{self._signature()} takes {wanted} arguments, not {given}")
-        printed, records, counts, page = self._native.launch(
+        printed, records, is_checked, counts, page = self._native.launch(
             list(map(fit, self._parameters, arguments)),
             _sizes("global_size", global_size),
             None if local_size is None else _sizes("local_size", local_size),
@@ -59,6 +60,7 @@ class Kernel:
         outcome = Outcome(
             findings=tuple(map(Finding._from_record, records)),
             printed=printed,
+            is_checked=is_checked,
             counts=json.loads(counts) if counts else None,
             page=Page(page) if page else None,
         )
@@ -128,7 +130,8 @@ class Device:
             raise TypeError("a Device has no debugger; use `refcl launch --debug`")
         # Findings are returned or raised, so they need not be printed.
         defaults = {"REFCL_CHECK": _native.variable("REFCL_CHECK") or "1", "REFCL_QUIET": "1"}
-        self._native = _native.Device(defaults | given, counts or explain, explain)
+        lost = {name: value for name, value in session.items() if name not in os.environ}
+        self._native = _native.Device(defaults | lost | given, counts or explain, explain)
 
     @property
     def profile(self) -> dict[str, Any]:
@@ -140,11 +143,12 @@ class Device:
     ) -> Program:
         """Compiles OpenCL C or SPIR-V, with the options of `clBuildProgram`.
 
-        `source` is the program itself, or the `pathlib.Path` of its file. Messages call a text
-        `name`, or else name it by its content. Raises `BuildError` if it has errors.
+        `source` is the program itself, or the `pathlib.Path` of its file. Messages call it
+        `name`, or else name a text by its content. Raises `BuildError` if it has errors.
         """
         if isinstance(source, PathLike):
-            return Program(self._native.build_file(source, options))
+            os.stat(source)  # For the usual error, such as `FileNotFoundError`.
+            return Program(self._native.build_file(source, name or os.fspath(source), options))
         if isinstance(source, str):
             if "\n" not in source and source.endswith((".cl", ".spv")):
                 raise ValueError(f"a str is a program's text; for a file, pass Path({source!r})")

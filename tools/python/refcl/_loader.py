@@ -14,7 +14,7 @@ from pathlib import Path
 
 from . import _native
 from ._errors import Error
-from ._settings import Setting, to_variables
+from ._settings import Setting, session, to_variables
 
 
 def select(
@@ -28,6 +28,8 @@ def select(
     """
     variables = to_variables({"profile": profile, "check": check, **settings})
     _native.check_variables(variables)
+    if clashes := [name for name, value in variables.items() if session.get(name, value) != value]:
+        raise Error(f"pytest --refcl has set {', '.join(clashes)} to something else")
     select_with(vendors_folder(), variables)
 
 
@@ -36,11 +38,8 @@ def select_with(folder: str, variables: dict[str, str]) -> None:
     changed = [name for name, value in variables.items() if (_native.variable(name) or "") != value]
     if changed and _is_loaded(folder):
         raise Error(f"it is too late to set {', '.join(changed)}: OpenCL is already in use")
-    for name, value in {**_native.loader_variables(folder), **variables}.items():
-        if value is None:
-            os.environ.pop(name, None)
-        else:
-            os.environ[name] = value
+    point_loader_at(folder)
+    os.environ.update(variables)
     if pyopencl := sys.modules.get("pyopencl"):
         try:
             names = [platform.name for platform in pyopencl.get_platforms()]
@@ -48,6 +47,15 @@ def select_with(folder: str, variables: dict[str, str]) -> None:
             names = []
         if names != ["refcl"]:
             raise Error(f"it is too late to select refcl: PyOpenCL has the platforms {names}")
+
+
+def point_loader_at(folder: str) -> None:
+    """For a loader that has not started yet, here or in a child."""
+    for name, value in _native.loader_variables(folder).items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
 
 
 def vendors_folder() -> str:

@@ -38,6 +38,8 @@ class Outcome:
     """Those that are neither suppressed nor in the baseline, in the order of the source."""
     printed: str
     """What `printf` wrote."""
+    is_checked: bool
+    """Whether any check ran besides those that are always on."""
     counts: Counts | None = field(repr=False)
     """Only on a device with `counts` or `explain`."""
     page: Page | None = field(repr=False)

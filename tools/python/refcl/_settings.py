@@ -12,6 +12,9 @@ Setting: TypeAlias = bool | int | str | os.PathLike[str] | None
 # Keywords that are not the variable's own name. "device" would be a poor word beside `Device`.
 _NAMES = {"profile": "REFCL_DEVICE"}
 
+session: dict[str, str] = {}
+"""What `pytest --refcl` has set, while it runs. It holds even where a test clears the environment."""
+
 
 def to_variables(settings: Mapping[str, Setting]) -> dict[str, str]:
     """Leaves out those that are `None`, so that the environment's values hold."""

@@ -35,7 +35,9 @@ mod _native {
     #[pymodule_export]
     use crate::program::{Device, Kernel, Program};
     #[pymodule_export]
-    use crate::settings::{check_variables, loader_variables, variable, variables};
+    use crate::settings::{
+        check_variables, leave_variables, loader_variables, variable, variables,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

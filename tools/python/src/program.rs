@@ -42,10 +42,16 @@ impl Device {
         program.map(Program).map_err(raise)
     }
 
-    fn build_file(&self, py: Python, path: PathBuf, options: &str) -> PyResult<Program> {
+    fn build_file(
+        &self,
+        py: Python,
+        path: PathBuf,
+        name: String,
+        options: &str,
+    ) -> PyResult<Program> {
         let source =
             py.detach(|| refcl_launch::Files::Disk.program(&path)).map_err(PyOSError::new_err)?;
-        self.build(py, &source, Some(path.display().to_string()), options)
+        self.build(py, &source, Some(name), options)
     }
 }
 
@@ -78,8 +84,8 @@ pub struct Kernel {
     parameters: Vec<Parameter>,
 }
 
-/// What was printed, the findings that the baseline lacks, the counts and the page.
-type Outcome = (String, Records, Option<String>, Option<String>);
+/// What was printed, the findings that the baseline lacks, whether it was checked, the counts and the page.
+type Outcome = (String, Records, bool, Option<String>, Option<String>);
 
 #[pymethods]
 impl Kernel {
@@ -97,10 +103,10 @@ impl Kernel {
     ) -> PyResult<Outcome> {
         let range = Range::of(&global_size, local_size.as_deref(), global_offset.as_deref());
         let arguments = Vec::from_iter(arguments.iter().map(Bound::get));
-        let refcl::Outcome { printed, findings, explanation, .. } =
+        let refcl::Outcome { printed, findings, is_checked, explanation, .. } =
             launch::run(py, &self.kernel, range, &arguments)?;
         let (_, new) = self.kernel.device().settings().baseline.sort_out(findings);
         let printed = String::from_utf8_lossy(&printed).into();
-        Ok((printed, to_records(&new), explanation.counts, explanation.page))
+        Ok((printed, to_records(&new), is_checked, explanation.counts, explanation.page))
     }
 }

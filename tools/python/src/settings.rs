@@ -1,6 +1,6 @@
 //! The `REFCL_*` variables, which Python's keywords stand for, and those of the loader.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -40,6 +40,12 @@ pub fn variables() -> HashMap<&'static str, &'static str> {
 #[pyfunction]
 pub fn variable(name: &str) -> Option<OsString> {
     Environment::read().get(name)
+}
+
+/// For the processes whose loader is sent to `folder`, and that lack a variable.
+#[pyfunction]
+pub fn leave_variables(folder: PathBuf, variables: BTreeMap<String, String>) -> PyResult<()> {
+    Ok(Environment::leave(&folder, variables)?)
 }
 
 /// What makes a loader see the drivers of `folder` alone. A variable with no value must be removed.

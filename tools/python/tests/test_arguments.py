@@ -206,3 +206,15 @@ def test_bad_sizes_are_refused(sizes: dict[str, Any], message: str) -> None:
 def test_a_missing_argument_shows_the_signature() -> None:
     with pytest.raises(TypeError, match=re.escape("k(int* a, float b) takes 2 arguments, not 1")):
         kernel("global int *a, float b").launch(None, global_size=1)
+
+
+def test_a_vector_keeps_its_bits_and_takes_any_sequence() -> None:
+    source = "kernel void k(float2 v, global float2 *out) { *out = v; }"
+    kernel, out = refcl.Device().build(source).kernel("k"), numpy.zeros(2, numpy.float32)
+    signalling = numpy.array([0x7F800001, 0xFFA00000], numpy.uint32)
+    kernel.launch(signalling.view(numpy.float32), out, global_size=1)
+    assert out.tobytes() == signalling.tobytes()
+    values: list[refcl.Argument] = [range(1, 3), 1 + 2j]
+    for value in values:
+        kernel.launch(value, out, global_size=1)
+        assert out.tolist() == [1, 2]

@@ -188,3 +188,10 @@ def test_ctrl_c_ends_a_launch_while_other_threads_run(body: str, size: int, chec
         endless.launch(flags, global_size=size)
     signal.signal(signal.SIGINT, handler)
     assert reduce(refcl.Device()).verdict == "right"
+
+
+def test_an_outcome_says_whether_it_was_checked() -> None:
+    kernel = refcl.Device(check_first=1).build("kernel void k() {}").kernel("k")
+    assert [kernel.launch(global_size=1).is_checked for _ in range(2)] == [True, False]
+    with pytest.raises(FileNotFoundError):
+        refcl.Device().build(Path("absent.cl"))

@@ -180,3 +180,79 @@ def test_a_session_counts_in_a_run_of_the_command(suite: pytest.Pytester) -> Non
     )
     assert b"refcl: 2 launches of 2 kernels" in result.stderr
     assert b"in kernel 'same'" in result.stderr
+
+
+def test_a_tests_marker_does_not_cover_a_shared_fixture(suite: pytest.Pytester) -> None:
+    source = """
+        import pytest
+        from conftest import launch
+        {}
+        @pytest.fixture(scope="module")
+        def shared():
+            launch("racy")
+            yield
+            launch("racy")
+        @pytest.mark.refcl_allow("data-race")
+        def test_owner(shared): pass
+        @pytest.mark.refcl_allow("data-race")
+        def test_unrelated(): launch("racy")
+    """
+    suite.makepyfile(source.format(""))
+    result = suite.runpytest_subprocess("--refcl")
+    assert named(result, "ERROR") == {"owner", "unrelated"}
+    result.stdout.fnmatch_lines(["In the fixture 'shared', of the whole module:"] * 2)
+    suite.makepyfile(source.format("pytestmark = pytest.mark.refcl_allow('data-race')"))
+    assert suite.runpytest_subprocess("--refcl").ret == 0
+
+
+def test_a_report_that_another_plugin_drops_still_fails_the_session(suite: pytest.Pytester) -> None:
+    one_test(suite, "racy")
+    suite.makepyfile(
+        forgiving="""
+        import pytest
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_runtest_logreport(report): report.outcome = "passed"
+    """
+    )
+    result = suite.runpytest_subprocess("--refcl", "-p", "forgiving")
+    result.assert_outcomes(passed=1)
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*failed a test once*", "*[[]data-race]"])
+
+
+def test_a_test_that_clears_variables_is_still_heard(pytester: pytest.Pytester) -> None:
+    pytester.makepyfile(
+        kernels=CONFTEST,
+        test_it="""
+        import os, numpy, pytest, refcl
+        from unittest import mock
+        def test_driver(monkeypatch):
+            for name in [it for it in os.environ if it.startswith("REFCL_")]:
+                monkeypatch.delenv(name)
+            import kernels
+            kernels.launch("racy")
+        @mock.patch.dict(os.environ, clear=True)
+        def test_module():
+            kernel = refcl.Device().build("kernel void k(global int *a) { a[1] = 1; }").kernel("k")
+            kernel.launch(numpy.zeros(1, numpy.int32), global_size=1, raises=False)
+        def test_select():
+            with pytest.raises(refcl.Error, match="pytest --refcl has set REFCL_CHECK"):
+                refcl.select(check=False)
+    """,
+    )
+    assert named(pytester.runpytest_subprocess("--refcl"), "FAILED") == {"driver", "module"}
+
+
+def test_it_tells_of_unchecked_launches_and_of_late_findings(
+    suite: pytest.Pytester, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    suite.makepyfile("""
+        import atexit
+        from conftest import launch
+        def test_it(): launch("good"); launch("same"); atexit.register(launch, "racy")
+    """)
+    monkeypatch.setenv("REFCL_KERNEL", "good,racy")
+    result = suite.runpytest_subprocess("--refcl")
+    result.stdout.fnmatch_lines(["launches: 2, 1 of them checked;*"])
+    result.stderr.fnmatch_lines(["*after pytest's verdict:", "*[[]data-race]"])
+    assert suite.runpytest_subprocess("--refcl", "--setup-only").ret == 0

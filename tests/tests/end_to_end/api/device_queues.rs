@@ -333,7 +333,7 @@ finds! {
         out[0] = 1;");
     such_a_write_and_a_grandchild: UNORDERED, running(1, "enqueue_kernel(Q, NO_WAIT, ONE, ^{
         enqueue_kernel(Q, WAIT_KERNEL, ONE, ^{ out[1] = out[0]; }); }); out[0] = 1;");
-    such_a_write_and_a_far_descendant: UNCHECKED, running(1, "hurry(out, 20); out[0] = 1;");
+    such_a_write_and_a_far_descendant: UNCHECKED, running(1, "hurry(out, 17); out[0] = 1;");
     a_deep_family_in_which_each_writes_before_it_enqueues: [],
         running(1, "out[0] = 1; relay(out, 40);");
     a_grandchild_of_a_child_that_waits: [], running(1, "enqueue_kernel(Q, WAIT_KERNEL, ONE, ^{

@@ -36,6 +36,10 @@ fn assert_says_the_same(old: &Value, new: &Value, at: &str) {
                 assert_says_the_same(old, new, &format!("{at}.{key}"));
             }
         }
+        // Which advice is given may change, so only the gravest is compared.
+        (Value::Array(old), Value::Array(new)) if at.ends_with("advice") && !old.is_empty() => {
+            assert_says_the_same(&old[0], &new[0], at);
+        }
         // The stored race is of one access with itself, so either work-item may come first.
         (Value::Array(old), Value::Array(new)) if at.ends_with("meeting.local_ids") => {
             assert!(old == new || old.iter().eq(new.iter().rev()), "{at}: {new:?}");
