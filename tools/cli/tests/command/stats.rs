@@ -174,7 +174,10 @@ fn a_seed_gives_one_order_whatever_watches_the_launch() {
         mine += work_group_reduce_max(mine);
         printf(\"%d %d %d\\n\", i, mine, atomic_inc(out));
     }";
-    let folder = Folder::with_launch(source, "options = '-cl-std=CL2.0'\nglobal = 192\nlocal = 96\narguments.out = [0]");
+    let folder = Folder::with_launch(
+        source,
+        "options = '-cl-std=CL2.0'\nglobal = 192\nlocal = 96\narguments.out = [0]",
+    );
     let printed = |flags: String| {
         let ran = folder.refcl(&format!("launch k.toml --threads 1 {flags}"));
         ran.expect_code(0).stdout

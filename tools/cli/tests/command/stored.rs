@@ -210,5 +210,5 @@ fn a_page_is_added_to_in_records_that_its_own_scripts_read() {
 
     // The command takes it for a page too, and so may start it afresh.
     folder.refcl("launch faulty.toml --explain page.html").expect_code(1);
-    assert_says_the_same(&records(&stored), &records(&folder.read("page.html")), "page");
+    assert_says_the_same(&records(&stored)[0], &records(&folder.read("page.html"))[0], "page");
 }

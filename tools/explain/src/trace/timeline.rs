@@ -53,6 +53,9 @@ struct Step {
     /// An index into the launch's findings, and the lanes that make it here.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     faults: Vec<(usize, Runs)>,
+    /// Each of those lanes, whatever its finding.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    faulty: BTreeSet<usize>,
     #[serde(skip_serializing_if = "Not::not")]
     barrier: bool,
     #[serde(skip_serializing_if = "Not::not")]
@@ -266,8 +269,10 @@ impl TimelineRecorder {
             steps[step].requests.extend(access_index(stats, key).map(|it| (it, request)));
         }
         for ((step, cause), lanes) in self.marks {
-            let fault = finding_of(cause).map(|it| (it, runs_within(&lanes, &self.lanes)));
-            steps[step].faults.extend(fault);
+            let Some(finding) = finding_of(cause) else { continue };
+            steps[step].faults.push((finding, runs_within(&lanes, &self.lanes)));
+            let own = lanes.lanes().filter(|lane| self.lanes.contains(lane));
+            steps[step].faulty.extend(own.map(|lane| lane - self.lanes.start));
         }
         Timeline { is_cut_short: self.skipping.is_some(), ..self.timeline }
     }

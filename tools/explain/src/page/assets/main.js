@@ -99,7 +99,7 @@ function showLine(place, notice) {
     findStep(shown.launch, (line, ...rest) => samePlace(line, place) && test(...rest));
   const parting = find((step, next) => next && laneCount(next.active) < laneCount(step.active));
   const position =
-    find((step) => step.faults) ??
+    find((step) => step.faulty) ??
     (parting && { ...parting, step: parting.step + 1 }) ??
     find(() => true);
   const absence = `None of the steps that were kept is on line ${place.line}.`;
