@@ -48,7 +48,7 @@ def test_the_manual_is_true(monkeypatch: pytest.MonkeyPatch) -> None:
 def test_a_build_error_has_the_log() -> None:
     with pytest.raises(refcl.BuildError, match=r"mine\.cl:2:3: error: .*'nothing'"):
         refcl.Device().build("kernel void k() {\n  nothing;\n}", name="mine.cl")
-    with pytest.raises(OSError, match=r"cannot read missing\.cl"):
+    with pytest.raises(FileNotFoundError, match=r"missing\.cl"):
         refcl.Device().build(Path("missing.cl"))
     with pytest.raises(ValueError, match="for a file, pass Path"):
         refcl.Device().build("reduce.cl")
@@ -193,5 +193,3 @@ def test_ctrl_c_ends_a_launch_while_other_threads_run(body: str, size: int, chec
 def test_an_outcome_says_whether_it_was_checked() -> None:
     kernel = refcl.Device(check_first=1).build("kernel void k() {}").kernel("k")
     assert [kernel.launch(global_size=1).is_checked for _ in range(2)] == [True, False]
-    with pytest.raises(FileNotFoundError):
-        refcl.Device().build(Path("absent.cl"))

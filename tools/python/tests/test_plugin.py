@@ -212,6 +212,10 @@ def test_a_report_that_another_plugin_drops_still_fails_the_session(suite: pytes
         import pytest
         @pytest.hookimpl(tryfirst=True)
         def pytest_runtest_logreport(report): report.outcome = "passed"
+        @pytest.hookimpl(wrapper=True)
+        def pytest_runtestloop(session):
+            yield
+            session.testsfailed = 0
     """
     )
     result = suite.runpytest_subprocess("--refcl", "-p", "forgiving")
