@@ -93,6 +93,7 @@ impl Checker<'_> {
                 self.ternary(condition, then.as_ref(), otherwise, at)
             }
             Syntax::Comma(operands) => {
+                self.warn_of_dropped_number(operands);
                 let operands = self.values(operands)?;
                 self.warn_of_comma(&operands);
                 Ok(comma(operands, at))

@@ -28,6 +28,7 @@ mod portability;
 mod printf;
 mod recursion;
 mod scope;
+mod slips;
 mod specifier;
 mod statement;
 pub(crate) mod tree;

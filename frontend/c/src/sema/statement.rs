@@ -58,7 +58,10 @@ impl Jumps {
 
 impl Checker<'_> {
     pub(super) fn items(&mut self, items: &[Item], out: &mut Vec<Statement>) {
-        for item in items {
+        for (index, item) in items.iter().enumerate() {
+            if let Item::Statement(statement) = item {
+                self.warn_of_empty_body(statement, items.get(index + 1));
+            }
             match item {
                 Item::Function(definition) => self.define_function(definition),
                 Item::Declaration(declaration) => self.declaration(declaration, out),
@@ -97,7 +100,10 @@ impl Checker<'_> {
         let at = statement.location;
         match &*statement.kind {
             StatementKind::Empty => {}
-            StatementKind::Expr(expr) => out.push(Statement::Expression(self.value(expr)?)),
+            StatementKind::Expr(expr) => {
+                out.push(Statement::Expression(self.value(expr)?));
+                self.warn_of_unused_value(expr);
+            }
             StatementKind::Block(block) => {
                 self.in_block(block.closing_brace, |checker| checker.items(&block.items, out));
             }
@@ -184,6 +190,7 @@ impl Checker<'_> {
             Ok(Some(condition)) if tests_first => Some(condition),
             _ => None,
         };
+        step.inspect(|step| self.warn_of_unused_value(step));
         let step = self.guarded(guard, true, |it| step.map(|step| it.value(step)).transpose());
         let jumps = &mut self.function.jumps;
         let (latch, exit) = (jumps.new_label(), jumps.new_label());

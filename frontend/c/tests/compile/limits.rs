@@ -40,7 +40,7 @@ fn the_deepest_trees_fit_the_stack() {
     let compile_all = move || {
         for shape in shapes {
             let text = format!("{prelude} void g(char x, char *p, struct L *list) {{ {shape} }}");
-            let text = format!("// options: -Wno-nonportable\n{text}");
+            let text = format!("// options: -Wno-nonportable -Wno-unused\n{text}");
             module(&text, &Target::default());
         }
     };
