@@ -98,7 +98,7 @@ check("arguments that nobody set follow their types and the sizes", async (stude
   await student.fill("Work-items", "16 x 8");
   assert.match(await student.fill("Per work-group", "8 x 8"), /no faults/);
   await (await student.explanation()).click("#tab-results");
-  assert.match(await student.explanationText(), /out\[0\] is 8/);
+  assert.match(await student.explanationText(), /Every value is 8/);
 });
 
 check("a long loop that typing cut off is not called a fault", async (student) => {
@@ -135,6 +135,7 @@ check("the keyboard alone reaches the editor, leaves it, and checks", async (stu
   await student.chord("Control", "Enter");
   await keyboard.up("Shift");
   assert.match(await student.status(), /✓ Passed/);
+  await student.chord("Control", "a");
   await keyboard.press("Escape");
   await keyboard.press("Tab");
   assert.equal(await student.page.$(".cm-content:focus"), null);

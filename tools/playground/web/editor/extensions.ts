@@ -22,6 +22,15 @@ const colours = HighlightStyle.define([
   { tag: tags.comment, class: "comment" },
 ]);
 
+const MS_FOR_TAB_TO_LEAVE = 2000;
+
+// CodeMirror lets Tab leave only after an Escape that had no selection or completion to end.
+const escapeThenTabLeaves = EditorView.domEventObservers({
+  keydown(event, view) {
+    if (event.key === "Escape") view.setTabFocusMode(MS_FOR_TAB_TO_LEAVE);
+  },
+});
+
 export const extensions: Extension = [
   lintGutter(),
   lineNumbers(),
@@ -36,6 +45,7 @@ export const extensions: Extension = [
   syntaxHighlighting(colours),
   openCl,
   wrapping,
+  escapeThenTabLeaves,
   EditorView.contentAttributes.of({ "aria-label": "Kernel source", "aria-describedby": "keys" }),
   keymap.of([
     ...closeBracketsKeymap,
