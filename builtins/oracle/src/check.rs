@@ -5,6 +5,7 @@ use std::fmt;
 use rayon::prelude::*;
 use refcl_builtins::types::ScalarType;
 
+use crate::cutoffs::cutoffs;
 use crate::fast;
 use crate::function::{Function, bits, evaluator, value};
 use crate::inputs::Inputs;
@@ -63,9 +64,10 @@ impl fmt::Display for Report {
     }
 }
 
-/// Checks the special cases and at least `count` seeded inputs.
+/// Checks the special cases, the cut-offs and at least `count` seeded inputs.
 pub fn check_sample(function: Function, judge: Judge, count: u64, seed: u64) -> Report {
-    let special = check_batch(function, judge, &Inputs::new(function, seed).special(), None);
+    let special = [Inputs::new(function, seed).special(), cutoffs(function)].concat();
+    let special = check_batch(function, judge, &special, None);
     let mut seeds = fastrand::Rng::with_seed(seed);
     let seeds: Vec<u64> = (0..count.div_ceil(BATCH)).map(|_| seeds.u64(..)).collect();
     let batches = seeds.into_par_iter().map(|seed| {

@@ -2,6 +2,7 @@
 //! Only tests use this crate. `docs/numerics.md` gives its commands.
 
 mod check;
+mod cutoffs;
 mod fast;
 mod function;
 mod inputs;

@@ -1,4 +1,4 @@
-//! `lgamma`, and the sign that `lgamma_r` stores.
+//! `lgamma`, the sign that `lgamma_r` stores, and `tgamma` at the ends of its range.
 //!
 //! With `a = |x|`, both halves of the axis come down to `ln Γ(1 + a)`:
 //!
@@ -11,6 +11,8 @@
 //! terms cancel near the zeros of the function, so each estimate has a bound on its absolute error.
 //! Where that leaves the rounding in doubt, the same formulas run with more bits.
 
+use std::f64::consts::LOG2_E;
+
 use num_bigint::BigInt;
 
 use super::fast_double::{FRAC_1_PI, LN_2, SIN_PI, log2_estimate, log2_of_any, two_to};
@@ -21,6 +23,13 @@ use crate::types::Rounding::NearestEven;
 
 /// From here on the result overflows in every format.
 const OVERFLOWING: f64 = two_to(1015);
+
+/// `metallic` takes Γ of this for infinite, which only that of the next `double` is.
+const NEARLY_OVERFLOWING: f64 = 171.6243769563027;
+/// From here down `metallic` takes Γ for zero, which it is not beside the next four poles.
+const NEARLY_VANISHING: f64 = -179.5;
+/// A number with a smaller binary logarithm is zero in `double`, with room for an estimate's error.
+const VANISHING_LOG2: f64 = -1076.0;
 
 /// `(ln 2π - 1) / 2`
 const STIRLING_CONSTANT: Pair = Pair { high: 0.4189385332046727, low: 1.6728209650585413e-17 };
@@ -60,6 +69,21 @@ pub(crate) fn lgamma(format: Format, x: f64) -> u64 {
     // `z` magnifies the error of its logarithm.
     let lost_bits = Dyadic::of(x).ilog2().max(0).unsigned_abs();
     precise::nearest(format, lost_bits.into(), 0, |fixed| in_fixed_point(fixed, x))
+}
+
+pub(crate) fn tgamma(x: f64) -> f64 {
+    let is_at_an_end = x == NEARLY_OVERFLOWING || x <= NEARLY_VANISHING;
+    if !is_at_an_end || sign(x) == 0 {
+        return metallic::tgamma(x);
+    }
+    let log2 = libm::lgamma_r(x).0 * LOG2_E;
+    if log2 < VANISHING_LOG2 {
+        return 0.0 * f64::from(sign(x));
+    }
+    let (scale, lost_bits) = (log2.round() as i32, Dyadic::of(x).ilog2().unsigned_abs());
+    f64::from_bits(precise::nearest(Format::DOUBLE, lost_bits.into(), scale, |fixed| {
+        fixed.exp(&(in_fixed_point(fixed, x) - fixed.ln_2() * scale)) * sign(x)
+    }))
 }
 
 /// Bounds that are close enough for `half` and `float`. `libm` is within a few units in the last

@@ -1,9 +1,9 @@
-//! `pow` in `double`, `powr`, `pown` and `rootn`.
+//! `pow` in `double`, `powr`, `pown` and `rootn`, and the top of `expm1`'s range.
 //!
 //! `pow` tries the estimate that the vector form uses. If that leaves the rounding in doubt, the
 //! power is either exact in 64 bits, or no rounding boundary, so that enough precision decides it.
 //!
-//! The last two take an estimate in `f64` whose error is known. Where a rounding boundary lies
+//! `pown` and `rootn` take an estimate in `f64` whose error is known. Where a rounding boundary lies
 //! within that error, an exact comparison of powers says which side of it the result is on.
 
 use std::cmp::Ordering;
@@ -29,6 +29,12 @@ pub(crate) fn powf(x: f32, y: f32) -> f32 {
     // Where `y * log2(x)` is a NaN, `metallic` converts that to an integer unchecked, which is
     // undefined, and traps in WebAssembly.
     if y.is_finite() { metallic::powf(x, y) } else { pow(x.into(), y.into()) as f32 }
+}
+
+/// `metallic::expm1` overflows one input early. That far out the 1 is some 2^-1000 of the power, and
+/// no power of e is so close to halfway, so `exp` rounds alike.
+pub(crate) fn expm1(x: f64) -> f64 {
+    if x > 709.0 { metallic::exp(x) } else { metallic::expm1(x) }
 }
 
 /// `x` is positive and not 1, and both are finite.
